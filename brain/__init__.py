@@ -1,0 +1,1 @@
+"""Tasks, learners, the run loop, run folders, sweeps, reports and the operator console."""

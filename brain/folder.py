@@ -1,0 +1,73 @@
+"""Run folders: every command that produces results keeps them in one, beside the settings that made them."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from hw.support import VERSION
+from hw.support.cli import RECORD_KEYS
+from hw.support.errors import UserError
+from hw.support.files import FilePath, read_document, write_json
+from hw.support.settings import Settings
+
+FORMAT = 1
+
+
+def create_folder(out: FilePath | None, kind: str, settings: Settings, origin: Mapping[str, Any] | None = None) -> str:
+    """Makes `out`, or runs/<date-time>, and writes its settings.json. Earlier results are never overwritten.
+
+    `kind` names the command, and picks the report. `origin` records facts about the run that are not settings.
+    """
+    if out:
+        folder = str(out)
+        require_unused(folder)
+        os.makedirs(folder, exist_ok=True)
+    else:
+        folder = _new_dated_folder()
+    versions = {"tandem": VERSION, "python": sys.version.split()[0]}
+    record = {"format": FORMAT, "kind": kind, "versions": versions, "origin": dict(origin or {})}
+    write_json(os.path.join(folder, "settings.json"), {**settings, **record})
+    return folder
+
+
+def require_unused(out: FilePath | None) -> None:
+    if out and os.path.exists(str(out)) and (not os.path.isdir(str(out)) or os.listdir(str(out))):
+        raise UserError(f"{out} already holds something, and results are never overwritten. Choose another --out.")
+
+
+def read_record(folder: FilePath) -> dict[str, Any]:
+    """A folder's whole settings.json: the settings, with `format`, `kind`, `versions` and `origin`."""
+    path = os.path.join(str(folder), "settings.json")
+    if not os.path.isfile(path):
+        raise UserError(f"{folder} is not a run folder: it has no settings.json. Give the folder that a run wrote.")
+    record = read_document(path)
+    if record.get("format") != FORMAT or not all(key in record for key in RECORD_KEYS):
+        raise UserError(f"{path} is not in format {FORMAT}, the one this Tandem reads. Upgrade Tandem if it is newer.")
+    return record
+
+
+def settings_of(record: Mapping[str, Any]) -> Settings:
+    return {name: value for name, value in record.items() if name not in RECORD_KEYS}
+
+
+def with_seed(settings: Settings) -> Settings:
+    """`settings` with a fresh seed if none was given, so that every run can be repeated."""
+    if settings["seed"] is not None:
+        return settings
+    return {**settings, "seed": int.from_bytes(os.urandom(4), "big") % 1_000_000}
+
+
+def _new_dated_folder() -> str:
+    stem = os.path.join("runs", time.strftime("%Y-%m-%d_%H-%M-%S"))
+    folder, copy = stem, 1
+    while True:
+        try:
+            os.makedirs(folder)
+            return folder
+        except FileExistsError:
+            copy += 1
+            folder = f"{stem}_{copy}"

@@ -1,0 +1,42 @@
+"""Reports: one self-contained HTML page, with each figure also saved as a PNG file fit for a poster."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from brain.folder import read_record
+from hw.support.errors import UserError
+from hw.support.files import FilePath
+
+# A folder's kind, or else its task, names the module whose `build(page, folders)` fills the page.
+BUILDERS = {
+    "assist": "brain.assist.report",
+    "plan": "brain.plan.report",
+    "transfer": "brain.transfer.report",
+    "teleop": "brain.console.report",
+    "avoid": "brain.avoid.report",
+    "shake": "brain.shake.report",
+    "dock": "brain.plan.dock.report",
+}
+
+
+def write_report(folders: Sequence[FilePath], out: FilePath | None = None) -> Path:
+    """Writes report.html and its figures into `out`, by default the first folder. Several folders are compared."""
+    from brain.report.page import Page
+
+    subjects = sorted({_subject(folder) for folder in folders})
+    if len(subjects) > 1:
+        raise UserError(f"Cannot compare {' with '.join(subjects)} results. Give folders of one kind.")
+    page = Page(Path(out or folders[0]))
+    importlib.import_module(BUILDERS[subjects[0]]).build(page, [Path(folder) for folder in folders])
+    return page.save()
+
+
+def _subject(folder: FilePath) -> str:
+    record = read_record(folder)
+    for subject in (record["kind"], record.get("task")):
+        if isinstance(subject, str) and subject in BUILDERS:
+            return subject
+    raise UserError(f"{folder} holds a kind of result that has no report.")

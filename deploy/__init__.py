@@ -1,0 +1,1 @@
+"""Bundles the brick's code and installs it over ssh."""

@@ -1,0 +1,1 @@
+"""The hardware interfaces and their drivers. Nothing here knows of states, rewards or learning."""

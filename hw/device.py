@@ -1,0 +1,39 @@
+"""What every robot has in common, real or simulated. `hw.rover` and `hw.arm` add the motions."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+
+class Device(ABC):
+    """A call that cannot give true values raises `Fault`; it never invents them."""
+
+    @abstractmethod
+    def read(self) -> Any:
+        """The present reading. Moves nothing, and looks again for anything that was unplugged."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Ends the motion in flight and refuses later ones until `allow`. Any thread may call it at any time."""
+
+    @abstractmethod
+    def allow(self) -> None:
+        """Undoes `stop`. Moves nothing."""
+
+    def reset(self, seed: int) -> None:  # noqa: B027
+        """Begins a new run. A simulated world starts afresh from `seed`; a real robot stays as it is."""
+
+    def truth(self) -> tuple[float, ...]:
+        """A simulator's hidden state, to be logged and drawn but never learned from. Empty on a real robot."""
+        return ()
+
+    def snapshot(self) -> Any:
+        """What `restore` needs to put a simulated world back, as JSON values. None where that cannot be done."""
+        return None
+
+    def restore(self, snapshot: Any) -> None:  # noqa: B027
+        """Puts a simulated world back as it was at `snapshot`."""
+
+    def close(self) -> None:
+        self.stop()

@@ -1,0 +1,39 @@
+"""The interface of a two-wheeled robot with a bumper and a forward range sensor."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import NamedTuple
+
+from hw.device import Device
+from hw.support.settings import Setting
+
+IR_CM_PER_PERCENT = 0.7
+NO_ECHO_CM = 255.0
+
+SETTINGS = (
+    Setting("wheel_diameter_mm", 56.0, "Tyre diameter: 56 in the Education set, 43.2 in the retail set.", 20, 200),
+    Setting("track_mm", 120.0, "Distance between the middles of the two tyres.", 40, 400),
+)
+
+
+class Reading(NamedTuple):
+    """A range sensor that is not plugged in gives None."""
+
+    bumped: bool  # the bumper hit something during the drive, however briefly
+    touching: bool  # the bumper is pressed now
+    ir_percent: int | None
+    ultrasonic_cm: float | None
+    left_mm: float  # how far each wheel turned during the drive, slip included
+    right_mm: float
+    battery_v: float
+    button: str  # "pause" or "stop" if one of the robot's buttons was pressed since the last reading, else ""
+
+
+class Rover(Device):
+    @abstractmethod
+    def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
+        """Turns the wheels for a time, or until a bump, and returns what the sensors then say."""
+
+    @abstractmethod
+    def read(self) -> Reading: ...

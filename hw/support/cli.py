@@ -1,0 +1,138 @@
+"""What every command has in common: settings options, `--json`, progress, and one-line errors."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NoReturn
+
+from hw.support.errors import Fault, UserError
+from hw.support.files import read_document
+from hw.support.settings import Setting, Settings, fold, parse_value
+
+# What a settings.json records about a run without being a setting.
+RECORD_KEYS = ("format", "kind", "versions", "origin")
+
+
+class Parser(argparse.ArgumentParser):
+    """A command's parser. `shortcuts` are the settings that also get an option of their own, such as `--seed`."""
+
+    def __init__(self, command: str, description: str, shortcuts: Iterable[Setting] | None = None) -> None:
+        super().__init__(prog="python -m " + command, description=description, allow_abbrev=False)
+        self.add_argument("--json", action="store_true", help="Print the summary as one JSON object.")
+        self._shortcuts = list(shortcuts or ())
+        for setting in self._shortcuts:
+            option = "--" + setting.name.replace("_", "-")
+            text = setting.help.replace("%", "%%")
+            if setting.default is False:
+                self.add_argument(option, action="store_const", const=True, help=text)
+            else:
+                textual = isinstance(setting.default, str)
+                metavar = "|".join(setting.choices) or (None if textual else "N")
+                self.add_argument(option, type=str if textual else parse_value, metavar=metavar, help=text)
+        if shortcuts is not None:
+            self.add_argument("--config", metavar="FILE", help="Settings from a TOML file or a run's settings.json.")
+            self.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help="Change one setting.")
+
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[:1].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+    def given(self, args: argparse.Namespace) -> Settings:
+        """The settings the user gave, unchecked, by folded name. Options beat `--set`, which beats `--config`."""
+        given = read_settings_file(args.config) if args.config else {}
+        for assignment in args.set:
+            name, equals, text = assignment.partition("=")
+            if not equals:
+                raise UserError(f"--set needs NAME=VALUE, not '{assignment}'.")
+            name, dot, key = fold(name).partition(".")
+            table = given[name] if isinstance(given.get(name), dict) else {}
+            given[name] = {**table, key: parse_value(text)} if dot else parse_value(text)
+        for setting in self._shortcuts:
+            if getattr(args, setting.name) is not None:
+                given[fold(setting.name)] = getattr(args, setting.name)
+        return given
+
+
+def read_settings_file(path: str) -> Settings:
+    document = read_document(path)
+    given = {fold(name): value for name, value in document.items()}
+    if len(given) < len(document):
+        raise UserError(f"{path} gives a setting twice, in different spellings. Keep one.")
+    return {name: value for name, value in given.items() if name not in RECORD_KEYS}
+
+
+def run_command(main: Callable[[], int | None]) -> NoReturn:
+    """Runs a command's `main`, turning what a user can cause into one line and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.version_info >= (3, 7):  # noqa: UP036 (the brick has 3.5)
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        status = main() or 0
+    except (UserError, Fault) as error:
+        say(" ".join(str(error).splitlines()))
+        status = 2
+    except BrokenPipeError:
+        status = 1
+    except OSError as error:
+        say(f"{error.filename or 'A file or device failed'}: {error.strerror or error}. Mend that and try again.")
+        status = 2
+    except KeyboardInterrupt:
+        say("Interrupted.")
+        status = 130
+    sys.exit(status)
+
+
+def say(text: str) -> None:
+    """Tells the person something, on standard error, which keeps standard output clean for `--json`."""
+    print(("\r\033[K" if sys.stderr.isatty() else "") + text, file=sys.stderr, flush=True)
+
+
+def print_summary(args: argparse.Namespace, summary: Mapping[str, Any], text: str) -> None:
+    print(json.dumps(summary, sort_keys=True, allow_nan=False) if args.json else text, flush=True)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    from importlib.util import find_spec
+
+    if not all(find_spec(module) for module in modules):
+        raise UserError(f"This needs the '{extra}' extra. In Tandem's folder, run: pip install \".[{extra}]\"")
+
+
+def text_table(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as aligned columns; the first row is the header."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells)
+
+
+def duration_in_words(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
+
+
+class Progress:
+    """A progress line, shown on a terminal only."""
+
+    def __init__(self, what: str, total: int, done: int = 0) -> None:
+        self._what, self._total, self._done_before = what, total, done
+        self._started = self._shown = time.monotonic()
+        self._on_terminal = sys.stderr.isatty()
+
+    def __enter__(self) -> Progress:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._on_terminal:
+            print("\r\033[K", end="", file=sys.stderr, flush=True)
+
+    def update(self, done: int, note: str = "") -> None:
+        if self._on_terminal and time.monotonic() - self._shown > 0.2 and done > self._done_before:
+            self._shown = time.monotonic()
+            left = (self._shown - self._started) * (self._total - done) / (done - self._done_before)
+            line = f"{self._what} {done}/{self._total}, about {duration_in_words(left)} left  {note}"
+            print("\r\033[K" + line, end="", file=sys.stderr, flush=True)

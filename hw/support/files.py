@@ -1,0 +1,78 @@
+"""Reading the files that users bring, and writing ours so that a crash never leaves half of one."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from typing import Any, TypeAlias
+
+from hw.support.errors import UserError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+MAX_DOCUMENT_BYTES = 1_000_000
+
+
+def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
+    try:
+        with open(str(path), encoding="utf-8-sig") as file:
+            text = file.read(limit_bytes + 1)
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(text) > limit_bytes:
+        raise UserError(f"{path} is larger than the limit of {limit_bytes / 1e6:g} MB.")
+    return text
+
+
+def read_document(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> dict[str, Any]:
+    """The table in a JSON file (by its ending) or a TOML file."""
+    text = read_text(path, limit_bytes)
+    language = "JSON" if str(path).lower().endswith(".json") else "TOML"
+    try:
+        if language == "JSON":
+            document = json.loads(text)
+        else:
+            import tomllib
+
+            document = tomllib.loads(text)
+    except ValueError as error:
+        raise UserError(f"{path} is not valid {language}: {error}. Mend that line.") from None
+    except RecursionError:
+        raise UserError(f"{path} is nested too deeply.") from None
+    if not isinstance(document, dict):
+        raise UserError(f"{path} must hold names and their values.")
+    return document
+
+
+def write_atomically(path: FilePath, content: str | bytes, mode: int = 0o666) -> None:
+    """After a crash or on a full disk, `path` holds either its old content or all of the new."""
+    partial = f"{path}.{os.getpid()}.part"
+    try:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(partial, str(path))
+    finally:
+        if os.path.exists(partial):
+            os.remove(partial)
+
+
+def write_json(path: FilePath, document: Any) -> None:
+    write_atomically(path, json.dumps(document, indent=1, sort_keys=True, allow_nan=False) + "\n")
+
+
+def config_folder() -> str:
+    """Where this user's keys and robot settings live."""
+    return _user_folder("XDG_CONFIG_HOME", "APPDATA", "~/Library/Application Support", "~/.config")
+
+
+def cache_folder() -> str:
+    return _user_folder("XDG_CACHE_HOME", "LOCALAPPDATA", "~/Library/Caches", "~/.cache")
+
+
+def _user_folder(xdg_variable: str, windows_variable: str, on_mac: str, elsewhere: str) -> str:
+    usual = {"win32": os.environ.get(windows_variable, elsewhere), "darwin": on_mac}.get(sys.platform, elsewhere)
+    return os.path.join(os.path.expanduser(os.environ.get(xdg_variable) or usual), "tandem")
