@@ -21,21 +21,14 @@ class Table:
     def __init__(self, path: FilePath, needed: Sequence[str], limit_bytes: int = MAX_TABLE_BYTES) -> None:
         self.path = path
         self._lines = read_text(path, limit_bytes).split("\n")
-        for self._header_line, line in enumerate(self._lines[: MAX_TITLE_LINES + 1], 1):  # noqa: B020
-            for self._separator in ",;\t|":
-                self.columns = [fold(cell) for cell in next(self._split([line[:100_000]]), [])]
-                if self._separator in line and all(fold(name) in self.columns for name in needed):
-                    return self._refuse_twins(needed)
-            self._separator, self.columns = ";", [fold(line.strip('"'))]
-            if self.columns == [fold(name) for name in needed]:
-                return None
-        raise UserError(
-            f"{path} has no header line naming {', '.join(needed)}. Its first line is: {self._lines[0]:.200}"
-        )
+        self._header_line, self._separator, self.columns = self._find_header([fold(name) for name in needed])
+        for name in needed:
+            if self.columns.count(fold(name)) > 1:
+                raise UserError(f"{path} has two columns called {name}. Rename one.")
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row that is not empty, with its line number, by folded column name."""
-        reader = self._split(self._lines[self._header_line :])
+        reader = self._split(self._lines[self._header_line :], self._separator)
         for line, cells in enumerate(reader, self._header_line + 1):
             if any(cells[len(self.columns) :]):
                 raise UserError(f"{self.path}, line {line}: more cells than the header has. Check the separators.")
@@ -55,17 +48,23 @@ class Table:
             raise UserError(f"{self.path}, line {line}: '{text:.40}' is not a number. Write numbers like 1234.5.")
         return value
 
-    def _split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+    def _split(self, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         try:
-            for cells in csv.reader(lines, delimiter=self._separator, skipinitialspace=True):
+            for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
                 yield [cell.strip() for cell in cells]
         except csv.Error as error:
             raise UserError(f"{self.path} is not a CSV file: {error}.") from None
 
-    def _refuse_twins(self, needed: Sequence[str]) -> None:
-        for name in needed:
-            if self.columns.count(fold(name)) > 1:
-                raise UserError(f"{self.path} has two columns called {name}. Rename one.")
+    def _find_header(self, needed: list[str]) -> tuple[int, str, list[str]]:
+        for number, line in enumerate(self._lines[: MAX_TITLE_LINES + 1], 1):
+            # A file of one column has no separator; reading it with semicolons keeps its decimal commas whole.
+            for separator in [mark for mark in ",;\t|" if mark in line] or [";"]:
+                columns = [fold(cell) for cell in next(self._split([line], separator), [])]
+                if all(name in columns for name in needed):
+                    return number, separator, columns
+        raise UserError(
+            f"{self.path} has no header line naming {', '.join(needed)}. It starts: {self._lines[0]!r:.200}"
+        )
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
