@@ -2,19 +2,32 @@
 
 from __future__ import annotations
 
+import math
 from abc import abstractmethod
 from typing import NamedTuple
 
 from hw.device import Device
-from hw.support.settings import Setting
+from hw.support.settings import Setting, Settings
 
 IR_CM_PER_PERCENT = 0.7
 NO_ECHO_CM = 255.0
+MAX_DRIVE_S = 2.0
+COUNTS_PER_TURN = 360
+MAX_COUNTS_PER_S = 1050  # of the large motor
 
 SETTINGS = (
     Setting("wheel_diameter_mm", 56.0, "Tyre diameter: 56 in the Education set, 43.2 in the retail set.", 20, 200),
     Setting("track_mm", 120.0, "Distance between the middles of the two tyres.", 40, 400),
+    Setting("max_speed_mm_s", 400.0, "No wheel is ever driven faster than this.", 10, 2000),
 )
+
+
+def mm_per_count(settings: Settings) -> float:
+    return math.pi * settings["wheel_diameter_mm"] / COUNTS_PER_TURN
+
+
+def top_speed_mm_s(settings: Settings) -> float:
+    return min(settings["max_speed_mm_s"], MAX_COUNTS_PER_S * mm_per_count(settings))
 
 
 class Reading(NamedTuple):

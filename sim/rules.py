@@ -20,3 +20,16 @@ def rule(function: Function) -> Function:
     """Lets compiled code call `function`, which stays an ordinary Python function."""
     RULES.append(function)
     return function
+
+
+def lists_in(state: Any) -> list[list[Any]]:
+    """The lists inside a (nested) named tuple, which are all that rules can change."""
+    if isinstance(state, tuple):
+        return [found for part in state for found in lists_in(part)]
+    return [state] if isinstance(state, list) else []
+
+
+def restore_lists(state: Any, saved: list[list[Any]]) -> None:
+    """Undoes all changes to `state` since a copy of `lists_in(state)` was saved."""
+    for own, values in zip(lists_in(state), saved):
+        own[:] = values

@@ -1,0 +1,54 @@
+"""The simulated arm: each move goes straight to the bag."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+
+from hw.arm import Arm, ArmReading, Move
+from sim.bag import CLOCK, KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from sim.simulated import Simulated
+
+
+class SimArm(Simulated, Arm):
+    def reset(self, seed: int) -> None:
+        self._bag = make_bag(self.settings, seed)
+        self._offset_mm = [0.0, 0.0, 0.0]
+        self.world = (self._bag, self._offset_mm)
+        self._truth: list[float] = []
+        self._effect_of = functools.lru_cache(1000)(functools.partial(swing_effect, self.settings))
+
+    def read(self) -> ArmReading:
+        return ArmReading(self._bag.left[0], tuple(self._offset_mm))
+
+    def truth(self) -> tuple[float, ...]:
+        """The knot's tightness and the bag's entanglement after each move of the last shake, in turn."""
+        return tuple(self._truth)
+
+    def refill(self) -> ArmReading:
+        fill(self._bag)
+        self._offset_mm[:] = 0.0, 0.0, 0.0
+        self._truth = []
+        return self.read()
+
+    def shake(self, moves: Sequence[Move]) -> ArmReading:
+        bag = self._bag
+        self._truth = []
+        if not bag.left[0]:
+            return self.read()._replace(trouble="The bag was not refilled.")
+        falls, times_s = [], []
+        for move in moves:
+            self.spend(bag.move_s)
+            self._offset_mm[:] = move[:3]
+            falls.append(shake_once(bag, *self._effect_of(move)))
+            times_s.append(bag.hidden[CLOCK])
+            self._truth += bag.hidden[KNOT], bag.hidden[TANGLE]
+            if not bag.left[0]:
+                break
+        return ArmReading(bag.left[0], tuple(self._offset_mm), tuple(falls), tuple(times_s))
+
+    def jog(self, move: Move) -> ArmReading:
+        self.spend(math.dist(self._offset_mm, move[:3]) / move.speed_mm_s)
+        self._offset_mm[:] = move[:3]
+        return self.read()

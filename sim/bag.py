@@ -1,0 +1,117 @@
+"""The knotted bag, as modelled by the public CQ(lambda) data set: shaking loosens the knot and tangles the bag."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hw.arm import AXES, Move
+from hw.support.errors import UserError
+from hw.support.settings import MAX_LIST_ITEMS, Setting, Settings, check
+from sim.rng import generator, uniform
+from sim.rules import Floats, Ints, rule
+
+KNOT, TANGLE, CLOCK = range(3)
+
+
+def _factor_table(name: str, default: dict[str, float], keys: str, example: str, text: str) -> Setting:
+    """A setting whose table may hold more keys than its default does."""
+
+    def parse(table: Any) -> dict[str, float]:
+        if (
+            not isinstance(table, dict)
+            or len(table) > MAX_LIST_ITEMS
+            or not all(re.fullmatch(keys, k.upper()) for k in table)
+        ):
+            raise UserError(f"{name} must be a table like {example}.")
+        return {**default, **{key.upper(): check(Setting(name, 1.0, "", 0, 10), value) for key, value in table.items()}}
+
+    return Setting(name, default, text, parse=parse)
+
+
+SETTINGS = (
+    Setting("knot_difficulty", 0.93, "How tight the knot starts.", 0, 1),
+    Setting("stochasticity", 0.35, "How much the knot's loosening varies from move to move.", 0, 2),
+    Setting("axis_effectiveness", {"X": 0.5, "Y": 1.0, "Z": 0.35}, "How well each axis shakes the bag.", 0, 10),
+    _factor_table(
+        "magnitude_effectiveness", {"1": 0.4, "2": 0.7, "3": 1.0}, r"[1-9]\d?", "{1 = 0.4, 2 = 0.7}",
+        "How well each level shakes the bag; interpolated between the levels given.",
+    ),
+    _factor_table(
+        "speed_effectiveness", {"1000": 0.8, "1500": 1.0}, r"[1-9]\d{0,4}", "{1000 = 0.8, 1500 = 1}",
+        "How well each speed, in mm/s, shakes the bag; interpolated between the speeds given.",
+    ),
+    _factor_table(
+        "swing_effectiveness", {}, r"[XYZ][1-9]\d?", "{Y3 = 0.2, X2 = 2.5}",
+        "A further factor for one axis at one level, such as {Y3 = 0.2}, for a bag with a resonance.",
+    ),
+)  # fmt: skip
+
+
+class Bag(NamedTuple):
+    hidden: Floats  # KNOT, TANGLE, CLOCK
+    left: Ints  # one item: the objects still inside
+    rng: Ints
+    objects: int
+    knot_difficulty: float
+    stochasticity: float
+    move_s: float
+
+
+def make_bag(settings: Settings, seed: int) -> Bag:
+    """An empty bag; `fill` begins an episode."""
+    names = ("num_objects", "knot_difficulty", "stochasticity", "dt_seconds")
+    return Bag([0.0, 0.0, 0.0], [0], generator(seed, "bag"), *[settings[name] for name in names])
+
+
+def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:
+    """How hard a move shakes the bag, and how much it tangles it. The axis is the one it ends farthest out on."""
+    reach_mm, axis = max((abs(offset), axis) for offset, axis in zip(move, AXES))
+    level = round(reach_mm / settings["level_step_mm"], 2)
+    swing = f"{axis}{round(level)}"
+    strength = (
+        settings["axis_effectiveness"][axis]
+        * _interpolated(settings["magnitude_effectiveness"], level)
+        * _interpolated(settings["speed_effectiveness"], move.speed_mm_s)
+        * settings["swing_effectiveness"].get(swing, 1.0)
+    )
+    from_level, tangle = {"X": (3, 0.008), "Y": (3, 0.015), "Z": (2, 0.020)}[axis]
+    return strength, tangle if round(level) >= from_level else 0.0
+
+
+def _interpolated(table: Mapping[str, float], at: float) -> float:
+    points = [(0.0, 0.0), *sorted((float(key), value) for key, value in table.items())]
+    for (low, at_low), (high, at_high) in itertools.pairwise(points):
+        if at < high:
+            return at_low + (at_high - at_low) * (at - low) / (high - low)
+    return points[-1][1]
+
+
+@rule
+def fill(bag: Bag) -> None:
+    bag.hidden[KNOT] = bag.knot_difficulty
+    bag.hidden[TANGLE] = 0.0
+    bag.hidden[CLOCK] = 0.0
+    bag.left[0] = bag.objects
+
+
+@rule
+def shake_once(bag: Bag, strength: float, tangling: float) -> int:
+    """One move, with the effect that `swing_effect` gives it. Returns how many objects fall."""
+    knot, tangle, left = bag.hidden[KNOT], bag.hidden[TANGLE], bag.left[0]
+    force = strength * max(0.05, (1.0 - 0.65 * knot) * (1.0 - 0.30 * tangle))
+    luck = 1.0 + (uniform(bag.rng) - 0.5) * bag.stochasticity
+    knot = min(1.0, max(0.0, knot - 0.03 * force * luck))
+    bag.hidden[KNOT] = knot
+    bag.hidden[TANGLE] = min(1.0, max(0.0, tangle + tangling - 0.004 * force))
+    bag.hidden[CLOCK] += bag.move_s
+    chance = min(0.9, 0.02 + 0.28 * (1.0 - knot) * force) * (0.85 + 0.15 * left / bag.objects)
+    fallen = 0
+    for _ in range(left):
+        if uniform(bag.rng) < chance:
+            fallen += 1
+            chance *= 0.55
+    bag.left[0] = left - fallen
+    return fallen

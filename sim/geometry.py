@@ -1,0 +1,79 @@
+"""Distances to an arena's walls, in millimetres.
+
+`walls` is flat, five numbers a wall: where it starts (x, y), its direction (dx, dy, of length 1) and its length.
+The free floor lies on each wall's left.
+"""
+
+from __future__ import annotations
+
+import math
+
+from sim.rules import Floats, rule
+
+WALL = 5
+FAR_MM = 1e6
+
+
+@rule
+def nearest_wall(walls: Floats, x: float, y: float) -> tuple[float, float, float]:
+    """The distance to the nearest point of any wall, and the vector to that point."""
+    best, best_x, best_y = FAR_MM * FAR_MM, 0.0, 0.0
+    for i in range(0, len(walls), WALL):
+        to_x, to_y, dx, dy = walls[i] - x, walls[i + 1] - y, walls[i + 2], walls[i + 3]
+        along = min(max(-to_x * dx - to_y * dy, 0.0), walls[i + 4])
+        to_x += along * dx
+        to_y += along * dy
+        squared = to_x * to_x + to_y * to_y
+        if squared < best:
+            best, best_x, best_y = squared, to_x, to_y
+    return math.sqrt(best), best_x, best_y
+
+
+@rule
+def nearest_in_cone(
+    walls: Floats, x: float, y: float, cos: float, sin: float, spread: float, min_squareness: float
+) -> float:
+    """The distance to the nearest wall inside a cone that opens along (cos, sin), or FAR_MM.
+
+    `spread` is the tangent of its half-angle. A wall counts only if the cosine of the angle from its normal is at
+    least `min_squareness`; one that is more slanted is invisible, as it is to ultrasound.
+    """
+    best = FAR_MM * FAR_MM
+    for i in range(0, len(walls), WALL):
+        to_x, to_y, dx, dy = walls[i] - x, walls[i + 1] - y, walls[i + 2], walls[i + 3]
+        square_on = to_x * dy - to_y * dx
+        if square_on <= 0.0 or square_on * square_on >= best:
+            continue
+        ahead, aside = (to_x * cos + to_y * sin) * spread, to_y * cos - to_x * sin
+        ahead_rate, aside_rate = (dx * cos + dy * sin) * spread, dy * cos - dx * sin
+        # Seen from the floor a wall runs from right to left: in over the cone's right edge and out over its left.
+        in_rate, out_rate = aside_rate + ahead_rate, aside_rate - ahead_rate
+        first, last = 0.0, walls[i + 4]
+        if aside + ahead < 0.0:
+            first = -(aside + ahead) / in_rate if in_rate > 0.0 else FAR_MM
+        if aside - ahead > 0.0:
+            continue
+        if out_rate > 0.0:
+            last = min(last, (ahead - aside) / out_rate)
+        if first <= last:
+            foot = -to_x * dx - to_y * dy
+            beside = min(max(foot, first), last) - foot
+            squared = square_on * square_on + beside * beside
+            if squared < best and square_on * square_on >= min_squareness * min_squareness * squared:
+                best = squared
+    return math.sqrt(best)
+
+
+@rule
+def on_free_floor(walls: Floats, x: float, y: float) -> bool:
+    """Whether a point is inside the arena and outside every obstacle, by the walls' winding number."""
+    winding = 0
+    for i in range(0, len(walls), WALL):
+        to_x, to_y, dx, dy = walls[i] - x, walls[i + 1] - y, walls[i + 2], walls[i + 3]
+        end_y = to_y + dy * walls[i + 4]
+        side = to_x * dy - to_y * dx
+        if to_y <= 0.0 < end_y and side > 0.0:
+            winding += 1
+        elif end_y <= 0.0 < to_y and side < 0.0:
+            winding -= 1
+    return winding == 1

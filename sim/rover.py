@@ -1,0 +1,37 @@
+"""The simulated rover: the `Rover` interface straight on top of the world's rules."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hw.rover import Reading, Rover
+from sim.rover_world import PRESSED, drive, make_world, pose_of, sense_ir, sense_ultrasonic
+from sim.simulated import Simulated
+
+BATTERY_V = 7.8
+
+
+class SimRover(Simulated, Rover):
+    def reset(self, seed: int) -> None:
+        self._world = make_world(self.settings, seed)
+        # Like the real sensors' drivers, `read` gives the last values measured, so reading changes nothing.
+        self._ranges: list[Any] = [sense_ir(self._world), sense_ultrasonic(self._world, 0.0)]
+        self.world = (self._world, self._ranges)
+
+    def read(self) -> Reading:
+        return self._reading(False, 0.0, 0.0)
+
+    def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
+        self.spend(seconds)
+        bumped, ran_s = drive(self._world, left_mm_s, right_mm_s, seconds)
+        self._ranges[:] = sense_ir(self._world), sense_ultrasonic(self._world, seconds)
+        return self._reading(bumped, left_mm_s * ran_s, right_mm_s * ran_s)
+
+    def truth(self) -> tuple[float, ...]:
+        return pose_of(self._world)
+
+    def _reading(self, bumped: bool, left_mm: float, right_mm: float) -> Reading:
+        ir_percent, ultrasonic_cm = self._ranges
+        return Reading(
+            bumped, self._world.body[PRESSED] > 0, ir_percent, ultrasonic_cm, left_mm, right_mm, BATTERY_V, ""
+        )

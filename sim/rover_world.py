@@ -1,0 +1,211 @@
+"""The rover's world as rules: a round robot on two wheels, its bumper and its range sensors, among an arena's walls."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings
+from sim.arena import ARENA, layout_of, walls_of
+from sim.geometry import nearest_in_cone, nearest_wall, on_free_floor
+from sim.rng import below, generator, uniform, wobble
+from sim.rules import Floats, Ints, rule
+
+SETTINGS = (
+    ARENA,
+    Setting("robot_radius_mm", 90.0, "From the middle of the axle to the bumper.", 40, 300),
+    Setting("wheel_slip", 0.1, "In each step each wheel loses a random share of its travel, up to this.", 0, 1),
+    Setting("wheel_mismatch", 0.02, "How much farther the left wheel rolls than the right.", -0.5, 0.5),
+    Setting("ir_noise_percent", 1.5, "Standard deviation of an IR reading.", 0, 50),
+    Setting("ir_wild_rate", 0.05, "Share of IR readings that have nothing to do with the distance.", 0, 1),
+    Setting(
+        "ir_surface_factor", 1.0, "How much farther the walls look to the IR sensor; dark ones, up to 1.5.", 0.2, 5
+    ),
+    Setting("ir_beam_deg", 12.0, "Half-angle of the IR beam.", 1, 60),
+    Setting("ultrasonic_noise_cm", 1.0, "Standard deviation of an ultrasonic reading.", 0, 50),
+    Setting("ultrasonic_cone_deg", 21.0, "Half-angle of the ultrasonic cone.", 1, 60),
+    Setting("ultrasonic_slant_deg", 40.0, "A wall hit farther from square on than this returns no echo.", 0, 90),
+    Setting("echo_loss_rate", 0.1, "Share of the time that echoes are lost although a wall faces the sensor.", 0, 0.95),
+    Setting("echo_loss_s", 0.35, "Mean length of a run of lost echoes.", 0.01, 60),
+)
+
+# Items of `World.body`. COS and SIN follow HEADING; GRIP is the share of each wheel's turning that becomes travel.
+X, Y, HEADING, COS, SIN, PRESSED, LEFT_GRIP, RIGHT_GRIP, ECHO_LOST = range(9)
+SENSOR_SETBACK_MM = 30.0  # behind the bumper, which keeps walls outside the ultrasonic sensor's blind zone
+BUMPER_TRAVEL_MM = 3.0
+_STRIDE_MM = 8.0  # how far the robot moves between looks at a wall that is closer than this
+_MAX_TURN_RAD = 0.4  # in one slice of an arc, which keeps the chord within 1% of the arc
+_START_CLEARANCE_MM = 30.0
+
+
+class World(NamedTuple):
+    walls: Floats
+    body: Floats
+    wheel_rng: Ints
+    ir_rng: Ints
+    echo_rng: Ints
+    radius_mm: float
+    track_mm: float
+    slip: float
+    mismatch: float
+    ir_noise_percent: float
+    ir_wild_rate: float
+    ir_surface_factor: float
+    ir_spread: float
+    echo_noise_cm: float
+    echo_spread: float
+    echo_squareness: float
+    echo_loss_rate: float
+    echo_loss_s: float
+
+
+def make_world(settings: Settings, seed: int, walls: list[float] | None = None) -> World:
+    """The robot at the arena's start, or on a random free spot. `walls` saves working out `walls_of` the arena."""
+    world = World(
+        walls=walls or walls_of(settings["arena"]),
+        body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0],
+        wheel_rng=generator(seed, "wheels"),
+        ir_rng=generator(seed, "ir"),
+        echo_rng=generator(seed, "echo"),
+        radius_mm=settings["robot_radius_mm"],
+        track_mm=settings["track_mm"],
+        slip=settings["wheel_slip"],
+        mismatch=settings["wheel_mismatch"],
+        ir_noise_percent=settings["ir_noise_percent"],
+        ir_wild_rate=settings["ir_wild_rate"],
+        ir_surface_factor=settings["ir_surface_factor"],
+        ir_spread=math.tan(math.radians(settings["ir_beam_deg"])),
+        echo_noise_cm=settings["ultrasonic_noise_cm"],
+        echo_spread=math.tan(math.radians(settings["ultrasonic_cone_deg"])),
+        echo_squareness=math.cos(math.radians(settings["ultrasonic_slant_deg"])),
+        echo_loss_rate=settings["echo_loss_rate"],
+        echo_loss_s=settings["echo_loss_s"],
+    )
+    start = [] if isinstance(settings["arena"], str) else layout_of(settings["arena"])["start"]
+    if start:
+        if not has_room(world, 10 * start[0], 10 * start[1], 0.0):
+            raise UserError("The arena's start is inside or too near a wall or obstacle. Move it.")
+        put(world, 10 * start[0], 10 * start[1], math.radians(start[2]))
+    elif not put_anywhere(world):
+        raise UserError("The arena has no free spot large enough for the robot. Remove an obstacle, or give a start.")
+    return world
+
+
+@rule
+def has_room(world: World, x: float, y: float, margin_mm: float) -> bool:
+    return nearest_wall(world.walls, x, y)[0] >= world.radius_mm + margin_mm and on_free_floor(world.walls, x, y)
+
+
+@rule
+def put(world: World, x: float, y: float, heading: float) -> None:
+    body = world.body
+    body[X], body[Y], body[HEADING] = x, y, heading
+    body[COS], body[SIN] = math.cos(heading), math.sin(heading)
+    body[PRESSED] = 0.0
+
+
+@rule
+def put_anywhere(world: World) -> bool:
+    """Puts the robot on a random free spot, and says whether it found one."""
+    # The border comes first among the walls, starting from the bottom right corner.
+    width, height = world.walls[0], world.walls[4]
+    for _ in range(1000):
+        x, y = width * uniform(world.wheel_rng), height * uniform(world.wheel_rng)
+        if has_room(world, x, y, _START_CLEARANCE_MM):
+            put(world, x, y, 2.0 * math.pi * uniform(world.wheel_rng))
+            return True
+    return False
+
+
+@rule
+def drive(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> tuple[bool, float]:
+    """One step, ended early by a bump as the real driver ends it. Returns whether it bumped, and the time it ran."""
+    draw_grip(world)
+    forward = left_mm_s + right_mm_s > 0.0
+    if forward and world.body[PRESSED] > 0.0:
+        return True, 0.0
+    rolled_s = roll(world, left_mm_s, right_mm_s, seconds)
+    bumped = forward and world.body[PRESSED] > 0.0
+    return bumped, rolled_s if bumped else seconds
+
+
+@rule
+def draw_grip(world: World) -> None:
+    world.body[LEFT_GRIP] = (1.0 + 0.5 * world.mismatch) * (1.0 - world.slip * uniform(world.wheel_rng))
+    world.body[RIGHT_GRIP] = (1.0 - 0.5 * world.mismatch) * (1.0 - world.slip * uniform(world.wheel_rng))
+
+
+@rule
+def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> float:
+    """Moves the robot along its arc until the time is up or a wall blocks it. Returns the time it moved.
+
+    Any wall met while driving forward presses the bumper, however flat the angle.
+    """
+    body = world.body
+    left, right = left_mm_s * body[LEFT_GRIP], right_mm_s * body[RIGHT_GRIP]
+    speed = 0.0 if left_mm_s == -right_mm_s else 0.5 * (left + right)
+    turn_rate = (right - left) / world.track_mm
+    x, y, heading = body[X], body[Y], body[HEADING]
+    distance, wall_x, wall_y = nearest_wall(world.walls, x, y)
+    remaining, blocked = seconds, False
+    while remaining > 0.0 and not blocked:
+        gap = distance - world.radius_mm
+        slice_s = remaining
+        if speed != 0.0:
+            slice_s = min(slice_s, max(gap, _STRIDE_MM) / abs(speed), _MAX_TURN_RAD / (abs(turn_rate) + 1e-9))
+        travel, middle = speed * slice_s, heading + 0.5 * turn_rate * slice_s
+        step_x, step_y = travel * math.cos(middle), travel * math.sin(middle)
+        if slice_s < remaining or abs(travel) > gap:
+            next_distance, wall_x, wall_y = nearest_wall(world.walls, x + step_x, y + step_y)
+            blocked = next_distance < world.radius_mm and next_distance < distance
+            if blocked:
+                share = max(gap, 0.0) / (distance - next_distance)
+                step_x, step_y, slice_s = step_x * share, step_y * share, slice_s * share
+            distance = world.radius_mm if blocked else next_distance
+        else:
+            distance += abs(travel)
+        x, y, heading = x + step_x, y + step_y, heading + turn_rate * slice_s
+        remaining -= slice_s
+    was_pressed = body[PRESSED] > 0.0
+    put(world, x, y, heading)
+    if blocked and speed > 0.0:
+        body[PRESSED] = 1.0
+    elif was_pressed and distance < world.radius_mm + BUMPER_TRAVEL_MM:
+        body[PRESSED] = 1.0 if wall_x * body[COS] + wall_y * body[SIN] > 0.0 else 0.0
+    return seconds - remaining
+
+
+@rule
+def range_mm(world: World, spread: float, min_squareness: float) -> float:
+    """The true distance from the range sensor to what its cone meets."""
+    body, ahead = world.body, world.radius_mm - SENSOR_SETBACK_MM
+    x, y = body[X] + ahead * body[COS], body[Y] + ahead * body[SIN]
+    return nearest_in_cone(world.walls, x, y, body[COS], body[SIN], spread, min_squareness)
+
+
+@rule
+def sense_ir(world: World) -> int:
+    if uniform(world.ir_rng) < world.ir_wild_rate:
+        return below(world.ir_rng, 101)
+    percent = range_mm(world, world.ir_spread, 0.0) * world.ir_surface_factor / (10.0 * IR_CM_PER_PERCENT)
+    return int(min(100.0, max(0.0, percent + world.ir_noise_percent * wobble(world.ir_rng) + 0.5)))
+
+
+@rule
+def sense_ultrasonic(world: World, since_last_s: float) -> float:
+    """Centimetres, in steps of 0.1. Echoes get lost in runs: a two-state Markov chain in continuous time."""
+    rate = world.echo_loss_rate
+    memory = math.exp(-since_last_s / (world.echo_loss_s * (1.0 - rate)))
+    lost = uniform(world.echo_rng) < rate + (world.body[ECHO_LOST] - rate) * memory
+    world.body[ECHO_LOST] = 1.0 if lost else 0.0
+    if lost:
+        return NO_ECHO_CM
+    mm = range_mm(world, world.echo_spread, world.echo_squareness) + 10.0 * world.echo_noise_cm * wobble(world.echo_rng)
+    return int(min(10.0 * NO_ECHO_CM, max(30.0, mm + 0.5))) / 10.0
+
+
+def pose_of(world: World) -> tuple[float, ...]:
+    """x and y in millimetres, and the heading in radians."""
+    return world.body[X], world.body[Y], world.body[HEADING] % (2.0 * math.pi)
