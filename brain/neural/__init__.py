@@ -1,0 +1,1 @@
+"""Small neural networks: `network` plays them with numpy alone; `ppo` and `cloning` train them with JAX."""

@@ -1,0 +1,151 @@
+"""Proximal policy optimisation (clipped loss, generalised advantages) for continuous actions.
+
+The worlds run outside JAX, in numpy or numba, so any batch of them will do. Only the update is compiled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import jax.numpy as jnp
+import numpy as np
+
+from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
+from brain.neural.network import Array, forward, new_layers, new_policy
+from hw.support.errors import UserError
+from hw.support.settings import Settings
+
+_MAX_GRADIENT_NORM = 0.5
+_SIZE_KNEE = 0.05  # below this length an action's size is rounded off, so that it has a gradient at 0
+
+
+class Worlds(Protocol):
+    """`ppo_worlds` copies of a world. A copy whose episode is over starts the next one by itself."""
+
+    action_size: int
+
+    def observe(self) -> Array:
+        """A row for each copy."""
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array]:
+        """For each copy: the reward, whether it reached an end state, and whether it merely ran out of time."""
+
+
+class Rollout(NamedTuple):
+    """Each array runs over steps, then copies. `inputs` and `values` have one more step, for what comes next."""
+
+    inputs: Array
+    values: Array
+    actions: Array
+    log_chances: Array
+    rewards: Array
+    ended: Array
+    timed_out: Array
+
+
+class Trainer:
+    """Call `update` until `updates_done` reaches `updates`. `settings` holds those of `PPO_SETTINGS`."""
+
+    def __init__(self, worlds: Worlds, settings: Settings, seed: int, steps: int) -> None:
+        self._worlds, self._settings, self._seed = worlds, settings, seed
+        self.steps_per_update = len(worlds.observe()) * settings["ppo_rollout"]
+        self.updates, self.updates_done = -(-steps // self.steps_per_update), 0
+        rng = np.random.default_rng(seed)
+        observations, self._value_scale = self._survey(rng)
+        hidden = settings["hidden_layers"]
+        self.policy = new_policy(rng, observations, hidden, worlds.action_size, settings["ppo_noise"])
+        critic = new_layers(rng, [observations.shape[1], *hidden, 1], output_gain=0.1)
+        gradients = settings["ppo_epochs"] * batches_per_epoch(self.steps_per_update, settings["ppo_minibatch"])
+        self._descent = Descent(
+            partial(loss, clip=settings["ppo_clip"], entropy_weight=settings["ppo_entropy"]),
+            {"actor": self.policy.layers, "log_std": self.policy.log_std, "critic": critic},
+            settings["ppo_learning_rate"],
+            self.updates * gradients,
+            _MAX_GRADIENT_NORM,
+        )
+
+    def update(self, size_weight: float = 0.0) -> Rollout:
+        """Plays a rollout and learns from it. `size_weight`, 0 to 1, trades reward for small actions."""
+        settings = self._settings
+        rng = np.random.default_rng([self._seed, 1 + self.updates_done])
+        rollout = self._play(rng)
+        gains = advantages(rollout, settings["ppo_discount"], settings["ppo_gae"])
+        columns = (
+            rollout.inputs[:-1],
+            rollout.actions,
+            rollout.log_chances,
+            (gains - gains.mean()) / (gains.std() + 1e-8),
+            (gains + rollout.values[:-1]) / self._value_scale,
+        )
+        data = [column.reshape(-1, *column.shape[2:]) for column in columns]
+        batches = shuffled_batches(rng, self.steps_per_update, settings["ppo_minibatch"], settings["ppo_epochs"])
+        if not np.isfinite(self._descent.run(data, batches, np.float32(size_weight))).all():
+            raise UserError("Training diverged. Lower ppo_learning_rate and start again.")
+        self._adopt_parameters()
+        self.updates_done += 1
+        return rollout
+
+    def state(self) -> dict[str, Array]:
+        """For `save_arrays`. A trainer with the same arguments goes on from it, exactly if the worlds are put back."""
+        arrays = {f"trainer_{number}": array for number, array in enumerate(self._descent.state())}
+        return {**arrays, "updates_done": np.array(self.updates_done)}
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self._descent.restore([state[f"trainer_{number}"] for number in range(len(self._descent.state()))])
+        self._adopt_parameters()
+        self.updates_done = int(state["updates_done"])
+
+    def _adopt_parameters(self) -> None:
+        parameters = self._descent.parameters
+        self.policy = self.policy._replace(layers=parameters["actor"], log_std=parameters["log_std"])
+
+    def _survey(self, rng: np.random.Generator) -> tuple[Array, float]:
+        """Acts at random, to see what observations are like and how large returns are."""
+        seen, returns = [], [np.zeros(len(self._worlds.observe()))]
+        for _ in range(max(self._settings["ppo_rollout"], 256)):
+            seen.append(np.array(self._worlds.observe()))
+            noise = self._settings["ppo_noise"] * rng.standard_normal((len(seen[0]), self._worlds.action_size), "f")
+            rewards, ended, timed_out = self._worlds.step(noise)
+            returns.append(rewards + self._settings["ppo_discount"] * returns[-1] * np.logical_not(ended + timed_out))
+        return np.concatenate(seen), float(np.sqrt(np.mean(np.square(returns)))) or 1.0
+
+    def _play(self, rng: np.random.Generator) -> Rollout:
+        policy, worlds, critic = self.policy, self._worlds, self._descent.parameters["critic"]
+        inputs = [policy.standardise(worlds.observe())]
+        noise = rng.standard_normal((self._settings["ppo_rollout"], len(inputs[0]), worlds.action_size), np.float32)
+        actions = noise * np.exp(policy.log_std)
+        results = np.empty((3, *noise.shape[:2]), np.float32)
+        for step, action in enumerate(actions):
+            action += forward(policy.layers, inputs[-1])
+            results[:, step] = worlds.step(action)
+            inputs.append(policy.standardise(worlds.observe()))
+        values = np.stack([forward(critic, rows)[:, 0] for rows in inputs]) * self._value_scale
+        return Rollout(np.stack(inputs), values, actions, log_chance(noise, policy.log_std), *results)
+
+
+def advantages(rollout: Rollout, discount: float, gae: float) -> Array:
+    """How much better than the critic expected each step turned out."""
+    values, going_on = rollout.values, (1 - rollout.ended) * (1 - rollout.timed_out)
+    # After a time limit the next observation belongs to a new episode, so the last value stands in for it.
+    next_values = going_on * values[1:] + (1 - rollout.ended) * rollout.timed_out * values[:-1]
+    gains = rollout.rewards + discount * next_values - values[:-1]
+    for step in reversed(range(len(gains) - 1)):
+        gains[step] += discount * gae * going_on[step] * gains[step + 1]
+    return gains
+
+
+def log_chance(deviations: Array, log_std: Array) -> Array:
+    """The log density, less its constant, of actions that lie so many standard deviations from the mean."""
+    return -0.5 * (deviations * deviations).sum(axis=-1) - log_std.sum()
+
+
+def loss(parameters: Any, minibatch: Any, size_weight: Array, clip: float, entropy_weight: float) -> Array:
+    inputs, actions, old_log_chances, gains, returns = minibatch
+    mean, log_std = forward(parameters["actor"], inputs), parameters["log_std"]
+    ratio = jnp.exp(log_chance((actions - mean) * jnp.exp(-log_std), log_std) - old_log_chances)
+    clipped = -jnp.minimum(ratio * gains, ratio.clip(1 - clip, 1 + clip) * gains).mean()
+    size = jnp.sqrt((mean * mean).sum(axis=-1) + _SIZE_KNEE**2).mean()
+    value_error = jnp.square(forward(parameters["critic"], inputs)[:, 0] - returns).mean()
+    return (1 - size_weight) * clipped + size_weight * size + 0.25 * value_error - entropy_weight * log_std.sum()

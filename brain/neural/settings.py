@@ -1,0 +1,28 @@
+"""The settings of networks and their training, apart from the code so that reading them imports nothing heavy."""
+
+from hw.support.settings import Setting
+
+HIDDEN_LAYERS = Setting("hidden_layers", [64, 64], "Widths of a network's hidden layers, such as 128,128,128.", 1, 1024)
+
+PPO_SETTINGS = (
+    HIDDEN_LAYERS,
+    Setting("ppo_worlds", 256, "Copies of the world that run side by side in training.", 1, 4096),
+    Setting("ppo_rollout", 128, "Steps that each copy takes between two updates.", 2, 2048),
+    Setting("ppo_epochs", 2, "Passes over a rollout in one update.", 1, 100),
+    Setting("ppo_minibatch", 1024, "Steps behind one gradient.", 8, 65536),
+    Setting("ppo_learning_rate", 1e-3, "Adam's first step size. It falls steadily to a twentieth.", 1e-7, 1),
+    Setting("ppo_discount", 0.99, "What a reward is worth for each step of waiting.", 0, 1),
+    Setting("ppo_gae", 0.95, "λ of generalised advantage estimation.", 0, 1),
+    Setting("ppo_clip", 0.2, "How far one update may change the probability of an action.", 0.01, 1),
+    Setting("ppo_entropy", 0.0, "Weight of the bonus for staying random.", 0, 1),
+    Setting("ppo_noise", 0.5, "Standard deviation of the exploring noise at the start.", 0.001, 10),
+)
+
+CLONING_SETTINGS = (
+    HIDDEN_LAYERS,
+    Setting("clone_epochs", 60, "Passes over the examples when cloning.", 1, 10000),
+    Setting("clone_minibatch", 128, "Examples behind one gradient when cloning.", 1, 65536),
+    Setting("clone_learning_rate", 3e-3, "Adam's first step size when cloning.", 1e-7, 1),
+)
+
+SETTINGS = PPO_SETTINGS + CLONING_SETTINGS[1:]
