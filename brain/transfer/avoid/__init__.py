@@ -1,0 +1,1 @@
+"""The avoid world: the EV3 and its Q table."""

@@ -1,0 +1,1 @@
+"""The cutting world: a slitting saw on a compliant arm, in a material that it cannot see."""
