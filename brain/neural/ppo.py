@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
-from brain.neural.network import Array, forward, new_layers, new_policy
+from brain.neural.network import Array, Policy, forward, new_layers, new_policy
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 
@@ -46,16 +46,19 @@ class Rollout(NamedTuple):
 
 
 class Trainer:
-    """Call `update` until `updates_done` reaches `updates`. `settings` holds those of `PPO_SETTINGS`."""
+    """Call `update` until `updates_done` reaches `updates`. `settings` holds those of `PPO_SETTINGS`.
 
-    def __init__(self, worlds: Worlds, settings: Settings, seed: int, steps: int) -> None:
+    `start` is a policy to go on from, with its own noise and input scales. The critic starts afresh.
+    """
+
+    def __init__(self, worlds: Worlds, settings: Settings, seed: int, steps: int, start: Policy | None = None) -> None:
         self._worlds, self._settings, self._seed = worlds, settings, seed
         self.steps_per_update = len(worlds.observe()) * settings["ppo_rollout"]
         self.updates, self.updates_done = -(-steps // self.steps_per_update), 0
         rng = np.random.default_rng(seed)
-        observations, self._value_scale = self._survey(rng)
+        observations, self._value_scale = self._survey(rng, start)
         hidden = settings["hidden_layers"]
-        self.policy = new_policy(rng, observations, hidden, worlds.action_size, settings["ppo_noise"])
+        self.policy = start or new_policy(rng, observations, hidden, worlds.action_size, settings["ppo_noise"])
         critic = new_layers(rng, [observations.shape[1], *hidden, 1], output_gain=0.1)
         gradients = settings["ppo_epochs"] * batches_per_epoch(self.steps_per_update, settings["ppo_minibatch"])
         self._descent = Descent(
@@ -101,13 +104,13 @@ class Trainer:
         parameters = self._descent.parameters
         self.policy = self.policy._replace(layers=parameters["actor"], log_std=parameters["log_std"])
 
-    def _survey(self, rng: np.random.Generator) -> tuple[Array, float]:
-        """Acts at random, to see what observations are like and how large returns are."""
+    def _survey(self, rng: np.random.Generator, start: Policy | None) -> tuple[Array, float]:
+        """Acts as training will at first, to see what observations are like and how large returns are."""
         seen, returns = [], [np.zeros(len(self._worlds.observe()))]
         for _ in range(max(self._settings["ppo_rollout"], 256)):
             seen.append(np.array(self._worlds.observe()))
             noise = self._settings["ppo_noise"] * rng.standard_normal((len(seen[0]), self._worlds.action_size), "f")
-            rewards, ended, timed_out = self._worlds.step(noise)
+            rewards, ended, timed_out = self._worlds.step(start.sample(seen[-1], rng) if start else noise)
             returns.append(rewards + self._settings["ppo_discount"] * returns[-1] * np.logical_not(ended + timed_out))
         return np.concatenate(seen), float(np.sqrt(np.mean(np.square(returns)))) or 1.0
 

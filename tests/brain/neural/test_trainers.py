@@ -51,6 +51,7 @@ def test_ppo_learns_from_delayed_reward_and_a_size_weight_quiets_it():
     for _ in range(30):
         trainer.update()
     assert trainer.policy.mean(sides)[:, 0] == pytest.approx([1, -1], abs=0.45)
+    assert np.array_equal(Trainer(Homing(), SMALL, 2, 1, trainer.policy).policy.mean(sides), trainer.policy.mean(sides))
     while trainer.updates_done < trainer.updates:
         trainer.update(size_weight=0.95)
     assert abs(trainer.policy.mean(sides)).max() < 0.1
