@@ -1,0 +1,29 @@
+"""python -m brain.plan: runs a planner in a domain with noisy observations, and reports how well it did."""
+
+from __future__ import annotations
+
+from brain.folder import require_unused, with_seed
+from brain.plan.settings import DOMAIN, EPISODES, JOBS, PLANNER, SETTINGS, SIMULATIONS
+from hw.support.cli import Parser, print_summary, run_command
+from hw.support.settings import SEED, resolve
+
+
+def main() -> None:
+    shortcuts = (DOMAIN, PLANNER, SIMULATIONS, EPISODES, SEED, JOBS)
+    parser = Parser(
+        "brain.plan", "Plans with noisy observations, and compares the return with known bounds.", shortcuts
+    )
+    parser.add_argument("--out", metavar="DIR", help="Where the results go; by default runs/<date-time>.")
+    args = parser.parse_args()
+    settings = with_seed(resolve(SETTINGS, parser.given(args)))
+    require_unused(args.out)
+
+    from brain.plan.experiment import run_experiment
+    from brain.plan.wording import summary_text
+
+    summary = run_experiment(settings, args.out)
+    print_summary(args, summary, summary_text(summary))
+
+
+if __name__ == "__main__":
+    run_command(main)

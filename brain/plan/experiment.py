@@ -1,0 +1,89 @@
+"""One use of `brain.plan`: the episodes, their summary, the material for the report, and the folder they go in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brain.folder import create_folder
+from brain.plan import studies, tiger
+from brain.plan.domain import Domain
+from brain.plan.domains import load
+from brain.plan.episodes import play, play_many
+from brain.plan.model import Model
+from brain.plan.planners import make_planner
+from brain.report import write_report
+from hw.support.cli import Progress
+from hw.support.files import write_atomically, write_json
+from hw.support.settings import Settings
+from hw.support.tables import csv_text
+
+
+class Row(NamedTuple):
+    """A line of episodes.csv."""
+
+    episode: int
+    discounted_return: float
+    steps: int
+    light_first: int | None  # on a grid: 1 if it stood in a light before it reached the goal
+    failed_belief_updates: int
+    simulations: int
+    planning_s: float
+
+
+def run_experiment(settings: Settings, out: str | None) -> dict[str, Any]:
+    domain, model = load(settings)
+    folder = create_folder(out, "plan", settings)
+    rows = []
+    try:
+        with Progress("Episode", settings["episodes"]) as progress:
+            for row in scored_episodes(domain, model, settings):
+                rows.append(row)
+                progress.update(len(rows))
+    finally:
+        write_atomically(os.path.join(folder, "episodes.csv"), csv_text([Row._fields, *rows]))
+    summary = {**summarise(model, settings, rows), "folder": folder}
+    write_json(os.path.join(folder, "summary.json"), summary)
+    write_json(os.path.join(folder, "studies.json"), studies.for_report(domain, model, settings, summary))
+    write_report([folder])
+    return summary
+
+
+def scored_episodes(domain: Domain, model: Model, settings: Settings) -> Iterator[Row]:
+    cells: Sequence[Any] = domain.states if domain.grid else ()
+    lights = {state for state, (row, column) in enumerate(cells) if domain.grid[row][column] == "L"}
+    # One simulation first, so that compiling is not counted as planning.
+    first_step = model._replace(horizon=1)
+    play(first_step, make_planner(first_step, {**settings, "simulations": 1}), 0, 0)
+    for number, episode in enumerate(play_many(model, settings, settings["episodes"])):
+        lit = int(any(step.state in lights for step in episode.steps)) if lights else None
+        costs = episode.failed_updates, episode.simulations, episode.planning_s
+        yield Row(number, episode.discounted_return, len(episode.steps), lit, *costs)
+
+
+def summarise(model: Model, settings: Settings, rows: Sequence[Row]) -> dict[str, Any]:
+    steps, simulations = sum(row.steps for row in rows), sum(row.simulations for row in rows)
+    planning_s = sum(row.planning_s for row in rows)
+    summary = {
+        "domain": Path(settings["domain"]).name,
+        "planner": settings["planner"],
+        "seed": settings["seed"],
+        "episodes": len(rows),
+        **studies.mean_and_error([row.discounted_return for row in rows]),
+        "mean_steps": steps / len(rows),
+        "failed_belief_updates": sum(row.failed_belief_updates for row in rows),
+        "simulations_per_step": simulations / steps,
+        "simulations_per_second": simulations / planning_s if planning_s else 0.0,
+        "planning_ms_per_step": 1000 * planning_s / steps,
+        "bounds": studies.known_bounds(model, settings),
+    }
+    if rows[0].light_first is not None:
+        summary["light_first_rate"] = float(np.mean([row.light_first for row in rows]))
+    if (settings["domain"], settings["planner"]) == ("tiger", "comcts"):
+        summary["two_step_plan"] = studies.two_step_plan(model, settings)
+        summary["two_step_optimum"] = tiger.optimum(settings["noise"], 2)
+    return summary

@@ -1,0 +1,114 @@
+"""What the two tree searches share: UCT's statistics, and running within a budget of simulations or time."""
+
+from __future__ import annotations
+
+import functools
+import math
+import time
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from brain.compiled import compile_rule
+from brain.plan.model import Model, Records
+from brain.plan.settings import MAX_SIMULATIONS
+from hw.support.settings import Settings
+from sim.rules import Floats, Ints, rule
+
+if TYPE_CHECKING:
+    from brain.plan.belief import Belief
+
+NONE = -1
+MAX_TABLE_BYTES = 200_000_000  # a search ends early if one of its tables fills this
+# One action of one decision node. `child` is what follows it, or NONE.
+EDGE = np.dtype([("tries", "i4"), ("child", "i4"), ("total", "f8")])
+
+compiled = functools.cache(compile_rule)
+
+
+class Search(ABC):
+    """A planner that builds a new tree for every real step. Row 0 of `edges` is the root."""
+
+    usual_simulations: int
+    edges: Records
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.model = model
+        self.simulations = 0  # in all searches so far
+        self.limit = settings["simulations"] or (MAX_SIMULATIONS if settings["think_ms"] else self.usual_simulations)
+        self.depth = min(settings["search_depth"] or model.search_depth, model.horizon)
+        self.exploration = settings["uct_c"] * float(np.ptp(model.rewards))
+        self._think_s = settings["think_ms"] / 1000
+
+    @abstractmethod
+    def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
+        """Adds simulations to the `done` in the tree (a new tree if none) until it has `wanted` or is full."""
+
+    def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
+        deadline, depth = time.perf_counter() + self._think_s, min(self.depth, steps_left)
+        done, wanted = 0, 1 if self._think_s else self.limit
+        while done < wanted:
+            began = time.perf_counter()
+            reached = self.simulate(belief, depth, rng, done, wanted)
+            if reached == wanted:
+                # Compiled rules have no clock, so each batch is sized to use half of the time that is left.
+                now = time.perf_counter()
+                affordable = int(0.5 * (deadline - now) * (reached - done) / max(now - began, 1e-6))
+                wanted = min(self.limit, reached + min(affordable, 4 * reached))
+            else:
+                wanted = reached
+            done = reached
+        self.simulations += done
+        return int(np.argmax(mean_returns(self.edges[0])))
+
+
+def room_for(wanted: int, bytes_each: int) -> int:
+    return min(wanted, MAX_TABLE_BYTES // bytes_each)
+
+
+def mean_returns(edges: Records) -> Floats:
+    """Of one decision node's actions; minus infinity for the untried."""
+    return np.where(edges["tries"] > 0, edges["total"] / np.maximum(edges["tries"], 1), -np.inf)
+
+
+@rule
+def clear(edges: Records) -> None:
+    for edge in edges:
+        edge.tries, edge.child, edge.total = 0, NONE, 0.0
+
+
+@rule
+def visits_of(edges: Records) -> int:
+    visits = 0
+    for edge in edges:
+        visits += edge.tries
+    return visits
+
+
+@rule
+def uct_action(edges: Records, exploration: float) -> int:
+    """An untried action, or else the one with the highest mean return plus a bonus for being little tried."""
+    log_visits = math.log(max(visits_of(edges), 1))
+    best, best_score = 0, -math.inf
+    for action in range(len(edges)):
+        edge = edges[action]
+        if edge.tries == 0:
+            return action
+        score = edge.total / edge.tries + exploration * math.sqrt(log_visits / edge.tries)
+        if score > best_score:
+            best, best_score = action, score
+    return best
+
+
+@rule
+def cost_of_exploring(edges: Records, action: int, value: float) -> float:
+    """How much less `action`, which has just returned `value`, is thought to earn than the most tried one."""
+    usual = edges[action]
+    for edge in edges:
+        if edge.tries > usual.tries:
+            usual = edge
+    own = edges[action]
+    if usual.tries == own.tries:
+        return 0.0
+    return max(0.0, usual.total / usual.tries - (own.total + value) / (own.tries + 1))

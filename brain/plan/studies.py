@@ -1,0 +1,126 @@
+"""Further experiments around a run, kept as plain values from which the report is drawn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from brain.plan import tiger
+from brain.plan.belief import new_belief
+from brain.plan.comcts.planner import Comcts
+from brain.plan.domain import Domain, tabulate
+from brain.plan.episodes import play, play_many
+from brain.plan.model import Model, bounds
+from brain.plan.planners import make_planner
+from brain.plan.settings import SEARCHES
+from brain.plan.sketch import sketch_of
+from hw.support.cli import Progress
+from hw.support.settings import Settings
+from sim.rng import generator
+
+BUDGET_SHARES = (1 / 256, 1 / 64, 1 / 16, 1 / 4)
+NOISE_FACTORS = (0.25, 0.5, 1.0, 2.0)
+_SEARCHES_AVERAGED = 20
+_SNAPSHOTS = 8
+_STEPS_SHOWN = 40
+
+
+def for_report(domain: Domain, model: Model, settings: Settings, summary: dict[str, Any]) -> dict[str, Any]:
+    found = {"actions": list(map(str, domain.actions)), "episode": example_episode(domain, model, settings)}
+    if settings["planner"] in SEARCHES:
+        planner = make_planner(model, settings)
+        planner.choose(new_belief(model.start), model.horizon, _rng(settings))
+        found["tree"] = sketch_of(planner, ("x", "y") if domain.grid else ())
+    count = settings["study_episodes"]
+    if count != 0:
+        found |= curves(domain, model, settings, summary, count or min(max(settings["episodes"] // 4, 1), 100))
+        if domain is tiger.TIGER:
+            found["choices"] = tiger_choices(model, settings)
+    return found
+
+
+def mean_and_error(returns: Sequence[float]) -> dict[str, Any]:
+    error = float(np.std(returns, ddof=1) / np.sqrt(len(returns))) if len(returns) > 1 else None
+    return {"mean_return": float(np.mean(returns)), "standard_error": error}
+
+
+def known_bounds(model: Model, settings: Settings) -> dict[str, float]:
+    exact = {"optimum": tiger.optimum(settings["noise"], model.horizon)} if settings["domain"] == "tiger" else {}
+    return bounds(model) | exact
+
+
+def curves(domain: Domain, model: Model, settings: Settings, summary: dict[str, Any], count: int) -> dict[str, Any]:
+    """Return against simulations and against noise, `count` episodes a point. The run itself gives a point of each."""
+    budget, own = round(summary["simulations_per_step"]), {key: summary[key] for key in mean_and_error([0])}
+    budgets = sorted({int(budget * share) for share in BUDGET_SHARES} - {0})
+    planners = dict.fromkeys((settings["planner"], "qmdp"))
+    total, done = count * (len(budgets) + len(planners) * len(NOISE_FACTORS) - 1), 0
+
+    def point(x: float, changed: Model, **changes: Any) -> dict[str, Any]:
+        nonlocal done
+        returns = []
+        for episode in play_many(changed, settings | changes, count):
+            returns.append(episode.discounted_return)
+            progress.update(done := done + 1)
+        return {"x": x, **mean_and_error(returns)}
+
+    by_noise: dict[str, list[dict[str, Any]]] = {name: [] for name in planners}
+    with Progress("Episode for the report's curves", total) as progress:
+        by_budget = [point(each, model, simulations=each) for each in budgets] + [{"x": budget, **own}]
+        for noise in (factor * settings["noise"] for factor in NOISE_FACTORS):
+            noisy = tabulate(domain, noise, model.horizon)
+            for name in planners:
+                is_own = (name, noise) == (settings["planner"], settings["noise"])
+                by_noise[name].append({"x": noise, **own} if is_own else point(noise, noisy, planner=name))
+            if domain is tiger.TIGER:
+                best = {"x": noise, "mean_return": tiger.optimum(noise, model.horizon), "standard_error": None}
+                by_noise.setdefault("optimum", []).append(best)
+    return {"by_simulations": {settings["planner"]: by_budget} if budget else {}, "by_noise": by_noise}
+
+
+def example_episode(domain: Domain, model: Model, settings: Settings) -> dict[str, Any]:
+    """The run's first episode: on a grid a few whole beliefs, elsewhere the chance of one state at each step."""
+    steps = play(model, make_planner(model, settings), settings["seed"], 0, keep_beliefs=True).steps
+    if domain.grid:
+        shown = np.unique(np.linspace(0, len(steps) - 1, _SNAPSHOTS).round().astype(int)).tolist()
+        snapshots = [
+            {"step": i, "action": steps[i].action, "chances": steps[i].chances.round(5).tolist()} for i in shown
+        ]
+        path = [domain.states[step.state] for step in steps]
+        return {"grid": list(domain.grid), "cells": list(domain.states), "path": path, "snapshots": snapshots}
+    steps, two_states = steps[:_STEPS_SHOWN], len(domain.states) == 2
+    return {
+        "chance_of": f"'{domain.states[0]}'" if two_states else "the true state",
+        "chances": [float(step.chances[0 if two_states else step.state]) for step in steps],
+        "truth": [step.state == 0 for step in steps] if two_states else [],
+        "taken": [step.action for step in steps],
+    }
+
+
+def tiger_choices(model: Model, settings: Settings) -> dict[str, Any]:
+    """How often COMCTS takes each action from each starting belief, and where the best action changes."""
+    log_odds, rng, shares = np.linspace(-5, 5, 41), _rng(settings), {}
+    for variant in ("deletion", "reuse"):
+        planner = Comcts(model, settings | {"on_split": variant})
+        beliefs = [new_belief(expit(np.array([each, -each]))) for each in log_odds]
+        chosen = np.array([[planner.choose(b, model.horizon, rng) for _ in range(_SEARCHES_AVERAGED)] for b in beliefs])
+        shares[variant] = [(chosen == action).mean(axis=1).tolist() for action in range(len(model.q))]
+    opens_above = tiger.opening_threshold(settings["noise"], model.horizon)
+    return {"beliefs": expit(log_odds).tolist(), "shares": shares, "best_opens_above": opens_above}
+
+
+def two_step_plan(model: Model, settings: Settings) -> float:
+    """The exact worth of COMCTS's plan for two steps of Tiger. Planning afresh would hide a tree that never splits."""
+    model = model._replace(horizon=2)
+    planner, rng, values = Comcts(model, settings), _rng(settings), []
+    for _ in range(_SEARCHES_AVERAGED):
+        planner.choose(new_belief(model.start), 2, rng)
+        values.append(tiger.two_step_value(planner.tree, settings["noise"]))
+    return float(np.mean(values))
+
+
+def _rng(settings: Settings) -> Any:
+    return np.array(generator(settings["seed"], "studies"))

@@ -1,0 +1,81 @@
+"""Continuous Tiger, and its exact solution.
+
+A tiger is behind the left or the right door. Listening costs 1 and gives -1 (left) or +1 (right) plus Gaussian noise.
+The free door pays 10 and the tiger's costs 100; after either, the tiger is placed afresh.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from brain.plan.comcts.tree import Tree
+from brain.plan.domain import Domain, Outcome, Signal
+from brain.plan.search import NONE, mean_returns
+from sim.rules import Floats
+
+SIDES = ("left", "right")
+LISTEN, OPEN_LEFT, OPEN_RIGHT = range(3)
+_REWARDS = np.array([[-1.0, -1.0], [-100.0, 10.0], [10.0, -100.0]])  # [action, side]
+_SOUNDS = np.array([-1.0, 1.0])
+_ACTIONS = ("listen", "open left", "open right")
+LOG_ODDS = np.linspace(-12, 12, 961)  # of the tiger being left
+
+
+def _step(side: str, action: str) -> list[Outcome]:
+    reward = _REWARDS[_ACTIONS.index(action), SIDES.index(side)]
+    return [Outcome(1.0, side, reward)] if action == "listen" else [Outcome(0.5, new, reward) for new in SIDES]
+
+
+def _sense(side: str, action: str) -> list[Signal]:
+    return [Signal(_SOUNDS[SIDES.index(side)], 1.0) if action == "listen" else Signal(0.0, 0.0)]
+
+
+# The game has no end, but after 135 steps the discount leaves a thousandth of it.
+TIGER = Domain(SIDES, _ACTIONS, dict.fromkeys(SIDES, 0.5), _step, _sense, discount=0.95, horizon=135, search_depth=3)
+
+
+def optimal_values(sigma: float, horizon: int, discount: float = TIGER.discount) -> Floats:
+    """[action, belief]: what each action is worth at each of LOG_ODDS, by value iteration."""
+    beliefs = np.array([expit(LOG_ODDS), expit(-LOG_ODDS)])
+    borders = np.concatenate([[-np.inf], (LOG_ODDS[1:] + LOG_ODDS[:-1]) / 2, [np.inf]])
+    # Hearing z adds -2z/σ² to the log-odds, so a move at most up to a border means a z at least this.
+    least_z = (LOG_ODDS[:, None] - borders) * sigma**2 / 2
+    moves = sum(chance[:, None] * np.diff(ndtr((sound - least_z) / sigma)) for chance, sound in zip(beliefs, _SOUNDS))
+    values = np.zeros((len(_ACTIONS), len(LOG_ODDS)))
+    for _ in range(horizon):
+        best = values.max(axis=0)
+        values = _REWARDS @ beliefs
+        values[LISTEN] += discount * (moves @ best)
+        values[[OPEN_LEFT, OPEN_RIGHT]] += discount * best[len(best) // 2]
+    return values
+
+
+def optimum(sigma: float, horizon: int, discount: float = TIGER.discount) -> float:
+    return float(optimal_values(sigma, horizon, discount)[:, len(LOG_ODDS) // 2].max())
+
+
+def opening_threshold(sigma: float, horizon: int, discount: float = TIGER.discount) -> float:
+    """The best policy opens a door when it is free with at least this chance."""
+    values = optimal_values(sigma, horizon, discount)
+    return float(expit(np.interp(0.0, values[OPEN_RIGHT] - values[LISTEN], LOG_ODDS)))
+
+
+def two_step_value(tree: Tree, sigma: float) -> float:
+    """The exact worth, at even odds, of the first two steps of the plan in a COMCTS tree."""
+
+    def best_action(box: int) -> int:
+        return int(mean_returns(tree.edges[tree.boxes[box].decision]).argmax())
+
+    def worth(box: int, low: float, high: float) -> float:
+        """Of the second step, over the sounds from `low` to `high`."""
+        if box != NONE and tree.boxes[box].lower != NONE:
+            lower, threshold = tree.boxes[box].lower, tree.boxes[box].threshold
+            return worth(lower, low, threshold) + worth(lower + 1, threshold, high)
+        chances = 0.5 * (ndtr((high - _SOUNDS) / sigma) - ndtr((low - _SOUNDS) / sigma))
+        return float(_REWARDS[LISTEN if box == NONE else best_action(box)] @ chances)
+
+    first = best_action(0)
+    return _REWARDS[first].mean() + TIGER.discount * worth(tree.edges[0, first].child, -math.inf, math.inf)

@@ -1,0 +1,41 @@
+"""A run's summary in words, for the terminal and the report alike."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from hw.support.cli import text_table
+
+BOUNDS = {
+    "optimum": "Best possible",
+    "state_known_after_one_step": "Upper bound: state known after one step",
+    "state_known": "Upper bound: state always known",
+    "random": "Random actions",
+}
+
+
+def summary_rows(summary: Mapping[str, Any]) -> dict[str, str]:
+    error = "" if summary["standard_error"] is None else f" ± {summary['standard_error']:.2f}"
+    rows = {"Mean return ± standard error": f"{summary['mean_return']:.2f}{error}"}
+    rows |= {words: f"{summary['bounds'][key]:.2f}" for key, words in BOUNDS.items() if key in summary["bounds"]}
+    if "two_step_plan" in summary:
+        rows["Worth of the two-step plan"] = f"{summary['two_step_plan']:.3f} of {summary['two_step_optimum']:.3f}"
+    if "light_first_rate" in summary:
+        rows["Went to a light first"] = f"{summary['light_first_rate']:.0%}"
+    rows["Episodes"] = f"{summary['episodes']:,}, of {summary['mean_steps']:.1f} steps on average"
+    if summary["simulations_per_step"]:
+        rows["Simulations"] = (
+            f"{summary['simulations_per_step']:,.0f} a step, {summary['simulations_per_second']:,.0f} a second"
+        )
+    return rows | {"Failed belief updates": str(summary["failed_belief_updates"])}
+
+
+def title_of(summary: Mapping[str, Any]) -> str:
+    return f"{summary['planner']} on {summary['domain']}"
+
+
+def summary_text(summary: Mapping[str, Any]) -> str:
+    report = os.path.join(summary["folder"], "report.html")
+    return f"{title_of(summary)}, seed {summary['seed']}\n{text_table(summary_rows(summary).items())}\nReport: {report}"
