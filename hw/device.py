@@ -24,6 +24,10 @@ class Device(ABC):
     def reset(self, seed: int) -> None:  # noqa: B027
         """Begins a new run. A simulated world starts afresh from `seed`; a real robot stays as it is."""
 
+    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
+        """Facts about the hardware, and what is wrong with it, each problem with its remedy. Moves nothing."""
+        return {}, []
+
     def truth(self) -> tuple[float, ...]:
         """A simulator's hidden state, to be logged and drawn but never learned from. Empty on a real robot."""
         return ()

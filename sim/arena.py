@@ -19,7 +19,8 @@ _POST_SIDES = 8
 BUILT_IN: dict[str, dict[str, Any]] = {
     "boxes": {"width_cm": 200, "height_cm": 150, "boxes": [[45, 40, 30, 25], [125, 85, 30, 30]]},
     "empty": {"width_cm": 200, "height_cm": 150},
-    "posts": {"width_cm": 240, "height_cm": 180, "posts": [[60, 55, 14], [175, 50, 20], [115, 105, 14], [190, 135, 14]]},
+    "posts": {"width_cm": 240, "height_cm": 180,
+              "posts": [[60, 55, 14], [175, 50, 20], [115, 105, 14], [190, 135, 14]]},
     "rooms": {"width_cm": 300, "height_cm": 180, "walls": [[150, 0, 150, 55], [150, 125, 150, 180]],
               "boxes": [[0, 130, 60, 50], [215, 60, 35, 35]]},
     "corner": {"width_cm": 240, "height_cm": 240, "boxes": [[110, 110, 130, 130]]},

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from hw.arm import AXES, Move
 from hw.support.errors import UserError
-from hw.support.settings import MAX_LIST_ITEMS, Setting, Settings, check
+from hw.support.settings import Setting, Settings, check
 from sim.rng import generator, uniform
 from sim.rules import Floats, Ints, rule
 

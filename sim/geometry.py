@@ -46,15 +46,8 @@ def nearest_in_cone(
             continue
         ahead, aside = (to_x * cos + to_y * sin) * spread, to_y * cos - to_x * sin
         ahead_rate, aside_rate = (dx * cos + dy * sin) * spread, dy * cos - dx * sin
-        # Seen from the floor a wall runs from right to left: in over the cone's right edge and out over its left.
-        in_rate, out_rate = aside_rate + ahead_rate, aside_rate - ahead_rate
-        first, last = 0.0, walls[i + 4]
-        if aside + ahead < 0.0:
-            first = -(aside + ahead) / in_rate if in_rate > 0.0 else FAR_MM
-        if aside - ahead > 0.0:
-            continue
-        if out_rate > 0.0:
-            last = min(last, (ahead - aside) / out_rate)
+        first, last = _clip(0.0, walls[i + 4], ahead + aside, ahead_rate + aside_rate)
+        first, last = _clip(first, last, ahead - aside, ahead_rate - aside_rate)
         if first <= last:
             foot = -to_x * dx - to_y * dy
             beside = min(max(foot, first), last) - foot
@@ -62,6 +55,16 @@ def nearest_in_cone(
             if squared < best and square_on * square_on >= min_squareness * min_squareness * squared:
                 best = squared
     return math.sqrt(best)
+
+
+@rule
+def _clip(first: float, last: float, value: float, rate: float) -> tuple[float, float]:
+    """The part of [first, last] where value + rate * t is not negative."""
+    if rate > 0.0:
+        return max(first, -value / rate), last
+    if rate < 0.0:
+        return first, min(last, -value / rate)
+    return first, last if value >= 0.0 else -1.0
 
 
 @rule

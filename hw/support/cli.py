@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 import io
 import json
+import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -62,17 +64,36 @@ def read_settings_file(path: str) -> Settings:
     given = {fold(name): value for name, value in document.items()}
     if len(given) < len(document):
         raise UserError(f"{path} gives a setting twice, in different spellings. Keep one.")
-    return {name: value for name, value in given.items() if name not in RECORD_KEYS}
+    return {name: _beside(path, value) for name, value in given.items() if name not in RECORD_KEYS}
+
+
+def _beside(path: str, value: Any) -> Any:
+    """Lets a settings file name a TOML file in its own folder, whatever the working folder is."""
+    if isinstance(value, dict):
+        return {key: _beside(path, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_beside(path, item) for item in value]
+    if isinstance(value, str) and value.lower().endswith(".toml"):
+        neighbour = os.path.join(os.path.dirname(path), value)
+        return neighbour if os.path.isfile(neighbour) else value
+    return value
 
 
 def run_command(main: Callable[[], int | None]) -> NoReturn:
     """Runs a command's `main`, turning what a user can cause into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.version_info >= (3, 7):  # noqa: UP036 (the brick has 3.5)
         sys.stdout.reconfigure(errors="replace")
+    # A polite kill ends a command as Ctrl-C does: motors stopped, results saved.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = main() or 0
     except (UserError, Fault) as error:
         say(" ".join(str(error).splitlines()))
+        status = 2
+    except ImportError as error:
+        say(
+            f"This needs a part that is missing here ({error}). A brick can only do avoid; elsewhere, reinstall Tandem."
+        )
         status = 2
     except BrokenPipeError:
         status = 1

@@ -76,3 +76,39 @@ def cache_folder() -> str:
 def _user_folder(xdg_variable: str, windows_variable: str, on_mac: str, elsewhere: str) -> str:
     usual = {"win32": os.environ.get(windows_variable, elsewhere), "darwin": on_mac}.get(sys.platform, elsewhere)
     return os.path.join(os.path.expanduser(os.environ.get(xdg_variable) or usual), "tandem")
+
+
+class GrowingFile:
+    """A file that grows by whole entries: a write that fails part-way, as on a full disk, is taken back.
+
+    Writing starts at `offset`, over whatever is there, and `trim` drops what is left beyond it.
+    """
+
+    def __init__(self, path: FilePath, offset: int = 0) -> None:
+        self.path, self.offset = str(path), offset
+        self._file = open(self.path, "r+b", 0, opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o666))  # noqa: SIM115
+        if self._file.seek(0, os.SEEK_END) < offset:
+            self._file.close()
+            raise UserError(f"{path} is shorter than when it was saved. Put back the file that the run wrote.")
+        self._file.seek(offset)
+
+    def append(self, text: str) -> None:
+        data = text.encode()
+        try:
+            written = 0
+            while written < len(data):
+                written += self._file.write(data[written:])
+        except OSError as error:
+            self.trim()
+            raise OSError(error.errno, error.strerror, self.path) from None
+        self.offset += len(data)
+
+    def trim(self) -> None:
+        self._file.truncate(self.offset)
+        self._file.seek(self.offset)
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from hw.support.errors import UserError
@@ -23,8 +23,9 @@ class Setting(NamedTuple):
     help: str
     low: float = -1e12
     high: float = 1e12
-    choices: Sequence[str] = ()
+    choices: Collection[str] = ()
     parse: Callable[[Any], Any] | None = None
+    published_name: str = ""  # accepted too, where a public data set calls the setting something else
 
 
 SEED = Setting("seed", None, "Makes a run repeatable. Picked at random and saved when not given.", 0, 2**31 - 1)
@@ -34,6 +35,7 @@ def resolve(known: Iterable[Setting], given: Mapping[str, Any], defaults: Mappin
     """Every known setting's value: the given one, checked, else the one in `defaults`, else its own default."""
     by_name = {setting.name: setting for setting in known}
     values = {name: (defaults or {}).get(name, setting.default) for name, setting in by_name.items()}
+    by_name.update({setting.published_name: setting for setting in by_name.values() if setting.published_name})
     for name, value in given.items():
         setting = by_name[match(name, by_name, "setting")]
         values[setting.name] = check(setting, value)
@@ -54,7 +56,9 @@ def match(word: Any, known: Iterable[str], what: str) -> str:
 
     nearest = difflib.get_close_matches(fold(word)[:80], sorted(by_folded), n=1, cutoff=0.5)
     hints = [f"Did you mean '{by_folded[nearest[0]]}'?"] if nearest else []
-    if len(by_folded) <= 12 or not nearest:
+    if len(by_folded) > 12 and what == "setting":
+        hints.append("docs/settings.md lists them all.")
+    elif len(by_folded) <= 12 or not nearest:
         hints.append(f"Choose from: {', '.join(sorted(by_folded.values()))}.")
     raise UserError(f"Unknown {what} {_shown(word)}. {' '.join(hints)}")
 
