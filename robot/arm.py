@@ -1,0 +1,56 @@
+"""An arm's limits, and the `Arm` that a brain holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from hw import arm
+from hw.arm import Arm, ArmReading, Move
+from hw.support.errors import UserError
+from robot import limits
+from robot.client import Robot
+
+SETTINGS = arm.SETTINGS
+MAX_MOVES = 990  # a controller's job holds 999
+_MOVE_RANGES = (("x_mm", -2000, 2000), ("y_mm", -2000, 2000), ("z_mm", -2000, 2000), ("speed_mm_s", 0.1, 10000))
+
+
+class Limits(limits.Limits):
+    def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        if verb == "refill":
+            return limits.numbers(args)
+        if verb == "jog" and len(args) == 1:
+            return (self._move(args[0]),)
+        if verb == "shake":
+            return self._moves(args)
+        raise UserError("Refused a command that an arm does not have.")
+
+    def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
+        return self._moves(args) if verb == "preview" else super().check_inquiry(verb, args)
+
+    def _moves(self, args: Any) -> tuple[Any, ...]:
+        if type(args) is not tuple or len(args) != 1 or type(args[0]) is not tuple or not 0 < len(args[0]) <= MAX_MOVES:
+            raise UserError(f"Refused a shake that is not 1 to {MAX_MOVES} moves.")
+        return ([self._move(values) for values in args[0]],)
+
+    def _move(self, values: Any) -> Move:
+        move = Move(*limits.numbers(values, *_MOVE_RANGES))
+        arm.check_move(self.settings, move)
+        return move
+
+
+class Client(Robot, Arm):
+    reading_type = ArmReading
+
+    def refill(self) -> ArmReading:
+        return self.execute(("refill",)).reading
+
+    def shake(self, moves: Sequence[Move]) -> ArmReading:
+        return self.execute(("shake", tuple(map(tuple, moves)))).reading
+
+    def jog(self, move: Move) -> ArmReading:
+        return self.execute(("jog", tuple(move))).reading
+
+    def preview(self, moves: Sequence[Move]) -> str:
+        return self.line.inquire("preview", tuple(map(tuple, moves)))

@@ -1,0 +1,28 @@
+"""The EV3 that this program runs on, or an emulated one."""
+
+from __future__ import annotations
+
+import os
+
+import hw.ev3
+import sim.ev3
+from hw.ev3 import buttons
+from hw.rover import Rover
+from hw.support.errors import UserError
+from hw.support.settings import Settings
+from robot.backends import sim_rover
+
+SETTINGS = hw.ev3.SETTINGS
+EMULATOR_SETTINGS = sim_rover.SETTINGS + sim.ev3.SETTINGS
+
+
+def open_device(settings: Settings) -> Rover:
+    if settings["emulate"]:
+        from sim.ev3.brick import EmulatedRover
+
+        return EmulatedRover(settings)
+    if not os.path.exists(buttons.DEVICE):
+        raise UserError("This computer is not an EV3. Reach a brick with --host, or pretend with --emulate.")
+    from hw.ev3.driver import Ev3Rover
+
+    return Ev3Rover(settings, buttons.open_events())

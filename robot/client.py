@@ -1,0 +1,152 @@
+"""The robot that a brain holds: the same class whether the guard is in this process or across a network."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple, TypeAlias
+
+from hw.device import Device
+from hw.support.errors import Fault
+from robot.protocol import ERRORS, OK
+
+Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
+
+
+class Step(NamedTuple):
+    command: Command  # the one that was really carried out
+    reading: Any
+    truth: tuple[float, ...]
+
+
+class Line(ABC):
+    """A way to a guard."""
+
+    caller_name = "This computer"
+
+    @abstractmethod
+    def send(self, *request: Any) -> tuple[str, Any]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def ask(self, *request: Any) -> Any:
+        return self.result_of(self.send(*request))
+
+    @staticmethod
+    def result_of(answer: tuple[str, Any]) -> Any:
+        """The answer's result, or else its trouble raised as an exception."""
+        status, result = answer
+        if status != OK:
+            raise ERRORS[status](result)
+        return result
+
+    def ask_urgently(self, *request: Any) -> Any:
+        """Like `ask`, from any thread, without waiting behind a step."""
+        return self.ask(*request)
+
+    def keep_alive(self, token: str) -> None:  # noqa: B027
+        """Keeps the driver's place while the brain is silent."""
+
+    def inquire(self, verb: str, *args: Any) -> Any:
+        """The result of a device's method that moves nothing, such as `diagnose`."""
+        return json.loads(self.ask("inquire", verb, args))
+
+    def status(self, measure: bool = True) -> dict[str, Any]:
+        """The guard's `kind`, `version`, `settings`, `driver`, `stopped`, `fault` and last `reading`."""
+        return json.loads(self.ask_urgently("status", measure))
+
+
+class LocalLine(Line):
+    def __init__(self, guard: Any) -> None:
+        self.guard = guard
+
+    def send(self, *request: Any) -> tuple[str, Any]:
+        return self.guard.handle(self, *request)
+
+    def close(self) -> None:
+        self.guard.close()
+
+
+class Robot(Device):
+    """Numbers its commands, so that after a lost link it can ask what became of one instead of repeating it."""
+
+    reading_type: Any
+
+    def __init__(self, line: Line, token: str | None = None) -> None:
+        self.line = line
+        self.token = token or new_token()
+        self.commands_done = 0
+        self.settings = line.status(False)["settings"]
+        self.real = self.settings["backend"] != "sim" and not self.settings["emulate"]
+        self._truth: tuple[float, ...] = ()
+        self._claimed = False
+
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def claim(self, returning: bool = False) -> None:
+        """Becomes the one driver. A run `returning` from a pause is turned away if it was stopped meanwhile."""
+        self.line.ask("claim", self.token, f"{self.line.caller_name} (process {os.getpid()})", returning)
+        self._claimed = True
+        self.line.keep_alive(self.token)
+
+    def read(self) -> Any:
+        values, self._truth = self.line.ask("read")
+        return self.reading_type(*values)
+
+    def execute(self, command: Command) -> Step:
+        return self._accept(self.line.ask("execute", self.commands_done + 1, command))
+
+    def recover(self) -> Step | None:
+        """After a fault: the step whose answer got lost, or None if the robot did not complete it."""
+        number, answer = self.line.ask("outcome")
+        if number == self.commands_done + 1:
+            return self._accept(answer)
+        self.commands_done = max(self.commands_done, number)
+        return None
+
+    def reset(self, seed: int) -> None:
+        self.execute(("reset", seed))
+
+    def truth(self) -> tuple[float, ...]:
+        return self._truth
+
+    def stop(self, reason: str = "") -> None:
+        self.line.ask_urgently("stop", reason)
+
+    def allow(self) -> None:
+        self.line.ask_urgently("clear")
+        self.claim()
+
+    def snapshot(self) -> Any:
+        return self.line.guard.device.snapshot() if isinstance(self.line, LocalLine) else None
+
+    def restore(self, snapshot: Any) -> None:
+        if isinstance(self.line, LocalLine):
+            self.line.guard.device.restore(snapshot)
+
+    def release(self) -> None:
+        """Ends any motion and gives up the driver's place, without latching a stop."""
+        if self._claimed:
+            self._claimed = False
+            with contextlib.suppress(Fault):
+                self.line.ask_urgently("release", self.token)
+
+    def close(self) -> None:
+        self.release()
+        self.line.close()
+
+    def _accept(self, answer: tuple[Any, ...]) -> Step:
+        command, values, self._truth = answer
+        self.commands_done += 1
+        return Step(command, self.reading_type(*values), self._truth)
+
+
+def new_token() -> str:
+    return os.urandom(8).hex()

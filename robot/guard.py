@@ -1,0 +1,227 @@
+"""The guard stands in front of every backend, local or served, and trusts no caller.
+
+It admits one driver at a time, checks each command, latches a stop, and runs no numbered command twice.
+Requests and answers are plain values: `handle` returns (OK, result) or (a kind of trouble, its message).
+"""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from typing import Any
+
+from hw.device import Device
+from hw.support import VERSION
+from hw.support.errors import Fault, Stopped, UserError
+from hw.support.settings import SEED, Settings, pick
+from robot.backends import KIND_OF_TASK, backend_module, kind_module, settings_in_use
+from robot.limits import numbers
+from robot.protocol import FAULT, LEASE_S, OK, REFUSED, STOPPED
+
+_MAX_TEXT_LENGTH = 100
+_INQUIRY_WAIT_S = 2.5
+
+
+class Guard:
+    def __init__(self, settings: Settings, device: Device | None = None) -> None:
+        self.settings = settings
+        self.kind = KIND_OF_TASK[settings["task"]]
+        self.device = device or backend_module(settings["backend"], self.kind).open_device(settings)
+        self._limits = kind_module(self.kind).Limits(settings)
+        self._device_lock = threading.Lock()  # held while the device is in use; a stop never waits for it
+        self._state_lock = threading.RLock()
+        self._driver: object = None
+        self._token = self._driver_name = self._stop_reason = self._fault = ""
+        self._heard_at = 0.0
+        self._ended_runs: list[str] = []
+        self._last_number, self._last_step = 0, None
+        self._last_reading: tuple[Any, ...] | None = None
+        self._requests = {
+            "status": self._status,
+            "stop": self._stop,
+            "clear": self._clear,
+            "claim": self._claim,
+            "beat": self._beat,
+            "release": self._release,
+            "read": self._read,
+            "execute": self._execute,
+            "outcome": self._outcome,
+            "inquire": self._inquire,
+        }
+
+    def handle(self, caller: object, request: Any = None, *args: Any) -> tuple[str, Any]:
+        """`caller` tells connections apart."""
+        try:
+            method: Any = self._requests.get(request) if type(request) is str else None
+            if method is None or len(args) != method.__code__.co_argcount - 2:
+                raise UserError("Refused a request that this server does not know.")
+            return OK, method(caller, *args)
+        except Stopped as error:
+            return STOPPED, str(error)
+        except Fault as error:
+            return FAULT, str(error)
+        except UserError as error:
+            return REFUSED, str(error)
+
+    def forget(self, caller: object) -> None:
+        """Frees the driver's place, and ends its motion, if `caller` holds it."""
+        with self._state_lock:
+            if caller is self._driver and caller is not None:
+                self._driver = None
+                self.device.stop()
+
+    def expire_silent_driver(self) -> None:
+        """A lost radio link closes no connection, so the server calls this several times a second."""
+        with self._state_lock:
+            if time.monotonic() - self._heard_at > LEASE_S:
+                self.forget(self._driver)
+
+    def close(self) -> None:
+        self._stop(None, "The server is shutting down.")
+        with self._device_lock:
+            self.device.close()
+
+    def _status(self, caller: object, measure: Any) -> str:
+        # While someone drives, the device is theirs, and the last reading stands in.
+        if measure is True and self._driver is None and self._device_lock.acquire(False):
+            try:
+                self._last_reading, self._fault = tuple(self.device.read()), ""
+            except Fault as fault:
+                self._last_reading, self._fault = None, str(fault)
+            finally:
+                self._device_lock.release()
+        status = {
+            "kind": self.kind,
+            "version": VERSION,
+            "settings": pick(self.settings, [SEED, *settings_in_use(self.settings)]),
+            "driver": None if self._driver is None else self._driver_name,
+            "stopped": self._stop_reason,
+            "fault": self._fault or self._limits.hindrance(),
+            "reading": self._last_reading,
+        }
+        return json.dumps(status)
+
+    def _inquire(self, caller: object, verb: Any, args: Any) -> str:
+        """Calls one of the device's methods that move nothing. Any key holder may, between steps."""
+        checked = self._limits.check_inquiry(verb, args)
+        if not self._device_lock.acquire(timeout=_INQUIRY_WAIT_S):
+            raise Fault("The robot is busy with a long motion. Ask again when it has ended.")
+        try:
+            return json.dumps(getattr(self.device, verb)(*checked))
+        finally:
+            self._device_lock.release()
+
+    def _stop(self, caller: object, reason: Any) -> None:
+        with self._state_lock:
+            self._stop_reason = self._stop_reason or _printable(reason) or "The robot was stopped."
+            self.device.stop()
+
+    def _clear(self, caller: object) -> None:
+        # The stopped run loses its place and stays stopped, so nothing moves until a person starts something.
+        with self._state_lock:
+            if self._stop_reason:
+                self._ended_runs = [*self._ended_runs[-9:], self._token]
+                self._driver, self._stop_reason = None, ""
+
+    def _claim(self, caller: object, token: Any, name: Any, returning: Any) -> None:
+        """`token` identifies a run, which may come back on a new connection after a lost link."""
+        self._require_free(token, returning)
+        with self._device_lock, self._state_lock:
+            self._require_free(token, returning)
+            if token != self._token:
+                self._last_number, self._last_step = 0, None
+                self._limits.new_driver()
+            self._ended_runs = [ended for ended in self._ended_runs if ended != token]
+            if caller is not self._driver:
+                self.device.allow()
+            self._driver, self._token, self._driver_name = caller, token, _printable(name)
+            self._heard_at = time.monotonic()
+
+    def _require_free(self, token: Any, returning: Any) -> None:
+        self._require_not_stopped()
+        if returning and token in self._ended_runs:
+            raise Stopped("The robot was stopped.")
+        if self._driver is not None and token != self._token:
+            raise Fault(f"{self._driver_name} is driving this robot. Wait for that run to end, or stop it.")
+
+    def _beat(self, caller: object, token: Any) -> None:
+        if token == self._token:
+            self._heard_at = time.monotonic()
+
+    def _release(self, caller: object, token: Any) -> None:
+        with self._state_lock:
+            if token == self._token:
+                self.forget(self._driver)
+
+    def _read(self, caller: object) -> tuple[Any, ...]:
+        with self._device_lock:
+            self._require_driver(caller)
+            answer = self._use_device(caller, self.device.read, ())
+            self._require_no_hindrance()
+            return answer
+
+    def _execute(self, caller: object, number: Any, command: Any) -> Any:
+        with self._device_lock:
+            self._require_driver(caller)
+            if type(number) is not int or type(command) is not tuple or not command or type(command[0]) is not str:
+                raise UserError("Refused a malformed command.")
+            if number == self._last_number and self._last_step:
+                return self._last_step
+            if number <= self._last_number:
+                raise UserError("Refused a command that was already carried out.")
+            if command[0] == "reset":
+                method, args = self._reset, numbers(command[1:], ("seed", SEED.low, SEED.high))
+            else:
+                args = self._limits.check(command[0], command[1:])
+                method = getattr(self.device, command[0])
+            self._require_no_hindrance()
+            step: Any = (command, *self._use_device(caller, method, args))
+            self._last_number, self._last_step = number, step
+            return step
+
+    def _outcome(self, caller: object) -> Any:
+        """The last command's number and answer, for a driver who may never have received it."""
+        with self._device_lock:
+            self._require_driver(caller)
+            return self._last_number, self._last_step
+
+    def _reset(self, seed: float) -> Any:
+        self.device.reset(int(seed))
+        return self.device.read()
+
+    def _use_device(self, caller: object, method: Any, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        try:
+            reading = method(*args)
+        except Stopped as stopped:
+            self._require_driver(caller)
+            self._stop(caller, str(stopped))
+            raise
+        except Fault as fault:
+            self._fault = str(fault)
+            raise
+        self._last_reading, self._fault = tuple(reading), ""
+        try:
+            self._limits.notice(reading)
+        except Stopped as stopped:
+            self._stop(caller, str(stopped))
+            raise
+        return self._last_reading, self.device.truth()
+
+    def _require_driver(self, caller: object) -> None:
+        self._require_not_stopped()
+        if caller is not self._driver:
+            raise Fault("This run has lost its place as the robot's driver.")
+        self._heard_at = time.monotonic()
+
+    def _require_not_stopped(self) -> None:
+        if self._stop_reason:
+            raise Stopped(self._stop_reason)
+
+    def _require_no_hindrance(self) -> None:
+        if self._limits.hindrance():
+            raise Fault(self._limits.hindrance())
+
+
+def _printable(text: Any) -> str:
+    return "".join(filter(str.isprintable, text[:_MAX_TEXT_LENGTH])) if type(text) is str else ""

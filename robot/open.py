@@ -1,0 +1,70 @@
+"""Opens a robot, on this machine or across the network, always behind a guard."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+from hw.support.cli import Parser
+from hw.support.errors import UserError
+from hw.support.settings import SEED, Settings, resolve
+from robot.backends import KIND_OF_TASK, backend_and_task, kind_module, known_settings
+from robot.client import Line, LocalLine
+
+
+def add_host_options(parser: Parser) -> None:
+    parser.add_argument("--host", metavar="HOST[:PORT]", help="A robot served by robot.serve. Default: this machine.")
+    parser.add_argument("--key", metavar="FILE", help="The robot's key. Default: the one in your configuration folder.")
+
+
+def robot_settings(given: Settings, default_backend: str = "sim") -> Settings:
+    """Checked settings for a robot alone, with no learner."""
+    implied = backend_and_task(given, default_backend)
+    return resolve([SEED, *known_settings(KIND_OF_TASK[implied["task"]])], given, implied)
+
+
+def open_robot(settings: Settings, host: str | None = None, key: str | None = None, token: str | None = None) -> Any:
+    """A `Rover` or an `Arm` that is also a `robot.client.Robot`, already claimed. Use it in a `with` block.
+
+    A served robot has its own settings, which are then in its `settings`.
+    """
+    kind = KIND_OF_TASK[settings["task"]]
+    with contextlib.ExitStack() as on_failure:
+        line = on_failure.enter_context(contextlib.closing(_open_line(settings, host, key)))
+        if host:
+            _require_agreement(settings, line.status(False), host)
+        robot = kind_module(kind).Client(line, token)
+        robot.claim()
+        on_failure.pop_all()
+    return robot
+
+
+def _open_line(settings: Settings, host: str | None, key: str | None) -> Line:
+    if not host:
+        from robot.guard import Guard
+
+        return LocalLine(Guard(settings))
+    from robot.remote import RemoteLine
+
+    line = RemoteLine(host, key)
+    line.wait_for_server()
+    return line
+
+
+def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> None:
+    served, kind = status["settings"], KIND_OF_TASK[wanted["task"]]
+    if status["kind"] != kind:
+        raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
+    pretending = wanted["backend"] == "sim" or wanted["emulate"]
+    if pretending and served["backend"] != "sim" and not served["emulate"]:
+        raise UserError(
+            f"{host} is a real robot, not a pretended one. To drive it, give --backend {served['backend']}."
+        )
+    for setting in known_settings(kind):
+        name = setting.name
+        if (
+            name not in ("backend", "emulate")
+            and name in served
+            and wanted[name] not in (setting.default, served[name])
+        ):
+            raise UserError(f"{name} belongs to the server on {host}, where it differs. Set it there instead.")

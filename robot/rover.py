@@ -1,0 +1,55 @@
+"""A rover's limits, and the `Rover` that a brain holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hw import rover
+from hw.rover import MAX_DRIVE_S, Reading, Rover, top_speed_mm_s
+from hw.support.errors import Stopped, UserError
+from hw.support.settings import Setting, Settings
+from robot import limits
+from robot.client import Robot
+
+SETTINGS = (
+    *rover.SETTINGS,
+    Setting("min_battery_v", 6.2, "Below this a run pauses; the brick's Li-ion pack shuts down at 6.0.", 0, 9),
+)
+# A tired battery recovers a little at rest, which must not restart the run.
+_BATTERY_MARGIN_V = 0.3
+
+
+class Limits(limits.Limits):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        top = top_speed_mm_s(settings)
+        self._drive_ranges = ("left_mm_s", -top, top), ("right_mm_s", -top, top), ("seconds", 0, MAX_DRIVE_S)
+        self._paused = False
+        self._low_battery_v: float | None = None
+
+    def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        if verb != "drive":
+            raise UserError("Refused a command that a rover does not have.")
+        return limits.numbers(args, *self._drive_ranges)
+
+    def notice(self, reading: Reading) -> None:
+        needed_v = self.settings["min_battery_v"] + (0 if self._low_battery_v is None else _BATTERY_MARGIN_V)
+        self._low_battery_v = reading.battery_v if reading.battery_v < needed_v else None
+        self._paused ^= reading.button == "pause"
+        if reading.button == "stop":
+            raise Stopped("Stopped with the brick's Back button.")
+
+    def hindrance(self) -> str:
+        if self._low_battery_v is not None:
+            return f"The battery is low ({self._low_battery_v:.1f} V). Charge or change it."
+        return "The brick's centre button was pressed. Press it again to go on." if self._paused else ""
+
+    def new_driver(self) -> None:
+        self._paused = False
+
+
+class Client(Robot, Rover):
+    reading_type = Reading
+
+    def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
+        return self.execute(("drive", left_mm_s, right_mm_s, seconds)).reading
