@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hw.support import VERSION
@@ -71,3 +72,19 @@ def _new_dated_folder() -> str:
         except FileExistsError:
             copy += 1
             folder = f"{stem}_{copy}"
+
+
+@contextlib.contextmanager
+def sole_writer(folder: FilePath) -> Iterator[None]:
+    """Keeps a second process from going on with the same run. The lock ends with the process, however that ends."""
+    with open(os.path.join(str(folder), ".lock"), "wb") as file:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                os.lockf(file.fileno(), os.F_TLOCK, 0)
+        except (BlockingIOError, PermissionError):
+            raise UserError(f"Another program is still writing to {folder}. Wait for it, or end it first.") from None
+        yield

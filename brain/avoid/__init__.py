@@ -1,0 +1,94 @@
+"""The task `avoid`: keep driving without hitting anything."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from brain import learners
+from brain.folder import read_record
+from brain.trial import FROZEN, POLICY, STEPS, Trial
+from hw.rover import MAX_DRIVE_S, top_speed_mm_s
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings, pick, resolve
+
+# Each action's wheel speeds, as shares of speed_mm_s, and the kind of reward it earns.
+ACTIONS = {
+    "forward": (1.0, 1.0, "forward"),
+    "forward_left": (0.5, 1.0, "turn"),
+    "forward_right": (1.0, 0.5, "turn"),
+    "spin_left": (-0.5, 0.5, "other"),
+    "spin_right": (0.5, -0.5, "other"),
+    "backward": (-0.5, -0.5, "other"),
+    "backward_left": (-0.25, -0.75, "other"),
+    "backward_right": (-0.75, -0.25, "other"),
+    "wait": (0.0, 0.0, "other"),
+}
+MEMORIES = ("none", "action", "reading", "echo")
+MAX_BINS = 20
+
+SETTINGS = (
+    STEPS,
+    POLICY,
+    FROZEN,
+    Setting(
+        "actions",
+        ["forward", "forward_left", "forward_right", "spin_left", "spin_right", "backward"],
+        "What the robot may do.",
+        choices=ACTIONS,
+    ),
+    Setting(
+        "rewards",
+        {"forward": 1.0, "turn": 0.5, "other": 0.0, "bump": -5.0},
+        "Points for going forward, for a forward turn, for any other action, and instead of those for a bump.",
+        -1000,
+        1000,
+    ),
+    Setting("sensor", "ir", "The range sensor that the state is made from.", choices=("ir", "ultrasonic")),
+    Setting("distance_bins_cm", [14.0, 28.0, 42.0, 56.0], "Where one distance bin ends and the next begins.", 1, 255),
+    Setting(
+        "memory",
+        "none",
+        "Adds to the state the last action, the last distance bin, or (echo) the last bin heard while echoes are lost.",
+        choices=MEMORIES,
+    ),
+    Setting("speed_mm_s", 320.0, "Wheel speed when going forward.", 10, 2000),
+    Setting("step_s", 0.25, "How long one action lasts.", 0.02, MAX_DRIVE_S),
+    Setting("epsilon_decay", 0.9976, "Each step multiplies the chance of a random action by this.", 0, 1),
+    *learners.SETTINGS,
+)
+DEFAULTS: Settings = {}
+LEARNERS = learners.LEARNERS
+
+
+def implied(settings: Settings) -> Settings:
+    defaults: dict[str, Any] = dict(LEARNERS[settings["learner"]].defaults)
+    if settings["policy"]:
+        # A robot that already knows something need not start by acting at random. It senses as it did before.
+        defaults["epsilon_start"] = min(0.1, defaults.get("epsilon_start", 1.0))
+        if os.path.isfile(os.path.join(settings["policy"], "settings.json")):
+            earlier = read_record(settings["policy"])
+            inherited = [setting for setting in SETTINGS if setting.name in ("sensor", "memory")]
+            defaults.update(resolve(inherited, pick(earlier, inherited)))
+    return defaults
+
+
+def check(settings: Settings) -> None:
+    actions, edges = settings["actions"], settings["distance_bins_cm"]
+    if not actions or len(set(actions)) < len(actions):
+        raise UserError("actions must name at least one action, and each only once.")
+    if edges != sorted(set(edges)) or not 0 < len(edges) < MAX_BINS:
+        raise UserError(f"distance_bins_cm must be 1 to {MAX_BINS - 1} rising distances, such as [14, 28, 42, 56].")
+    if settings["speed_mm_s"] > top_speed_mm_s(settings):
+        raise UserError(
+            f"speed_mm_s is above this robot's limit of {top_speed_mm_s(settings):.0f}, "
+            "which comes from max_speed_mm_s and the wheel size. Lower it."
+        )
+    if settings["frozen"] and not settings["policy"]:
+        raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
+
+
+def open_trial(settings: Settings) -> Trial:
+    from brain.avoid.trial import AvoidTrial
+
+    return AvoidTrial(settings)

@@ -1,0 +1,46 @@
+"""Tabular learners by name, and their settings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from brain.learners import q
+from brain.learners.agent import Agent, any_action, explore_or_exploit
+from hw.support.settings import Setting, Settings
+
+SETTINGS = (
+    Setting("alpha", 0.1, "Learning rate: how far one step moves a value.", 0, 1),
+    Setting("gamma", 0.9, "Discount: what a reward one step later is worth now.", 0, 0.999),
+    Setting("lambda_", 0.75, "How far back a surprise reaches, in learners with traces.", 0, 1),
+    Setting("cut_traces", True, "Watkins's rule: an exploring step cuts the traces."),
+    Setting("initial_q", 0.0, "The value of a cell never tried.", -1e6, 1e6),
+    Setting("epsilon_start", 1.0, "Exploration: the chance of a random action at the start.", 0, 1),
+    Setting("epsilon_end", 0.0, "The chance of a random action never falls below this.", 0, 1),
+)
+
+
+def _no_memory(settings: Settings, states: int, actions: int) -> int:
+    return 0
+
+
+class Learner(NamedTuple):
+    """`learn` and `choose` are rules (see `sim.rules`). `make_memory` builds the agent's `memory`."""
+
+    learn: Callable[[Agent, int, int, float, int], None]
+    choose: Callable[[Agent, int], int] = explore_or_exploit
+    make_memory: Callable[[Settings, int, int], Any] = _no_memory
+    defaults: Mapping[str, Any] = {}  # settings whose default differs for this learner
+
+
+LEARNERS = {
+    "q": Learner(q.learn_q),
+    "q-lambda": Learner(q.learn_q_lambda, make_memory=q.make_traces),
+    "sarsa": Learner(q.learn_sarsa, q.choose_sarsa, q.make_promise),
+    "random": Learner(q.learn_nothing, any_action),
+}
+FROZEN = Learner(q.learn_nothing)
+
+
+def register_learner(name: str, learner: Learner) -> None:
+    LEARNERS[name] = learner

@@ -1,0 +1,141 @@
+"""Everything a trial is told goes through its logbook, which can therefore rebuild it after any crash.
+
+checkpoint.jsonl starts with a snapshot, followed by a line for each event since. An event is written there before
+its rows go to the CSV files, and replaying it writes the same rows over the same bytes. So no logged step is ever
+lost or doubled, and no task needs code of its own for resuming.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from typing import Any
+
+from brain.trial import Rows, Trial
+from hw.support.errors import UserError
+from hw.support.files import GrowingFile, read_text, write_atomically, write_json
+from hw.support.tables import csv_text
+from robot.client import Robot, Step
+
+CHECKPOINT = "checkpoint.jsonl"
+PAUSES = "pauses.csv"
+# These bound the replay, and what a power cut can lose.
+CHECKPOINT_EVERY_S = 10.0
+CHECKPOINT_EVERY_EVENTS = 5000
+_MAX_CHECKPOINT_BYTES = 200_000_000
+
+
+class Logbook:
+    def __init__(self, folder: str, trial: Trial, robot: Robot) -> None:
+        self.folder, self.trial, self._robot = folder, trial, robot
+        self._path = os.path.join(folder, CHECKPOINT)
+        self._columns = {**trial.columns, PAUSES: (trial.unit, "cause")}
+        self._logs: dict[str, GrowingFile] = {}
+        self._journal: GrowingFile | None = None
+        self._events, self._checkpointed_at = 0, time.monotonic()
+
+    def observe(self, reading: Any) -> None:
+        self._tell("observe", reading)
+
+    def learn(self, step: Step, by: str) -> None:
+        self._tell("learn", step, by)
+
+    def advise(self, answer: Any) -> None:
+        self._tell("advise", answer)
+
+    def note_pause(self, cause: str) -> None:
+        self._tell("pause", cause)
+
+    def checkpoint(self) -> None:
+        for log in self._logs.values():
+            log.sync()
+        snapshot = {
+            "trial": self.trial.snapshot(),
+            "world": self._robot.snapshot(),
+            "commands": self._robot.commands_done,
+            "log_bytes": {name: log.offset for name, log in self._logs.items()},
+        }
+        line = json.dumps(snapshot) + "\n"
+        if self._journal:
+            self._journal.close()  # Windows cannot replace an open file
+        write_atomically(self._path, line)
+        self._journal = GrowingFile(self._path, len(line))
+        self.save_results()
+        self._events, self._checkpointed_at = 0, time.monotonic()
+
+    def replay(self, with_world: bool) -> None:
+        """Brings a fresh trial, and the logs, to where the run had got. `with_world` does so for a local simulator."""
+        # What follows the last line end is an event cut short, whose rows were never logged.
+        lines = read_text(self._path, _MAX_CHECKPOINT_BYTES).split("\n")[:-1]
+        try:
+            snapshot, *events = map(json.loads, lines)
+            self.trial.restore(snapshot["trial"])
+            self._logs = {name: self._open_log(name, size) for name, size in snapshot["log_bytes"].items()}
+            commands_done, with_world = (
+                snapshot["commands"],
+                with_world and bool(snapshot["world"] and self._robot.snapshot()),
+            )
+        except (ValueError, KeyError, TypeError):
+            raise UserError(f"{self._path} is damaged. Start a new run from its table with --policy.") from None
+        if with_world:
+            self._robot.restore(snapshot["world"])
+        for commands_done, kind, *values in map(_as_tuples, events):  # noqa: B007
+            if kind == "learn":
+                (command, reading, truth), by = values
+                self.trial.plan()  # draws the random numbers that planning drew
+                values = [Step(command, self._robot.reading_type(*reading), truth), by]
+                if with_world:
+                    self._robot.execute(command)
+            elif kind == "observe":
+                values = [self._robot.reading_type(*values[0])]
+            self._write(self._apply(kind, *values))
+        self._robot.commands_done = commands_done
+        for log in self._logs.values():
+            log.trim()
+
+    def summary(self) -> dict[str, Any]:
+        settings = {name: self.trial.settings[name] for name in ("task", "backend", "learner", "seed")}
+        return {**settings, **self.trial.scores(), "finished": self.trial.done >= self.trial.total}
+
+    def save_results(self) -> None:
+        self.trial.save(self.folder)
+        write_json(os.path.join(self.folder, "summary.json"), self.summary())
+
+    def open_logs(self) -> None:
+        self._write(dict.fromkeys(self.trial.columns, ()))
+
+    def close(self) -> None:
+        for file in [*self._logs.values(), *filter(None, [self._journal])]:
+            file.close()
+
+    def _tell(self, kind: str, *values: Any) -> None:
+        rows = self._apply(kind, *values)
+        assert self._journal
+        self._journal.append(json.dumps([self._robot.commands_done, kind, *values]) + "\n")
+        self._write(rows)
+        self._events += 1
+        if self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() - self._checkpointed_at > CHECKPOINT_EVERY_S:
+            self.checkpoint()
+
+    def _apply(self, kind: str, *values: Any) -> Rows:
+        if kind == "pause":
+            return {PAUSES: [(self.trial.done, *values)]}
+        told: dict[str, Any] = {"observe": self.trial.observe, "learn": self.trial.learn, "advise": self.trial.advise}
+        return told[kind](*values) or {}
+
+    def _write(self, rows: Rows) -> None:
+        for name, added in rows.items():
+            if name not in self._logs:
+                self._logs[name] = self._open_log(name, 0)
+                self._logs[name].append(csv_text([self._columns[name]]))
+            self._logs[name].append(csv_text(added))
+
+    def _open_log(self, name: str, size: int) -> GrowingFile:
+        if name not in self._columns:
+            raise KeyError(name)
+        return GrowingFile(os.path.join(self.folder, name), size)
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

@@ -1,0 +1,53 @@
+"""The one run loop: plan, move, learn; and when the robot cannot go on, wait until it can."""
+
+from __future__ import annotations
+
+from brain.logbook import Logbook
+from brain.operator import Operator
+from hw.support.errors import Fault, Stopped
+from robot.client import Robot
+
+
+def run_to_end(logbook: Logbook, robot: Robot, operator: Operator) -> None:
+    """Raises `Stopped` if someone stops the robot first."""
+    trial = logbook.trial
+    in_step, cause, by = False, "", "learner"
+    while trial.done < trial.total:
+        try:
+            if not in_step:
+                _get_in_step(logbook, robot, by)
+                in_step = True
+                continue
+            question = trial.question()
+            if question:
+                logbook.advise(operator.answer(question))
+                continue
+            command, by = operator.before_step(trial.plan())
+            if robot.real and trial.chore(command):
+                operator.confirm(trial.chore(command))
+            step = robot.execute(command)
+            logbook.learn(step, by)
+            if cause:
+                operator.resumed()
+                cause = ""
+            operator.after_step(step)
+        except Stopped:
+            raise
+        except Fault as fault:
+            if str(fault) != cause:
+                cause = str(fault)
+                logbook.note_pause(cause)
+                operator.paused(cause)
+            in_step = False
+            operator.wait()
+
+
+def _get_in_step(logbook: Logbook, robot: Robot, by: str) -> None:
+    """Learns from a step whose answer got lost, if there is one, and looks afresh: the robot may have been moved."""
+    robot.claim(returning=True)
+    step = robot.recover()
+    if step:
+        logbook.trial.plan()
+        logbook.learn(step, by)
+    if logbook.trial.done < logbook.trial.total:
+        logbook.observe(robot.read())

@@ -1,0 +1,52 @@
+"""The person beside a run. This one sits at the terminal; the console's window offers more."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from brain.trial import Trial
+from hw.support.cli import Progress, say
+from hw.support.errors import Stopped
+from robot.client import Command, Robot, Step
+
+RETRY_S = 0.1
+
+
+class Operator:
+    def begin(self, trial: Trial, robot: Robot) -> None:
+        self.trial = trial
+        self._progress = Progress(trial.unit, trial.total, trial.done)
+
+    def before_step(self, command: Command) -> tuple[Command, str]:
+        """The command to carry out, and whose it is: the "learner"'s or a "person"'s. May wait."""
+        return command, "learner"
+
+    def after_step(self, step: Step) -> None:
+        self._progress.update(self.trial.done)
+
+    def paused(self, cause: str) -> None:
+        say(f"Paused: {cause}")
+
+    def wait(self) -> None:
+        """Lets a moment of a pause go by."""
+        time.sleep(RETRY_S)
+
+    def resumed(self) -> None:
+        say("Going on.")
+
+    def confirm(self, chore: str) -> None:
+        """Returns once the person has done the chore."""
+        say(f"{chore} Then press Enter.")
+        try:
+            input()
+        except EOFError:
+            raise Stopped("Nobody is at the terminal to confirm that the robot may move.") from None
+
+    def answer(self, question: Any) -> Any:
+        from brain.advice.terminal import ask
+
+        return ask(question)
+
+    def end(self) -> None:
+        self._progress.__exit__()

@@ -1,0 +1,58 @@
+"""python -m brain.run: one run of learning, on the robot, across the network or in the simulator."""
+
+from __future__ import annotations
+
+import argparse
+from importlib.util import find_spec
+
+from brain.session import Outcome, resume_run, start_run
+from brain.tasks import run_settings
+from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
+from hw.support.cli import Parser, print_summary, run_command, say
+from hw.support.errors import UserError
+from hw.support.settings import SEED
+from robot.backends import BACKEND, EMULATE, TASK
+from robot.open import add_host_options
+
+SHORTCUTS = (BACKEND, EMULATE, TASK, LEARNER, STEPS, EPISODES, SEED, ADVISOR, POLICY, FROZEN)
+
+
+def main() -> int:
+    parser = Parser("brain.run", "Let a robot learn, and save the run in a folder.", SHORTCUTS)
+    add_host_options(parser)
+    parser.add_argument("--out", metavar="DIR", help="The run folder. Default: runs/<date-time>.")
+    parser.add_argument("--resume", metavar="DIR", help="Go on with a run; --steps or --episodes can lengthen it.")
+    args = parser.parse_args()
+    given = parser.given(args)
+    if args.resume:
+        if args.out or set(given) - {"steps", "episodes"}:
+            raise UserError("A resumed run keeps its folder and settings. To change them, start anew with --policy.")
+        outcome = resume_run(args.resume, given, args.host, args.key)
+    else:
+        outcome = start_run(run_settings(given, "ev3" if args.host else "sim"), args.out, args.host, args.key)
+    return conclude(args, outcome)
+
+
+def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
+    """Shows a run's results, writes its report, and returns the exit status."""
+    folder, trouble = outcome.folder, outcome.cut_short_by
+    print_summary(args, {**outcome.summary, "folder": folder}, f"{outcome.trial.describe()}\n\nSaved in {folder}")
+    if trouble:
+        cause = (
+            f"Cannot write {trouble.filename or folder}: {trouble.strerror}."
+            if isinstance(trouble, OSError)
+            else trouble
+        )
+        say(f"{str(cause) or 'Interrupted.'} Nothing is lost. To go on: python -m brain.run --resume {folder}")
+        return 130 if isinstance(trouble, KeyboardInterrupt) else 2
+    if outcome.trial.settings["report"] and find_spec("brain.report"):  # the brick's bundle has no reports
+        from brain.report import write_report
+
+        report = write_report([folder])
+        if not args.json:
+            print(f"Report: {report}")
+    return 0
+
+
+if __name__ == "__main__":
+    run_command(main)

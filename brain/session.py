@@ -1,0 +1,107 @@
+"""A run from start to end: the robot, the trial and the run folder, put together."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from typing import Any, NamedTuple
+
+from brain import folder as folders
+from brain.logbook import CHECKPOINT, Logbook
+from brain.loop import run_to_end
+from brain.operator import Operator
+from brain.tasks import run_settings, task_module
+from brain.trial import Trial
+from hw.support.errors import Stopped, UserError
+from hw.support.files import write_json
+from hw.support.settings import Settings
+from robot.client import Robot
+from robot.open import open_robot
+
+
+class Outcome(NamedTuple):
+    folder: str
+    trial: Trial
+    summary: dict[str, Any]
+    cut_short_by: BaseException | None  # a stop, Ctrl-C or a disk error; the run can then be resumed
+
+
+def start_run(
+    settings: Settings,
+    out: str | None = None,
+    host: str | None = None,
+    key: str | None = None,
+    operator: Operator | None = None,
+    kind: str = "run",
+) -> Outcome:
+    """`settings` come from `brain.tasks.run_settings`."""
+    folders.require_unused(out)
+    with open_robot(settings, host, key) as robot:
+        settings = adopt_robot_settings(settings, robot)
+        trial = begin_trial(settings, robot)
+        origin = {"host": host, "key": key and os.path.abspath(key), "token": robot.token}
+        folder = folders.create_folder(out, kind, settings, origin)
+        with folders.sole_writer(folder):
+            return _carry_on(Logbook(folder, trial, robot), robot, operator or Operator())
+
+
+def resume_run(
+    folder: str, longer: Settings, host: str | None = None, key: str | None = None, operator: Operator | None = None
+) -> Outcome:
+    """`longer` may raise the run's length. The host and the key are the run's own unless given."""
+    record = folders.read_record(folder)
+    if record["kind"] != "run":
+        raise UserError(f"{folder} was not written by brain.run, so it cannot be resumed this way.")
+    settings, origin = run_settings({**folders.settings_of(record), **longer}), record["origin"]
+    host, key = host or origin.get("host"), key or origin.get("key")
+    with folders.sole_writer(folder), open_robot(settings, host, key, origin.get("token")) as robot:
+        if os.path.exists(os.path.join(folder, CHECKPOINT)):
+            logbook = Logbook(folder, task_module(settings["task"]).open_trial(settings), robot)
+            logbook.replay(with_world=True)
+        elif os.path.exists(os.path.join(folder, "summary.json")):
+            raise UserError(f"{folder} has lost its {CHECKPOINT}. Start a new run from its table with --policy.")
+        else:
+            logbook = Logbook(folder, begin_trial(settings, robot), robot)
+        if longer:
+            write_json(os.path.join(folder, "settings.json"), {**record, **settings})
+        return _carry_on(logbook, robot, operator or Operator())
+
+
+def adopt_robot_settings(settings: Settings, robot: Robot) -> Settings:
+    """A run records how the robot was really set up, and takes a server's seed unless it has its own."""
+    seed = robot.settings["seed"] if settings["seed"] is None else settings["seed"]
+    settings = folders.with_seed({**settings, **robot.settings, "seed": seed})
+    task_module(settings["task"]).check(settings)
+    return settings
+
+
+def begin_trial(settings: Settings, robot: Robot) -> Trial:
+    trial: Trial = task_module(settings["task"]).open_trial(settings)
+    trial.begin()
+    robot.reset(settings["seed"])
+    trial.observe(robot.read())
+    return trial
+
+
+def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
+    cut_short_by = None
+    with contextlib.closing(logbook):
+        logbook.open_logs()
+        logbook.checkpoint()
+        operator.begin(logbook.trial, robot)
+        try:
+            run_to_end(logbook, robot, operator)
+            logbook.checkpoint()
+        except (Stopped, KeyboardInterrupt, OSError) as error:
+            cut_short_by = error
+        finally:
+            robot.release()
+            operator.end()
+    if cut_short_by:
+        # The trial may have been cut off in the middle of an update, so the results come from the checkpoint.
+        settings = logbook.trial.settings
+        logbook = Logbook(logbook.folder, task_module(settings["task"]).open_trial(settings), robot)
+        with contextlib.closing(logbook), contextlib.suppress(OSError):
+            logbook.replay(with_world=False)
+            logbook.save_results()
+    return Outcome(logbook.folder, logbook.trial, logbook.summary(), cut_short_by)

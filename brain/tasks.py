@@ -1,0 +1,42 @@
+"""Tasks by name, and the settings of a run.
+
+A task is a module, light to import, with:
+
+- `SETTINGS`, its own, and `DEFAULTS`, for settings that are described elsewhere;
+- `LEARNERS`, the names that `learner` may take;
+- `implied(settings)`, the defaults that follow from other settings, and `check(settings)`, for rules across them;
+- `open_trial(settings)`.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from brain.trial import LEARNER
+from hw.support.settings import SEED, Setting, Settings, fold, resolve
+from robot.backends import KIND_OF_TASK, backend_and_task, known_settings
+
+TASKS = {"avoid": "brain.avoid", "shake": "brain.shake", "dock": "brain.plan.dock"}
+REPORT = Setting("report", True, "Write report.html and its figures at the end. A brick never does.")
+
+
+def task_module(task: str) -> Any:
+    return importlib.import_module(TASKS[task])
+
+
+def known_run_settings(task: str) -> list[Setting]:
+    module = task_module(task)
+    learner = LEARNER._replace(choices=module.LEARNERS)
+    return [SEED, REPORT, learner, *module.SETTINGS, *known_settings(KIND_OF_TASK[task])]
+
+
+def run_settings(given: Settings, default_backend: str = "sim") -> Settings:
+    """Every setting of a run, checked, from those that the user gave."""
+    chosen = backend_and_task(given, default_backend)
+    module = task_module(chosen["task"])
+    settings = resolve(known_run_settings(chosen["task"]), given, {**module.DEFAULTS, **chosen})
+    explicit = set(map(fold, given))
+    settings.update({name: value for name, value in module.implied(settings).items() if fold(name) not in explicit})
+    module.check(settings)
+    return settings
