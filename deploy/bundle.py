@@ -1,0 +1,59 @@
+"""The tree that a stock brick runs: our brick modules and two libraries, all lowered to Python 3.5."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import metadata
+from pathlib import Path
+
+from deploy.lower import lower
+from hw.support.errors import UserError
+
+_ROOT = Path(__file__).resolve().parent.parent
+_MARKER = "TANDEM-BUNDLE"
+
+# These may use f-strings, annotations and NamedTuple classes, and nothing else newer than Python 3.5.
+BRICK_MODULES = {
+    "hw": "__init__ device rover support/* ev3/*",
+    "sim": "__init__ rules rng geometry arena rover_world rover simulated ev3/*",
+    "robot": "__init__ protocol limits rover guard client open keys handshake wire server serve remote "
+    "backends/__init__ backends/ev3 backends/sim_rover",
+    "brain": "__init__ folder q_table trial tasks logbook operator loop session run "
+    "learners/* avoid/__init__ avoid/rules avoid/trial",
+}
+# Distribution, and the name it gets on the brick: tomli is what became the standard library's tomllib.
+_LIBRARIES = {"rpyc": "rpyc", "tomli": "tomllib"}
+# rpyc's command-line servers would expose a whole interpreter.
+_LEFT_OUT = ("rpyc/cli/", "rpyc/experimental/", "rpyc/utils/zerodeploy")
+
+
+def bundle_files() -> dict[str, str]:
+    """The text of each file in the bundle, by its relative path."""
+    return dict([(_MARKER, "Written by 'python -m deploy'.\n"), *_own_files(), *_library_files()])
+
+
+def write_bundle(folder: Path) -> list[Path]:
+    """Writes the bundle into a new or empty folder, or over an earlier bundle, whose runs it leaves alone."""
+    if folder.exists() and any(folder.iterdir()) and not (folder / _MARKER).exists():
+        raise UserError(f"{folder} holds other files. Give a new or empty folder for the bundle.")
+    files = bundle_files()
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return [folder / name for name in files]
+
+
+def _own_files() -> Iterator[tuple[str, str]]:
+    for package, patterns in BRICK_MODULES.items():
+        for pattern in patterns.split():
+            for path in sorted((_ROOT / package).glob(pattern + ".py")):
+                yield path.relative_to(_ROOT).as_posix(), lower(path.read_text(encoding="utf-8"))
+
+
+def _library_files() -> Iterator[tuple[str, str]]:
+    for library, package in _LIBRARIES.items():
+        for file in metadata.files(library) or ():
+            if file.name.startswith("LICENSE"):
+                yield f"{package}/LICENSE", file.read_text()
+            elif file.parts[0] == library and file.suffix == ".py" and not file.as_posix().startswith(_LEFT_OUT):
+                yield "/".join([package, *file.parts[1:]]), lower(file.read_text(), keep_typing=True)

@@ -1,0 +1,83 @@
+"""Rewrites modern Python source for the brick's Python 3.5.
+
+F-strings become `format` calls and NamedTuple classes become namedtuples. Annotations, what is imported only for
+them, and docstrings are dropped, which also saves the brick time and memory.
+"""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+_FOR_ANNOTATIONS_ONLY = ("__future__", "typing", "collections.abc")
+_TOO_NEW = (ast.NamedExpr, ast.Match, ast.TryStar)
+
+
+def lower(source: str, keep_typing: bool = False) -> str:
+    """`keep_typing` is for libraries that use typing's names at run time; 3.5 has the older ones."""
+    tree = _Lowering(keep_typing).visit(ast.parse(source))
+    for node in ast.walk(tree):
+        if isinstance(node, _TOO_NEW):
+            raise SyntaxError(f"line {node.lineno}: {type(node).__name__} cannot run on Python 3.5")
+        if getattr(node, "body", None) == []:
+            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+    return ast.unparse(ast.fix_missing_locations(tree)) + "\n"
+
+
+class _Lowering(ast.NodeTransformer):
+    def __init__(self, keep_typing: bool) -> None:
+        self._dropped_imports = ("__future__",) if keep_typing else _FOR_ANNOTATIONS_ONLY
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
+        return None if node.module in self._dropped_imports else node
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_arg(self, node: ast.arg) -> Any:
+        return ast.arg(node.arg)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        node.returns = None
+        return self.generic_visit(node)
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+        if node.value is None:
+            return None
+        is_alias = ast.unparse(node.annotation) == "TypeAlias"
+        return ast.Assign([node.target], ast.Constant(None) if is_alias else self.visit(node.value))
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        return ast.Constant(None) if ast.unparse(node.func) == "TypeVar" else self.generic_visit(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> Any:
+        if [ast.unparse(base) for base in node.bases] != ["NamedTuple"]:
+            return self.generic_visit(node)
+        fields = [line for line in node.body if isinstance(line, ast.AnnAssign)]
+        names = [ast.unparse(field.target) for field in fields]
+        defaults = "".join(ast.unparse(self.visit(field.value)) + ", " for field in fields if field.value)
+        imports, lowered, set_defaults = ast.parse(
+            "from collections import namedtuple\n"
+            f"class {node.name}(namedtuple({node.name!r}, {names!r})): __slots__ = ()\n"
+            f"{node.name}.__new__.__defaults__ = ({defaults})"
+        ).body
+        assert isinstance(lowered, ast.ClassDef)
+        lowered.body += [self.visit(line) for line in node.body if isinstance(line, ast.FunctionDef)]
+        return [imports, lowered, set_defaults]
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
+        values: list[ast.expr] = []
+        template = self._template(node, values)
+        return ast.Call(ast.Attribute(ast.Constant(template), "format"), values, [])
+
+    def _template(self, node: Any, values: list[ast.expr]) -> str:
+        text = ""
+        for part in node.values:
+            if isinstance(part, ast.Constant):
+                text += str(part.value).replace("{", "{{").replace("}", "}}")
+            else:
+                values.append(self.visit(part.value))
+                conversion = "!" + chr(part.conversion) if part.conversion != -1 else ""
+                spec = ":" + self._template(part.format_spec, values) if part.format_spec else ""
+                text += "{" + conversion + spec + "}"
+        return text
