@@ -5,12 +5,14 @@ from __future__ import annotations
 import argparse
 from importlib.util import find_spec
 
-from brain.session import Outcome, resume_run, start_run
+from brain.folder import read_record
+from brain.operator import Operator
+from brain.session import Outcome, dry_run, resume_run, start_run
 from brain.tasks import run_settings
 from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError
-from hw.support.settings import SEED
+from hw.support.settings import SEED, Settings
 from robot.backends import BACKEND, EMULATE, TASK
 from robot.open import add_host_options
 
@@ -22,15 +24,29 @@ def main() -> int:
     add_host_options(parser)
     parser.add_argument("--out", metavar="DIR", help="The run folder. Default: runs/<date-time>.")
     parser.add_argument("--resume", metavar="DIR", help="Go on with a run; --steps or --episodes can lengthen it.")
+    parser.add_argument("--view", action="store_true", help="Watch the run, and take part, in a window.")
+    parser.add_argument("--dry-run", action="store_true", help="Show what the robot would be sent first; move nothing.")
     args = parser.parse_args()
     given = parser.given(args)
     if args.resume:
-        if args.out or set(given) - {"steps", "episodes"}:
+        if args.dry_run or args.out or set(given) - {"steps", "episodes"}:
             raise UserError("A resumed run keeps its folder and settings. To change them, start anew with --policy.")
-        outcome = resume_run(args.resume, given, args.host, args.key)
-    else:
-        outcome = start_run(run_settings(given, "ev3" if args.host else "sim"), args.out, args.host, args.key)
-    return conclude(args, outcome)
+        outcome = resume_run(args.resume, given, args.host, args.key, _operator(args, read_record(args.resume)))
+        return conclude(args, outcome)
+    settings = run_settings(given, "ev3" if args.host else "sim")
+    if args.dry_run:
+        preview = dry_run(settings, args.host, args.key)
+        print_summary(args, {"preview": preview}, preview)
+        return 0
+    return conclude(args, start_run(settings, args.out, args.host, args.key, _operator(args, settings)))
+
+
+def _operator(args: argparse.Namespace, settings: Settings) -> Operator:
+    if args.view or settings.get("advisor") == "console":
+        from brain.console.view import open_view
+
+        return open_view()
+    return Operator()
 
 
 def conclude(args: argparse.Namespace, outcome: Outcome) -> int:

@@ -67,6 +67,14 @@ def resume_run(
         return _carry_on(logbook, robot, operator or Operator())
 
 
+def dry_run(settings: Settings, host: str | None = None, key: str | None = None) -> str:
+    """What the run would send first. The robot is neither claimed nor moved."""
+    with open_robot(settings, host, key, claim=False) as robot:
+        trial: Trial = task_module(settings["task"]).open_trial(adopt_robot_settings(settings, robot))
+        trial.begin()
+        return trial.preview(robot)
+
+
 def adopt_robot_settings(settings: Settings, robot: Robot) -> Settings:
     """A run records how the robot was really set up, and takes a server's seed unless it has its own."""
     seed = robot.settings["seed"] if settings["seed"] is None else settings["seed"]

@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from robot.client import Command, Step
 from sim.rules import lists_in, restore_lists
@@ -60,6 +61,10 @@ class Trial(ABC):
     @abstractmethod
     def plan(self) -> Command:
         """The next command. Asking again gives the same one, until the trial is told something new."""
+
+    def preview(self, robot: Any) -> str:
+        """For `--dry-run`: the first motion, as the robot would be given it."""
+        raise UserError("--dry-run shows an arm's first job. To try a rover's run safely, use --backend sim.")
 
     def chore(self, command: Command) -> str:
         """What the person at a real robot must do and confirm before `command`, if anything."""

@@ -24,7 +24,7 @@ BRICK_MODULES = {
 # Distribution, and the name it gets on the brick: tomli is what became the standard library's tomllib.
 _LIBRARIES = {"rpyc": "rpyc", "tomli": "tomllib"}
 # rpyc's command-line servers would expose a whole interpreter.
-_LEFT_OUT = ("rpyc/cli/", "rpyc/experimental/", "rpyc/utils/zerodeploy")
+_LEFT_OUT = ("rpyc/cli/rpyc_", "rpyc/experimental/", "rpyc/utils/zerodeploy")
 
 
 def bundle_files() -> dict[str, str]:

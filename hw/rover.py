@@ -12,6 +12,7 @@ from hw.support.settings import Setting, Settings
 IR_CM_PER_PERCENT = 0.7
 NO_ECHO_CM = 255.0
 MAX_DRIVE_S = 2.0
+FUSE_S = 0.2  # whatever happens to the program, the wheels stop this long after its last word
 COUNTS_PER_TURN = 360
 MAX_COUNTS_PER_S = 1050  # of the large motor
 
@@ -47,6 +48,13 @@ class Rover(Device):
     @abstractmethod
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         """Turns the wheels for a time, or until a bump, and returns what the sensors then say."""
+
+    @abstractmethod
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        """For smooth driving by hand: sets the wheels' speeds and returns at once, to be called again in `tick_s`.
+
+        Unless it is, the wheels stop within FUSE_S. The reading's travel is that since the previous call.
+        """
 
     @abstractmethod
     def read(self) -> Reading: ...

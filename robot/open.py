@@ -23,7 +23,9 @@ def robot_settings(given: Settings, default_backend: str = "sim") -> Settings:
     return resolve([SEED, *known_settings(KIND_OF_TASK[implied["task"]])], given, implied)
 
 
-def open_robot(settings: Settings, host: str | None = None, key: str | None = None, token: str | None = None) -> Any:
+def open_robot(
+    settings: Settings, host: str | None = None, key: str | None = None, token: str | None = None, claim: bool = True
+) -> Any:
     """A `Rover` or an `Arm` that is also a `robot.client.Robot`, already claimed. Use it in a `with` block.
 
     A served robot has its own settings, which are then in its `settings`.
@@ -34,7 +36,8 @@ def open_robot(settings: Settings, host: str | None = None, key: str | None = No
         if host:
             _require_agreement(settings, line.status(False), host)
         robot = kind_module(kind).Client(line, token)
-        robot.claim()
+        if claim:
+            robot.claim()
         on_failure.pop_all()
     return robot
 
@@ -57,9 +60,7 @@ def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> N
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
     pretending = wanted["backend"] == "sim" or wanted["emulate"]
     if pretending and served["backend"] != "sim" and not served["emulate"]:
-        raise UserError(
-            f"{host} is a real robot, not a pretended one. To drive it, give --backend {served['backend']}."
-        )
+        raise UserError(f"{host} is a real robot. To drive it, give --backend {served['backend']}.")
     for setting in known_settings(kind):
         name = setting.name
         if (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hw import rover
-from hw.rover import MAX_DRIVE_S, Reading, Rover, top_speed_mm_s
+from hw.rover import FUSE_S, MAX_DRIVE_S, Reading, Rover, top_speed_mm_s
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import Setting, Settings
 from robot import limits
@@ -23,14 +23,15 @@ class Limits(limits.Limits):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         top = top_speed_mm_s(settings)
-        self._drive_ranges = ("left_mm_s", -top, top), ("right_mm_s", -top, top), ("seconds", 0, MAX_DRIVE_S)
+        wheels = ("left_mm_s", -top, top), ("right_mm_s", -top, top)
+        self._ranges = {"drive": (*wheels, ("seconds", 0, MAX_DRIVE_S)), "steer": (*wheels, ("tick_s", 0, FUSE_S))}
         self._paused = False
         self._low_battery_v: float | None = None
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        if verb != "drive":
+        if verb not in self._ranges:
             raise UserError("Refused a command that a rover does not have.")
-        return limits.numbers(args, *self._drive_ranges)
+        return limits.numbers(args, *self._ranges[verb])
 
     def notice(self, reading: Reading) -> None:
         needed_v = self.settings["min_battery_v"] + (0 if self._low_battery_v is None else _BATTERY_MARGIN_V)
@@ -53,3 +54,6 @@ class Client(Robot, Rover):
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         return self.execute(("drive", left_mm_s, right_mm_s, seconds)).reading
+
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        return self.execute(("steer", left_mm_s, right_mm_s, tick_s)).reading

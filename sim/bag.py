@@ -20,11 +20,7 @@ def _factor_table(name: str, default: dict[str, float], keys: str, example: str,
     """A setting whose table may hold more keys than its default does."""
 
     def parse(table: Any) -> dict[str, float]:
-        if (
-            not isinstance(table, dict)
-            or len(table) > MAX_LIST_ITEMS
-            or not all(re.fullmatch(keys, k.upper()) for k in table)
-        ):
+        if not isinstance(table, dict) or not all(re.fullmatch(keys, k.upper()) for k in table):
             raise UserError(f"{name} must be a table like {example}.")
         return {**default, **{key.upper(): check(Setting(name, 1.0, "", 0, 10), value) for key, value in table.items()}}
 

@@ -23,8 +23,12 @@ class SimRover(Simulated, Rover):
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         self.spend(seconds)
-        bumped, ran_s = drive(self._world, left_mm_s, right_mm_s, seconds)
-        self._ranges[:] = sense_ir(self._world), sense_ultrasonic(self._world, seconds)
+        return self.steer(left_mm_s, right_mm_s, seconds)
+
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        self.spend(0.0)
+        bumped, ran_s = drive(self._world, left_mm_s, right_mm_s, tick_s)
+        self._ranges[:] = sense_ir(self._world), sense_ultrasonic(self._world, tick_s)
         return self._reading(bumped, left_mm_s * ran_s, right_mm_s * ran_s)
 
     def truth(self) -> tuple[float, ...]:

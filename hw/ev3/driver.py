@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections.abc import Callable
 from typing import Any
 
 from hw.ev3 import buttons, parts
-from hw.rover import MAX_COUNTS_PER_S, Reading, Rover, mm_per_count
+from hw.rover import FUSE_S, MAX_COUNTS_PER_S, Reading, Rover, mm_per_count
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 
-# Motors only ever get `run-timed`, for at most FUSE_S, renewed while a step lasts. Whatever happens to this
-# process, the kernel stops the wheels within FUSE_S.
-FUSE_S = 0.2
+# Motors only ever get `run-timed`, a kernel timer, for at most FUSE_S. It is renewed while a step lasts.
 RENEW_S = 0.1
 POLL_S = 0.01  # the touch sensor's own sampling period
 SETTLE_S = 1.0  # a range sensor's values are unreliable for this long after it is plugged in or changes mode
@@ -31,6 +30,7 @@ class Ev3Rover(Rover):
         self._touch, self._battery = parts.touch_sensor(), parts.battery()
         self._ir, self._ultrasonic = parts.ir_sensor(), parts.ultrasonic_sensor()
         self._ultrasonic_per_cm = 10
+        self._counts = [0, 0]
         self._mm_per_count = mm_per_count(settings)
         self._button_events, self._clock = button_events, clock
         self._button = ""
@@ -43,20 +43,16 @@ class Ev3Rover(Rover):
             self._clock.sleep(SETTLE_S)
             with contextlib.suppress(Fault), self._ultrasonic as sensor:
                 self._ultrasonic_per_cm = 10**sensor.decimals  # the NXT's sensor gives whole centimetres
-        self._positions()
+        self._travel_mm()
         self._poll_buttons()
         return self._reading(False, self._touching(), 0.0, 0.0)
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
-        left_before, right_before = self._positions()
-        try:
-            bumped, touching = self._turn_wheels(left_mm_s, right_mm_s, seconds)
-        except BaseException:
-            self._brake()
-            raise
-        left, right = self._positions()
-        scale = self._mm_per_count
-        return self._reading(bumped, touching, (left - left_before) * scale, (right - right_before) * scale)
+        self._travel_mm()
+        return self._move(self._turn_wheels, left_mm_s, right_mm_s, seconds)
+
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        return self._move(self._set_wheels, left_mm_s, right_mm_s)
 
     def stop(self) -> None:
         # The driving thread brakes within POLL_S. If it cannot, the fuse runs out.
@@ -72,17 +68,38 @@ class Ev3Rover(Rover):
         self._brake()
         self._button_events.close()
 
+    def _move(self, motion: Callable[..., tuple[bool, bool]], *args: float) -> Reading:
+        """`motion` returns whether the bumper hit something, and whether it is pressed at the end."""
+        try:
+            bumped, touching = motion(*args)
+            return self._reading(bumped, touching, *self._travel_mm())
+        except BaseException:
+            self._brake()
+            raise
+
+    def _set_wheels(self, left_mm_s: float, right_mm_s: float) -> tuple[bool, bool]:
+        touching = self._look_up()
+        bumped = touching and left_mm_s + right_mm_s > 0
+        if bumped or self._button == "stop" or left_mm_s == right_mm_s == 0:
+            self._brake()
+        else:
+            self._start(left_mm_s, right_mm_s, FUSE_S)
+        return bumped, touching
+
+    def _look_up(self) -> bool:
+        """Checks for a stop and for buttons, and returns whether the bumper is pressed."""
+        self._poll_buttons()
+        if self._stopped:
+            raise Stopped("The robot was stopped.")
+        return self._touching()
+
     def _turn_wheels(self, left_mm_s: float, right_mm_s: float, seconds: float) -> tuple[bool, bool]:
-        """Returns whether the bumper hit something, and whether it is pressed at the end."""
         forward = left_mm_s + right_mm_s > 0
         renew_at = now = self._clock.monotonic()
         end = now + seconds
         was_touching = True  # a robot that starts against a wall may still turn or back away
         while True:
-            touching = self._touching()
-            self._poll_buttons()
-            if self._stopped:
-                raise Stopped("The robot was stopped.")
+            touching = self._look_up()
             bumped = touching and (forward or not was_touching)
             if bumped or self._button == "stop":
                 self._brake()
@@ -111,12 +128,14 @@ class Ev3Rover(Rover):
             with contextlib.suppress(Fault), wheel as motor:
                 motor.command = "stop"
 
-    def _positions(self) -> list[int]:
-        positions = []
+    def _travel_mm(self) -> list[float]:
+        """How far each wheel has turned since the last call."""
+        before, counts = self._counts, []
         for wheel in self._wheels:
             with wheel as motor:
-                positions.append(motor.position)
-        return positions
+                counts.append(motor.position)
+        self._counts = counts
+        return [(now - then) * self._mm_per_count for now, then in zip(counts, before)]
 
     def _touching(self) -> bool:
         with self._touch as sensor:

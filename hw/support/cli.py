@@ -91,9 +91,7 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         say(" ".join(str(error).splitlines()))
         status = 2
     except ImportError as error:
-        say(
-            f"This needs a part that is missing here ({error}). A brick can only do avoid; elsewhere, reinstall Tandem."
-        )
+        say(f"This needs a part that is missing here ({error}). A brick only does avoid; elsewhere, reinstall.")
         status = 2
     except BrokenPipeError:
         status = 1

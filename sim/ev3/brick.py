@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from hw.ev3.driver import Ev3Rover
-from hw.rover import mm_per_count
+from hw.rover import Reading, mm_per_count
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.ev3.devices import Buttons, SysfsDevice, TachoMotor, sensor
@@ -108,6 +108,12 @@ class EmulatedRover(Ev3Rover):
     def reset(self, seed: int) -> None:
         with self.brick.sysfs.lock:
             self.brick.reset(seed)
+
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        reading = super().steer(left_mm_s, right_mm_s, tick_s)
+        if isinstance(self.brick.clock, FastClock):
+            self.brick.clock.sleep(tick_s)
+        return reading
 
     def truth(self) -> tuple[float, ...]:
         return rover_world.pose_of(self.brick.world)
