@@ -4,17 +4,39 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hw.device import Device
-from hw.support.settings import Setting
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings, check
 
 AXES = ("X", "Y", "Z")
+MAX_MOVES = 998  # in one shake: a job has 999 steps, and the last returns to the centre
+MAX_OFFSET_MM = 3000.0
+
+
+def _parse_box(value: Any) -> list[float]:
+    box = check(Setting("workspace_mm", [], "", -MAX_OFFSET_MM, MAX_OFFSET_MM), value)
+    if box and not (len(box) == 6 and max(box[::2]) <= 0 <= min(box[1::2])):
+        raise UserError(
+            "workspace_mm needs the lowest and highest offset from the centre for X, for Y and for Z, "
+            "such as [-100, 100, -100, 100, -50, 100]."
+        )
+    return box
+
 
 SETTINGS = (
     Setting("num_objects", 5, "Objects in a full bag.", 1, 100),
     Setting("level_step_mm", 30.0, "Distance from one level of a swing to the next.", 1, 300),
     Setting("dt_seconds", 0.25, "Time that one move of a shake takes.", 0.05, 5),
+    Setting("max_arm_speed_mm_s", 1500.0, "A faster move is refused.", 1, 1500),
+    Setting(
+        "workspace_mm",
+        [],
+        "The box that the arm must stay in, as offsets from the centre pose: lowest and highest X, then Y, then Z. "
+        "A real arm does not move without one.",
+        parse=_parse_box,
+    ),
 )
 
 
@@ -25,6 +47,22 @@ class Move(NamedTuple):
     y_mm: float
     z_mm: float
     speed_mm_s: float
+
+
+def check_move(settings: Settings, move: Move) -> None:
+    """Refuses a move that is too fast or ends outside the box. A straight line between two points in it stays in it."""
+    box = settings["workspace_mm"] or [-MAX_OFFSET_MM, MAX_OFFSET_MM] * 3
+    for axis, offset, low, high in zip(AXES, move, box[::2], box[1::2]):
+        if not low <= offset <= high:
+            raise UserError(
+                f"Refused a move to {axis} {offset:g} mm: workspace_mm allows {low:g} to {high:g}. "
+                "Use smaller swings (level_step_mm), or a larger box if there is room."
+            )
+    if not 1 <= move.speed_mm_s <= settings["max_arm_speed_mm_s"]:
+        raise UserError(
+            f"Refused a move at {move.speed_mm_s:g} mm/s: speeds run from 1 to max_arm_speed_mm_s, "
+            f"which is {settings['max_arm_speed_mm_s']:g}. Use lower speed_bins."
+        )
 
 
 class ArmReading(NamedTuple):
@@ -50,3 +88,11 @@ class Arm(Device):
 
     @abstractmethod
     def read(self) -> ArmReading: ...
+
+    def preview(self, moves: Sequence[Move]) -> str:
+        """What `shake` would now send to the arm for these moves, as text. Moves nothing."""
+        return "".join(f"to X {x:g}, Y {y:g}, Z {z:g} mm at {speed:g} mm/s\n" for x, y, z, speed in moves)
+
+    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
+        """Facts about the rig as JSON values, and what stands in the way of a start. Changes nothing."""
+        return {}, []

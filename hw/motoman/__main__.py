@@ -1,0 +1,114 @@
+"""python -m hw.motoman: looks at the controller, and moves job files. It never moves the arm."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import hw.arm
+from hw.motoman.inform import Job, read_job
+from hw.motoman.settings import CONTROLLER_PORT, SETTINGS, TRANSCRIPT
+from hw.support.cli import Parser, print_summary, run_command, text_table
+from hw.support.errors import Fault, UserError
+from hw.support.files import write_atomically
+from hw.support.settings import Settings, fold, resolve
+
+if TYPE_CHECKING:
+    from hw.motoman.controller import Controller
+
+DESCRIPTION = """Look at a Motoman controller and move job files; the arm never moves.
+status: the mode, alarms, pose, and what stands in the way of a start. list: the controller's jobs.
+get NAME [FILE]: save a job. put FILE: load a job. show FILE: check a job file, without a controller."""
+OPERANDS = {"status": "", "list": "", "get": "NAME [FILE]", "put": "FILE", "show": "FILE"}
+Answer = tuple[dict[str, Any], str]  # for --json, and for a person
+
+
+def main() -> None:
+    parser = Parser("hw.motoman", DESCRIPTION, (CONTROLLER_PORT, TRANSCRIPT))
+    parser.add_argument("command", choices=OPERANDS)
+    parser.add_argument("operands", nargs="*", metavar="NAME|FILE")
+    parser.add_argument("--replace", action="store_true", help="Let put replace a job, or get a file.")
+    args = parser.parse_intermixed_args()
+    usage = OPERANDS[args.command].split()
+    if not bool(usage) <= len(args.operands) <= len(usage):
+        parser.error(f"write: {' '.join([args.command, *usage])}")
+    settings = _settings(parser, args)
+    job = read_job(args.operands[0]) if args.command in ("put", "show") else None
+    if args.command == "show" and job:
+        print_summary(args, *show(job))
+        return
+
+    from hw.motoman.controller import Controller
+
+    with closing(Controller.open(settings)) as controller:
+        if job:
+            answer = put(controller, job, args.replace)
+        elif args.command == "get":
+            answer = get(controller, args.replace, *args.operands)
+        elif args.command == "list":
+            names = controller.job_names()
+            answer = {"jobs": names}, "\n".join(names) or "The controller has no jobs."
+        else:
+            answer = status(controller, settings)
+    print_summary(args, *answer)
+
+
+def _settings(parser: Parser, args: argparse.Namespace) -> Settings:
+    """A --config file may be a whole run's, so settings in it that are not the arm's are passed over."""
+    known = (*hw.arm.SETTINGS, *SETTINGS)
+    names = {setting.name for setting in known} | {fold(text.partition("=")[0]) for text in args.set}
+    return resolve(known, {name: value for name, value in parser.given(args).items() if name in names})
+
+
+def show(job: Job) -> Answer:
+    summary = {"name": job.name, "positions": len(job.positions), "instructions": len(job.instructions)}
+    listing = [f"{number:04} {instruction}" for number, instruction in enumerate(job.instructions)]
+    return summary, "\n".join([text_table(summary.items()), "", *listing])
+
+
+def status(controller: Controller, settings: Settings) -> Answer:
+    from hw.motoman.arm import open_scale
+    from hw.motoman.episode import weigh
+    from hw.motoman.readiness import diagnose
+
+    facts, problems = diagnose(controller, settings)
+    if settings["scale_port"]:
+        try:
+            with closing(open_scale(settings)) as scale:
+                facts["scale_g"] = weigh(controller, scale, settings["object_weight_g"])
+        except Fault as fault:
+            problems.append(str(fault))
+    rows = [(name.replace("_", " "), _in_words(value)) for name, value in facts.items()]
+    verdict = ["In the way of a start:", *(f"- {problem}" for problem in problems)] if problems else ["Ready to start."]
+    return {**facts, "problems": problems, "ready": not problems}, "\n".join([text_table(rows), "", *verdict])
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value == [] or value is None else str(value)
+
+
+def get(controller: Controller, replace: bool, name: str, path: str = ".") -> Answer:
+    from hw.motoman.transfer import find_job
+
+    name = find_job(controller, name)
+    path = os.path.normpath(os.path.join(path, f"{name}.JBI")) if os.path.isdir(path) else path
+    if os.path.lexists(path) and not replace:
+        raise UserError(f"{path} exists. Name another file, or give --replace.")
+    write_atomically(path, controller.download(name))
+    return {"name": name, "file": path}, f"Saved {name} as {path}."
+
+
+def put(controller: Controller, job: Job, replace: bool) -> Answer:
+    from hw.motoman.transfer import put_job
+
+    backup = put_job(controller, job, replace)
+    text = f"Loaded {job.name} and read it back." + (f" The job it replaced is saved as {backup}." if backup else "")
+    return {"name": job.name, "backup": backup and str(backup)}, text
+
+
+if __name__ == "__main__":
+    run_command(main)

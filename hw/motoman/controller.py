@@ -1,0 +1,265 @@
+"""The controller's host commands, typed. After a lost reply, only those are repeated that do no harm twice."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from enum import IntFlag
+from typing import NamedTuple, TypeVar
+
+from hw.motoman.codes import NAME_EXISTS, NO_SUCH_JOB, Refused
+from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
+from hw.motoman.inform import ENCODING, Job, checked_name, parse_job
+from hw.motoman.line import Line, LineFormat, RecordedLine, SerialLine
+from hw.motoman.link import Timing
+from hw.motoman.session import LinkFault, Session, Silent, Unanswered
+from hw.support.errors import Fault, UserError
+from hw.support.settings import Settings
+
+TRIES = 8
+FRAMES = {"base": 0, "robot": 1}
+MAX_MESSAGE_CHARACTERS = 28
+Value = TypeVar("Value")
+
+
+class Status(IntFlag):
+    """The two bytes of RSTATS, the first in the low bits."""
+
+    STEP = 1 << 0
+    ONE_CYCLE = 1 << 1
+    AUTO = 1 << 2
+    RUNNING = 1 << 3
+    SAFETY_SPEED = 1 << 4
+    TEACH = 1 << 5
+    PLAY = 1 << 6
+    REMOTE = 1 << 7
+    PANEL_HOLD = 1 << 8
+    PENDANT_HOLD = 1 << 9
+    EXTERNAL_HOLD = 1 << 10
+    COMMAND_HOLD = 1 << 11
+    ALARM = 1 << 12
+    ERROR = 1 << 13
+    SERVO_ON = 1 << 14
+
+
+class Pose(NamedTuple):
+    position_mm: tuple[float, ...]
+    angles_deg: tuple[float, ...]
+    posture: int = 0  # which of the arm's solutions reaches the pose, as six flags
+    tool: int = 0
+
+    def shifted(self, offset_mm: Sequence[float]) -> Pose:
+        return self._replace(position_mm=tuple(mm + by for mm, by in zip(self.position_mm, offset_mm)))
+
+    def offset_from(self, other: Pose) -> tuple[float, ...]:
+        return tuple(round(mm - origin, 3) for mm, origin in zip(self.position_mm, other.position_mm))
+
+
+class Cursor(NamedTuple):
+    job: str
+    line: int  # 0 is NOP
+
+
+class Alarms(NamedTuple):
+    error: int
+    codes: tuple[int, ...]
+
+
+class Controller:
+    def __init__(self, line: Line, settings: Settings) -> None:
+        if settings["transcript"]:
+            line = RecordedLine(line, settings["transcript"])
+        timing = Timing(settings["answer_timeout_s"], settings["link_retries"], byte_s=line.byte_s)
+        self.session = Session(line, timing, settings["reply_timeout_s"])
+        self._frame = FRAMES[settings["pose_frame"]]
+
+    @classmethod
+    def open(cls, settings: Settings) -> Controller:
+        if not settings["controller_port"]:
+            raise UserError("Set controller_port to the controller's serial port, such as COM3 or /dev/ttyUSB0.")
+        return cls(SerialLine(settings["controller_port"], LineFormat.parse(settings["controller_format"])), settings)
+
+    def close(self) -> None:
+        self.session.line.close()
+
+    # Reads
+
+    def status(self) -> Status:
+        return self._read("RSTATS", _status)
+
+    def alarms(self) -> Alarms:
+        return self._read("RALARM", _alarms)
+
+    def pose(self) -> Pose:
+        return self._read(f"RPOSC {self._frame},0", _pose)
+
+    def cursor(self) -> Cursor:
+        return self._read("RJSEQ", _cursor)
+
+    def job_names(self) -> list[str]:
+        return self._read("RJDIR *", lambda text: [name.strip() for name in re.split("[,\r\n]", text) if name.strip()])
+
+    def download(self, name: str) -> bytes:
+        """The job's file, byte for byte."""
+        request = Message(JOB_REQUEST, _line(checked_name(name)))
+        return self._repeat(request, f"to send job {name}", JOB, lambda text: text.partition(b"\r")[2])
+
+    # Actions
+
+    def servos(self, on: bool) -> None:
+        self._act(f"SVON {on:d}")
+
+    def hold(self, on: bool) -> None:
+        self._act(f"HOLD {on:d}")
+
+    def hold_at_once(self) -> None:
+        """Sends HOLD ahead of everything else. Only `status` tells whether it worked."""
+        self.session.send_at_once(Message(COMMAND, _line("HOLD 1")))
+
+    def teach_mode(self, on: bool) -> None:
+        self._act(f"MODE {1 if on else 2}")
+
+    def one_cycle(self) -> None:
+        """Makes a job end at END. In the auto cycle it could start over."""
+        self._act("CYCLE 2")
+
+    def reset_alarm(self) -> None:
+        self._act("RESET")
+
+    def display(self, text: str) -> None:
+        if not re.fullmatch(rf"[ -+\--~]{{1,{MAX_MESSAGE_CHARACTERS}}}", text):
+            raise UserError(f"A pendant message has 1 to {MAX_MESSAGE_CHARACTERS} ASCII characters, and no comma.")
+        self._act(f"MDSP {text}")
+
+    def move_to(self, pose: Pose, speed_mm_s: float) -> None:
+        """Begins a straight move. Like `start`, it is sent at most once."""
+        numbers = [f"{mm:.3f}" for mm in pose.position_mm] + [f"{angle:.2f}" for angle in pose.angles_deg]
+        operands = f"0,{speed_mm_s:.1f},{self._frame},{','.join(numbers)},{pose.posture:d},{pose.tool:d},0,0,0,0,0,0"
+        self._act_once(Message(COMMAND, _line(f"MOVL {operands}")), "to move")
+
+    def start(self, name: str) -> float:
+        """Starts a job from its top, and returns when it did. `Unanswered` means that the job may be running."""
+        self._act_once(Message(COMMAND, _line(f"START {checked_name(name)}")), f"to start job {name}")
+        return self.session.delivered_at
+
+    def delete(self, name: str) -> None:
+        """Deletes one job, if it is there."""
+        try:
+            self._act(f"DELETE {checked_name(name)}")
+        except Refused as refusal:
+            if refusal.code != NO_SUCH_JOB:
+                raise
+
+    def upload(self, job: Job) -> None:
+        """Loads a job under a name that the caller knows to be free, and reads it back to be sure of every line."""
+        request = Message(JOB, _line(checked_name(job.name)) + job.encode())
+        maybe_loaded = False
+        for _ in range(TRIES):
+            try:
+                self._act_once(request, f"job {job.name}")
+            except Unanswered:
+                maybe_loaded = True
+                continue
+            except Refused as refusal:
+                if refusal.code != NAME_EXISTS and self.session.noisy and not maybe_loaded:
+                    maybe_loaded = True  # the job may have been damaged on its way: ask once more
+                    continue
+                if refusal.code != NAME_EXISTS or not maybe_loaded:
+                    raise
+            with suppress(UserError):
+                if parse_job(self.download(job.name), job.name).means_the_same_as(job):
+                    return
+            self.delete(job.name)
+            if not self.session.noisy:
+                break
+        raise Fault(f"Job {job.name} does not read back as it was sent. Check the cable and job_dialect.")
+
+    def _read(self, command: str, parse: Callable[[str], Value]) -> Value:
+        request = Message(COMMAND, _line(command))
+        return self._repeat(request, command, DATA, lambda text: parse(text.decode(ENCODING).strip()))
+
+    def _act(self, command: str) -> None:
+        self._repeat(Message(COMMAND, _line(command)), command, RESULT, lambda text: None)
+
+    def _repeat(self, request: Message, what: str, heading: str, parse: Callable[[bytes], Value]) -> Value:
+        """Asks until there is a reply to believe.
+
+        The checksum is a plain sum, so two errors in one block can cancel. On a line that has shown noise, data and
+        refusals are therefore believed only when they have come twice.
+        """
+        replies: list[Message] = []
+        fault = LinkFault(f"The replies to {what} keep changing. Check the cable to the controller.")
+        for _ in range(TRIES * 2):
+            try:
+                reply = self.session.exchange(request)
+            except Silent:
+                raise
+            except LinkFault as error:
+                fault = error
+                if replies.count(_NO_REPLY) == TRIES - 1:
+                    break
+                reply = _NO_REPLY
+            else:
+                if reply in replies or reply == _DONE or not self.session.noisy:
+                    return _understood(reply, what, heading, parse)
+            replies.append(reply)
+        raise fault
+
+    def _act_once(self, request: Message, what: str) -> None:
+        """Tries again only while it is certain that the controller has not had the request."""
+        for tries_left in reversed(range(TRIES)):
+            try:
+                return _understood(self.session.exchange(request), what, RESULT, lambda text: None)
+            except LinkFault as fault:
+                if isinstance(fault, (Silent, Unanswered)) or not tries_left:
+                    raise
+        return None
+
+
+_DONE, _NO_REPLY = Message(RESULT, b"0000\r"), Message("", b"")
+
+
+def _line(text: str) -> bytes:
+    return text.encode(ENCODING) + b"\r"
+
+
+def _understood(reply: Message, what: str, heading: str, parse: Callable[[bytes], Value]) -> Value:
+    """Only the heading tells data from an error code: a job may well be called 4040."""
+    with suppress(ValueError):
+        if reply.heading == RESULT and int(reply.text):
+            raise Refused(what, int(reply.text))
+        if reply.heading == heading:
+            return parse(reply.text)
+    raise Unanswered(f"The controller's reply {reply.heading} {reply.text!r:.80} makes no sense. Check the cable.")
+
+
+def _status(text: str) -> Status:
+    return Status(int.from_bytes(bytes(_integers(text, 2, 2)), "little"))
+
+
+def _alarms(text: str) -> Alarms:
+    """Ten numbers, or nine from a controller that leaves out the error's data."""
+    numbers = _integers(text, 9, 10)
+    return Alarms(numbers[0], tuple(code for code in numbers[-8::2] if code))
+
+
+def _pose(text: str) -> Pose:
+    fields = text.split(",")
+    x, y, z, *angles = numbers = [float(field) for field in fields[:6]]
+    posture, tool = map(int, fields[6:8])
+    if not all(abs(number) < 1e5 for number in numbers):
+        raise ValueError(text)
+    return Pose((x, y, z), tuple(angles), posture, tool)
+
+
+def _cursor(text: str) -> Cursor:
+    name, line, _step = text.split(",")
+    return Cursor(name.strip(), int(line))
+
+
+def _integers(text: str, fewest: int, most: int) -> list[int]:
+    numbers = [int(field) for field in text.split(",")]
+    if not fewest <= len(numbers) <= most:
+        raise ValueError(text)
+    return numbers

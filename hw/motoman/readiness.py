@@ -1,0 +1,87 @@
+"""What stands in the way of a start, in words. Everything here only reads."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hw.arm import AXES
+from hw.motoman.codes import Refused
+from hw.motoman.controller import Controller, Pose, Status
+from hw.support.settings import Settings
+
+MAX_TURN_DEG = 5.0  # a straight move's speed does not limit how fast the wrist turns
+BOX_MARGIN_MM = 1.0  # the arm may stop a little beyond a point on the box's face
+
+HOLDS = {
+    Status.PANEL_HOLD: "playback box",
+    Status.PENDANT_HOLD: "pendant",
+    Status.EXTERNAL_HOLD: "external hold input",
+}
+
+
+def missing_settings(settings: Settings) -> list[str]:
+    problems = []
+    if not settings["centre_pose"]:
+        problems.append("Set centre_pose: bring the arm there, and 'python -m hw.motoman status' prints it.")
+    if not settings["workspace_mm"]:
+        problems.append("Set workspace_mm to the free space around the centre, like [-100, 100, -100, 100, -100, 100].")
+    if not settings["position_variables"] and settings["job_points"] == "variables":
+        problems.append("Set position_variables to a range of P variables that no other job uses, like [100, 127].")
+    return problems
+
+
+def obstacles(controller: Controller, status: Status) -> list[str]:
+    """What only a person can clear. Tandem itself switches the servos on and releases a hold made by command."""
+    problems = [f"The arm is held at the {place}. Release HOLD there." for bit, place in HOLDS.items() if bit in status]
+    if status & (Status.ALARM | Status.ERROR):
+        alarms = controller.alarms()
+        names = [f"alarm {code}" for code in alarms.codes] + [f"error {alarms.error}"] * bool(alarms.error)
+        problems.append(f"The controller has {', '.join(names) or 'an alarm'}. Mend and reset it at the pendant.")
+    if Status.REMOTE not in status:
+        problems.append("The controller is not in command remote. Press REMOTE on the playback box.")
+    if Status.TEACH in status:
+        problems.append("The controller is in teach mode. Select PLAY.")
+    if Status.SAFETY_SPEED in status:
+        problems.append("The controller is limited to safety speed. Leave the cell and close the guard.")
+    return problems
+
+
+def centre_of(settings: Settings, present: Pose) -> Pose:
+    """The centre pose, in the posture and with the tool that the arm has now."""
+    return present._replace(
+        position_mm=tuple(settings["centre_pose"][:3]), angles_deg=tuple(settings["centre_pose"][3:])
+    )
+
+
+def start_problems(controller: Controller, status: Status, pose: Pose, settings: Settings) -> list[str]:
+    problems = obstacles(controller, status)
+    if Status.RUNNING in status:
+        problems.append("The arm is running a job. Wait for it, or stop it at the pendant.")
+    if not (settings["centre_pose"] and settings["workspace_mm"]):
+        return problems
+    centre, box = centre_of(settings, pose), settings["workspace_mm"]
+    for axis, offset, low, high in zip(AXES, pose.offset_from(centre), box[::2], box[1::2]):
+        if not low - BOX_MARGIN_MM <= offset <= high + BOX_MARGIN_MM:
+            problems.append(f"The arm is outside workspace_mm, at {axis} {offset:+g} mm. Bring it in with the pendant.")
+    turn = max(abs((now - wanted + 180) % 360 - 180) for now, wanted in zip(pose.angles_deg, centre.angles_deg))
+    if turn > MAX_TURN_DEG:
+        problems.append(f"The wrist is {turn:.0f} degrees from centre_pose. Turn it with the pendant.")
+    return problems
+
+
+def diagnose(controller: Controller, settings: Settings) -> tuple[dict[str, Any], list[str]]:
+    status = controller.status()
+    facts: dict[str, Any] = {
+        "mode": "teach" if Status.TEACH in status else "play",
+        "cycle": "step" if Status.STEP in status else "auto" if Status.AUTO in status else "one cycle",
+        "remote": Status.REMOTE in status,
+        "servos_on": Status.SERVO_ON in status,
+        "running": Status.RUNNING in status,
+        "holds": [place for bit, place in {**HOLDS, Status.COMMAND_HOLD: "command"}.items() if bit in status],
+    }
+    try:
+        alarms, pose = controller.alarms(), controller.pose()
+    except Refused as refusal:
+        return facts, [*obstacles(controller, status), str(refusal), *missing_settings(settings)]
+    facts.update(alarms=list(alarms.codes), error=alarms.error or None, pose=[*pose.position_mm, *pose.angles_deg])
+    return facts, start_problems(controller, status, pose, settings) + missing_settings(settings)

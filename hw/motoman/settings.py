@@ -1,0 +1,75 @@
+"""The settings of the controller's line, the jobs and the scale."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hw.support.errors import UserError
+from hw.support.settings import Setting, check
+
+
+def _parse_pose(value: Any) -> list[float]:
+    pose = check(Setting("centre_pose", [], "", -10_000, 10_000), value)
+    if pose and not (len(pose) == 6 and max(map(abs, pose[3:])) <= 180):
+        raise UserError("centre_pose needs X, Y, Z and three angles, as 'python -m hw.motoman status' prints them.")
+    return pose
+
+
+def _parse_variables(value: Any) -> list[int]:
+    numbers = check(Setting("position_variables", [0], "", 0, 999), value)
+    if numbers and not (len(numbers) == 2 and numbers[0] < numbers[1]):
+        raise UserError("position_variables needs the first and the last number of a range, such as [100, 127].")
+    return numbers
+
+
+CONTROLLER_PORT = Setting("controller_port", "", "The controller's port: COM3, /dev/ttyUSB0 or a pyserial URL.")
+TRANSCRIPT = Setting("transcript", "", "A file to which every byte on the controller's line is appended.")
+
+SETTINGS = (
+    CONTROLLER_PORT,
+    TRANSCRIPT,
+    Setting("controller_format", "9600 8E1", "Baud, data bits, parity and stop bits, as in RS030 to RS033."),
+    Setting("answer_timeout_s", 3.0, "How long to wait for the controller to acknowledge a block.", 0.1, 10),
+    Setting("link_retries", 2, "How often to ask again when the controller is silent.", 0, 30),
+    Setting("reply_timeout_s", 6.0, "How long the controller may take to carry out a command.", 0.1, 30),
+    Setting(
+        "centre_pose",
+        [],
+        "The pose that the arm shakes around: X, Y, Z in mm and three angles in degrees. "
+        "A real arm does not move without one.",
+        parse=_parse_pose,
+    ),
+    Setting("pose_frame", "base", "The frame of poses and offsets.", choices=("base", "robot")),
+    Setting("slow_speed_mm_s", 200.0, "Top speed of a run's first job, of jogs, and of returns to the centre.", 5, 250),
+    Setting(
+        "position_variables",
+        [],
+        "The first and last of the controller's P variables that Tandem may overwrite, such as [100, 127]. "
+        "All jobs share them, so there is no default.",
+        parse=_parse_variables,
+    ),
+    Setting(
+        "job_points",
+        "variables",
+        "Where a job keeps its points: in P variables, or taught in the job, which needs the relative job option.",
+        choices=("variables", "taught"),
+    ),
+    Setting(
+        "job_dialect",
+        "auto",
+        "The header style of jobs; auto copies that of a job on the controller.",
+        choices=("auto", "erc", "xrc", "nx100", "dx100"),
+    ),
+    Setting(
+        "job_speed_unit", "mm/s", "The unit in which the controller reads V= in a job.", choices=("mm/s", "cm/min")
+    ),
+    Setting(
+        "position_level", 0, "PL= of each move: 0 reaches the point, more rounds corners, -1 leaves it out.", -1, 8
+    ),
+    Setting("kept_jobs", 16, "How many of its jobs Tandem keeps on the controller during a run, to use again.", 1, 90),
+    Setting("scale_port", "", "The scale's port or pyserial URL. Without one, press the space bar for each fall."),
+    Setting("scale_protocol", "mt-sics", "The scale's language.", choices=("mt-sics", "a&d")),
+    Setting("scale_format", "", "The scale's line format. By default 9600 8N1 for MT-SICS and 2400 7E1 for A&D."),
+    Setting("object_weight_g", 45.0, "The weight of one object.", 0.01, 6000),
+    Setting("fall_delay_s", 0.3, "From an object leaving the bag until the scale, or the key press, shows it.", -1, 3),
+)

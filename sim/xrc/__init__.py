@@ -1,0 +1,1 @@
+"""An XRC controller and a scale, emulated byte by byte, around the simulated bag."""

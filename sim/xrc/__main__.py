@@ -1,0 +1,42 @@
+"""python -m sim.xrc: the emulated controller and scale on their own, in real time, for any program to talk to."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+
+import hw.arm
+import hw.motoman.settings
+import sim.bag
+import sim.xrc.settings
+from hw.support.cli import Parser, print_summary, run_command
+from hw.support.settings import SEED, resolve
+
+KNOWN = (SEED, *hw.arm.SETTINGS, *hw.motoman.settings.SETTINGS, *sim.bag.SETTINGS, *sim.xrc.settings.SETTINGS)
+
+
+def main() -> None:
+    parser = Parser("sim.xrc", "Emulate an XRC controller and a scale. Prints their ports as settings.", (SEED,))
+    parser.add_argument("--port", metavar="N", type=int, default=0, help="The controller's TCP port. Default: any.")
+    parser.add_argument("--scale-port", metavar="N", type=int, default=0, dest="scale", help="The scale's TCP port.")
+    parser.add_argument("--pty", action="store_true", help="Use pseudo-terminals, not local sockets.")
+    parser.add_argument("--paced", action="store_true", help="Make bytes take as long as on real lines (9600 baud).")
+    args = parser.parse_args()
+    settings = resolve(KNOWN, parser.given(args))
+
+    from sim.xrc.cell import STAND_INS, Cell
+    from sim.xrc.ports import PtyPort, SocketPort, serve_forever
+    from sim.xrc.wire import Clock
+
+    cell = Cell(settings, Clock(real_time=True), args.paced)
+    wires = (cell.controller_wire, args.port), (cell.scale_wire, args.scale)
+    ports = [PtyPort(wire) if args.pty else SocketPort(wire, port) for wire, port in wires]
+    rig = {"controller_port": ports[0].name, "scale_port": ports[1].name, "scale_protocol": settings["scale_protocol"]}
+    rig.update({name: cell.settings[name] for name in STAND_INS})
+    print_summary(args, rig, "\n".join(f"{name} = {json.dumps(value)}" for name, value in rig.items()))
+    with suppress(KeyboardInterrupt):
+        serve_forever(ports)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,84 @@
+"""The real Motoman driver, through pyserial and local sockets, on the emulated cell."""
+
+from __future__ import annotations
+
+import select
+import socket
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from hw.arm import ArmReading, Move
+from hw.motoman.arm import MotomanArm
+from hw.motoman.controller import Controller
+from hw.motoman.line import Line, LineFormat, SerialLine
+from hw.motoman.scale import SerialScale
+from hw.support.settings import Settings
+from sim.bag import make_bag
+from sim.rules import lists_in, restore_lists
+from sim.xrc.cell import Cell
+from sim.xrc.wire import Clock, Wire
+
+
+class SocketLine(SerialLine):
+    """A pyserial port whose far end is a wire. Both ends take turns in one thread, so a seed repeats a run exactly."""
+
+    def __init__(self, wire: Wire) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            super().__init__(f"socket://127.0.0.1:{listener.getsockname()[1]}", LineFormat(9600, 8, "N", 1))
+            self._far_end, _ = listener.accept()
+        self._far_end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.name, self.byte_s, self._wire = wire.name, wire.byte_s, wire
+
+    def now(self) -> float:
+        return self._wire.now()
+
+    def write(self, data: bytes) -> None:
+        super().write(data)
+        self._wire.write(self._far_end.recv(65536))
+
+    def read(self, until: float) -> bytes:
+        if not (data := self._wire.read(until)):
+            return b""
+        self._far_end.sendall(data)
+        select.select([self._port], [], [], 5)
+        return super().read(0.0)
+
+    def close(self) -> None:
+        super().close()
+        self._far_end.close()
+
+
+class EmulatedArm(MotomanArm):
+    """`connect` makes the driver's line from a wire. A wire is a line itself, and faster without the sockets."""
+
+    def __init__(self, settings: Settings, connect: Callable[[Wire], Line] = SocketLine) -> None:
+        self.cell = cell = Cell(settings, Clock(settings["real_time"]))
+        scale = SerialScale(connect(cell.scale_wire), settings["scale_protocol"])
+        super().__init__(cell.settings, Controller(connect(cell.controller_wire), settings), scale)
+        self._truth: tuple[float, ...] = ()
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self.cell.table.bag = make_bag(self.settings, seed)
+        self.cell.table.refill()
+
+    def refill(self) -> ArmReading:
+        self.cell.clock.wait_until(self.cell.cleared_at)
+        self.cell.table.refill()
+        self._truth = ()
+        return super().refill()
+
+    def shake(self, moves: Sequence[Move]) -> ArmReading:
+        reading, hidden = super().shake(moves), self.cell.table.hidden
+        # The driver may credit the last fall to a later move than the one that emptied the bag.
+        self._truth = tuple(value for move in range(len(reading.falls)) for value in hidden[min(move, len(hidden) - 1)])
+        return reading
+
+    def truth(self) -> tuple[float, ...]:
+        return self._truth
+
+    def snapshot(self) -> Any:
+        return [list(values) for values in lists_in(self.cell.table.bag)]
+
+    def restore(self, snapshot: Any) -> None:
+        restore_lists(self.cell.table.bag, snapshot)

@@ -1,0 +1,98 @@
+"""The whole emulated cell: the controller at the end of its link, the scale, the bag, and what can go wrong."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+from hw.motoman.controller import Status
+from hw.motoman.frames import Message
+from hw.motoman.line import LineFormat
+from hw.motoman.link import Link, Outcome, Timing
+from hw.motoman.scale import scale_format
+from hw.support.settings import Settings
+from sim.rng import generator, uniform
+from sim.xrc.controller import Xrc
+from sim.xrc.scale import EmulatedScale, Table
+from sim.xrc.settings import JOB_FAULTS
+from sim.xrc.wire import Clock, Wire
+
+# What a lab must choose for a real arm. The emulated one runs without being told.
+STAND_INS = {
+    "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0],
+    "workspace_mm": [-1000.0, 1000.0] * 3,
+    "position_variables": [64, 127],
+}
+THINKING_S = 0.01  # on average, before a reply
+LATE_REPLY_S = 20.0  # at most
+MISHAP_WITHIN_S = 2.0  # of a job's start
+OPERATOR_S = 3.0  # the emulated operator clears a mishap after this long
+COLLISION_ALARM = 4315
+
+
+class Cell:
+    """`controller_wire` and `scale_wire` are the host's ends of the two lines."""
+
+    def __init__(self, settings: Settings, clock: Clock, paced: bool = True) -> None:
+        self.settings = settings = {**settings, **{name: settings[name] or own for name, own in STAND_INS.items()}}
+        self.clock, seed = clock, settings["seed"] or 0
+        self.faults = dict(settings["xrc_faults"])
+        self.table = Table(settings, seed)
+        self.xrc = Xrc(settings, self.table)
+        self.requests: deque[Message] = deque(maxlen=100_000)  # the latest that the controller has carried out
+        self.cleared_at = -math.inf  # when the operator has dealt with the last mishap
+        self._rng = generator(seed, "cell")
+        self._mishaps: deque[tuple[float, str]] = deque()
+        self._replies: deque[tuple[float, Message]] = deque()
+        byte_s = LineFormat.parse(settings["controller_format"]).byte_s
+        self._link = Link(Timing(byte_s=byte_s), yields=False)
+        self.controller_wire = Wire("the emulated controller", self, clock, byte_s * paced, self.faults, seed)
+        scale = EmulatedScale(self._load, settings, seed, clock.now())
+        self.scale_wire = Wire("the emulated scale", scale, clock, scale_format(settings).byte_s * paced, {}, seed)
+
+    @property
+    def deadline(self) -> float:
+        can_reply = self._replies and self._link.outcome is not Outcome.PENDING
+        return min(self._link.deadline, self._replies[0][0]) if can_reply else self._link.deadline
+
+    def step(self, now: float, data: bytes) -> bytes:
+        output = self._link.step(now, data)
+        while self._link.inbox:
+            self._carry_out(self._link.inbox.popleft(), now)
+        if self._replies and self._replies[0][0] <= now and self._link.outcome is not Outcome.PENDING:
+            self._link.send(self._replies.popleft()[1])
+            output += self._link.step(now)
+        # A reply that had to wait for the line is due now, not in the past.
+        if self._replies and self._replies[0][0] < now:
+            self._replies[0] = now, self._replies[0][1]
+        return output
+
+    def advance(self, now: float) -> None:
+        while self._mishaps and self._mishaps[0][0] <= now:
+            at, kind = self._mishaps.popleft()
+            self.xrc.advance(at)
+            self.xrc.alarm = COLLISION_ALARM * (kind == "alarm")
+            self.xrc.emergency_stop = kind == "emergency_stop"
+            self.xrc.status = self.xrc.status & ~Status.PENDANT_HOLD | Status.PENDANT_HOLD * (kind == "hold")
+        self.xrc.advance(now)
+
+    def _load(self, now: float) -> tuple[float, bool]:
+        self.advance(now)
+        return self.table.load(now)
+
+    def _carry_out(self, request: Message, now: float) -> None:
+        self.advance(now)
+        self.requests.append(request)
+        starts = self.xrc.starts
+        reply = self.xrc.handle(request)
+        self.xrc.advance(now)
+        if self.xrc.starts > starts and (kind := next(filter(self._happens, JOB_FAULTS), None)):
+            at = now + MISHAP_WITHIN_S * uniform(self._rng)
+            self.cleared_at = at + OPERATOR_S
+            self._mishaps = deque([(at, kind), (self.cleared_at, "all clear")])
+        delay_s = (LATE_REPLY_S if self._happens("late_reply") else 2 * THINKING_S) * uniform(self._rng)
+        if not self._happens("lost_reply"):
+            self._replies.append((now + delay_s, reply))
+
+    def _happens(self, fault: str) -> bool:
+        return self.faults[fault] > 0 and uniform(self._rng) < self.faults[fault]

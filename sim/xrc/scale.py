@@ -1,0 +1,78 @@
+"""The bag above the scale, and the scale with its serial languages."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+
+from hw.arm import Move
+from hw.support.settings import Settings
+from sim.bag import KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from sim.rng import generator, wobble
+
+TRAY_G = 212.4  # lies on the pan, so that a host must take a tare
+IMPACT, RING_HZ, RING_DECAY_S, UNSTABLE_S = 0.9, 6.0, 0.08, 0.45  # a landing overshoots by IMPACT of its weight
+NOISE_G = 0.05
+STREAM_S = 0.1
+
+
+class Table:
+    """The bag, and the objects that have left it."""
+
+    def __init__(self, settings: Settings, seed: int) -> None:
+        self._settings = settings
+        self.bag = make_bag(settings, seed)
+        self.landings_s: list[float] = []
+        self.falls: list[int] = []  # for each move of the last job, as is `hidden`
+        self.hidden: list[tuple[float, float]] = []
+        self.refill()
+
+    def refill(self) -> None:
+        fill(self.bag)
+        self.landings_s = []
+
+    def shake(self, move: Move, released_at: float) -> None:
+        if self.bag.left[0]:
+            fallen = shake_once(self.bag, *swing_effect(self._settings, move))
+            self.landings_s += [released_at + self._settings["fall_delay_s"]] * fallen
+            self.falls.append(fallen)
+            self.hidden.append((self.bag.hidden[KNOT], self.bag.hidden[TANGLE]))
+
+    def load(self, now: float) -> tuple[float, bool]:
+        """The grams that the pan feels, and whether it is at rest."""
+        ages_s = [now - landing for landing in self.landings_s if landing <= now]
+        ringing = sum(IMPACT * math.exp(-age / RING_DECAY_S) * math.cos(math.tau * RING_HZ * age) for age in ages_s)
+        grams = TRAY_G + (len(ages_s) + ringing) * self._settings["object_weight_g"]
+        return grams, all(age > UNSTABLE_S for age in ages_s)
+
+
+class EmulatedScale:
+    def __init__(self, load: Callable[[float], tuple[float, bool]], settings: Settings, seed: int, now: float) -> None:
+        self._load, self._rng = load, generator(seed, "scale")
+        self._sics = settings["scale_protocol"] == "mt-sics"
+        self._restless = "restless_scale" in settings["xrc_quirks"]
+        self._unfinished = b""
+        self._zero_g = 0.0
+        self.deadline = now if "streaming_scale" in settings["xrc_quirks"] else math.inf
+
+    def step(self, now: float, data: bytes) -> bytes:
+        *commands, unfinished = re.split(rb"[\r\n]", self._unfinished + data)
+        self._unfinished = unfinished[:80]
+        if now >= self.deadline:
+            self.deadline = now + STREAM_S
+            commands.append(b"SI")
+        return b"".join(self._answer(command, now).encode() + b"\r\n" for command in commands if command)
+
+    def _answer(self, command: bytes, now: float) -> str:
+        grams, stable = self._load(now)
+        stable &= not self._restless
+        if command in (b"Z", b"ZI", b"T", b"TI"):
+            self._zero_g = grams
+            return f"{command.decode()} A" if self._sics else "\x06"
+        grams += NOISE_G * wobble(self._rng) - self._zero_g
+        if not self._sics:
+            return f"{'ST' if stable else 'US'},{grams:+09.2f}  g" if command in (b"Q", b"SI", b"S") else "EC,E01"
+        if command == b"SI" or (command == b"S" and stable):
+            return f"S {'S' if stable else 'D'} {grams:10.2f} g"
+        return "S I" if command == b"S" else "ES"

@@ -1,0 +1,31 @@
+"""How the emulated controller and scale differ from ideal ones."""
+
+from hw.support.settings import Setting
+
+LINE_FAULTS = ("drop", "flip", "double", "late")
+REPLY_FAULTS = ("lost_reply", "late_reply")
+JOB_FAULTS = ("alarm", "hold", "emergency_stop")
+QUIRKS = (
+    "edits_need_teach",  # loads and deletes jobs in teach mode only
+    "keeps_selected_job",  # will not delete the selected job
+    "keeps_variables",  # loading a job leaves P variables that are already set alone
+    "no_relative_jobs",  # lacks the option for Cartesian taught points
+    "small_memory",  # has room for 500 instructions
+    "rewinds",  # is back at line 0 after END
+    "terse_alarms",  # RALARM has nine numbers
+    "spaces",  # puts a space after each comma of a reply
+    "streaming_scale",  # the scale sends its weight unasked
+    "restless_scale",  # the scale never reports a stable weight
+)
+
+SETTINGS = (
+    Setting(
+        "xrc_faults",
+        dict.fromkeys(LINE_FAULTS + REPLY_FAULTS + JOB_FAULTS, 0.0),
+        "Chances of faults in the emulated controller: drop, flip, double and late for each byte, "
+        "lost_reply and late_reply for each command, alarm, hold and emergency_stop for each job.",
+        0,
+        1,
+    ),
+    Setting("xrc_quirks", [], "Ways in which a real controller or scale may differ, to emulate.", choices=QUIRKS),
+)
