@@ -92,7 +92,3 @@ class Arm(Device):
     def preview(self, moves: Sequence[Move]) -> str:
         """What `shake` would now send to the arm for these moves, as text. Moves nothing."""
         return "".join(f"to X {x:g}, Y {y:g}, Z {z:g} mm at {speed:g} mm/s\n" for x, y, z, speed in moves)
-
-    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
-        """Facts about the rig as JSON values, and what stands in the way of a start. Changes nothing."""
-        return {}, []

@@ -6,14 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from hw import arm
-from hw.arm import Arm, ArmReading, Move
+from hw.arm import MAX_MOVES, Arm, ArmReading, Move
 from hw.support.errors import UserError
 from robot import limits
 from robot.client import Robot
 
 SETTINGS = arm.SETTINGS
-MAX_MOVES = 990  # a controller's job holds 999
-_MOVE_RANGES = (("x_mm", -2000, 2000), ("y_mm", -2000, 2000), ("z_mm", -2000, 2000), ("speed_mm_s", 0.1, 10000))
+_MOVE_RANGES = [(name, -1e6, 1e6) for name in Move._fields]  # `check_move` has the real limits
 
 
 class Limits(limits.Limits):

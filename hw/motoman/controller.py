@@ -154,7 +154,7 @@ class Controller:
     def upload(self, job: Job) -> None:
         """Loads a job under a name that the caller knows to be free, and reads it back to be sure of every line."""
         request = Message(JOB, _line(checked_name(job.name)) + job.encode())
-        maybe_loaded = False
+        maybe_loaded, last_code = False, 0
         for _ in range(TRIES):
             try:
                 self._act_once(request, f"job {job.name}")
@@ -162,8 +162,8 @@ class Controller:
                 maybe_loaded = True
                 continue
             except Refused as refusal:
-                if refusal.code != NAME_EXISTS and self.session.noisy and not maybe_loaded:
-                    maybe_loaded = True  # the job may have been damaged on its way: ask once more
+                if refusal.code not in (NAME_EXISTS, last_code) and self.session.noisy:
+                    last_code = refusal.code  # the job may have been damaged on its way
                     continue
                 if refusal.code != NAME_EXISTS or not maybe_loaded:
                     raise
@@ -173,7 +173,10 @@ class Controller:
             self.delete(job.name)
             if not self.session.noisy:
                 break
-        raise Fault(f"Job {job.name} does not read back as it was sent. Check the cable and job_dialect.")
+        raise Fault(
+            f"Job {job.name} does not read back as it was sent, so it was not kept. Check the cable, and whether "
+            "this controller lets a job set its P variables (if not, set job_points to taught)."
+        )
 
     def _read(self, command: str, parse: Callable[[str], Value]) -> Value:
         request = Message(COMMAND, _line(command))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from hw.arm import Move
 from hw.motoman.controller import Controller, Status
+from hw.motoman.drive import travel_limit_s
 from hw.motoman.falls import Sighting, Untimed, credit, landing_times, settled_grams
 from hw.motoman.readiness import obstacles
 from hw.motoman.scale import Scale, Weighing
@@ -23,11 +24,6 @@ SETTLE_S = 10.0
 
 class CutShort(Exception):
     """The job ended before its time, or may have. The message says why."""
-
-
-def travel_limit_s(distance_mm: float, speed_mm_s: float) -> float:
-    """Generous, since a controller that reads speeds in cm/min is six times slower."""
-    return 10 + 8 * distance_mm / speed_mm_s
 
 
 def settle(controller: Controller, scale: Scale, weighings: list[Weighing], object_g: float) -> float:

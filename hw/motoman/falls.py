@@ -52,9 +52,10 @@ def landing_times(weighings: Sequence[Weighing], tare_g: float, object_g: float,
     for count in range(1, total + 1):
         misfit = list(itertools.accumulate(1 if reading > count - 0.5 else -1 for reading in objects[:-1]))
         last_below = misfit.index(min(misfit))
-        before, after = weighings[last_below].at_s, weighings[last_below + 1].at_s
-        _require_no_gap(after - before)
-        times.append((before + after) / 2)
+        # It takes the next readings too to tell a landing from the overshoot of the one before.
+        for before, after in itertools.pairwise(weighings[last_below : last_below + 4]):
+            _require_no_gap(after.at_s - before.at_s)
+        times.append((weighings[last_below].at_s + weighings[last_below + 1].at_s) / 2)
     return times
 
 

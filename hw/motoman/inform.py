@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -64,7 +65,8 @@ def _words(instruction: str) -> list[str | float]:
 
 
 def _close(one: Position, other: Position) -> bool:
-    return one.cartesian == other.cartesian and all(abs(a - b) <= 0.011 for a, b in zip(one.values, other.values))
+    pairs = itertools.zip_longest(one.values, other.values, fillvalue=0.0)
+    return one.cartesian == other.cartesian and all(abs(a - b) <= 0.011 for a, b in pairs)
 
 
 def checked_name(name: str) -> str:
@@ -153,7 +155,7 @@ def _positions(lines: list[tuple[int, str]], source: str) -> dict[tuple[str, int
             values = tuple(float(value) for value in found[3].split(",") if value.strip())
             if label in positions:
                 raise BrokenJob(source, number, f"{found[1]}{found[2]} is listed twice")
-            if label[0] in ("C", "P") and len(values) < (6 if cartesian else 4):
+            if label[0] in ("C", "P") and len(values) < 6:
                 raise BrokenJob(source, number, f"{found[1]}{found[2]} has too few values")
             positions[label] = Position(values, cartesian)
     if promised != len(positions):

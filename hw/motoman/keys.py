@@ -44,13 +44,13 @@ else:
 
 class KeyScale(Scale):
     def __init__(self, object_weight_g: float) -> None:
-        if not (sys.stdin and sys.stdin.isatty()):
-            raise UserError("Set scale_port, or run in a terminal, where the space bar can stand in for a scale.")
         self._object_weight_g = object_weight_g
         self._presses = 0
 
     @contextmanager
     def listening(self) -> Iterator[None]:
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise UserError("Set scale_port, or run in a terminal, where the space bar can stand in for a scale.")
         with _single_keys():
             _pressed()
             yield

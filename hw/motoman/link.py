@@ -73,7 +73,7 @@ class Link:
     def abandon(self) -> None:
         """Gives up the message being sent, if there is one."""
         if self.state in (State.BIDDING, State.SENDING):
-            maybe_whole = self.state is State.SENDING and len(self._unsent) <= 1
+            maybe_whole = self.state is State.SENDING and self._unsent[0].last
             self._end_sending(Outcome.UNSURE if maybe_whole else Outcome.UNSENT)
         elif self.outcome is Outcome.PENDING:
             self.outcome = Outcome.UNSENT
@@ -112,10 +112,10 @@ class Link:
 
     def _when_sending(self, token: Signal | Block | None) -> None:
         if token is (Signal.ACK0 if self.blocks_done % 2 else Signal.ACK1):
-            self._unsent.popleft()
             self.blocks_done += 1
             self._repeats = 0
-            if self._unsent:
+            if not self._unsent[0].last:
+                self._unsent.popleft()
                 self._send_block()
             else:
                 self._end_sending(Outcome.SENT)

@@ -5,14 +5,9 @@ from __future__ import annotations
 import json
 from contextlib import suppress
 
-import hw.arm
-import hw.motoman.settings
-import sim.bag
-import sim.xrc.settings
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.settings import SEED, resolve
-
-KNOWN = (SEED, *hw.arm.SETTINGS, *hw.motoman.settings.SETTINGS, *sim.bag.SETTINGS, *sim.xrc.settings.SETTINGS)
+from sim.xrc.settings import CELL_SETTINGS
 
 
 def main() -> None:
@@ -22,7 +17,7 @@ def main() -> None:
     parser.add_argument("--pty", action="store_true", help="Use pseudo-terminals, not local sockets.")
     parser.add_argument("--paced", action="store_true", help="Make bytes take as long as on real lines (9600 baud).")
     args = parser.parse_args()
-    settings = resolve(KNOWN, parser.given(args))
+    settings = resolve(CELL_SETTINGS, parser.given(args))
 
     from sim.xrc.cell import STAND_INS, Cell
     from sim.xrc.ports import PtyPort, SocketPort, serve_forever

@@ -56,7 +56,11 @@ class Playback:
         self._occupy(now, target, math.dist(self._to[:3], target[:3]) / speed_mm_s)
 
     def halt(self, now: float) -> None:
-        self._to, self.busy_until = self.pose(now), math.inf
+        self.place(self.pose(now))
+
+    def place(self, pose: tuple[float, ...]) -> None:
+        """Leaves the arm standing there, as a person with the pendant could."""
+        self._to, self.busy_until = pose, math.inf
 
     def advance(self, now: float) -> None:
         while (ended_at := self.busy_until) <= now:

@@ -1,6 +1,10 @@
 """How the emulated controller and scale differ from ideal ones."""
 
-from hw.support.settings import Setting
+import hw.arm
+import hw.motoman.settings
+import sim.bag
+from hw.support.settings import SEED, Setting
+from sim.simulated import REAL_TIME
 
 LINE_FAULTS = ("drop", "flip", "double", "late")
 REPLY_FAULTS = ("lost_reply", "late_reply")
@@ -29,3 +33,6 @@ SETTINGS = (
     ),
     Setting("xrc_quirks", [], "Ways in which a real controller or scale may differ, to emulate.", choices=QUIRKS),
 )
+
+# All that an emulated cell reads: it is built to match the rig that the driver's settings describe.
+CELL_SETTINGS = (SEED, REAL_TIME, *hw.arm.SETTINGS, *hw.motoman.settings.SETTINGS, *sim.bag.SETTINGS, *SETTINGS)

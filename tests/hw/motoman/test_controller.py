@@ -1,0 +1,142 @@
+import pytest
+
+from benchmarks.motoman_noise import Campaign
+from hw.motoman.codes import Refused
+from hw.motoman.controller import Alarms, Controller, Cursor, Pose, Status
+from hw.motoman.frames import COMMAND, DATA, Message
+from hw.motoman.session import LinkFault, Silent, Unanswered
+from hw.support.errors import UserError
+
+
+def texts(cell):
+    return [request.text.decode().strip() for request in cell.requests]
+
+
+def test_a_status_read_is_the_documented_exchange(connected, tmp_path):
+    cell, host = connected(transcript="bytes.txt")
+    cell.xrc.status |= Status.SERVO_ON
+    assert host.status() == Status.ONE_CYCLE | Status.PLAY | Status.REMOTE | Status.SERVO_ON
+    host.close()
+    assert [line[10:].split("  |")[0] for line in (tmp_path / "bytes.txt").read_text().splitlines()][-10:] == [
+        "H 05",
+        "C 10 30",
+        "H 01 30 31 2C 30 30 30 02 52 53 54 41 54 53 0D 03 10 03",
+        "C 10 31",
+        "H 04",
+        "C 05",
+        "H 10 30",
+        "C 01 39 30 2C 30 30 31 02 31 39 34 2C 36 34 0D 03 6C 02",
+        "H 10 31",
+        "C 04",
+    ]
+
+
+@pytest.mark.parametrize("quirks", [[], ["spaces", "terse_alarms"]])
+def test_reads_accept_each_form_of_reply(connected, quirks):
+    cell, host = connected(xrc_quirks=quirks)
+    cell.xrc.jobs.update({f"JOB{number}": cell.xrc.jobs["HOME"] for number in range(90)})
+    cell.xrc.alarm = 4315
+    assert host.alarms() == Alarms(0, (4315,))
+    assert host.pose() == Pose((790, 0, 600), (180, 0, 0))
+    assert host.cursor() == Cursor("", 0)
+    assert host.job_names() == sorted(cell.xrc.jobs)
+    host.reset_alarm()
+    assert host.alarms() == Alarms(0, ())
+
+
+def test_a_pose_may_have_extra_fields_but_not_nonsense(connected):
+    cell, host = connected()
+    host.status()
+    cell.xrc.handle = lambda request: Message(DATA, b"353.769,202.779,120.658,-1.34,35.78,27.84,5,2,0,0,0\r")
+    assert host.pose() == Pose((353.769, 202.779, 120.658), (-1.34, 35.78, 27.84), 5, 2)
+    cell.xrc.handle = lambda request: Message(DATA, b"nan,0,0,0,0,0,0,0\r")
+    with pytest.raises(LinkFault, match="makes no sense"):
+        host.pose()
+
+
+def test_a_job_named_like_an_error_code_is_data(connected):
+    cell, host = connected()
+    cell.xrc.jobs = {"4040": cell.xrc.jobs["HOME"]}
+    assert host.job_names() == ["4040"]
+
+
+def test_a_refusal_has_its_meaning_and_remedy(connected):
+    _, host = connected()
+    with pytest.raises(Refused, match=r"start job HOME: the servos are off \(code 2070\)\. Release the emergency stop"):
+        host.start("HOME")
+    assert "code 9999" in str(Refused("it", 9999))
+
+
+@pytest.mark.parametrize("text", ["*", "A*", "", "A,B", "HOME\rDELETE *", "HOME\n", "A\x03", "A" * 33, "../A", "é"])
+@pytest.mark.parametrize("command", [Controller.delete, Controller.start, Controller.download])
+def test_no_name_can_inject_a_command(connected, command, text):
+    cell, host = connected()
+    with pytest.raises(UserError, match="not a job name"):
+        command(host, text)
+    assert not cell.requests
+
+
+def test_no_message_can_inject_a_command(connected):
+    cell, host = connected()
+    for text in ("hi\rDELETE *", "hi\n", "a,b", "x" * 29, "\x04"):
+        with pytest.raises(UserError, match="pendant message"):
+            host.display(text)
+    host.display("Refill the bag")
+    assert texts(cell) == ["RSTATS", "MDSP Refill the bag"]
+
+
+def test_a_start_whose_reply_is_lost_is_not_repeated(connected):
+    cell, host = connected()
+    host.servos(True)
+    cell.faults["lost_reply"] = 1
+    with pytest.raises(Unanswered):
+        host.start("HOME")
+    cell.faults["lost_reply"] = 0
+    assert host.cursor().job == "HOME"
+    assert texts(cell).count("START HOME") == 1
+
+
+def test_a_late_reply_is_not_taken_for_the_next_commands(connected):
+    cell, host = connected(reply_timeout_s=0.5)
+    host.status()
+    cell.faults["late_reply"] = 1
+    with pytest.raises(Unanswered):
+        host.session.exchange(Message(COMMAND, b"CYCLE 2\r"))  # its 0000 is still to come
+    cell.faults["late_reply"] = 0
+    host.session.pause(0.1)
+    while True:
+        try:
+            host.start("HOME")
+        except Refused as refusal:
+            assert refusal.code == 2070
+            return
+        except LinkFault as fault:
+            assert not isinstance(fault, Unanswered)
+        else:
+            pytest.fail("took the reply to CYCLE for that to START")
+
+
+def test_a_silent_controller_is_reported_within_ten_seconds(connected):
+    cell, host = connected(xrc_faults={"drop": 1})
+    with pytest.raises(Silent, match="Nothing answers"):
+        host.status()
+    assert cell.clock.now() < 10
+
+
+def test_a_babbling_line_is_reported_too(connected):
+    cell, host = connected()
+
+    def babble(until):
+        cell.clock.wait_until(until)
+        return b"\x05\xff"
+
+    cell.controller_wire.read = babble
+    with pytest.raises(LinkFault, match="garbled"):
+        host.status()
+
+
+def test_a_faulty_line_gives_no_wrong_result_and_no_double_start():
+    faults = {**dict.fromkeys(("drop", "flip", "double", "late"), 0.001), "lost_reply": 0.02, "late_reply": 0.02}
+    outcome = Campaign(faults, seed=5).run(600)
+    assert (outcome["wrong"], outcome["bad starts"]) == (0, 0)
+    assert outcome["right"] > 550 and outcome["byte faults"] > 1000 and outcome["starts"] > 50
