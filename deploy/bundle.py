@@ -16,10 +16,10 @@ _MARKER = "TANDEM-BUNDLE"
 BRICK_MODULES = {
     "hw": "__init__ device rover support/* ev3/*",
     "sim": "__init__ rules rng geometry arena rover_world rover simulated ev3/*",
-    "robot": "__init__ protocol limits rover guard client open keys handshake wire server serve remote "
+    "robot": "__init__ protocol limits rover guard client open keys roster handshake wire server serve remote "
     "backends/__init__ backends/ev3 backends/sim_rover",
     "brain": "__init__ folder q_table trial tasks logbook operator loop session run "
-    "learners/* avoid/__init__ avoid/rules avoid/trial",
+    "learners/* advice/* avoid/__init__ avoid/rules avoid/trial avoid/advised",
 }
 # Distribution, and the name it gets on the brick: tomli is what became the standard library's tomllib.
 _LIBRARIES = {"rpyc": "rpyc", "tomli": "tomllib"}

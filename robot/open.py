@@ -13,7 +13,9 @@ from robot.client import Line, LocalLine
 
 
 def add_host_options(parser: Parser) -> None:
-    parser.add_argument("--host", metavar="HOST[:PORT]", help="A robot served by robot.serve. Default: this machine.")
+    parser.add_argument(
+        "--host", metavar="NAME|HOST[:PORT]", help="A deployed robot, or one that is served. Default: this machine."
+    )
     parser.add_argument("--key", metavar="FILE", help="The robot's key. Default: the one in your configuration folder.")
 
 

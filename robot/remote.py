@@ -15,7 +15,7 @@ from typing import Any
 
 from hw.support.cli import say
 from hw.support.errors import Fault, UserError
-from robot import handshake
+from robot import handshake, roster
 from robot.client import Line
 from robot.keys import default_key_path, read_key
 from robot.protocol import DEFAULT_PORT, ERRORS, HEARTBEAT_S, LEASE_S, OK
@@ -40,8 +40,8 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 class _Connection:
-    def __init__(self, dial: Callable[[], Wire], name: str, timeout_s: float | None) -> None:
-        self._dial, self._name, self._timeout_s = dial, name, timeout_s
+    def __init__(self, dial: Callable[[], Wire], name: str, remedy: str, timeout_s: float | None) -> None:
+        self._dial, self._name, self._remedy, self._timeout_s = dial, name, remedy, timeout_s
         self._wire: Wire | None = None
         self._lock = threading.Lock()
 
@@ -58,7 +58,7 @@ class _Connection:
             except (OSError, EOFError) as error:
                 self.close()
                 cause = getattr(error, "strerror", None) or error
-                raise Fault(f"No link to {self._name} ({cause}). Check that it is on and its server runs.") from None
+                raise Fault(f"No link to {self._name} ({cause}). {self._remedy}") from None
             except KeyboardInterrupt:
                 self.close()
                 raise
@@ -75,12 +75,19 @@ class _Connection:
 
 
 class RemoteLine(Line):
+    """`address` may also be the name of a deployed robot, which has its own key."""
+
     def __init__(self, address: str, key_path: str | None = None) -> None:
         self.name, self.caller_name = address, socket.gethostname()
-        self._address, self._key_path = split_address(address), key_path or default_key_path()
+        entry = roster.find(address)
+        self._address = split_address(entry.address if entry else address)
+        self._key_path = key_path or (roster.key_path(entry.name) if entry else default_key_path())
+        remedy = "Check that it is on and its server runs."
+        if entry:
+            remedy = f"Check that it is on at {entry.address}, and choose tandem/serve in its File Browser."
         # A step may take long (an arm's whole episode), so it has no timeout; a missed heartbeat ends it instead.
-        self._steps = _Connection(self._dial, address, None)
-        self._urgent = _Connection(self._dial, address, LEASE_S)
+        self._steps = _Connection(self._dial, address, remedy, None)
+        self._urgent = _Connection(self._dial, address, remedy, LEASE_S)
         self._closed = threading.Event()
         self._token: str | None = None
 
@@ -140,4 +147,6 @@ class RemoteLine(Line):
         try:
             socket.getaddrinfo(*self._address)
         except OSError:
-            raise UserError(f"No computer called {self._address[0]} was found. Try its IP address.") from None
+            names = ", ".join(entry.name for entry in roster.entries())
+            others = f", or a deployed robot: {names}" if names else ""
+            raise UserError(f"No computer called {self._address[0]} was found. Try its IP address{others}.") from None

@@ -33,6 +33,11 @@ class Limits(limits.Limits):
             raise UserError("Refused a command that a rover does not have.")
         return limits.numbers(args, *self._ranges[verb])
 
+    def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
+        if verb == "beep" and self.settings["backend"] == "ev3":
+            return limits.numbers(args)
+        return super().check_inquiry(verb, args)
+
     def notice(self, reading: Reading) -> None:
         needed_v = self.settings["min_battery_v"] + (0 if self._low_battery_v is None else _BATTERY_MARGIN_V)
         self._low_battery_v = reading.battery_v if reading.battery_v < needed_v else None

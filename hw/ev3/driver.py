@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from hw.ev3 import buttons, parts
+from hw.ev3 import buttons, diagnosis, parts
 from hw.rover import FUSE_S, MAX_COUNTS_PER_S, Reading, Rover, mm_per_count
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
@@ -35,8 +35,11 @@ class Ev3Rover(Rover):
         self._button_events, self._clock = button_events, clock
         self._button = ""
         self._stopped = False
+        self._settings, self._stuck_sensors = settings, diagnosis.StuckSensors()
 
     def read(self) -> Reading:
+        for wheel in self._wheels:
+            parts.forget_if_reset(wheel)
         for part in [*self._wheels, self._touch, self._battery]:
             part.look()
         if any([self._ir.look(), self._ultrasonic.look()]):
@@ -63,6 +66,19 @@ class Ev3Rover(Rover):
         self._button = ""  # presses made before now were meant for the brick's menu
         self._stopped = False
 
+    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
+        facts = diagnosis.facts()
+        return facts, diagnosis.wiring_problems(facts["ports"], self._settings) + self._stuck_sensors.problems()
+
+    def beep(self) -> None:
+        import subprocess
+
+        # The program that ev3dev2.sound runs; that module is slow to import.
+        try:
+            subprocess.run(["/usr/bin/beep", "-f", "880", "-l", "400"], check=True, timeout=2)
+        except (OSError, subprocess.SubprocessError) as error:
+            raise Fault(f"The brick could not beep ({error}).") from None
+
     def close(self) -> None:
         self.stop()
         self._brake()
@@ -72,7 +88,9 @@ class Ev3Rover(Rover):
         """`motion` returns whether the bumper hit something, and whether it is pressed at the end."""
         try:
             bumped, touching = motion(*args)
-            return self._reading(bumped, touching, *self._travel_mm())
+            reading = self._reading(bumped, touching, *self._travel_mm())
+            self._stuck_sensors.notice(reading)
+            return reading
         except BaseException:
             self._brake()
             raise

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +15,10 @@ from hw.support.errors import Fault
 
 # ev3dev2 turns ENODEV into DeviceNotFound and EINVAL into ValueError, and passes ENXIO, EBUSY and the like through.
 DEVICE_ERRORS = (DeviceNotFound, OSError, ValueError)
+
+TOUCH_DRIVERS = ["lego-ev3-touch", "lego-nxt-touch"]
+IR_DRIVERS = ["lego-ev3-ir"]
+ULTRASONIC_DRIVERS = ["lego-ev3-us", "lego-nxt-us"]
 
 
 class Part:
@@ -57,16 +62,23 @@ def wheel(side: str, port: str, polarity: str) -> Part:
     return Part(f"{side} motor on port {port}", find)
 
 
+def forget_if_reset(wheel: Part) -> None:
+    """The brick's menu resets every motor, polarity included, when any program that it started ends."""
+    with contextlib.suppress(Fault), wheel as motor:
+        if motor.stop_action != "brake":
+            wheel.device = None
+
+
 def touch_sensor() -> Part:
-    return _sensor("touch sensor", ["lego-ev3-touch", "lego-nxt-touch"], "TOUCH")
+    return _sensor("touch sensor", TOUCH_DRIVERS, "TOUCH")
 
 
 def ir_sensor() -> Part:
-    return _sensor("IR sensor", ["lego-ev3-ir"], "IR-PROX")
+    return _sensor("IR sensor", IR_DRIVERS, "IR-PROX")
 
 
 def ultrasonic_sensor() -> Part:
-    return _sensor("ultrasonic sensor", ["lego-ev3-us", "lego-nxt-us"], "US-DIST-CM")
+    return _sensor("ultrasonic sensor", ULTRASONIC_DRIVERS, "US-DIST-CM")
 
 
 def battery() -> Part:

@@ -9,11 +9,13 @@ from hw.ev3.driver import Ev3Rover
 from hw.rover import Reading, mm_per_count
 from hw.support.settings import Settings
 from sim import rover_world
+from sim.ev3 import MISPLUGGED
 from sim.ev3.devices import Buttons, SysfsDevice, TachoMotor, sensor
 from sim.ev3.sysfs import Sysfs
 from sim.rover import BATTERY_V
 
 _RANGE_REFRESH_S = 0.05
+_STUCK_AT = {"touch": 1, "ir": 100, "ultrasonic": 2550}
 
 
 class FastClock:
@@ -30,26 +32,33 @@ class FastClock:
 
 
 class Brick:
-    """Wired as the settings say. Tests reach in to `sysfs.unplug` a device, jam a motor or press a button."""
+    """Wired as the settings say, but for `build_mistakes`. Tests reach in to unplug, jam or press something."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.clock: Any = time if settings["real_time"] else FastClock()
-        self.left, self.right = TachoMotor(settings["left_motor"]), TachoMotor(settings["right_motor"])
+        mistakes = settings["build_mistakes"]
+        ports = [MISPLUGGED[mistake] for mistake in mistakes if mistake in MISPLUGGED]
+        self.left, self.right = map(TachoMotor, ports[0] if ports else settings["left_motor"] + settings["right_motor"])
         self.touch = sensor("lego-ev3-touch", 1, "TOUCH", 0, lambda: int(self.world.body[rover_world.PRESSED]))
         self.ultrasonic = sensor("lego-ev3-us", 3, "US-DIST-CM US-DIST-IN US-SI-CM", 1, lambda: self._ranges()[1])
         self.ir = sensor("lego-ev3-ir", 4, "IR-PROX IR-SEEK IR-REMOTE", 0, lambda: self._ranges()[0])
         self.battery = SysfsDevice("power_supply", "lego-ev3-battery", {"voltage_now": round(BATTERY_V * 1e6)})
-        self.buttons = Buttons()
+        self.buttons, self.beeps = Buttons(), 0
         # A motor that needs the polarity "inversed" is one that was built in backwards.
         self._left_mm, self._right_mm = [
-            mm_per_count(settings) * (-1 if settings[side + "_polarity"] == "inversed" else 1)
+            mm_per_count(settings)
+            * (-1 if settings[side + "_polarity"] == "inversed" or side + "_backwards" in mistakes else 1)
             for side in ("left", "right")
         ]
         self.reset(settings["seed"] or 0)
         self.sysfs = Sysfs(self.catch_up)
-        for device in (self.left, self.right, self.touch, self.ultrasonic, self.ir, self.battery):
-            self.sysfs.plug(device)
+        for name in ("left", "right", "touch", "ultrasonic", "ir", "battery"):
+            device = getattr(self, name)
+            if "stuck_" + name in mistakes:
+                device.values["value0"] = _STUCK_AT[name]
+            if "no_" + name not in mistakes:
+                self.sysfs.plug(device)
 
     def reset(self, seed: int) -> None:
         self.world = rover_world.make_world(self._settings, seed)
@@ -114,6 +123,9 @@ class EmulatedRover(Ev3Rover):
         if isinstance(self.brick.clock, FastClock):
             self.brick.clock.sleep(tick_s)
         return reading
+
+    def beep(self) -> None:
+        self.brick.beeps += 1
 
     def truth(self) -> tuple[float, ...]:
         return rover_world.pose_of(self.brick.world)

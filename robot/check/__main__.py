@@ -1,0 +1,150 @@
+"""python -m robot.check: what is plugged in, what to mend, and the way to stop robots."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from hw.support.cli import Parser, print_summary, run_command, say, text_table
+from hw.support.errors import Fault, UserError
+from hw.support.files import read_document, write_json
+from hw.support.settings import Settings
+from robot import roster
+from robot.backends import BACKEND, EMULATE, TASK
+from robot.check import examine, show
+from robot.check.examine import UNREACHABLE, Finding
+from robot.client import Line, LocalLine
+
+HERE = "this machine"
+UNNAMED_CALIBRATION = "calibration.json"
+MAX_WATCH_S = 3600
+_ORDERS = {"stop": examine.stop, "clear": examine.clear, "beep": examine.beep}
+
+
+def main() -> int:
+    parser = _parser()
+    args = parser.parse_args()
+    given = parser.given(args)
+    hosts = _hosts(args, given)
+
+    def visit(host: str, job: Callable[[Line, str], Finding]) -> Finding:
+        try:
+            with contextlib.closing(_open_line(host, args.key, given)) as line:
+                return job(line, host)
+        except (Fault, UserError) as error:
+            if args.calibrate:
+                raise
+            return Finding(host, problems=[str(error)])
+
+    if args.calibrate or args.watch is not None:
+        if len(hosts) > 1:
+            raise UserError("--calibrate and --watch take one robot at a time. Name it with --host.")
+        job = _calibrate if args.calibrate else lambda line, name: _watch(line, name, args.watch)
+        findings = [visit(hosts[0], job)]
+    else:
+        # All at once, so that a robot out of reach never delays a stop.
+        with ThreadPoolExecutor(len(hosts)) as pool:
+            findings = list(pool.map(lambda host: visit(host, _ORDERS.get(args.order, examine.examine)), hosts))
+    return _conclude(args, findings)
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "robot.check",
+        "Check robots, or stop them. Without --host or --backend: every deployed robot. Only --calibrate moves one.",
+        (BACKEND, EMULATE, TASK),
+    )
+    parser.add_argument("--host", metavar="NAME|HOST[:PORT]", nargs="+", action="extend", help="The robots to ask.")
+    parser.add_argument("--key", metavar="FILE", help="Their key. Default: each deployed robot's own.")
+    one_of = parser.add_mutually_exclusive_group()
+    for order, text in (
+        ("stop", "Stop them now, and keep them stopped."),
+        ("clear", "Let stopped robots be driven again. Starts nothing."),
+        ("beep", "Make a brick beep, to tell which it is."),
+    ):
+        one_of.add_argument("--" + order, dest="order", action="store_const", const=order, help=text)
+    one_of.add_argument(
+        "--watch", metavar="SECONDS", type=float, nargs="?", const=15.0, help="Show live readings; find dead sensors."
+    )
+    one_of.add_argument("--calibrate", action="store_true", help="Measure the wheels and the range sensor. It drives.")
+    return parser
+
+
+def _hosts(args: argparse.Namespace, given: Settings) -> list[str]:
+    if args.host:
+        return list(dict.fromkeys(args.host))
+    # A stop is held by a server, so it means nothing to a robot that this command would open itself.
+    if given and args.order not in ("stop", "clear"):
+        return [HERE]
+    names = [entry.name for entry in roster.entries()]
+    if not names:
+        raise UserError("No robot is deployed from this computer. Name one with --host, or deploy to one first.")
+    return names
+
+
+def _open_line(host: str, key: str | None, given: Settings) -> Line:
+    if host == HERE:
+        from robot.guard import Guard
+        from robot.open import robot_settings
+
+        return LocalLine(Guard({**robot_settings(given, "ev3"), "real_time": True}))
+    from robot.remote import RemoteLine
+
+    line = RemoteLine(host, key)
+    line.keep_alive("")  # so that a question ends if the link is lost
+    return line
+
+
+def _require_rover(line: Line) -> None:
+    if line.status(False)["kind"] != "rover":
+        raise UserError("--calibrate and --watch are for a rover. Leave them out to see an arm's status.")
+
+
+def _watch(line: Line, name: str, seconds: float) -> Finding:
+    from robot.check.watch import watch
+
+    if not 1 <= seconds <= MAX_WATCH_S:
+        raise UserError(f"--watch takes 1 to {MAX_WATCH_S} seconds.")
+    _require_rover(line)
+    return examine.examine(line, name, watch(line, seconds))
+
+
+def _calibrate(line: Line, name: str) -> Finding:
+    from robot.check.calibrate import Calibration
+    from robot.rover import Client
+
+    _require_rover(line)
+    robot = Client(line)
+    robot.claim()
+    calibration = Calibration(robot)
+    found = calibration.run()
+    entry = roster.find(name)
+    path = roster.settings_path(entry.name) if entry else UNNAMED_CALIBRATION
+    write_json(path, {**(read_document(path) if os.path.exists(path) else {}), **found})
+    say(f"\n{text_table(sorted(found.items()))}\n")
+    say(f"For the robot: python -m deploy {entry.name}" if entry else f"For the robot: serve it with --config {path}")
+    say(f'For the simulator: python -m brain.run --backend sim --config "{path}"')
+    return Finding(name, "calibrated", calibration.problems, readings=found)
+
+
+def _conclude(args: argparse.Namespace, findings: list[Finding]) -> int:
+    missed = [finding for finding in findings if finding.state == UNREACHABLE]
+    if args.order or args.calibrate:
+        text = show.outcomes(findings)
+    elif len(findings) > 1:
+        text = show.overview(findings)
+    else:
+        text = "" if missed else show.details(findings[0])
+    if text or args.json:
+        print_summary(args, {"robots": [finding.as_json() for finding in findings]}, text)
+    for finding in missed:
+        warning = " is NOT stopped" if args.order == "stop" else ""
+        say((f"{finding.name}{warning}: " if warning or len(findings) > 1 else "") + finding.problems[0])
+    return 2 if missed else int(any(finding.problems for finding in findings))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,166 @@
+"""A guided calibration of a rover. A person watches each short motion and says what happened.
+
+The results are ordinary settings: the wiring and the sizes for the robot, the slip and the noise for the simulator.
+"""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Callable
+from typing import Any
+
+from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, top_speed_mm_s
+from hw.support.cli import say
+from hw.support.errors import Stopped, UserError
+from hw.support.settings import Settings
+
+SIDES = ("left", "right")
+TYRES_MM = (43.2, 56.0, 68.8)
+WALL_DISTANCES_CM = (20, 40)
+_SPEED_MM_S = 150.0
+_SAMPLES, _SAMPLE_S = 30, 0.1
+_WILD_PERCENT = 10  # an IR reading this far from the usual one is not noise
+_LEAST_CHANGE = 5  # percent or centimetres, between the two distances
+
+
+def ask_at_terminal(question: str) -> str:
+    say(question)
+    try:
+        return input().strip().lower()
+    except EOFError:
+        raise Stopped("The calibration needs a person at the terminal. Nothing was saved.") from None
+
+
+class Calibration:
+    """`robot` is a claimed rover. `ask` puts a question to the person and returns the answer."""
+
+    def __init__(self, robot: Any, ask: Callable[[str], str] = ask_at_terminal) -> None:
+        self._robot, self._ask = robot, ask
+        self._speed = min(_SPEED_MM_S, top_speed_mm_s(robot.settings))
+        # Until the results are deployed the robot keeps its old settings, so commands are corrected here.
+        self._swapped, self._signs = False, [1, 1]
+        self.problems: list[str] = []
+
+    def run(self) -> Settings:
+        self._robot.read()
+        found = self._wheel_directions()
+        sizes, floor_per_wheel_mm = self._wheel_size()
+        return {**found, **sizes, **self._track(floor_per_wheel_mm), **self._range_sensors()}
+
+    def _wheel_directions(self) -> Settings:
+        settings, found, sides = self._robot.settings, {}, []
+        for index, setting in enumerate(SIDES):
+            self._ask("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
+            self._robot.drive(self._speed * (index == 0), self._speed * (index == 1), 1.0)
+            side = self._choice("Which wheel turned?", *SIDES)
+            backwards = self._choice("Which way would that drive the robot?", "forwards", "backwards") == "backwards"
+            sides.append(side)
+            self._signs[index] = -1 if backwards else 1
+            if settings["backend"] == "ev3":
+                inversed = (settings[setting + "_polarity"] == "inversed") != backwards
+                found[side + "_motor"] = settings[setting + "_motor"]
+                found[side + "_polarity"] = "inversed" if inversed else "normal"
+        if sides[0] == sides[1]:
+            raise UserError(f"Both motors cannot turn the {sides[0]} wheel. Nothing was saved; calibrate again.")
+        self._swapped = sides[0] == "right"
+        return found
+
+    def _wheel_size(self) -> tuple[Settings, float]:
+        """Also returns how far the robot goes for each millimetre that its wheels report."""
+        self._ask("2/4 Put the robot on the floor with 1 m free ahead, and mark where it stands. Then press Enter.")
+        wheel_mm = self._drive(1, 1, MAX_DRIVE_S)
+        share = 10 * self._number("How many centimetres did it go?", wheel_mm / 20, wheel_mm / 6) / wheel_mm
+        rolled_mm = share * self._robot.settings["wheel_diameter_mm"]
+        # A little less than a LEGO tyre is that tyre slipping. The simulator's mean slip is half of wheel_slip.
+        tyre_mm = next((tyre for tyre in TYRES_MM if 0.87 * tyre < rolled_mm < 1.03 * tyre), rolled_mm)
+        slip = max(0.0, 2 * (1 - rolled_mm / tyre_mm))
+        return {"wheel_diameter_mm": round(tyre_mm, 1), "wheel_slip": round(slip, 3)}, share
+
+    def _track(self, floor_per_wheel_mm: float) -> Settings:
+        self._ask("3/4 Mark which way the robot faces. Press Enter, and it spins about once round.")
+        seconds = math.pi * self._robot.settings["track_mm"] / floor_per_wheel_mm / self._speed
+        drives = math.ceil(seconds / MAX_DRIVE_S)
+        floor_mm = floor_per_wheel_mm * sum(self._drive(1, -1, seconds / drives) for _ in range(drives))
+        degrees_times_track = 2 * math.degrees(floor_mm)
+        degrees = self._number(
+            "How many degrees did it turn in all? Once round is 360, and each hour on a clock face is 30.",
+            degrees_times_track / 400,
+            degrees_times_track / 40,
+        )
+        return {"track_mm": round(degrees_times_track / degrees, 1)}
+
+    def _range_sensors(self) -> Settings:
+        readings = {}
+        for cm in WALL_DISTANCES_CM:
+            self._ask(f"4/4 Face the robot squarely at a wall, its range sensor {cm} cm from it. Then press Enter.")
+            readings[cm] = [self._robot.drive(0.0, 0.0, _SAMPLE_S) for _ in range(_SAMPLES)]
+        found = {}
+        for name, field, fit in (("IR", "ir_percent", _fit_ir), ("ultrasonic", "ultrasonic_cm", _fit_ultrasonic)):
+            samples = {cm: [getattr(reading, field) for reading in readings[cm]] for cm in readings}
+            if any(None in values for values in samples.values()):
+                continue  # the robot does not have this one
+            fitted = fit(samples)
+            if not fitted:
+                self.problems.append(f"The {name} sensor did not see the wall move away. Point it straight ahead.")
+            found.update(fitted)
+        return found
+
+    def _drive(self, left: int, right: int, seconds: float) -> float:
+        """Turns the true left and right wheels, and returns their mean travel."""
+        shares = (right, left) if self._swapped else (left, right)
+        speeds = [self._speed * share * sign for share, sign in zip(shares, self._signs)]
+        reading: Reading = self._robot.drive(*speeds, seconds)
+        if reading.bumped or not (reading.left_mm and reading.right_mm):
+            raise UserError("The robot hit something, or a wheel is jammed. Nothing was saved; calibrate again.")
+        return (abs(reading.left_mm) + abs(reading.right_mm)) / 2
+
+    def _choice(self, question: str, *words: str) -> str:
+        while True:
+            answer = self._ask(f"{question} Type {' or '.join(words)}.")
+            for word in words:
+                if answer and word.startswith(answer):
+                    return word
+
+    def _number(self, question: str, low: float, high: float) -> float:
+        while True:
+            try:
+                value = float(self._ask(question).replace(",", "."))
+            except ValueError:
+                value = math.nan
+            if low <= value <= high:
+                return value
+            say(f"That should be a number from {math.ceil(low)} to {math.floor(high)}.")
+
+
+def _fit_ir(samples: dict[int, list[float]]) -> Settings:
+    usual = _usual_readings(samples)
+    if not usual:
+        return {}
+    errors = [value - usual[cm] for cm in samples for value in samples[cm]]
+    tame = [error for error in errors if abs(error) <= _WILD_PERCENT]
+    factor = statistics.mean(usual[cm] * IR_CM_PER_PERCENT / cm for cm in usual)
+    return {
+        "ir_surface_factor": round(max(0.2, factor), 2),
+        "ir_noise_percent": round(statistics.pstdev(tame), 2),
+        "ir_wild_rate": round(1 - len(tame) / len(errors), 3),
+    }
+
+
+def _fit_ultrasonic(samples: dict[int, list[float]]) -> Settings:
+    heard = {cm: [value for value in values if value < NO_ECHO_CM] for cm, values in samples.items()}
+    usual = _usual_readings(heard)
+    if not usual:
+        return {}
+    errors = [value - usual[cm] for cm in heard for value in heard[cm]]
+    return {
+        "ultrasonic_noise_cm": round(min(50.0, statistics.pstdev(errors)), 2),
+        "echo_loss_rate": round(min(0.95, 1 - len(errors) / sum(map(len, samples.values()))), 3),
+    }
+
+
+def _usual_readings(samples: dict[int, list[float]]) -> dict[int, float]:
+    """The median at each distance. Empty if the sensor does not see the wall move away."""
+    usual = {cm: statistics.median_low(values) for cm, values in samples.items() if values}
+    near, far = WALL_DISTANCES_CM
+    return usual if len(usual) == len(samples) and usual[far] > usual[near] + _LEAST_CHANGE else {}

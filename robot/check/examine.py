@@ -1,0 +1,148 @@
+"""Asks one robot how it is. Nothing here moves a robot or takes it from its driver."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from hw.rover import Reading
+from hw.support import VERSION
+from hw.support.errors import Fault
+from hw.support.settings import Settings
+from robot import roster
+from robot.client import Line
+
+UNREACHABLE = "unreachable"
+_PINGS = 9
+_SLOW_LINK_MS = 100.0  # of a step that takes 250
+_BATTERY_RESERVE_V = 0.3  # the motors pull the voltage down by about this much
+
+
+@dataclass
+class Finding:
+    name: str
+    state: str = UNREACHABLE
+    problems: list[str] = field(default_factory=list)
+    backend: str | None = None
+    emulated: bool | None = None
+    driver: str | None = None
+    battery_v: float | None = None
+    link_delay_ms: float | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    ports: dict[str, str] = field(default_factory=dict)
+    readings: dict[str, Any] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**asdict(self), "ok": not self.problems}
+
+
+def stop(line: Line, name: str) -> Finding:
+    line.ask_urgently("stop", f"Stopped until 'python -m robot.check --clear --host {name}'.")
+    return Finding(name, "stopped")
+
+
+def clear(line: Line, name: str) -> Finding:
+    line.ask_urgently("clear")
+    return Finding(name, "cleared")
+
+
+def beep(line: Line, name: str) -> Finding:
+    if line.status(False)["settings"]["backend"] != "ev3":
+        return Finding(name, "silent", ["Only an EV3 can beep."])
+    line.inquire("beep")
+    return Finding(name, "beeped")
+
+
+def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
+    """`noticed` are problems that were found in other ways."""
+    status = line.status(False)
+    is_rover, settings = status["kind"] == "rover", status["settings"]
+    if is_rover:
+        status = line.status()
+    facts, problems = _diagnose(line, status)
+    finding = Finding(
+        name,
+        problems=problems,
+        backend=settings["backend"],
+        emulated=settings["emulate"],
+        driver=status["driver"],
+        battery_v=facts.pop("battery_v", None),
+        link_delay_ms=_link_delay_ms(line),
+        versions={"tandem": status["version"], **facts.pop("versions", {})},
+        ports=facts.pop("ports", {}),
+        readings=facts,
+    )
+    # A part that is missing makes the reading fail too, which need not be said twice.
+    if status["fault"] and (status["reading"] or not problems):
+        problems.append(status["fault"])
+    if is_rover and status["reading"]:
+        reading = Reading(*status["reading"])
+        finding.battery_v, finding.readings = reading.battery_v, sensor_values(reading)
+        problems += _reading_problems(reading, status)
+    problems += [*noticed, *_link_problems(finding, status), *_deployment_problems(finding, settings)]
+    finding.state = (
+        "stopped" if status["stopped"] else "needs help" if problems else "driving" if finding.driver else "ready"
+    )
+    return finding
+
+
+def sensor_values(reading: Reading) -> dict[str, Any]:
+    """Of the sensors that are plugged in."""
+    values = {name: getattr(reading, name) for name in ("touching", "ir_percent", "ultrasonic_cm")}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _diagnose(line: Line, status: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    try:
+        facts, problems = line.inquire("diagnose")
+    except Fault as fault:
+        return {}, [] if status["driver"] else [str(fault)]  # an arm in the middle of a job cannot answer
+    return facts, problems
+
+
+def _link_delay_ms(line: Line) -> float:
+    delays = []
+    for _ in range(_PINGS):
+        started = time.perf_counter()
+        line.ask_urgently("beat", "")
+        delays.append(time.perf_counter() - started)
+    return round(1000 * sorted(delays)[_PINGS // 2], 2)
+
+
+def _reading_problems(reading: Reading, status: dict[str, Any]) -> list[str]:
+    problems = []
+    if reading.touching and not status["driver"]:
+        problems.append("The bumper is pressed. If nothing touches it, loosen it so that it springs back.")
+    if reading.battery_v < status["settings"]["min_battery_v"] + _BATTERY_RESERVE_V and not status["fault"]:
+        problems.append(f"The battery is too low for a run ({reading.battery_v:.1f} V). Charge or change it.")
+    return problems
+
+
+def _link_problems(finding: Finding, status: dict[str, Any]) -> list[str]:
+    problems = []
+    if status["stopped"]:
+        problems.append(f"It is stopped. To let it drive again: python -m robot.check --clear --host {finding.name}")
+    if status["version"] != VERSION:
+        problems.append(f"It has Tandem {status['version']}, and this computer {VERSION}. Deploy to it again.")
+    if (finding.link_delay_ms or 0) > _SLOW_LINK_MS:
+        problems.append("The link is slow. Move nearer to the Wi-Fi router, or let the brick learn by itself.")
+    return problems
+
+
+def _deployment_problems(finding: Finding, served: Settings) -> list[str]:
+    entry = roster.find(finding.name)
+    if not entry:
+        return []
+    problems, saved = [], roster.settings_of(entry.name)
+    behind = sorted(name for name in saved if name in served and saved[name] != served[name])
+    if behind:
+        problems.append(f"It does not have its saved {', '.join(behind)} yet. Run: python -m deploy {entry.name}")
+    plugged = [
+        sensor for sensor in ("ir", "ultrasonic") if f"{sensor} sensor" in map(str.lower, finding.ports.values())
+    ]
+    if plugged and saved.get("sensor", "ir") not in plugged:
+        remedy = f"python -m deploy {entry.name} --set sensor={plugged[0]}"
+        problems.append(f"Its range sensor is not the one it is set to use. Run: {remedy}")
+    return problems
