@@ -47,20 +47,17 @@ def chances_of(belief: Belief) -> Floats:
     return chances
 
 
-def update(model: Model, belief: Belief, action: int | None, observation: Sequence[float]) -> bool:
+def update(model: Model, belief: Belief, action: int, observation: Sequence[float]) -> bool:
     """The exact belief after a real step that did not end the episode. Says whether the observation was possible.
 
     After an impossible one the belief starts again from the states that explain it. If none does, it is ignored.
-    With no action, nothing moved and the sensors read as they do after action 0.
     """
-    return compiled(_update)(model, belief, -1 if action is None else action, np.asarray(observation, float))
+    return compiled(_update)(model, belief, action, np.asarray(observation, float))
 
 
 @rule
 def _update(model: Model, belief: Belief, action: int, observation: Floats) -> bool:
-    if action >= 0:
-        predict(model, belief, action)
-    action = max(action, 0)
+    predict(model, belief, action)
     evidence = 0.0
     for i in range(belief.size[0]):
         evidence += belief.weights[i] * likelihood(model, belief.states[i], action, observation)

@@ -9,7 +9,7 @@ import numpy as np
 
 from brain.plan.belief import Belief, imagine, new_belief, qmdp_action, take
 from brain.plan.model import Model, Records, records
-from brain.plan.search import EDGE, NONE, Search, clear, compiled, cost_of_exploring, room_for, uct_action
+from brain.plan.search import EDGE, NONE, Search, clear, compiled, room_for, uct_action, without_exploration
 from hw.support.settings import Settings
 from sim.rng import below
 from sim.rules import Floats, Ints, rule
@@ -91,11 +91,11 @@ def search(
         for level in range(steps - 1, -1, -1):
             step = path[level]
             value = tree.nodes[step.child].reward + tree.nodes[step.child].carry * value
-            cost = cost_of_exploring(tree.edges[step.node], step.action, value) if options.greedy_backup else 0.0
+            told = without_exploration(tree.edges[step.node], step.action, value) if options.greedy_backup else value
             edge = tree.edges[step.node, step.action]
             edge.tries += 1
             edge.total += value
-            value += cost
+            value = told
         done += 1
     return done
 

@@ -102,13 +102,16 @@ def uct_action(edges: Records, exploration: float) -> int:
 
 
 @rule
-def cost_of_exploring(edges: Records, action: int, value: float) -> float:
-    """How much less `action`, which has just returned `value`, is thought to earn than the most tried one."""
+def without_exploration(edges: Records, action: int, value: float) -> float:
+    """What to tell the parent of a node whose `action` returned `value`: for a mere trial, the better mean return.
+
+    Otherwise every trial of a dreadful action would count against the way to this node.
+    """
     usual = edges[action]
     for edge in edges:
         if edge.tries > usual.tries:
             usual = edge
     own = edges[action]
     if usual.tries == own.tries:
-        return 0.0
-    return max(0.0, usual.total / usual.tries - (own.total + value) / (own.tries + 1))
+        return value
+    return max(usual.total / usual.tries, (own.total + value) / (own.tries + 1))

@@ -18,8 +18,7 @@ PLANNER = Setting("planner", "comcts", "Chooses each action from the belief.", c
 SIMULATIONS = Setting(
     "simulations", None, "Simulations in each search. The planner picks if not given.", 1, MAX_SIMULATIONS
 )
-PLANNER_SETTINGS = (
-    PLANNER,
+SEARCH_SETTINGS = (
     SIMULATIONS,
     Setting("think_ms", 0.0, "Ends each search after this time; 0 for no limit. Such runs are not repeatable.", 0, 6e4),
     Setting("search_depth", None, "Steps that a simulation looks ahead. The domain picks if not given.", 1, MAX_STEPS),
@@ -66,21 +65,23 @@ def _parse_domain(value: Any) -> str:
 
 DOMAIN = Setting("domain", "light-dark", f"{', '.join(DOMAINS)}, or a Python file of your own.", parse=_parse_domain)
 EPISODES = Setting("episodes", 100, "Episodes to run, each from a random start.", 1, 1_000_000)
+HORIZON = Setting("horizon", None, "The most steps in an episode. The domain or task picks if not given.", 1, MAX_STEPS)
 JOBS = Setting("jobs", None, "Searches to run at once. One for each core if not given.", 1, 256)
 SETTINGS = (
     DOMAIN,
     Setting("map", "", "A map for light-dark or detour: a text file, or rows separated by /.", parse=parse_map),
     Setting("noise", 1.0, "Multiplies the standard deviation of every observation. For tiger it is σ.", 0.01, 100),
-    Setting("horizon", None, "The most steps in an episode. The domain picks if not given.", 1, MAX_STEPS),
+    HORIZON,
     EPISODES,
     Setting(
         "study_episodes",
         None,
-        "Episodes for each point of the report's curves; 0 skips them. If not given, a quarter of episodes, up to 100.",
+        "Episodes for each point of the report's curves; 0 skips them. If not given, a quarter of episodes, 25 to 200.",
         0,
         1_000_000,
     ),
     JOBS,
     SEED,
-    *PLANNER_SETTINGS,
+    PLANNER,
+    *SEARCH_SETTINGS,
 )

@@ -34,9 +34,9 @@ def for_report(domain: Domain, model: Model, settings: Settings, summary: dict[s
         planner = make_planner(model, settings)
         planner.choose(new_belief(model.start), model.horizon, _rng(settings))
         found["tree"] = sketch_of(planner, ("x", "y") if domain.grid else ())
-    count = settings["study_episodes"]
+    count, episodes = settings["study_episodes"], settings["episodes"]
     if count != 0:
-        found |= curves(domain, model, settings, summary, count or min(max(settings["episodes"] // 4, 1), 100))
+        found |= curves(domain, model, settings, summary, count or min(max(episodes // 4, 25), 200, episodes))
         if domain is tiger.TIGER:
             found["choices"] = tiger_choices(model, settings)
     return found

@@ -11,7 +11,7 @@ from brain.plan.comcts.reuse import Library, find_halves, new_library, share_dec
 from brain.plan.comcts.splitting import SplitTest, best_split, new_split_test
 from brain.plan.comcts.tree import BOXES, VISITS, Tree, box_after, leaf_for, new_leaf, new_tree, remember
 from brain.plan.model import ENDED, Model, Records, draw_observation, draw_outcome, records
-from brain.plan.search import NONE, Search, compiled, cost_of_exploring, uct_action, visits_of
+from brain.plan.search import NONE, Search, compiled, uct_action, visits_of, without_exploration
 from hw.support.settings import Settings
 from sim.rng import below
 from sim.rules import Ints, rule
@@ -154,7 +154,7 @@ def _back_up(tree: Tree, options: Options, path: Records, steps: int, in_tree: i
             stay = tree.visits[first + level]
             stay.value, stay.goes_on = value, level + 1 < in_tree
             if options.greedy_backup:
-                value += cost_of_exploring(tree.edges[tree.boxes[step.leaf].decision], stay.action, value)
+                value = without_exploration(tree.edges[tree.boxes[step.leaf].decision], stay.action, value)
     tree.used[VISITS] += in_tree
     remember(tree, 0, first)
 

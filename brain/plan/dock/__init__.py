@@ -1,0 +1,54 @@
+"""The task `dock`: put down anywhere in a known arena, find out where you are, drive to the dock and say so."""
+
+from __future__ import annotations
+
+from brain.avoid import SETTINGS as AVOID_SETTINGS
+from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS
+from brain.trial import EPISODES, Trial
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings
+from sim.arena import MAX_SIDE_CM, parse_arena
+
+SETTINGS = (
+    EPISODES,
+    HORIZON,
+    *(setting for setting in AVOID_SETTINGS if setting.name == "sensor"),
+    Setting(
+        "dock_cm",
+        [],
+        "The dock's middle, [x, y]. If not given, near the top right corner, or in the middle of a symmetric arena.",
+        0,
+        MAX_SIDE_CM,
+    ),
+    Setting("dock_radius_cm", 10.0, "The robot is docked when the middle of its axle is this near the dock's.", 4, 30),
+    Setting(
+        "assumed_wheel_error", 0.06, "The planner's idea of how far a wheel's travel is off, as a share.", 0.01, 0.5
+    ),
+    Setting(
+        "assumed_range_error", 0.08, "The planner's idea of how far a range reading is off, as a share.", 0.01, 0.5
+    ),
+    *SEARCH_SETTINGS,
+)
+DEFAULTS: Settings = {
+    "learner": "pft-dpw",
+    "arena": parse_arena({"name": "pen", "width_cm": 120, "height_cm": 80, "boxes": [[0, 50, 45, 30]]}),
+    "particles": 64,
+    "uct_c": 0.1,
+}
+LEARNERS = PLANNERS
+
+
+def implied(settings: Settings) -> Settings:
+    pretend = settings["backend"] == "sim" or settings["emulate"]
+    return {"episodes": 10 if pretend else 1, "simulations": None if settings["think_ms"] else 200}
+
+
+def check(settings: Settings) -> None:
+    if len(settings["dock_cm"]) not in (0, 2):
+        raise UserError("dock_cm must be two numbers, [x, y], in centimetres from the arena's bottom left corner.")
+
+
+def open_trial(settings: Settings) -> Trial:
+    from brain.plan.dock.trial import DockTrial
+
+    return DockTrial(settings)

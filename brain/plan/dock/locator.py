@@ -1,0 +1,48 @@
+"""Where the robot believes it is."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from brain.plan.belief import chances_of, new_belief, set_chances, update
+from brain.plan.dock.floor import HEADING_RAD, HEADINGS, Floor
+from brain.plan.dock.model import DECLARE, RIGHT_REWARD, WRONG_REWARD, docking_model, observation_of
+from hw.support.settings import Settings
+from sim.rules import Floats
+
+# Each step leaves this much doubt, so that a robot that was pushed or picked up finds itself again.
+_CHANCE_OF_BEING_MOVED = 1e-4
+
+
+class Locator:
+    def __init__(self, settings: Settings) -> None:
+        self.floor = Floor(settings)
+        self.model, self._pose_of = docking_model(self.floor, settings)
+        self.belief = new_belief(self.model.start)
+        self._sensor = settings["sensor"]
+
+    def forget(self) -> None:
+        set_chances(self.belief, self.model.start)
+
+    def moved(self, action: int, range_cm: float, bumped: bool) -> None:
+        set_chances(self.belief, chances_of(self.belief) + _CHANCE_OF_BEING_MOVED * self.model.start)
+        update(self.model, self.belief, action, observation_of(self._sensor, range_cm, bumped))
+
+    def chance_docked(self) -> float:
+        reward = self.model.rewards[DECLARE] @ chances_of(self.belief)
+        return max(0.0, float(reward - WRONG_REWARD) / (RIGHT_REWARD - WRONG_REWARD))
+
+    def by_cell(self) -> Floats:
+        """[x, y]: the chance of being in each cell."""
+        chances = np.zeros(self.floor.shape)
+        chances[tuple(self.floor.cells.T)] = self._by_pose().reshape(-1, HEADINGS).sum(axis=1)
+        return chances
+
+    def likeliest_pose(self) -> tuple[float, float, float]:
+        """x and y in millimetres, and the heading in radians."""
+        place, heading = divmod(int(self._by_pose().argmax()), HEADINGS)
+        x, y = (self.floor.cells[place] + 0.5) * self.floor.cell_mm
+        return float(x), float(y), heading * HEADING_RAD
+
+    def _by_pose(self) -> Floats:
+        return np.bincount(self._pose_of, chances_of(self.belief))

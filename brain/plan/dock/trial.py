@@ -1,0 +1,154 @@
+"""One run of `dock` on any rover: episodes that each end with a declaration, or with giving up."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from brain.avoid.trial import STEP_COLUMNS as AVOID_COLUMNS
+from brain.avoid.trial import distance_cm, reading_cells
+from brain.plan.dock import model
+from brain.plan.dock.locator import Locator
+from brain.plan.dock.model import ACTIONS, DECLARE
+from brain.plan.planners import make_planner
+from brain.trial import Rows, Trial
+from hw.rover import MAX_DRIVE_S, Reading, top_speed_mm_s
+from hw.support.cli import text_table
+from hw.support.errors import UserError
+from hw.support.settings import SEED, Settings
+from robot.client import Command, Step
+from sim.rng import below, generator
+
+STEP_COLUMNS = (
+    *("episode", "step", "action", "by", "reward", "range_cm"),
+    *("chance_docked", "believed_x_mm", "believed_y_mm", "believed_heading_deg"),
+    *AVOID_COLUMNS[AVOID_COLUMNS.index("bumped") :],
+)
+EPISODE_COLUMNS = ("episode", "result", "steps", "bumps", "chance_docked", "miss_cm")
+RESULTS = ("right", "wrong", "gave_up", "declared")  # the last on a real robot, whose true place nobody measures
+SPEED_MM_S = 200.0
+
+
+def commands_for(travel_mm: Any, settings: Settings) -> list[Command]:
+    """The command of each action. To declare is to stand still."""
+    commands: list[Command] = []
+    speed = min(SPEED_MM_S, top_speed_mm_s(settings))
+    for left, right in travel_mm.tolist():
+        if abs(left) / speed > MAX_DRIVE_S:
+            raise UserError("max_speed_mm_s is too low for a docking move to fit in one step. Raise it.")
+        commands.append(("drive", math.copysign(speed, left), math.copysign(speed, right), abs(left) / speed))
+    return [*commands, ("drive", 0.0, 0.0, 0.1)]
+
+
+class DockTrial(Trial):
+    columns = {"steps.csv": STEP_COLUMNS, "episodes.csv": EPISODE_COLUMNS}
+    unit = "episode"
+    actions = ACTIONS
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.total = settings["episodes"]
+        self.locator, self.ultrasonic = Locator(settings), settings["sensor"] == "ultrasonic"
+        self.commands = commands_for(model.wheel_travel_mm(self.locator.floor), settings)
+        self.planner = make_planner(self.locator.model, {**settings, "planner": settings["learner"]})
+        self.planner.choose(self.locator.belief, 1, self._rng("first"))  # so that compiling is not timed as planning
+        self.totals: Counter[str] = Counter()  # of each result, and of steps and bumps
+        self.this_episode: Counter[str] = Counter()  # steps, bumps, and whether it is over
+        self._planned: Command | None = None
+        self._planning_ms: list[float] = []
+
+    @property
+    def done(self) -> int:
+        return sum(self.totals[result] for result in RESULTS)
+
+    def observe(self, reading: Reading) -> None:
+        """A reading without a move repeats the last one's error, so the belief does not count it."""
+        self._range_cm(reading)
+
+    def plan(self) -> Command:
+        if self.this_episode["over"]:
+            return "reset", below(generator(self.settings["seed"], f"start {self.done}"), int(SEED.high))
+        if self._planned is None:
+            steps, began = self.this_episode["steps"], time.thread_time()
+            steps_left, rng = self.locator.model.horizon - steps, self._rng(f"{self.done} {steps}")
+            self._planned = self.commands[self.planner.choose(self.locator.belief, steps_left, rng)]
+            self._planning_ms.append(1000 * (time.thread_time() - began))
+        return self._planned
+
+    def chore(self, command: Command) -> str:
+        return "Put the robot down anywhere in the arena." if command[0] == "reset" else ""
+
+    def learn(self, step: Step, by: str) -> Rows:
+        if step.command[0] == "reset":
+            self.this_episode.clear()
+            self.locator.forget()
+            return {}
+        action, reading, range_cm = self.commands.index(step.command), step.reading, self._range_cm(step.reading)
+        self._planned = None
+        for counts in (self.this_episode, self.totals):
+            counts.update(steps=1, bumps=int(reading.bumped))
+        if action == DECLARE:
+            result = self._verdict(step.truth)
+            reward = {"right": model.RIGHT_REWARD, "wrong": model.WRONG_REWARD}.get(result)
+        else:
+            self.locator.moved(action, range_cm, reading.bumped)
+            result = "gave_up" if self.this_episode["steps"] >= self.locator.model.horizon else ""
+            reward = model.BUMP_REWARD if reading.bumped else model.STEP_REWARD
+
+        episode, steps, chance = self.done + 1, self.this_episode["steps"], round(self.locator.chance_docked(), 4)
+        x, y, heading = self.locator.likeliest_pose()
+        believed = chance, round(x), round(y), round(math.degrees(heading))
+        row = [episode, steps, ACTIONS[action], by, reward, round(range_cm, 1), *believed]
+        rows = {"steps.csv": [row + reading_cells(reading, step.truth)]}
+        if result:
+            self.totals[result] += 1
+            self.this_episode["over"] = 1
+            miss_cm = round(math.dist(step.truth[:2], self.locator.floor.dock_mm) / 10, 1) if step.truth else None
+            rows["episodes.csv"] = [[episode, result, steps, self.this_episode["bumps"], chance, miss_cm]]
+        return rows
+
+    def scores(self) -> dict[str, Any]:
+        episodes, scored = max(self.done, 1), self.done and not self.totals["declared"]
+        return {
+            "episodes": self.done,
+            **{result: self.totals[result] for result in RESULTS},
+            "right_rate": self.totals["right"] / episodes if scored else None,
+            "mean_steps": self.totals["steps"] / episodes,
+            "mean_bumps": self.totals["bumps"] / episodes,
+            "planning_ms_per_step": float(np.mean(self._planning_ms or 0)),
+            "longest_planning_ms": max(self._planning_ms, default=0.0),
+            "dock_cm": (self.locator.floor.dock_mm / 10).tolist(),
+        }
+
+    def describe(self) -> str:
+        scores = self.scores()
+        x, y = scores["dock_cm"]
+        shown = ["episodes", *(("declared",) if scores["declared"] else ("right", "wrong")), "gave_up"]
+        rows = [(name, scores[name]) for name in shown]
+        rows += [(name, f"{scores[name]:.1f}") for name in ("mean_steps", "mean_bumps", "planning_ms_per_step")]
+        note = "\nOnly you can see whether the robot really stands on the dock." if scores["declared"] else ""
+        return f"Docking at x {x:g} cm, y {y:g} cm with {self.settings['learner']}.\n\n{text_table(rows)}{note}"
+
+    def snapshot(self) -> Any:
+        belief = self.locator.belief
+        return self.totals, self.this_episode, [part.tolist() for part in (belief.size, belief.states, belief.weights)]
+
+    def restore(self, snapshot: Any) -> None:
+        totals, this_episode, parts = snapshot
+        self.totals, self.this_episode, belief = Counter(totals), Counter(this_episode), self.locator.belief
+        belief.size[:], belief.states[:], belief.weights[:] = parts
+
+    def _verdict(self, truth: tuple[float, ...]) -> str:
+        if not truth:
+            return "declared"
+        return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
+
+    def _range_cm(self, reading: Reading) -> float:
+        return distance_cm(self, reading)
+
+    def _rng(self, name: str) -> Any:
+        return np.array(generator(self.settings["seed"], "planner " + name))
