@@ -27,7 +27,7 @@ class Playback:
     """`swing` is told of each move of a job that ends off the centre, with the time of its middle."""
 
     def __init__(self, settings: Settings, swing: Callable[[Move, float], None]) -> None:
-        self._settings, self._swing = settings, swing
+        self._settings, self.swing = settings, swing
         self.variables: dict[int, Position] = {}
         self.job: Job | None = None
         self.line = 0
@@ -105,4 +105,4 @@ class Playback:
         self._occupy(now, target, seconds)
         x, y, z = (round(mm - centre, 2) for mm, centre in zip(target[:3], self._settings["centre_pose"]))
         if x or y or z:
-            self._swing(Move(x, y, z, speed_mm_s), now + seconds / 2)
+            self.swing(Move(x, y, z, speed_mm_s), now + seconds / 2)
