@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ def chances_of(belief: Belief) -> Floats:
     return chances
 
 
-def update(model: Model, belief: Belief, action: int, observation: Sequence[float]) -> bool:
+def update(model: Model, belief: Belief, action: int, observation: Floats) -> bool:
     """The exact belief after a real step that did not end the episode. Says whether the observation was possible.
 
     After an impossible one the belief starts again from the states that explain it. If none does, it is ignored.

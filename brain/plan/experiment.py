@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from brain.folder import create_folder
 from brain.plan import studies, tiger
 from brain.plan.domain import Domain
@@ -82,7 +80,7 @@ def summarise(model: Model, settings: Settings, rows: Sequence[Row]) -> dict[str
         "bounds": studies.known_bounds(model, settings),
     }
     if rows[0].light_first is not None:
-        summary["light_first_rate"] = float(np.mean([row.light_first for row in rows]))
+        summary["light_first_rate"] = sum(row.light_first == 1 for row in rows) / len(rows)
     if (settings["domain"], settings["planner"]) == ("tiger", "comcts"):
         summary["two_step_plan"] = studies.two_step_plan(model, settings)
         summary["two_step_optimum"] = tiger.optimum(settings["noise"], 2)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -50,6 +51,14 @@ class Random(Qmdp):
         return np.zeros(len(self.q))
 
 
+_KINDS: dict[str, Callable[[Model, Settings], Planner]] = {
+    "comcts": Comcts,
+    "pft-dpw": PftDpw,
+    "qmdp": Qmdp,
+    "likeliest": Likeliest,
+    "random": Random,
+}
+
+
 def make_planner(model: Model, settings: Settings) -> Planner:
-    kinds = {"comcts": Comcts, "pft-dpw": PftDpw, "qmdp": Qmdp, "likeliest": Likeliest, "random": Random}
-    return kinds[settings["planner"]](model, settings)
+    return _KINDS[settings["planner"]](model, settings)

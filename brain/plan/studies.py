@@ -29,7 +29,10 @@ _STEPS_SHOWN = 40
 
 
 def for_report(domain: Domain, model: Model, settings: Settings, summary: dict[str, Any]) -> dict[str, Any]:
-    found = {"actions": list(map(str, domain.actions)), "episode": example_episode(domain, model, settings)}
+    found: dict[str, Any] = {
+        "actions": list(map(str, domain.actions)),
+        "episode": example_episode(domain, model, settings),
+    }
     if settings["planner"] in SEARCHES:
         planner = make_planner(model, settings)
         planner.choose(new_belief(model.start), model.horizon, _rng(settings))

@@ -21,7 +21,7 @@ LISTEN, OPEN_LEFT, OPEN_RIGHT = range(3)
 _REWARDS = np.array([[-1.0, -1.0], [-100.0, 10.0], [10.0, -100.0]])  # [action, side]
 _SOUNDS = np.array([-1.0, 1.0])
 _ACTIONS = ("listen", "open left", "open right")
-LOG_ODDS = np.linspace(-12, 12, 961)  # of the tiger being left
+LOG_ODDS = np.linspace(-15, 15, 1201)  # of the tiger being left
 
 
 def _step(side: str, action: str) -> list[Outcome]:

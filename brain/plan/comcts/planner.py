@@ -49,11 +49,11 @@ class Comcts(Search):
             reuse=settings["on_split"] == "reuse",
         )
         self._test = new_split_test(settings, actions, axes)
-        self._library = new_library(settings["reuse_distance"], states, axes)
+        self.library = new_library(settings["reuse_distance"], states, axes)
         self._belief, self._path = new_belief(model.start), records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
-        parts = self.tree, self._options, self._test, self._library, belief, self._belief, self._path[:depth]
+        parts = self.tree, self._options, self._test, self.library, belief, self._belief, self._path[:depth]
         return compiled(search)(self.model, *parts, rng, done, wanted)
 
 

@@ -1,0 +1,25 @@
+import numpy as np
+
+from brain.plan.domains import load
+from brain.plan.episodes import play
+from brain.plan.planners import make_planner
+from brain.plan.settings import SETTINGS
+from hw.support.settings import resolve
+from sim.rng import generator
+
+
+def model_of(domain, **given):
+    return load(resolve(SETTINGS, {"domain": domain, **given}))[1]
+
+
+def planner_for(model, **given):
+    return make_planner(model, resolve(SETTINGS, given))
+
+
+def episodes_of(model, count, **given):
+    planner = planner_for(model, **given)
+    return [play(model, planner, 1, number, keep_beliefs=True) for number in range(count)]
+
+
+def new_rng():
+    return np.array(generator(1, "test"))

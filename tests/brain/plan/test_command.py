@@ -1,0 +1,63 @@
+import csv
+import re
+import statistics
+
+import pytest
+
+from brain.report import write_report
+from tests.helpers import ROOT, command, refusal_of, summary_of
+
+
+def returns_in(folder):
+    with open(folder / "episodes.csv", encoding="utf-8") as file:
+        return [float(row["discounted_return"]) for row in csv.DictReader(file)]
+
+
+def figures_in(folder):
+    return {path.stem for path in folder.glob("*.png")}
+
+
+def test_tiger_gives_a_summary_and_every_figure(tmp_path):
+    options = "--domain", "tiger", "--episodes", 6, "--simulations", 200, "--set", "horizon=10", "--seed", 1
+    summary = summary_of("brain.plan", *options, "--out", "a")
+    returns = returns_in(tmp_path / "a")
+    assert summary["mean_return"] == pytest.approx(statistics.mean(returns))
+    assert summary["standard_error"] == pytest.approx(statistics.stdev(returns) / 6**0.5)
+    assert summary["bounds"]["optimum"] == pytest.approx(12.289, abs=0.005)
+    assert (summary["simulations_per_step"], summary["failed_belief_updates"]) == (200, 0)
+    assert figures_in(tmp_path / "a") == {"tree", "belief", "return_by_simulations", "return_by_noise", "choices"}
+
+
+def test_a_run_on_a_typed_map_repeats_from_its_settings_on_any_number_of_cores(tmp_path):
+    (tmp_path / "maze.txt").write_text("G.#.L\n..#.L\n?...L\n", encoding="utf-8")
+    options = "--planner", "pft-dpw", "--episodes", 8, "--set", "map=maze.txt", "--set", "study_episodes=0"
+    done = command("brain.plan", *options, "--jobs", 2, "--out", "<a>")
+    assert "Mean return" in done.stdout, done.stderr
+    (tmp_path / "maze.txt").unlink()
+    summary_of("brain.plan", "--config", "<a>/settings.json", "--jobs", 1, "--out", "b")
+    assert returns_in(tmp_path / "<a>") == returns_in(tmp_path / "b")
+    assert figures_in(tmp_path / "b") == {"tree", "belief"}
+    page = write_report([tmp_path / "<a>", tmp_path / "b"], tmp_path / "both").read_text(encoding="utf-8")
+    assert "pft-dpw on light-dark (&lt;a&gt;)" in page
+
+
+def test_the_manuals_own_domain_runs(tmp_path):
+    manual = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
+    (tmp_path / "door.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
+    summary = summary_of("brain.plan", "--domain", "door.py", "--seed", 1, "--set", "study_episodes=0")
+    assert summary["bounds"]["random"] + 5 < summary["mean_return"] < summary["bounds"]["state_known"]
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (("--domain", "tigre"), "Did you mean 'tiger'"),
+        (("--simulations", 0), "1 to 1000000"),
+        (("--domain", "tiger", "--set", "map=GL"), "take a map"),
+        (("--domain", "broken.py"), "broken.py, line 2: ZeroDivisionError"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_folder(tmp_path, options, complaint):
+    (tmp_path / "broken.py").write_text("\nDOMAIN = 1 / 0\n", encoding="utf-8")
+    assert complaint in refusal_of("brain.plan", *options)
+    assert not (tmp_path / "runs").exists()

@@ -1,0 +1,84 @@
+import pytest
+
+from brain.plan import tiger
+from brain.plan.domain import Outcome, Signal, tabulate
+from brain.plan.maps import parse_map
+from brain.plan.model import bounds
+from hw.support.errors import UserError
+from tests.brain.plan.helpers import model_of
+
+
+@pytest.mark.parametrize(
+    ("sigma", "endless", "threshold", "impatient", "two_steps", "ten_steps"),
+    [
+        (0.25, 87.165, 0.9487, 14.855, 8.498, 34.974),
+        (0.965, 36.164, 0.9541, 5.126, 1.480, 13.271),
+        (1, 33.697, 0.9544, 4.654, 1.179, 12.289),
+        (3, -12.241, 0.9566, -3.348, -1.947, -5.741),
+    ],
+)
+def test_tigers_exact_values(sigma, endless, threshold, impatient, two_steps, ten_steps):
+    found = tiger.optimum(sigma, 250), tiger.optimum(sigma, 50, 0.75), tiger.optimum(sigma, 2), tiger.optimum(sigma, 10)
+    assert found == pytest.approx((endless, impatient, two_steps, ten_steps), abs=0.005)
+    assert tiger.opening_threshold(sigma, 100) == pytest.approx(threshold, abs=2e-4)
+
+
+def test_with_one_step_left_a_door_is_opened_at_nine_to_one():
+    assert tiger.opening_threshold(1, 1) == pytest.approx(0.9, abs=1e-4)
+
+
+def test_the_grids_exact_bounds():
+    light_dark, detour = bounds(model_of("light-dark")), bounds(model_of("detour"))
+    expected = {"state_known": 6.1075, "state_known_after_one_step": 4.8327, "random": -10.6618}
+    assert light_dark == pytest.approx(expected, abs=1e-4)
+    assert (detour["state_known"], detour["random"]) == pytest.approx((2.0702, -16.9254), abs=1e-4)
+
+
+def test_a_wall_makes_the_way_longer():
+    assert bounds(model_of("light-dark", map="G.?.L."))["state_known"] == pytest.approx(-1 + 0.95 * 10)
+    assert bounds(model_of("light-dark", map="G#?.L."))["state_known"] == pytest.approx(-2.8525 + 0.95**3 * 10)
+
+
+@pytest.mark.parametrize(
+    "text", ["G.L\n.?#\n", "\ufeffMy first maze\r\n\r\ng . l\r\n. ? #  \r\n\r\n", "G\t.\tL\n.\t?\t#"]
+)
+def test_a_map_reads_the_same_however_it_was_typed(tmp_path, text):
+    (tmp_path / "map.txt").write_bytes(text.encode())
+    assert parse_map("map.txt") == parse_map(["G.L", ".?#"]) == "G.L/.?#"
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("G.x/..L", "Row 1 .* 'X'"),
+        ("xxxx/G..L", "Row 1 .* 'X'"),
+        ("G.L/..", "Row 2 .* 2 cells"),
+        ("..L", "needs a goal"),
+        ("missing.txt", "Cannot read"),
+        ("GL" + "." * 10_000, "at most"),
+    ],
+)
+def test_a_faulty_map_is_refused(text, complaint):
+    with pytest.raises(UserError, match=complaint):
+        parse_map(text)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        ({"step": lambda state, action: [Outcome(0.5, state, 0)]}, "add up to 1"),
+        ({"step": lambda state, action: [Outcome(1, "above", 0)]}, "unlisted state 'above'"),
+        ({"step": lambda state, action: [Outcome(1, state, float("nan"))]}, "reward"),
+        ({"sense": lambda state, action: [Signal(0, -1)]}, "σ ≥ 0"),
+        ({"sense": lambda state, action: [Signal(0, 1)] * len(state)}, "equally many"),
+        ({"sense": lambda state, action: Signal(0, 1)}, "list of"),
+        ({"start": {"left": 1, "above": 1}}, "starts in"),
+        ({"start": {}}, "not all 0"),
+        ({"states": ["left", "left"]}, "twice"),
+        ({"states": range(10**9)}, "pairs"),
+        ({"discount": 95}, "discount"),
+    ],
+)
+def test_a_faulty_domain_is_refused(change, complaint):
+    with pytest.raises(UserError, match=complaint):
+        tabulate(tiger.TIGER._replace(**change))

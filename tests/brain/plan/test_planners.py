@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from scipy.special import logit
+
+from brain.plan import tiger
+from brain.plan.belief import new_belief
+from brain.plan.settings import MAX_SIMULATIONS, SEARCHES
+from tests.brain.plan.helpers import episodes_of, model_of, new_rng, planner_for
+
+TIGER, LIGHT_DARK, DETOUR = map(model_of, ("tiger", "light-dark", "detour"))
+BEST = tiger.optimal_values(1, TIGER.horizon)
+
+
+def tiger_return(**given):
+    """The optimum less what the actions taken are known to cost, which scatters far less than the return itself."""
+    losses = []
+    for step in (step for episode in episodes_of(TIGER, 3, **given) for step in episode.steps[:-10]):
+        values = [np.interp(logit(step.chances[0]), tiger.LOG_ODDS, row) for row in BEST]
+        losses.append(max(values) - values[step.action])
+    return BEST[:, len(tiger.LOG_ODDS) // 2].max() - np.mean(losses) / (1 - TIGER.discount)
+
+
+def mean_return(episodes):
+    assert not any(episode.failed_updates for episode in episodes)
+    return np.mean([episode.discounted_return for episode in episodes])
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{}, {"simulations": 250}, {"on_split": "deletion"}, {"on_split": "reuse"}, {"planner": "pft-dpw"}],
+    ids=str,
+)
+def test_searches_come_close_to_tigers_optimum(given):
+    assert tiger_return(**given) > 31
+
+
+def test_qmdp_opens_doors_too_soon():
+    assert tiger_return(planner="qmdp") < 31
+
+
+@pytest.mark.parametrize(("planner", "known", "margin"), [("qmdp", 3.49, 0.4), ("random", -10.66, 1.5)])
+def test_simple_planners_earn_their_known_returns(planner, known, margin):
+    assert mean_return(episodes_of(LIGHT_DARK, 300, planner=planner)) == pytest.approx(known, abs=margin)
+
+
+@pytest.mark.parametrize("planner", SEARCHES)
+def test_searches_take_the_detour_to_the_light_which_qmdp_never_does(planner):
+    def light_rate(episodes):
+        sigmas = DETOUR.signals.sigma[0, :, 0]
+        return np.mean([any(sigmas[step.state] < 1 for step in episode.steps) for episode in episodes])
+
+    searched, greedy = (
+        episodes_of(DETOUR, 50, planner=planner, simulations=300),
+        episodes_of(DETOUR, 50, planner="qmdp"),
+    )
+    assert light_rate(searched) >= 0.7 > 0.1 > light_rate(greedy)
+    assert mean_return(searched) > mean_return(greedy) + 1
+
+
+def test_pft_widens_as_its_settings_say():
+    planner = planner_for(TIGER, planner="pft-dpw", simulations=1000, widening_k=2, widening_alpha=0.5)
+    planner.choose(new_belief(TIGER.start), 3, new_rng())
+    for edge in planner.edges[0]:
+        assert planner.tree.nodes[edge.child].rank == int(2 * (edge.tries - 1) ** 0.5) + 1
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_a_search_ends_at_its_simulations_or_its_time(name):
+    counted, timed = (
+        planner_for(DETOUR, planner=name, simulations=77, think_ms=6e4),
+        planner_for(DETOUR, planner=name, think_ms=5),
+    )
+    for planner in (counted, timed):
+        planner.choose(new_belief(DETOUR.start), 50, new_rng())
+    assert counted.simulations == counted.edges[0].tries.sum() == 77
+    assert 0 < timed.simulations == timed.edges[0].tries.sum() < MAX_SIMULATIONS / 100
+
+
+def test_a_wrong_sensor_model_is_counted_as_failed_updates(monkeypatch):
+    monkeypatch.setattr("brain.plan.episodes.draw_observation", lambda *args: args[-1].fill(1e9))
+    (episode,) = episodes_of(TIGER._replace(horizon=5), 1, planner="qmdp")
+    assert episode.failed_updates == 5
