@@ -10,7 +10,7 @@ from brain.learners.agent import Agent
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, write_atomically
-from hw.support.settings import fold
+from hw.support.settings import Settings, fold
 from hw.support.tables import Table, csv_text
 
 FILE = "q_table.csv"
@@ -65,9 +65,9 @@ def read_table(path: FilePath) -> QTable:
     return QTable(states, actions, rows)
 
 
-def load_policy(agent: Agent, path: str, states: Sequence[str], actions: Sequence[str], frozen: bool) -> None:
+def load_policy(agent: Agent, table: QTable, states: Sequence[str], settings: Settings) -> None:
     """Fills the agent's table from an earlier run's, which must have the same states and actions, in any order."""
-    table = read_table(path)
+    path, actions = settings["policy"], settings["actions"]
     for what, own, theirs in (("actions", actions, table.actions), ("states", states, table.states)):
         if sorted(map(fold, own)) != sorted(map(fold, theirs)):
             odd = sorted(set(map(fold, own)).symmetric_difference(map(fold, theirs))) or ["one is there twice"]
@@ -80,5 +80,5 @@ def load_policy(agent: Agent, path: str, states: Sequence[str], actions: Sequenc
     for cell, value in enumerate(rows[fold(state)][column] for state in states for column in columns):
         if value is not None:
             agent.q[cell], agent.tries[cell] = max(_NEVER / 2, min(-_NEVER, value)), 1
-        elif frozen:
+        elif settings["frozen"]:
             agent.q[cell] = _NEVER  # a robot that is not learning has no reason to try it

@@ -25,7 +25,8 @@ ACTIONS = {
     "wait": (0.0, 0.0, "other"),
 }
 MEMORIES = ("none", "action", "reading", "echo")
-MAX_BINS = 20
+MAX_BINS = 12
+_HOPED_SHARE = 0.8  # of the best reward in every step for ever
 
 SETTINGS = (
     STEPS,
@@ -62,7 +63,10 @@ LEARNERS = learners.LEARNERS
 
 
 def implied(settings: Settings) -> Settings:
-    defaults: dict[str, Any] = dict(LEARNERS[settings["learner"]].defaults)
+    learner = LEARNERS[settings["learner"]]
+    defaults: dict[str, Any] = dict(learner.defaults)
+    if learner.optimistic:
+        defaults["initial_q"] = round(_HOPED_SHARE * max(settings["rewards"].values()) / (1 - settings["gamma"]), 6)
     if settings["policy"]:
         # A robot that already knows something need not start by acting at random. It senses as it did before.
         defaults["epsilon_start"] = min(0.1, defaults.get("epsilon_start", 1.0))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from brain.avoid import ACTIONS, MEMORIES
 from brain.learners import FROZEN, LEARNERS, Learner
-from brain.learners.agent import EPSILON, Agent, make_agent
+from brain.learners.agent import EPSILON, Agent, Shape, make_agent
 from hw.rover import NO_ECHO_CM
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, rule
@@ -62,10 +62,24 @@ def learner_of(settings: Settings) -> Learner:
     return FROZEN if settings["frozen"] else LEARNERS[settings["learner"]]
 
 
-def agent_for(settings: Settings, seed: int) -> Agent:
-    states, actions = len(state_names(settings)), len(settings["actions"])
-    memory = learner_of(settings).make_memory(settings, states, actions)
-    agent = make_agent(settings, seed, [range(actions)] * states, actions, memory)
+def shape_of(settings: Settings) -> Shape:
+    states, bins = range(len(state_names(settings))), len(settings["distance_bins_cm"]) + 1
+    motions = [(left + right, right - left) for left, right, _ in map(ACTIONS.__getitem__, settings["actions"])]
+    return Shape(
+        actions=len(motions),
+        open_actions=[range(len(motions))] * len(states),
+        # Against a wall, what the range sensor says hardly matters.
+        stands_for=[state - state % bins if state // bins % 2 else state for state in states],
+        undoes=[
+            speed < 0 < next_speed or turn * next_turn < 0
+            for speed, turn in motions
+            for next_speed, next_turn in motions
+        ],
+    )
+
+
+def agent_for(settings: Settings, seed: int, shape: Shape) -> Agent:
+    agent = make_agent(settings, seed, shape, learner_of(settings).make_memory(settings, shape))
     agent.rates[EPSILON] = 0.0 if settings["frozen"] else max(settings["epsilon_start"], settings["epsilon_end"])
     return agent
 

@@ -47,7 +47,10 @@ class AvoidTrial(Trial):
         super().__init__(settings)
         self.total = settings["steps"]
         self.task, self.score = rules.make_task(settings), rules.make_score()
-        self.learner, self.agent = rules.learner_of(settings), rules.agent_for(settings, settings["seed"])
+        self.learner, self.agent = (
+            rules.learner_of(settings),
+            rules.agent_for(settings, settings["seed"], rules.shape_of(settings)),
+        )
         self.states, self.actions = rules.state_names(settings), settings["actions"]
         self.commands = [
             ("drive", *wheels, self.task.step_s) for wheels in zip(self.task.left_mm_s, self.task.right_mm_s)
@@ -61,7 +64,7 @@ class AvoidTrial(Trial):
 
     def begin(self) -> None:
         if self.settings["policy"]:
-            q_table.load_policy(self.agent, self.settings["policy"], self.states, self.actions, self.settings["frozen"])
+            q_table.load_policy(self.agent, q_table.read_table(self.settings["policy"]), self.states, self.settings)
 
     def observe(self, reading: Reading) -> None:
         state = self._state(reading, self.now[LAST_STATE], self.now[LAST_ACTION])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from brain.learners import q
-from brain.learners.agent import Agent, any_action, explore_or_exploit
+from brain.learners import dyna, q
+from brain.learners.agent import Agent, Shape, any_action, explore_or_exploit
 from hw.support.settings import Setting, Settings
 
 SETTINGS = (
@@ -17,10 +17,11 @@ SETTINGS = (
     Setting("initial_q", 0.0, "The value of a cell never tried.", -1e6, 1e6),
     Setting("epsilon_start", 1.0, "Exploration: the chance of a random action at the start.", 0, 1),
     Setting("epsilon_end", 0.0, "The chance of a random action never falls below this.", 0, 1),
+    *dyna.SETTINGS,
 )
 
 
-def _no_memory(settings: Settings, states: int, actions: int) -> int:
+def _no_memory(settings: Settings, shape: Shape) -> int:
     return 0
 
 
@@ -29,14 +30,16 @@ class Learner(NamedTuple):
 
     learn: Callable[[Agent, int, int, float, int], None]
     choose: Callable[[Agent, int], int] = explore_or_exploit
-    make_memory: Callable[[Settings, int, int], Any] = _no_memory
+    make_memory: Callable[[Settings, Shape], Any] = _no_memory
     defaults: Mapping[str, Any] = {}  # settings whose default differs for this learner
+    optimistic: bool = False  # initial_q then defaults to a value near the best that the task allows
 
 
 LEARNERS = {
     "q": Learner(q.learn_q),
     "q-lambda": Learner(q.learn_q_lambda, make_memory=q.make_traces),
     "sarsa": Learner(q.learn_sarsa, q.choose_sarsa, q.make_promise),
+    "dyna-q": Learner(dyna.learn_dyna, make_memory=dyna.make_model, defaults={"epsilon_start": 0.0}, optimistic=True),
     "random": Learner(q.learn_nothing, any_action),
 }
 FROZEN = Learner(q.learn_nothing)

@@ -26,22 +26,28 @@ class Agent(NamedTuple):
     memory: Any  # whatever else the learner keeps: a named tuple of numbers and lists
 
 
-def make_agent(
-    settings: Settings, seed: int, open_actions: Sequence[Sequence[int]], actions: int, memory: Any
-) -> Agent:
-    """`open_actions` lists, for each state, the actions allowed there."""
-    cells = len(open_actions) * actions
+class Shape(NamedTuple):
+    """What a learner may know of a task beforehand."""
+
+    actions: int
+    open_actions: Sequence[Sequence[int]]  # for each state, the actions allowed there
+    stands_for: Sequence[int] = ()  # for each state, the first of the states that are much like it
+    undoes: Sequence[bool] = ()  # by action * actions + next action: whether the second takes the first back
+
+
+def make_agent(settings: Settings, seed: int, shape: Shape, memory: Any) -> Agent:
+    cells = len(shape.open_actions) * shape.actions
     first_open = [0]
-    for allowed in open_actions:
+    for allowed in shape.open_actions:
         first_open.append(first_open[-1] + len(allowed))
     return Agent(
         q=[settings["initial_q"]] * cells,
         tries=[0] * cells,
         rates=[settings["epsilon_start"], settings["alpha"]],
-        open_actions=[action for allowed in open_actions for action in allowed],
+        open_actions=[action for allowed in shape.open_actions for action in allowed],
         first_open=first_open,
         rng=generator(seed, "agent"),
-        actions=actions,
+        actions=shape.actions,
         gamma=settings["gamma"],
         memory=memory,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from brain.learners.agent import ALPHA, Agent, best_value, explore_or_exploit
+from brain.learners.agent import ALPHA, Agent, Shape, best_value, explore_or_exploit
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, rule
 
@@ -38,7 +38,7 @@ class Traces(NamedTuple):
     cut: bool
 
 
-def make_traces(settings: Settings, states: int, actions: int) -> Traces:
+def make_traces(settings: Settings, shape: Shape) -> Traces:
     weights = [1.0]
     while weights[-1] * settings["gamma"] * settings["lambda_"] >= FAINTEST_TRACE and len(weights) < 1000:
         weights.append(weights[-1] * settings["gamma"] * settings["lambda_"])
@@ -76,7 +76,7 @@ class Promise(NamedTuple):
     next: Ints  # the state that SARSA has already chosen an action for, and that action
 
 
-def make_promise(settings: Settings, states: int, actions: int) -> Promise:
+def make_promise(settings: Settings, shape: Shape) -> Promise:
     return Promise([-1, 0])
 
 

@@ -1,0 +1,110 @@
+"""Dyna-Q: Q-learning that also plans, on a model counted from its own steps.
+
+The model holds, for each cell, the rewards seen and the states that followed. Planning recomputes cells from it in
+turn, so one step's news spreads through the table without the robot moving again. Three things save robot time:
+
+- Each cell starts with a little made-up good news, which real steps outweigh. That is what makes it explore.
+- States that the task calls alike share their experience.
+- A plan that takes a move straight back is charged for it. Counts alone cannot tell that backing off and driving on
+  meets the same wall again, or that a left turn and a right turn cancel, because the state does not show it.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from brain.learners.agent import Agent, Shape
+from hw.support.settings import Setting, Settings
+from sim.rules import Floats, Ints, rule
+
+SETTINGS = (
+    Setting("planning_steps", 20, "dyna-q: cells recomputed from the model after each real step.", 0, 10000),
+    Setting("optimism", 2.0, "dyna-q: how many made-up steps, each worth initial_q, a cell starts with.", 0, 1000),
+    Setting("dither_cost", 5.0, "dyna-q: what a plan is charged for taking its last move back.", 0, 1e6),
+)
+
+
+class Model(NamedTuple):
+    visits: Ints  # by cell
+    reward_sums: Floats
+    successor_counts: Ints  # how many different states have followed each cell
+    successors: Ints  # those of a cell start at cell * states
+    arrivals: Ints  # how often each of them followed
+    best_cells: Ints  # by state
+    seen: Ints  # the cells in the model, in the order first seen
+    cursor: Ints  # how many those are, and which is planned next
+    stands_for: Ints  # by state: the first of the states like it, which holds their model
+    dither_costs: Floats  # by action * actions + next action
+    planning_steps: int
+    optimism: float
+    hope: float
+
+
+def make_model(settings: Settings, shape: Shape) -> Model:
+    states, cells = len(shape.open_actions), len(shape.open_actions) * shape.actions
+    return Model(
+        visits=[0] * cells,
+        reward_sums=[0.0] * cells,
+        successor_counts=[0] * cells,
+        successors=[0] * (cells * states),
+        arrivals=[0] * (cells * states),
+        best_cells=[state * shape.actions for state in range(states)],
+        seen=[0] * cells,
+        cursor=[0, 0],
+        stands_for=list(shape.stands_for),
+        dither_costs=[settings["dither_cost"] * undoes for undoes in shape.undoes],
+        planning_steps=settings["planning_steps"],
+        optimism=settings["optimism"],
+        hope=settings["initial_q"],
+    )
+
+
+@rule
+def learn_dyna(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:
+    model = agent.memory
+    cell = model.stands_for[state] * agent.actions + action
+    _count(model, cell, reward, model.stands_for[next_state])
+    for _ in range(min(model.planning_steps, model.cursor[0])):
+        model.cursor[1] = model.cursor[1] + 1 if model.cursor[1] + 1 < model.cursor[0] else 0
+        _recompute(agent, model.seen[model.cursor[1]])
+    _recompute(agent, cell)
+    for alike in range(len(model.stands_for)):
+        if model.stands_for[alike] != alike:
+            for each in range(agent.actions):
+                if model.visits[model.stands_for[alike] * agent.actions + each]:
+                    agent.q[alike * agent.actions + each] = agent.q[model.stands_for[alike] * agent.actions + each]
+
+
+@rule
+def _count(model: Model, cell: int, reward: float, next_state: int) -> None:
+    if model.visits[cell] == 0:
+        model.seen[model.cursor[0]] = cell
+        model.cursor[0] += 1
+    model.visits[cell] += 1
+    model.reward_sums[cell] += reward
+    slot = first = cell * len(model.stands_for)
+    while slot < first + model.successor_counts[cell] and model.successors[slot] != next_state:
+        slot += 1
+    if model.arrivals[slot] == 0:
+        model.successors[slot] = next_state
+        model.successor_counts[cell] += 1
+    model.arrivals[slot] += 1
+
+
+@rule
+def _recompute(agent: Agent, cell: int) -> None:
+    """The Q-learning target, averaged over everything that has followed this cell."""
+    model, q, actions = agent.memory, agent.q, agent.actions
+    state, first, future = cell // actions, cell * len(model.stands_for), 0.0
+    costs = (cell - state * actions) * actions
+    for slot in range(first, first + model.successor_counts[cell]):
+        following = model.successors[slot]
+        best = model.best_cells[following]
+        future += model.arrivals[slot] * (q[best] - model.dither_costs[costs + best - following * actions])
+    gathered = model.reward_sums[cell] + agent.gamma * future + model.optimism * model.hope
+    q[cell] = gathered / (model.visits[cell] + model.optimism)
+    best = model.best_cells[state]
+    if cell == best or q[cell] > q[best]:
+        for other in range(state * actions, (state + 1) * actions):
+            best = other if q[other] > q[best] else best
+        model.best_cells[state] = best
