@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,11 +45,17 @@ class Cuts:
     def restart(self, which: Array, workpieces: Array) -> None:
         sensing, shape = self.rig.sensing, (len(which), 3)
         self.workpieces[which], self.states[which], self._queued[:, which] = workpieces, 0.0, 0.0
-        self.states[which, POSITION + 2] = -plant.NOMINAL_DEPTH_MM
+        self.start_deeper(which, np.zeros(len(which)))
         self.states[which, STIFFNESS:] = np.mean(plant.STIFFNESS_RANGE)
         self._phase[which, 0] = self._rng.uniform(0, 2 * np.pi, len(which))
         self._bias[which] = self._rng.normal(sensing.bias_n, sensing.bias_spread_n, shape)
         self._drift[which] = self._rng.normal(0, sensing.drift_n_s, shape)
+
+    def start_deeper(self, which: Array, offsets_mm: Array) -> None:
+        """Moves cuts that have not begun to these depth offsets."""
+        offsets_mm = offsets_mm.clip(-plant.MAX_DEPTH_OFFSET_MM, plant.MAX_DEPTH_OFFSET_MM)
+        self.states[which, DEPTH_OFFSET] = offsets_mm
+        self.states[which, POSITION + 2] = -plant.NOMINAL_DEPTH_MM - offsets_mm
 
     def advance(self, actions: Array) -> Array:
         """Takes a step, and returns the four terms of each cut's reward."""
@@ -127,19 +133,22 @@ def play(cuts: Cuts, act: Callable[[Array], Array]) -> list[Episode]:
     ]
 
 
-def scores_of(episode: Episode, rig: Rig) -> dict[str, float]:
-    end, force = episode.states[-1], _size(episode.states, FORCE)
-    mean_depth_mm = end[plant.VOLUME] / (rig.mechanics.saw.width_mm * plant.PATH_MM)
-    return {
-        "return": episode.terms.sum(),
-        "failures": float(end[PATH] < plant.PATH_MM or mean_depth_mm < MIN_MEAN_DEPTH_MM),
-        "seconds": end[SECONDS],
-        "volume_mm3": end[plant.VOLUME],
-        "mean_force_n": force.mean(),
-        "peak_force_n": force.max(),
-        "path_error_mm": _size(episode.states, ERROR).mean(),
-        "action_change": np.abs(np.diff(episode.actions, axis=0)).mean(),
+def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
+    """Means over the episodes. A cut fails if it stops short of the path's end, or only skims the surface."""
+    ends = np.array([episode.states[-1] for episode in episodes])
+    forces = [_size(episode.states, FORCE) for episode in episodes]
+    mean_depths_mm = ends[:, plant.VOLUME] / (rig.mechanics.saw.width_mm * plant.PATH_MM)
+    scores = {
+        "return": [episode.terms.sum() for episode in episodes],
+        "failures": (ends[:, PATH] < plant.PATH_MM) | (mean_depths_mm < MIN_MEAN_DEPTH_MM),
+        "seconds": ends[:, SECONDS],
+        "volume_mm3": ends[:, plant.VOLUME],
+        "mean_force_n": [force.mean() for force in forces],
+        "peak_force_n": [force.max() for force in forces],
+        "path_error_mm": [_size(episode.states, ERROR).mean() for episode in episodes],
+        "action_change": [np.abs(np.diff(episode.actions, axis=0)).mean() for episode in episodes],
     }
+    return {name: float(np.mean(values)) for name, values in scores.items()}
 
 
 def _size(states: Array, vector: int) -> Array:

@@ -1,0 +1,99 @@
+"""From logs to a new policy: compare, fit the translators, judge them on held-out logs, restyle and retrain."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from brain.transfer import measures, translators
+from brain.transfer.gap import is_gap
+from brain.transfer.logs import Logs
+from brain.transfer.signals import Examples, Traces, hold_out
+from brain.transfer.translators import TRANSLATORS, Translator
+from brain.transfer.world import Lessons, World
+from hw.support.cli import Progress
+
+NONE = "none"
+MIN_CONTENT = 0.9
+MAX_MISMATCH_LEFT = 0.75  # a translator that leaves more than this share of the mismatch does not help
+_MAX_JUDGED_STEPS = 20_000
+
+
+class Contest(NamedTuple):
+    """The translators, fitted on two thirds of the logs and measured on the rest. `NONE` leaves traces as they are."""
+
+    held_out: Examples
+    translators: dict[str, Translator]
+    outputs: dict[str, Traces]
+    measures: dict[str, dict[str, float]]
+
+    def winner(self) -> str:
+        """The one that comes closest to the logs without losing what the traces say."""
+        mismatch = {name: figures["mismatch_db"] for name, figures in self.measures.items()}
+        helpful = [
+            name
+            for name, figures in self.measures.items()
+            if figures["content_correlation"] > MIN_CONTENT and mismatch[name] < MAX_MISMATCH_LEFT * mismatch[NONE]
+        ]
+        return min(helpful, key=mismatch.__getitem__, default=NONE)
+
+
+class Adaptation(NamedTuple):
+    examples: Examples
+    contest: Contest | None  # None if there is no gap to close
+    chosen: str
+    policy: Any
+
+
+def adapt(world: World, logs: Logs) -> Adaptation:
+    seed, source = world.settings["seed"], world.idealised()
+    examples = world.examples(logs, stream(seed, "examples"))
+    if not is_gap(examples):
+        return Adaptation(examples, None, NONE, world.expert)
+    contest = hold_contest(source, examples if source is world else source.examples(logs, stream(seed, "examples")))
+    chosen = contest.winner()
+    if chosen == NONE:
+        return Adaptation(examples, contest, NONE, world.expert)
+    lessons = source.lessons(stream(seed, "lessons"))
+    policy = retrain(source, lessons, contest.translators[chosen], logs.channels)
+    return Adaptation(examples, contest, chosen, policy)
+
+
+def hold_contest(world: World, examples: Examples) -> Contest:
+    settings, (fitting, held_out) = world.settings, hold_out(examples)
+    names = [name for name in TRANSLATORS if name in settings["methods"]]
+    if examples.sensors.rate_hz != world.sensors.rate_hz:
+        # Slow logs say nothing of what happens from one step to the next, and all the others model that.
+        names = [name for name in names if name == "moments"]
+    steps = np.cumsum([len(trace) for trace in held_out.simulated])
+    kept = 1 + np.searchsorted(steps, _MAX_JUDGED_STEPS)
+    source, real = held_out.simulated[:kept], held_out.real[: kept if held_out.aligned else None]
+    contest = Contest(held_out, {}, {}, {})
+    with Progress("Translator", len(names) + 1) as progress:
+        for done, name in enumerate([NONE, *names], 1):
+            translate = (
+                list if name == NONE else translators.fit(name, fitting, settings, stream(settings["seed"], name))
+            )
+            contest.translators[name], contest.outputs[name] = translate, translate(source)
+            contest.measures[name] = {
+                **measures.distances(examples.sensors, contest.outputs[name], real),
+                "content_correlation": measures.content_correlation(examples.sensors, source, contest.outputs[name]),
+            }
+            progress.update(done, name)
+    return contest
+
+
+def retrain(world: World, lessons: Lessons, translate: Translator, channels: Sequence[int]) -> Any:
+    """Only the channels that were logged are restyled."""
+    restyled = [trace.copy() for trace in lessons.traces]
+    for trace, translated in zip(restyled, translate([trace[:, channels] for trace in restyled])):
+        trace[:, channels] = translated
+    return world.retrain(lessons, restyled, stream(world.settings["seed"], "retraining"))
+
+
+def stream(seed: int, purpose: str) -> Generator:
+    """Each stage has its own random numbers, so leaving a method out does not change the others' results."""
+    return np.random.default_rng([seed, *purpose.encode()])

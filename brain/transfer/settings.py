@@ -1,0 +1,69 @@
+"""The settings of sim-to-real transfer, apart from the code so that reading them imports nothing heavy."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import brain.avoid
+import hw.rover
+import sim.rover_world
+from brain.folder import read_record
+from brain.neural.settings import CLONING_SETTINGS, HIDDEN_LAYERS
+from brain.transfer.translators import TRANSLATORS
+from brain.trial import POLICY
+from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
+from sim.arena import ARENA
+
+CONTROLS = ("clone", "median", "randomised")
+METHODS = (*TRANSLATORS, "gp-dagger", *CONTROLS)
+
+WORLD = Setting("world", "avoid", "The EV3, or a saw on a compliant arm.", choices=("avoid", "cutting"))
+REALITY = Setting(
+    "reality",
+    "sensing",
+    "bench and record: how the stand-in for reality differs from the simulator.",
+    choices=("none", "sensing", "dynamics", "both"),
+)
+SHORTCUTS = (
+    WORLD,
+    SEED,
+    POLICY,
+    REALITY,
+    Setting("methods", list(METHODS), "What adapt chooses from, and what bench scores.", choices=METHODS),
+    Setting("minutes", 5.0, "bench and record: how long the stand-in for reality is logged.", 0.5, 60),
+    Setting("trainings", 5, "bench: independent repeats, each with logs of its own.", 1, 100),
+    Setting("episodes", 50, "bench: episodes on which each policy is scored.", 1, 1000),
+)
+SETTINGS = (
+    *SHORTCUTS,
+    Setting("log_rate_hz", 0.0, "Rows a second in the logs. 0 takes it from their time column, if any.", 0, 1e6),
+    Setting("log_range_unit", "auto", "The unit of ultrasonic ranges in the logs.", choices=("auto", "mm", "cm", "m")),
+    Setting("lesson_episodes", 200, "Simulated episodes that are restyled to retrain on.", 2, 2000),
+    Setting("vae_steps", 1000, "Gradient steps that train a VAE.", 1, 100_000),
+    Setting("gan_steps", 1500, "Gradient steps that train CycleGAN.", 1, 100_000),
+    Setting("style_steps", 40, "Gradient steps that restyle a window.", 1, 10_000),
+    Setting("style_weight", 10.0, "Weight of the style loss against the content loss.", 0, 1e6),
+    Setting("hide_echo", True, "cutting: the new policy ignores the five observations that echo its own actions."),
+    Setting("oracle_steps", 3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9),
+)
+
+_TASK_NAMES = ("actions", "rewards", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s", "gamma")
+_TASK = (*(setting for setting in brain.avoid.SETTINGS if setting.name in _TASK_NAMES), *hw.rover.SETTINGS)
+ROVER_SETTINGS = (*_TASK, *sim.rover_world.SETTINGS)
+_CLONING = tuple(setting for setting in CLONING_SETTINGS if setting is not HIDDEN_LAYERS)
+_CLONING_DEFAULTS = {"clone_epochs": 20, "clone_minibatch": 256, "clone_learning_rate": 2e-3}
+
+
+def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
+    """Every setting, checked. The EV3's simulator is set up like the run that made the policy, or else the logs."""
+    if check(WORLD, given.get("world", WORLD.default)) == "cutting":
+        return resolve((*SETTINGS, *_CLONING), given, _CLONING_DEFAULTS)
+    defaults: Settings = {"sensor": "ultrasonic"}
+    sources = [(folder, (*_TASK, ARENA)) for folder in logs[:1]] + [(given.get("policy"), ROVER_SETTINGS)]
+    for folder, inherited in sources:
+        if folder and Path(str(folder), "settings.json").is_file():
+            defaults |= resolve(inherited, pick(read_record(str(folder)), inherited), defaults)
+    settings = resolve((*SETTINGS, *ROVER_SETTINGS), given, defaults)
+    brain.avoid.check({**settings, "frozen": False})
+    return settings

@@ -1,0 +1,85 @@
+"""The translators without a network: moment matching, and a fitted model of the noise."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.random import Generator
+
+from brain.neural.network import Array
+from brain.transfer.measures import lost_share, mean_run_s
+from brain.transfer.signals import Examples, Sensors, Traces, frequencies, moments, spectrum
+from brain.transfer.translators import Translator
+from hw.support.settings import Settings
+
+_SPIKE_SHARE = 0.2  # of full scale: a reading that far from both of its neighbours, which agree, is a wild one
+
+
+def fit_moments(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+    (mean, spread), (real_mean, real_spread) = moments(examples.simulated), moments(examples.real)
+    return lambda traces: [(trace - mean) * real_spread / spread + real_mean for trace in traces]
+
+
+def fit_noise(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+    """An offset, and Gaussian noise with the power that the simulator lacks at each frequency."""
+    if examples.sensors.limits:
+        return _fit_range_noise(examples, rng)
+    offset = moments(examples.real)[0] - moments(examples.simulated)[0]
+    missing = np.maximum(spectrum(examples.real) - spectrum(examples.simulated), 0)
+    wander = wander_of(examples)
+
+    def translate(trace: Array) -> Array:
+        gain = np.sqrt([np.interp(np.fft.rfftfreq(len(trace)), frequencies(), power) for power in missing.T]).T
+        noise = np.fft.irfft(gain * np.fft.rfft(rng.standard_normal(trace.shape), axis=0), len(trace), axis=0)
+        return trace + noise + rng.normal(offset, wander)
+
+    return lambda traces: [translate(trace) for trace in traces]
+
+
+def wander_of(examples: Examples) -> Array:
+    """How much the offset varies from trace to trace. Only aligned traces can tell that from a change of content."""
+    if not examples.aligned:
+        return np.zeros(len(examples.sensors.names))
+    return np.std([(real - twin).mean(axis=0) for real, twin in zip(examples.real, examples.simulated)], axis=0)
+
+
+def _fit_range_noise(examples: Examples, rng: Generator) -> Translator:
+    """Runs of lost readings from a two-state chain, wild readings, and jitter.
+
+    There is no offset: without ground truth a longer range cannot be told from a larger room.
+    """
+    sensors, simulated, real, _ = examples
+    lost = _excess(lost_share(sensors, real), lost_share(sensors, simulated))
+    recovery = 1 / max(mean_run_s(sensors, real) * sensors.rate_hz, 1)
+    onset = min(recovery * lost / max(1 - lost, 1e-3), 1)
+    (real_jitter, real_spikes), (jitter, spikes) = _roughness(sensors, real), _roughness(sensors, simulated)
+    extra_jitter, wild = max(real_jitter**2 - jitter**2, 0) ** 0.5, _excess(real_spikes, spikes)
+    readings = np.concatenate([sensors.bridged(trace) for trace in real])
+
+    def translate(trace: Array) -> Array:
+        noisy = trace + extra_jitter * rng.standard_normal(trace.shape) * ~sensors.lost(trace)[:, None]
+        noisy = np.where(rng.random(trace.shape) < wild, rng.choice(readings, len(trace)), noisy)
+        silent = [rng.random() < lost]
+        for chance in rng.random(len(trace) - 1).tolist():
+            silent.append(chance >= recovery if silent[-1] else chance < onset)
+        noisy[silent] = np.inf
+        return noisy
+
+    return lambda traces: [translate(trace) for trace in traces]
+
+
+def _roughness(sensors: Sensors, traces: Traces) -> tuple[float, float]:
+    """The jitter's standard deviation and the share of spikes, from every three readings heard in a row."""
+    triples = np.concatenate([np.lib.stride_tricks.sliding_window_view(trace[:, 0], 3) for trace in traces])
+    full_scale = sensors.limits[1] if sensors.limits else np.inf
+    before, reading, after = triples[triples.max(axis=1) < full_scale].T
+    if not len(reading):
+        return 0.0, 0.0
+    bend, spike = np.abs(reading - (before + after) / 2), _SPIKE_SHARE * full_scale
+    # The lower quartile comes from steps at which the robot went straight. White noise has it at 0.39 deviations.
+    jitter = np.quantile(bend, 0.25) / 0.39
+    return float(jitter), float(np.mean((bend > spike) & (np.abs(after - before) < spike / 2)))
+
+
+def _excess(real_share: float, simulated_share: float) -> float:
+    """The share of the remaining steps to which something must happen, to get from one share to the other."""
+    return max(real_share - simulated_share, 0) / max(1 - simulated_share, 1e-9)
