@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("--bind", metavar="ADDR", help="Default: every interface for a real robot, else loopback.")
     parser.add_argument("--port", metavar="N", type=int, default=DEFAULT_PORT, help="0 picks a free port.")
     parser.add_argument("--key", metavar="FILE", help="Made on first use. Default: in your configuration folder.")
+    parser.add_argument("--joystick", action="store_true", help="Also serve a pad plugged into this computer.")
     args = parser.parse_args()
     settings = robot_settings(parser.given(args), default_backend="ev3")
 
@@ -27,13 +28,18 @@ def main() -> None:
 
     bind = args.bind or ("127.0.0.1" if settings["backend"] == "sim" or settings["emulate"] else "0.0.0.0")
     key = read_or_make_key(args.key or default_key_path())
+    if args.joystick:
+        from robot.joystick import GuardWithPad
     with (
-        contextlib.closing(Guard(settings)) as guard,
+        contextlib.closing((GuardWithPad if args.joystick else Guard)(settings)) as guard,
         contextlib.closing(Server(guard, key, bind, args.port)) as server,
     ):
         print_summary(args, {"host": bind, "port": server.port}, f"listening on {bind}:{server.port}")
         with contextlib.suppress(KeyboardInterrupt):
-            server.serve_forever()
+            if args.joystick and isinstance(guard, GuardWithPad):
+                guard.watch_pad(meanwhile=server.serve_forever)
+            else:
+                server.serve_forever()
 
 
 if __name__ == "__main__":

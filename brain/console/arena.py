@@ -1,0 +1,202 @@
+"""The rover's world: the arena with the robot, its beam and its trail, or a real robot's live readings."""
+
+from __future__ import annotations
+
+import functools
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+
+import pygame
+from pygame import Rect, Surface, Vector2
+
+from brain.console import paint
+from brain.console.paint import Point
+from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, Reading
+from hw.support.settings import Settings
+from robot.client import Step
+from sim.arena import outlines
+from sim.rover_world import SENSOR_SETBACK_MM
+
+_FLOOR, _GRID = (233, 238, 250), (215, 222, 242)
+_OBSTACLES = ((255, 159, 67), paint.LILAC, (255, 128, 171), paint.SKY)
+_TRAIL, _BEAM = (40, 120, 235), (255, 190, 30, 110)
+_TRAIL_POINTS, _TRAIL_GAP_MM, _BUMPS_KEPT = 240, 25.0, 6
+_JUMP_MM = 500.0  # farther than this in one step, the robot was lifted
+_OVERSAMPLING = 3
+
+
+class ArenaPanel:
+    """`see` may be called from another thread than `draw`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.clock: Callable[[], float] = time.monotonic
+        self.scale = 1.0  # pixels a millimetre
+        self._origin = Vector2()
+        self._outlines = outlines(settings["arena"])
+        self._floor: Surface | None = None
+        self._reading: Reading | None = None
+        self._glide: tuple[tuple[float, ...], tuple[float, ...], float, float] = ((), (), 0.0, 0.0)
+        self._trail: deque[Point] = deque(maxlen=_TRAIL_POINTS)
+        self._bumps: deque[Point] = deque(maxlen=_BUMPS_KEPT)
+
+    def see(self, step: Step, show_s: float = 0.0) -> None:
+        """The robot glides to its new pose in `show_s`."""
+        before, pose = self._glide[1], step.truth[:3]
+        if pose and (not before or math.dist(before[:2], pose[:2]) > _JUMP_MM or step.command[:1] == ("reset",)):
+            before = pose
+            self._trail.clear()
+        if pose and (not self._trail or math.dist(self._trail[-1], before[:2]) > _TRAIL_GAP_MM):
+            self._trail.append((before[0], before[1]))
+        if pose and step.reading.bumped and not (self._reading and self._reading.bumped):
+            self._bumps.append(_ahead(pose, self.settings["robot_radius_mm"]))
+        self._reading, self._glide = step.reading, (before, pose, self.clock(), show_s)
+
+    def to_screen(self, x_mm: float, y_mm: float) -> Point:
+        return self._origin.x + x_mm * self.scale, self._origin.y - y_mm * self.scale
+
+    def draw_overlay(self, surface: Surface) -> None:
+        """For subclasses: drawn on the floor, under the robot. With one, a real robot's arena is drawn too."""
+
+    def draw(self, surface: Surface) -> None:
+        pose = self._pose_now()
+        on_map = bool(pose) or type(self).draw_overlay is not ArenaPanel.draw_overlay
+        area = paint.card(surface, "The robot's world" if on_map else "What the robot senses", self._senses())
+        if not on_map:
+            self._draw_readings(surface, area)
+            return
+        floor = self._draw_floor(surface, area)
+        self.draw_overlay(surface)
+        if pose:
+            surface.set_clip(floor)
+            self._draw_trail(surface, pose)
+            self._draw_rover(surface, pose)
+            surface.set_clip(None)
+
+    def _pose_now(self) -> tuple[float, ...]:
+        before, after, since, show_s = self._glide
+        share = (self.clock() - since) / show_s if show_s else 1.0
+        if share >= 1 or not after:
+            return after
+        turn = (after[2] - before[2] + math.pi) % math.tau - math.pi
+        x, y = Vector2(before[:2]).lerp(after[:2], share)
+        return x, y, before[2] + turn * share
+
+    def _range(self) -> tuple[float | None, float]:
+        """What the range sensor in use says, in centimetres, and the half-angle of its beam."""
+        reading = self._reading
+        if reading and reading.ir_percent is not None and self.settings.get("sensor") != "ultrasonic":
+            return reading.ir_percent * IR_CM_PER_PERCENT, self.settings["ir_beam_deg"]
+        heard = reading and reading.ultrasonic_cm is not None and reading.ultrasonic_cm < NO_ECHO_CM
+        return reading.ultrasonic_cm if reading and heard else None, self.settings["ultrasonic_cone_deg"]
+
+    def _senses(self) -> str:
+        distance_cm = self._range()[0]
+        bumped = "BUMP!   " if self._reading and self._reading.bumped else ""
+        return bumped + ("sees nothing" if distance_cm is None else f"sees {distance_cm:.0f} cm ahead")
+
+    def _draw_floor(self, surface: Surface, area: Rect) -> Rect:
+        width, height = max(self._outlines[0])
+        self.scale = min(area.width / width, area.height / height)
+        floor = Rect(0, 0, width * self.scale, height * self.scale)
+        floor.center = area.center
+        self._origin = Vector2(floor.bottomleft)
+        if self._floor is None or self._floor.get_size() != floor.size:
+            self._floor = self._paint_floor(floor)
+        return surface.blit(self._floor, floor)
+
+    def _paint_floor(self, floor: Rect) -> Surface:
+        large = Surface(Vector2(floor.size) * _OVERSAMPLING)
+        whole, scale = large.get_rect(), self.scale * _OVERSAMPLING
+        large.fill(_FLOOR)
+        for mm in range(0, int(max(whole.size) / scale), 250):
+            pygame.draw.line(large, _GRID, (mm * scale, 0), (mm * scale, whole.height), _OVERSAMPLING)
+            y = whole.height - mm * scale
+            pygame.draw.line(large, _GRID, (0, y), (whole.width, y), _OVERSAMPLING)
+        for number, outline in enumerate(self._outlines[1:]):
+            corners = [(x * scale, whole.height - y * scale) for x, y in outline]
+            colour = _OBSTACLES[number % len(_OBSTACLES)]
+            pygame.draw.polygon(large, colour, corners)
+            pygame.draw.polygon(large, paint.mix(colour, paint.NIGHT, 0.3), corners, 2 * _OVERSAMPLING)
+        pygame.draw.rect(large, paint.GREY, whole, 3 * _OVERSAMPLING)
+        return pygame.transform.smoothscale(large, floor.size)
+
+    def _draw_trail(self, surface: Surface, pose: tuple[float, ...]) -> None:
+        points = [self.to_screen(*point) for point in (*tuple(self._trail), pose[:2])]
+        for first in range(0, len(points), 10):
+            colour = paint.mix(_FLOOR, _TRAIL, min(1.0, 0.1 + (first + 10) / len(points)))
+            paint.line(surface, colour, points[first : first + 11])
+        for bump in tuple(self._bumps):
+            paint.text(surface, "✸", 22, paint.CORAL, center=self.to_screen(*bump))
+
+    def _draw_rover(self, surface: Surface, pose: tuple[float, ...]) -> None:
+        radius_mm = self.settings["robot_radius_mm"]
+        distance_cm, half_angle = self._range()
+        if distance_cm is not None:
+            eye = Vector2(self.to_screen(*_ahead(pose, radius_mm - SENSOR_SETBACK_MM)))
+            reach = Vector2(10 * distance_cm * self.scale, 0).rotate_rad(-pose[2])
+            _draw_beam(surface, [eye, *[eye + reach.rotate(half_angle * part / 4) for part in range(-4, 5)]])
+        touching = bool(self._reading and (self._reading.bumped or self._reading.touching))
+        sprite = _rover_sprite(max(6, round(radius_mm * self.scale)), touching)
+        turned = pygame.transform.rotozoom(sprite, math.degrees(pose[2]), 1.0)
+        surface.blit(turned, turned.get_rect(center=self.to_screen(*pose[:2])))
+
+    def _draw_readings(self, surface: Surface, area: Rect) -> None:
+        """Nobody knows where a real robot is, so it stays put, facing up, with what it senses around it."""
+        self.scale = area.height / 1050
+        self._origin = Vector2(area.left + area.width * 0.3, area.bottom - 110 * self.scale)
+        for cm in (25, 50, 75):
+            x, y = self.to_screen(0, 10 * cm + self.settings["robot_radius_mm"] - SENSOR_SETBACK_MM)
+            pygame.draw.line(surface, paint.EDGE, (x - 100, y), (x + 100, y))
+            paint.text(surface, f"{cm} cm", 13, paint.GREY, midright=(x - 108, y))
+        surface.set_clip(area)
+        self._draw_rover(surface, (0.0, 0.0, math.pi / 2))
+        surface.set_clip(None)
+        for number, (name, value) in enumerate(_readings_in_words(self._reading) if self._reading else ()):
+            left, top = area.left + area.width * 0.64, area.top + 6 + number * area.height / 5
+            paint.text(surface, name, 13, paint.GREY, topleft=(left, top))
+            paint.text(surface, value, 22, bold=True, topleft=(left, top + 17))
+
+
+def _readings_in_words(reading: Reading) -> list[tuple[str, str]]:
+    echo = "no echo" if reading.ultrasonic_cm == NO_ECHO_CM else f"{reading.ultrasonic_cm} cm"
+    return [
+        ("infrared", "not plugged in" if reading.ir_percent is None else f"{reading.ir_percent} %"),
+        ("ultrasonic", "not plugged in" if reading.ultrasonic_cm is None else echo),
+        ("bumper", "pressed" if reading.bumped or reading.touching else "free"),
+        ("left wheel", f"{reading.left_mm:+.0f} mm"),
+        ("right wheel", f"{reading.right_mm:+.0f} mm"),
+    ]
+
+
+def _ahead(pose: tuple[float, ...], mm: float) -> Point:
+    return pose[0] + mm * math.cos(pose[2]), pose[1] + mm * math.sin(pose[2])
+
+
+def _draw_beam(surface: Surface, corners: list[Vector2]) -> None:
+    xs, ys = zip(*corners)
+    box = Rect(min(xs), min(ys), max(xs) - min(xs) + 2, max(ys) - min(ys) + 2).clip(surface.get_rect())
+    light = Surface(box.size, pygame.SRCALPHA)
+    pygame.draw.polygon(light, _BEAM, [corner - box.topleft for corner in corners])
+    surface.blit(light, box)
+
+
+@functools.lru_cache(8)
+def _rover_sprite(radius: int, touching: bool) -> Surface:
+    """The robot from above, facing right."""
+    large = Surface((240, 240), pygame.SRCALPHA)
+    pygame.draw.circle(large, paint.CORAL if touching else paint.NIGHT, (120, 120), 112, 0, True, False, False, True)
+    for top in (6, 188):
+        pygame.draw.rect(large, (58, 62, 84), (52, top, 104, 46), border_radius=16)
+    pygame.draw.circle(large, paint.NIGHT, (120, 120), 94)
+    pygame.draw.circle(large, paint.SUN, (120, 120), 86)
+    pygame.draw.rect(large, paint.NIGHT, (52, 88, 44, 64), border_radius=10)
+    pygame.draw.rect(large, paint.MINT, (59, 95, 30, 50), border_radius=6)
+    for y in (84, 156):
+        pygame.draw.circle(large, paint.NIGHT, (156, y), 38)
+        pygame.draw.circle(large, paint.WHITE, (156, y), 32)
+        pygame.draw.circle(large, paint.NIGHT, (168, y), 16)
+    side = round(2.14 * radius)
+    return pygame.transform.smoothscale(large, (side, side))

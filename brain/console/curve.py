@@ -1,0 +1,62 @@
+"""The learning curve: a running mean of the rewards."""
+
+from __future__ import annotations
+
+from collections import deque
+
+import pygame
+from pygame import Surface
+
+from brain.console import paint
+from brain.console.paint import Point
+
+_MAX_POINTS = 400
+
+
+class Curve:
+    """`total` values are expected, of which `done` came before the window opened."""
+
+    def __init__(self, title: str, unit: str, total: int, mean_of: int, done: int = 0) -> None:
+        self._title, self._unit, self._total, self._count = title, unit, total, done
+        self._recent: deque[float] = deque(maxlen=mean_of)
+        self._every = max(1, total // _MAX_POINTS)
+        self._points: list[Point] = []
+        self._latest: list[Point] = []
+
+    def add(self, value: float) -> None:
+        self._count += 1
+        self._recent.append(value)
+        self._latest = [(self._count, sum(self._recent) / len(self._recent))]
+        # A mean of the first few values would swing so widely as to set the scale.
+        if self._count % self._every == 0 and 5 * len(self._recent) >= (self._recent.maxlen or 0):
+            self._points += self._latest
+
+    def draw(self, surface: Surface) -> None:
+        area = paint.card(surface, self._title, f"mean of the last {self._recent.maxlen} {self._unit}s")
+        points = self._points + self._latest
+        if not points:
+            return
+        plot = area.inflate(-96, -12).move(-4, 0)
+        low, high = min(0.0, *[y for _, y in points]), max(1e-9, *[y for _, y in points])
+        span = min(self._total, max(2 * self._count, 100))
+
+        def place(x: float, y: float) -> Point:
+            return plot.left + plot.width * x / max(span, self._count), plot.bottom - plot.height * (y - low) / (
+                high - low
+            )
+
+        for level in (low, high):
+            y = place(0, level)[1]
+            pygame.draw.line(surface, paint.EDGE, (plot.left, y), (plot.right, y))
+            paint.text(surface, _short(level), 12, paint.GREY, midright=(plot.left - 6, y))
+        line = [place(*point) for point in points]
+        ground = place(0, 0.0)[1]
+        shade = [(line[0][0], ground), *line, (line[-1][0], ground)]
+        pygame.draw.polygon(surface, paint.mix(paint.CARD, paint.MINT, 0.2), shade)
+        paint.line(surface, paint.MINT, line)
+        pygame.draw.circle(surface, paint.WHITE, line[-1], 5)
+        paint.text(surface, _short(points[-1][1]), 15, bold=True, midleft=(line[-1][0] + 9, line[-1][1]))
+
+
+def _short(value: float) -> str:
+    return f"{value:.2f}" if abs(value) < 10 else f"{value:.0f}"

@@ -1,0 +1,90 @@
+"""How each kind of robot is driven by hand: what the sticks ask for, what is sent, and what is logged."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from brain.avoid.trial import STEP_COLUMNS, reading_cells
+from brain.console import lesson
+from brain.console.steering import wheel_shares
+from hw.joystick import Input
+from hw.rover import Reading, top_speed_mm_s
+from hw.support.errors import Fault
+from hw.support.settings import Settings
+from robot.client import Command, Step
+
+Assistant: TypeAlias = Callable[[float, float, Reading, float], tuple[float, float]]
+HOP_MM = 10.0  # a jog cannot be called back, so none is longer than this
+_PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
+
+
+class Order(NamedTuple):
+    asked: Sequence[float]  # by the operator
+    executed: Sequence[float]
+    command: Command
+    takes_s: float = 0.0  # the next order may not come sooner
+
+
+class Handling(ABC):
+    quantities: Sequence[str]  # the names of an order's numbers
+    columns: Sequence[str]  # of `cells`
+
+    @abstractmethod
+    def order(self, now: Input, reading: Any, seconds: float) -> Order | None:
+        """What to send, if anything, `seconds` after the last order. Unless `now.held`, it must move nothing."""
+
+    @abstractmethod
+    def cells(self, step: Step) -> list[Any]:
+        """Takes in what was done, and returns the rest of its row in the log."""
+
+
+class RoverHandling(Handling):
+    quantities = ("left_mm_s", "right_mm_s")
+    columns = (*lesson.COLUMNS, *STEP_COLUMNS[STEP_COLUMNS.index("bumped") :])
+
+    def __init__(self, settings: Settings, assistant: Assistant | None = None) -> None:
+        self.lesson = lesson.Lesson(settings)
+        self._speed_mm_s, self._top_mm_s = settings["speed_mm_s"], top_speed_mm_s(settings)
+        self._assistant = assistant
+
+    def order(self, now: Input, reading: Reading, seconds: float) -> Order:
+        left, right = asked = [self._speed_mm_s * share for share in wheel_shares(now.x, now.y)]
+        if not now.held:
+            left = right = 0.0
+        elif self._assistant:
+            helped = self._assistant(left, right, reading, seconds)
+            left, right = [min(max(float(speed), -self._top_mm_s), self._top_mm_s) for speed in helped]
+        return Order(asked, (left, right), ("steer", left, right, seconds))
+
+    def cells(self, step: Step) -> list[Any]:
+        taught = self.lesson.watch(step)
+        return [*map(taught.get, lesson.COLUMNS), *reading_cells(step.reading, step.truth)]
+
+
+class ArmHandling(Handling):
+    """The left stick moves the hand in the plane, forward being +X and right -Y; the right stick raises it."""
+
+    quantities = ("x_mm", "y_mm", "z_mm")
+    columns = ("objects_left",)
+
+    def __init__(self, settings: Settings) -> None:
+        self._speed_mm_s = min(settings["jog_speed_mm_s"], settings["max_arm_speed_mm_s"])
+        self._box = settings["workspace_mm"] or _PRETEND_BOX_MM
+
+    def order(self, now: Input, reading: Any, seconds: float) -> Order | None:
+        push = (now.y, -now.x, now.y2)
+        if not (now.held and any(push)):
+            return None
+        lean = math.hypot(*push)
+        asked = [mm + HOP_MM * part / max(1.0, lean) for mm, part in zip(reading.offset_mm, push)]
+        target = [min(max(mm, low), high) for mm, low, high in zip(asked, self._box[::2], self._box[1::2])]
+        if math.dist(target, reading.offset_mm) > 1.1 * HOP_MM:
+            raise Fault("The arm is outside workspace_mm. Bring it inside with the pendant.")
+        speed_mm_s = max(1.0, self._speed_mm_s * min(1.0, lean))
+        return Order(asked, target, ("jog", (*target, speed_mm_s)), HOP_MM / self._speed_mm_s)
+
+    def cells(self, step: Step) -> list[Any]:
+        return [step.reading.objects_left]

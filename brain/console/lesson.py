@@ -1,0 +1,68 @@
+"""Turns smooth driving by hand into steps of `avoid`, and those into a Q table to start from."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import defaultdict, deque
+from typing import Any
+
+from brain.avoid.trial import LAST_ACTION, LAST_STATE, STATE, STEP_COLUMNS, AvoidTrial
+from brain.console.steering import nearest_drive
+from hw.rover import Reading
+from hw.support.errors import Fault
+from hw.support.settings import Settings
+from robot.client import Command, Step
+
+COLUMNS = ("state", "action", "reward", "next_state")
+_REVIEWS = 30
+_MAX_REVIEWED_STEPS = 5000
+
+
+class Lesson:
+    """A step ends when the wheels have turned as far as its action would turn them, so slow driving teaches the same."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.trial = AvoidTrial({**settings, "learner": "q", "frozen": False})
+        self.trial.begin()
+        self._shares: dict[Command, float] = defaultdict(float)  # of the step under way, by action
+        self._steps: deque[tuple[int, int, float, int]] = deque(maxlen=_MAX_REVIEWED_STEPS)
+        self._bumped = self._sees = False
+
+    def rest(self, reading: Reading) -> None:
+        """The robot stands, and may be moved. A step that was under way is dropped."""
+        self._shares.clear()
+        self._bumped = self._sees = False
+        with contextlib.suppress(Fault):  # a robot with no range sensor can be driven, but not taught
+            self.trial.observe(reading)
+            self._sees = True
+
+    def watch(self, steered: Step) -> dict[str, Any]:
+        """Takes in an executed `steer`. If that ends a step, returns the step's COLUMNS."""
+        _, left, right, seconds = steered.command
+        drive = nearest_drive(self.trial.commands, left, right)
+        if not (drive and self._sees):
+            self.rest(steered.reading)
+            return {}
+        self._shares[drive] += math.hypot(left, right) * seconds / (math.hypot(*drive[1:3]) * drive[3])
+        fresh_bump, self._bumped = steered.reading.bumped and not self._bumped, steered.reading.bumped
+        if not fresh_bump and sum(self._shares.values()) < 0.96:
+            return {}
+        taken = drive if self._bumped else max(self._shares, key=self._shares.__getitem__)
+        self._shares.clear()
+        try:
+            row = dict(zip(STEP_COLUMNS, self.trial.learn(steered._replace(command=taken), "person")["steps.csv"][0]))
+        except Fault:
+            self._sees = False
+            return {}
+        now = self.trial.now
+        self._steps.append((now[LAST_STATE], now[LAST_ACTION], row["reward"], now[STATE]))
+        return {name: row[name] for name in COLUMNS}
+
+    def save(self, folder: str) -> None:
+        """Goes over the steps again and again, since one pass moves each value only a little, and writes the table."""
+        for _ in range(_REVIEWS):
+            for step in self._steps:
+                self.trial.learner.learn(self.trial.agent, *step)
+        if self._steps:
+            self.trial.save(folder)

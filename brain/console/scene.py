@@ -1,0 +1,57 @@
+"""What the window shows of a task: its world, its learning curve and, if it has one, its Q table."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from typing import Protocol
+
+from pygame import Rect, Surface
+
+from brain.console.curve import Curve
+from brain.console.table import TablePanel
+from brain.console.window import BODY, Panel
+from brain.trial import Trial
+from robot.client import Step
+
+# Each task's module with `open_scene(trial)`.
+SCENES = {"avoid": "brain.console.avoid", "shake": "brain.console.shake", "dock": "brain.plan.dock.view"}
+_MOMENT_S = 0.5
+
+WORLD, CURVE = Rect(BODY.left, BODY.top, 560, 420), Rect(BODY.left, BODY.top + 428, 560, 132)
+TABLE = Rect(WORLD.right + 8, BODY.top, BODY.right - WORLD.right - 8, BODY.height)
+_WIDE_WORLD = Rect(BODY.left, BODY.top, 780, BODY.height)
+_TALL_CURVE = Rect(_WIDE_WORLD.right + 8, BODY.top, BODY.right - _WIDE_WORLD.right - 8, BODY.height)
+
+
+class World(Protocol):
+    clock: Callable[[], float]
+
+    def see(self, step: Step, show_s: float = 0.0) -> None: ...
+
+    def draw(self, surface: Surface) -> None: ...
+
+
+class Scene:
+    """`note` runs on the run's thread and copies what it needs; drawing, on the main thread, never reads the trial."""
+
+    def __init__(self, title: str, world: World, curve: Curve) -> None:
+        self.title, self.world, self.curve = title, world, curve
+        self.table: TablePanel | None = None
+
+    def note(self, step: Step, show_s: float) -> None:
+        """Called once the trial has learned from `step`, which is to be acted out in `show_s`."""
+        self.world.see(step, show_s)
+
+    def seconds_of(self, step: Step) -> float:
+        """How long the step takes on a real robot."""
+        return step.command[3] if step.command[0] == "drive" else _MOMENT_S
+
+    def panels(self) -> list[Panel]:
+        if self.table is None:
+            return [(_WIDE_WORLD, self.world.draw), (_TALL_CURVE, self.curve.draw)]
+        return [(WORLD, self.world.draw), (CURVE, self.curve.draw), (TABLE, self.table.draw)]
+
+
+def open_scene(trial: Trial) -> Scene:
+    return importlib.import_module(SCENES[trial.settings["task"]]).open_scene(trial)

@@ -1,0 +1,126 @@
+"""The Q table in colour, with the current state and the last update lit, and that update told in words."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import pygame
+from pygame import Rect, Surface
+
+from brain.console import paint
+from brain.console.paint import Colour
+from brain.q_table import QTable, best_in
+
+_ICONS = {
+    "forward": "↑",
+    "forward_left": "↖",
+    "forward_right": "↗",
+    "spin_left": "↺",
+    "spin_right": "↻",
+    "backward": "↓",
+    "backward_left": "↙",
+    "backward_right": "↘",
+    "wait": "•",
+}
+_NEUTRAL = (62, 76, 128)
+_SHADES = 24
+_MAX_ROWS = 20  # of a longer table, the page with the last update is shown
+_HEAD_HEIGHT, _STORY_HEIGHT = 48, 74
+
+
+class Update(NamedTuple):
+    state: int
+    action: int
+    reward: float
+    before: float | None
+
+
+class TablePanel(NamedTuple):
+    table: QTable
+    state: int  # the current one, or -1
+    update: Update | None = None
+    title: str = "What it has learned"
+
+    def updated(self, table: QTable, state: int, action: int, reward: float, next_state: int) -> TablePanel:
+        update = Update(state, action, reward, self.table.rows[state][action])
+        return self._replace(table=table, state=next_state, update=update)
+
+    def draw(self, surface: Surface) -> None:
+        area = paint.card(surface, self.title, "greener is better    ★ its favourite")
+        states, actions, rows = self.table
+        first = max(0, self.update.state if self.update else self.state) // _MAX_ROWS * _MAX_ROWS
+        shown = range(first, min(first + _MAX_ROWS, len(states)))
+        label_width = min(190, 22 + max(paint.font(13).size(state)[0] for state in states))
+        width = (area.width - label_width) // len(actions)
+        height = min(48, (area.height - _HEAD_HEIGHT - _STORY_HEIGHT - 8) // min(len(states), _MAX_ROWS))
+        corner = Rect(area.left + label_width, area.top + _HEAD_HEIGHT, width, height)
+        values = [value for row in rows for value in row if value is not None]
+        low, high = min(values, default=0.0), max(values, default=0.0)
+        self._draw_head(surface, corner)
+        for line, state in enumerate(shown):
+            cell = corner.move(0, line * height)
+            self._draw_label(surface, state, Rect(area.left, cell.top, label_width - 4, height))
+            best = best_in(rows[state])
+            for action, value in enumerate(rows[state]):
+                _draw_cell(surface, cell.move(action * width, 0), value, _colour(value, low, high), action in best)
+        if self.update:
+            lit = corner.move(self.update.action * width, (self.update.state - first) * height)
+            paint.box(surface, lit.inflate(5, 5), paint.SUN, min(10, width // 3), 3)
+        self._draw_story(surface, Rect(area.left, area.bottom - _STORY_HEIGHT, area.width, _STORY_HEIGHT))
+
+    def _draw_head(self, surface: Surface, corner: Rect) -> None:
+        for number, action in enumerate(self.table.actions):
+            x = corner.centerx + number * corner.width
+            colour = paint.SUN if self.update and self.update.action == number else paint.GREY
+            if action in _ICONS:
+                paint.text(surface, _ICONS[action], 24, colour, True, center=(x, corner.top - 34))
+                label = action.replace("forward_", "").replace("backward_", "back ").replace("_", " ")
+                paint.text(surface, label, 12, colour, width=corner.width - 2, center=(x, corner.top - 11))
+            else:
+                upright = pygame.transform.rotate(paint.font(10).render(action, True, colour), 90)
+                surface.blit(upright, upright.get_rect(midbottom=(x, corner.top - 2)))
+
+    def _draw_label(self, surface: Surface, state: int, area: Rect) -> None:
+        current = state == self.state
+        if current:
+            paint.box(surface, area.inflate(0, -2), paint.SKY, 8)
+        colour = paint.NIGHT if current else paint.WHITE
+        name = self.table.states[state]
+        paint.text(surface, name, 13, colour, width=area.width - 10, midleft=(area.left + 7, area.centery))
+
+    def _draw_story(self, surface: Surface, area: Rect) -> None:
+        pygame.draw.rect(surface, paint.NIGHT, area, border_radius=10)
+        if not self.update:
+            paint.text(surface, "Each step changes a number here.", 16, paint.GREY, center=area.center)
+            return
+        state, action, reward, before = self.update
+        after, before = self.table.rows[state][action] or 0.0, before or 0.0
+        tried = self.table.actions[action].replace("_", " ")
+        deed = f"At “{self.table.states[state]}” it did “{tried}” and got {reward:+.3g}."
+        paint.text(surface, deed, 16, width=area.width - 20, center=(area.centerx, area.top + 22))
+        verdict = "Better than it thought" if after > before else "Worse than it thought"
+        change = f"{verdict}:  {before:.2f} → {after:.2f}"
+        if f"{before:.2f}" == f"{after:.2f}":
+            change = f"The number stays at {after:.2f}"
+        paint.text(surface, change, 18, paint.SUN, True, area.width - 20, center=(area.centerx, area.top + 50))
+
+
+def _colour(value: float | None, low: float, high: float) -> Colour:
+    if value is None:
+        return paint.mix(paint.CARD, paint.NIGHT, 0.6)
+    vivid, share = (paint.CORAL, (value / low) ** 0.5) if value < 0 else (paint.MINT, value / (high or 1.0))
+    return paint.mix(_NEUTRAL, vivid, round(_SHADES * share) / _SHADES)
+
+
+def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour, best: bool) -> None:
+    if cell.width < 36:
+        surface.fill(colour, cell.inflate(-1, -1))
+        if best:
+            pygame.draw.circle(surface, paint.ink_on(colour), cell.center, 2)
+        return
+    paint.box(surface, cell.inflate(-3, -3), colour, 7)
+    if value is None:
+        paint.text(surface, "?", 13, paint.EDGE, center=cell.center)
+    else:
+        words = ("★" if best else "") + (f"{value:.1f}" if abs(value) < 1000 else f"{value:.0e}")
+        paint.text(surface, words, 14, paint.ink_on(colour), best, cell.width - 6, center=cell.center)

@@ -1,0 +1,116 @@
+"""The window of a session of driving by hand."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pygame import Rect, Surface
+
+from brain.console import gauges, paint
+from brain.console.arena import ArenaPanel
+from brain.console.avoid import AvoidScene
+from brain.console.bag import BagPanel
+from brain.console.beside import Errands, run_beside
+from brain.console.driver import Driver
+from brain.console.handling import ArmHandling, Assistant, RoverHandling
+from brain.console.scene import CURVE, TABLE, WORLD, World
+from brain.console.steering import stick_for
+from brain.console.window import BODY, Panel, Window
+from hw.joystick import ACCEPT, KEYBOARD, STOP, Input
+from hw.support.errors import Stopped
+from hw.support.settings import Settings
+from robot.backends import KIND_OF_TASK
+from robot.client import Robot, Step
+from robot.joystick import served_joystick
+
+
+class Teleop:
+    def __init__(
+        self, window: Window, robot: Robot, settings: Settings, folder: str, assistant: Assistant | None = None
+    ) -> None:
+        self.window, self._settings, self._folder = window, settings, folder
+        self._rover = RoverHandling(settings, assistant) if KIND_OF_TASK[settings["task"]] == "rover" else None
+        self._taught = self._rover and AvoidScene(self._rover.lesson.trial)
+        self._world: World = ArenaPanel(settings) if self._rover else BagPanel(settings)
+        self.driver = Driver(robot, self._rover or ArmHandling(settings), folder, self._note)
+        self._errands = Errands(robot)
+        self._now, self._steps_shown = Input(), 0
+        self._battery_v: float | None = None
+        window.joysticks += filter(None, [served_joystick(robot.line)])
+
+    def run(self, seconds: float = math.inf) -> dict[str, Any]:
+        """Until the window is closed, Ctrl-C, or the time is up. Returns the summary."""
+        end_at = time.monotonic() + seconds
+
+        def attend(is_done: Callable[[], bool]) -> None:
+            self.window.run(
+                self._listen, self._panels, lambda: is_done() or self.window.closed or time.monotonic() > end_at
+            )
+
+        try:
+            run_beside(self.driver.run, attend, self.driver.finish)
+        except KeyboardInterrupt:
+            pass  # as good a way to end a session as any
+        finally:
+            self._errands.finish()
+            if self._rover:
+                self._rover.lesson.save(self._folder)
+        scores = self._rover.lesson.trial.scores() if self._rover else {}
+        return {"commands": self.driver.commands, "driven_s": round(self.driver.driven_s, 2), **scores}
+
+    def _note(self, step: Step, show_s: float) -> None:
+        self._world.see(step, show_s)
+        self._battery_v = getattr(step.reading, "battery_v", None)
+        if self._rover and self._taught and self._rover.lesson.trial.done > self._steps_shown:
+            self._steps_shown += 1
+            self._taught.note(step, show_s)
+
+    def _listen(self) -> None:
+        now = self._now = self.window.poll()
+        if STOP in now.pressed:
+            self.driver.halt()
+            self._errands.stop_robot()
+        elif ACCEPT in now.pressed:
+            self.driver.go_on()
+        self.driver.offer(now)
+        self._errands.measure_link()
+
+    def _panels(self) -> list[Panel]:
+        progress = f"{self._steps_shown} steps taught" if self._taught else ""
+        header = gauges.Header("you drive", *self._control(), progress, self._errands.delay_ms, self._battery_v)
+        panels = [header.panel()]
+        for area, draw in ((WORLD, self._world.draw), (CURVE, self._draw_stick)):
+            panels.append((area if self._taught else Rect(area.topleft, (BODY.width, area.height)), draw))
+        if self._taught:
+            panels.append((TABLE, self._taught.table._replace(title="What you have taught it").draw))
+        buttons, trouble = {STOP: "STOP  Esc"}, self.driver.trouble
+        if isinstance(trouble, Stopped):
+            buttons[ACCEPT] = "Clear the stop  Enter"
+        if trouble:
+            panels.append(gauges.notice(str(trouble), paint.CORAL))
+        hint = f"It moves only while you hold {gauges.hold_button(self._now)}.  Close the window to save and end."
+        return [*panels, gauges.footer(self.window, buttons, hint)]
+
+    def _control(self) -> tuple[str, paint.Colour]:
+        if self.driver.trouble:
+            return "Stopped" if isinstance(self.driver.trouble, Stopped) else "Waiting for the robot", paint.CORAL
+        if not self._now.held:
+            return f"Hold {gauges.hold_button(self._now)} to move", paint.SKY
+        return ("You are in control", paint.SUN) if self.driver.armed else ("Let go, then hold again", paint.LILAC)
+
+    def _draw_stick(self, surface: Surface) -> None:
+        now, order = self._now, self.driver.order
+        area = paint.card(surface, "Your stick")
+        stick = "The arrow keys" if now.source == KEYBOARD else "The left stick"
+        lift = "W and S" if now.source == KEYBOARD else "the right stick"
+        how = f"{stick}: drive and turn." if self._rover else f"{stick}: forward and sideways; {lift}: up and down."
+        paint.text(surface, how, 16, topleft=(area.left + 2, area.top + 8))
+        paint.text(surface, now.source, 14, paint.GREY, width=area.width - 170, topleft=(area.left + 2, area.top + 40))
+        arrows = [("you", paint.SUN, (0.0, 0.0), (now.x, now.y))]
+        if self._rover and order:
+            executed = stick_for(*[speed / self._settings["speed_mm_s"] for speed in order.executed])
+            arrows.append(("wheels", paint.MINT, (0.0, 0.0), executed))
+        gauges.draw_dial(surface, Rect(area.right - 150, 4, 150, surface.get_height() - 10), arrows)

@@ -1,0 +1,171 @@
+"""`brain.run --view`: the operator who sits at the window.
+
+The run calls these methods on its own thread. The main thread only listens and draws, so it never holds up a step.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from brain.advice import Answer, Question
+from brain.console import gauges, paint
+from brain.console.advice import AdvicePanel
+from brain.console.beside import Errands, run_beside
+from brain.console.pace import Pace
+from brain.console.scene import open_scene
+from brain.console.steering import nearest_drive, wheel_shares
+from brain.console.window import POLL_S, Panel, Window
+from brain.operator import Operator
+from brain.trial import Trial
+from hw.joystick import ACCEPT, STOP, Input
+from hw.support.cli import say
+from hw.support.errors import Stopped
+from robot.client import Command, Robot, Step
+from robot.joystick import Relay, served_joystick
+
+_UNSEEN_PATIENCE_S = 5.0  # how long a question waits in a window that nobody can see
+
+
+class View(Operator):
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self._relay, self._now = Relay(), Input()
+        self._ending: BaseException | None = None
+        self._by_hand = self._finished = False
+        self._pause_cause = self._chore = ""
+        self._advice: AdvicePanel | None = None
+        self._battery_v: float | None = None
+
+    def begin(self, trial: Trial, robot: Robot) -> None:
+        super().begin(trial, robot)
+        self._robot, self._errands = robot, Errands(robot)
+        self.scene, self.pace = open_scene(trial), Pace(robot.real, not self.window.headless)
+        self._drives = [command for command in getattr(trial, "commands", ()) if command[0] == "drive"]
+        self.window.joysticks += filter(None, [served_joystick(robot.line)])
+
+    def attend(self, run: Callable[[], None]) -> None:
+        def watch(is_done: Callable[[], bool]) -> None:
+            self.window.run(self._listen, self._panels, lambda: is_done() or self.window.closed)
+
+        try:
+            run_beside(run, watch, self._interrupt)
+        finally:
+            self._errands.finish()
+        self._finished = True
+
+    def before_step(self, command: Command) -> tuple[Command, str]:
+        while True:
+            self._raise_if_ending()
+            now = self._relay.read()
+            self.pace.paused |= now.unplugged
+            chosen: Command | None = command
+            if now.held:  # where a person cannot choose, as in an arm's episode, holding just holds the learner back
+                chosen = nearest_drive(self._drives, *wheel_shares(now.x, now.y)) if command in self._drives else None
+            if chosen and self.pace.start_step(now.held):
+                self._by_hand = now.held
+                return chosen, "person" if now.held else "learner"
+            time.sleep(POLL_S)
+
+    def after_step(self, step: Step) -> None:
+        super().after_step(step)
+        self._battery_v = getattr(step.reading, "battery_v", None)
+        self.scene.note(step, self.pace.end_step(self.scene.seconds_of(step), self._by_hand))
+
+    def paused(self, cause: str) -> None:
+        self._raise_if_ending()
+        super().paused(cause)
+        self._pause_cause = cause
+
+    def wait(self) -> None:
+        super().wait()
+        self._raise_if_ending()
+
+    def resumed(self) -> None:
+        super().resumed()
+        self._pause_cause = ""
+
+    def confirm(self, chore: str) -> None:
+        self._chore = chore
+        self._wait_until(lambda: not self._chore)
+
+    def answer(self, question: Question) -> Any:
+        panel = self._advice = AdvicePanel(question)
+        self._wait_until(lambda: bool(panel.answer) or (self.window.headless and panel.idle_s > _UNSEEN_PATIENCE_S))
+        self._advice = None
+        return panel.answer or Answer("nobody", stop_asking=True)
+
+    def end(self) -> None:
+        super().end()
+        with self.window:
+            self.window.show(self._panels())
+            if self._finished and not self.window.headless:
+                say("Finished. Close the window to see the results.")
+                self.window.linger(self._panels)
+
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._raise_if_ending()
+            time.sleep(0.02)
+        self._raise_if_ending()
+
+    def _raise_if_ending(self) -> None:
+        if self._ending:
+            raise self._ending
+
+    def _interrupt(self) -> None:
+        self._ending = self._ending or KeyboardInterrupt()
+        self._robot.release()
+
+    def _listen(self) -> None:
+        now = self._now = self.window.poll()
+        self._relay.offer(now, time.monotonic())
+        self._errands.measure_link()
+        if STOP in now.pressed:
+            self._errands.stop_robot()
+            self._ending = Stopped("Stopped at the console.")
+        advice = self._advice
+        if advice:
+            advice.listen(now)
+            return
+        for button in now.pressed:
+            self.pace.press(button)
+            if button == ACCEPT:
+                self._chore = ""
+
+    def _panels(self) -> list[Panel]:
+        trial, advice, chore = self.trial, self._advice, self._chore
+        progress = f"{trial.unit} {trial.done} / {trial.total}"
+        header = gauges.Header(self.scene.title, *self._control(), progress, self._errands.delay_ms, self._battery_v)
+        if advice:
+            footer = gauges.footer(self.window, {**advice.BUTTONS, STOP: "STOP  Esc"}, advice.HINT)
+            self.window.buttons.update(advice.cells)
+            return [header.panel(), advice.panel(), footer]
+        buttons, hint = {**self.pace.buttons(), STOP: "STOP  Esc"}, self.pace.in_words()
+        if self._drives:
+            hint += f"      Hold {gauges.hold_button(self._now)} and steer to teach it"
+        notices = [gauges.notice(self._pause_cause, paint.CORAL)] if self._pause_cause else []
+        if self._finished:
+            buttons, hint = {}, "Close the window to see the results and write the report."
+        elif chore:
+            buttons, hint = {ACCEPT: "Done  Enter", STOP: "STOP  Esc"}, "The robot moves when you confirm."
+            notices = [gauges.notice(chore, paint.SUN)]
+        return [header.panel(), *self.scene.panels(), *notices, gauges.footer(self.window, buttons, hint)]
+
+    def _control(self) -> tuple[str, paint.Colour]:
+        if self._finished:
+            return "Finished", paint.LILAC
+        if self._advice or self._chore:
+            return "The robot is asking you", paint.SUN
+        if self._pause_cause:
+            return "Waiting for the robot", paint.CORAL
+        if self._now.held:
+            return "You are in control", paint.SUN
+        if self.pace.paused:
+            return "Paused", paint.GREY
+        return "The robot is in control", paint.MINT
+
+
+def open_view() -> View:
+    return View(Window("watch it learn"))

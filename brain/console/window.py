@@ -1,0 +1,105 @@
+"""The window, with the keyboard, mouse and pads that work it. Use it from the main thread."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
+
+import pygame
+from pygame import Rect, Surface
+
+from brain.console import paint
+from hw.joystick import DEAD_ZONE, Input, Joystick, combined
+from hw.joystick.driver import PygameJoystick
+from hw.support.errors import UserError
+
+Panel: TypeAlias = tuple[Rect, Callable[[Surface], None]]
+
+SIZE = (1200, 680)
+HEADER, BODY, FOOTER = Rect(12, 8, 1176, 48), Rect(12, 62, 1176, 560), Rect(12, 630, 1176, 42)
+FRAME_S = 1 / 30
+POLL_S = 0.002
+_UNSEEN_DRIVERS = ("dummy", "offscreen")
+_UNSEEN_FRAME_S = 0.25
+_NO_DISPLAY = "There is no display to open a window on. Run this on a desktop; --host reaches the robot from there."
+
+
+class Window:
+    def __init__(self, title: str, dead_zone: float = DEAD_ZONE.default) -> None:
+        self.headless = _start_display()
+        self.surface = pygame.display.set_mode(SIZE, 0 if self.headless else pygame.SCALED | pygame.RESIZABLE)
+        pygame.display.set_caption(f"Tandem: {title}")
+        self.closed = False
+        self.buttons: dict[str, Rect] = {}  # a click in one of these is a press of the button of that name
+        self._local = PygameJoystick(dead_zone)
+        self.joysticks: list[Joystick] = [self._local]
+        self._next_frame_at = 0.0
+
+    def __enter__(self) -> Window:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def poll(self) -> Input:
+        """What the person is doing now. Call it often: it also keeps the window alive."""
+        now = combined(*[joystick.read() for joystick in self.joysticks])
+        clicked = []
+        for event in self._local.events:
+            self.closed |= event.type == pygame.QUIT
+            if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
+                clicked += [name for name, area in self.buttons.items() if area.collidepoint(event.pos)]
+        return now._replace(pressed=(*now.pressed, *clicked))
+
+    def show(self, panels: Iterable[Panel], meanwhile: Callable[[], object] = lambda: None) -> None:
+        """Draws a frame. `meanwhile` is called after each panel, so that input never waits for a whole frame."""
+        draw_panels(self.surface, panels, meanwhile)
+        pygame.display.flip()
+
+    def run(
+        self, listen: Callable[[], object], panels: Callable[[], Iterable[Panel]], until: Callable[[], bool]
+    ) -> None:
+        """Calls `listen` every few milliseconds, and draws the panels whenever a frame is due."""
+        while not until():
+            listen()
+            if time.monotonic() < self._next_frame_at:
+                time.sleep(POLL_S)
+            else:
+                self._next_frame_at = time.monotonic() + (_UNSEEN_FRAME_S if self.headless else FRAME_S)
+                self.show(panels(), listen)
+
+    def linger(self, panels: Callable[[], Iterable[Panel]]) -> None:
+        """Leaves the picture up until the person closes the window or presses Ctrl-C."""
+        with contextlib.suppress(KeyboardInterrupt):
+            self.run(self.poll, panels, lambda: self.closed)
+
+    def close(self) -> None:
+        for joystick in self.joysticks:
+            joystick.close()
+        pygame.display.quit()
+
+
+def draw_panels(surface: Surface, panels: Iterable[Panel], meanwhile: Callable[[], object] = lambda: None) -> None:
+    surface.fill(paint.NIGHT)
+    for area, draw in panels:
+        draw(surface.subsurface(area))
+        meanwhile()
+
+
+def _start_display() -> bool:
+    """Returns whether the user asked for a driver that shows nothing. SDL also falls back on one, silently."""
+    asked_for = os.environ.get("SDL_VIDEODRIVER")
+    if sys.platform == "linux" and not (asked_for or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        raise UserError(_NO_DISPLAY)
+    try:
+        pygame.display.init()
+    except pygame.error:
+        raise UserError(_NO_DISPLAY) from None
+    headless = pygame.display.get_driver() in _UNSEEN_DRIVERS
+    if headless and not asked_for:
+        raise UserError(_NO_DISPLAY)
+    return headless
