@@ -64,8 +64,8 @@ def bounds(model: Model) -> dict[str, float]:
 
 
 def records(shape: Any, dtype: np.dtype[Any]) -> Records:
-    """Zeroed records. The system provides their memory only as it is used, so spare room costs nothing."""
-    return np.zeros(shape, dtype).view(np.recarray)
+    """Records yet to be filled. The system provides their memory only as it is used, so spare room costs nothing."""
+    return np.empty(shape, dtype).view(np.recarray)
 
 
 @rule

@@ -49,7 +49,7 @@ class PftDpw(Search):
         nodes = room_for(self.limit + 2, NODE.itemsize + EDGE.itemsize * actions)
         held = room_for(nodes * particles, 16)
         self.edges = records((nodes, actions), EDGE)
-        beliefs = np.zeros(held, int), np.zeros(held)
+        beliefs = np.empty(held, int), np.empty(held)
         self.tree = BeliefTree(records(nodes, NODE), self.edges, np.zeros((nodes, axes)), *beliefs, np.zeros(1, int))
         widening = settings["widening_k"], settings["widening_alpha"]
         self._options = Options(self.exploration, particles, settings["backup"] == "greedy", *widening)

@@ -18,7 +18,7 @@ from sim.rules import Ints, rule
 
 # One step of the simulation under way. `carry` is the discount times the chance that the episode goes on.
 STEP = np.dtype([("leaf", "i8"), ("reward", "f8"), ("carry", "f8")])
-_RETEST_GROWTH = 1.5  # a leaf is tested again when it has this many times the samples, so tests cost linear time
+_RETEST_GROWTH = 2  # a leaf is tested again when it has this many times the samples, so tests cost linear time
 
 
 class Options(NamedTuple):
@@ -85,7 +85,7 @@ def search(
             leaf = tree.boxes[box]
             if leaf.samples < max(leaf.due, test.min_samples):
                 continue
-            leaf.due = int(_RETEST_GROWTH * leaf.samples)
+            leaf.due = _RETEST_GROWTH * leaf.samples
             axis, threshold = best_split(tree, box, test)
             if axis == NONE:
                 continue

@@ -100,9 +100,9 @@ def _add_up(tree: Tree, box: int, test: SplitTest) -> int:
         whole.total += value
         whole.squares += value * value
         for axis in range(axes):
+            seen, thresholds, belows = tree.observations[visit, axis], test.thresholds[axis], test.below[group, axis]
             for candidate in range(candidates):
-                share = 1.0 if tree.observations[visit, axis] <= test.thresholds[axis, candidate] else 0.0
-                below = test.below[group, axis, candidate]
+                below, share = belows[candidate], 1.0 if seen <= thresholds[candidate] else 0.0
                 below.count += share
                 below.total += share * value
         visit = stay.next

@@ -35,7 +35,7 @@ def new_tree(simulations: int, depth: int, actions: int, axes: int) -> Tree:
     # Recall rebuilds what lay below a split leaf, and the old nodes are not handed out again.
     boxes = room_for(16 * visits, BOX.itemsize + EDGE.itemsize * actions)
     tables = records(boxes, BOX), records((boxes, actions), EDGE), records(visits, VISIT)
-    return Tree(*tables, np.zeros((visits, axes)), np.zeros(4, int))
+    return Tree(*tables, np.empty((visits, axes)), np.zeros(4, int))
 
 
 @rule
