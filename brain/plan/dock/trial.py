@@ -57,7 +57,8 @@ class DockTrial(Trial):
         self.planner = make_planner(self.locator.model, {**settings, "planner": settings["learner"]})
         self.planner.choose(self.locator.belief, 1, self._rng("first"))  # so that compiling is not timed as planning
         self.totals: Counter[str] = Counter()  # of each result, and of steps and bumps
-        self.this_episode: Counter[str] = Counter()  # steps, bumps, and whether it is over
+        self.this_episode: Counter[str] = Counter()  # steps and bumps
+        self.verdict = ""  # of this episode, once it is over
         self._planned: Command | None = None
         self._planning_ms: list[float] = []
 
@@ -70,7 +71,7 @@ class DockTrial(Trial):
         self._range_cm(reading)
 
     def plan(self) -> Command:
-        if self.this_episode["over"]:
+        if self.verdict:
             return "reset", below(generator(self.settings["seed"], f"start {self.done}"), int(SEED.high))
         if self._planned is None:
             steps, began = self.this_episode["steps"], time.thread_time()
@@ -84,7 +85,7 @@ class DockTrial(Trial):
 
     def learn(self, step: Step, by: str) -> Rows:
         if step.command[0] == "reset":
-            self.this_episode.clear()
+            self.this_episode, self.verdict = Counter(), ""
             self.locator.forget()
             return {}
         action, reading, range_cm = self.commands.index(step.command), step.reading, self._range_cm(step.reading)
@@ -92,7 +93,7 @@ class DockTrial(Trial):
         for counts in (self.this_episode, self.totals):
             counts.update(steps=1, bumps=int(reading.bumped))
         if action == DECLARE:
-            result = self._verdict(step.truth)
+            result = self._judge(step.truth)
             reward = {"right": model.RIGHT_REWARD, "wrong": model.WRONG_REWARD}.get(result)
         else:
             self.locator.moved(action, range_cm, reading.bumped)
@@ -106,7 +107,7 @@ class DockTrial(Trial):
         rows = {"steps.csv": [row + reading_cells(reading, step.truth)]}
         if result:
             self.totals[result] += 1
-            self.this_episode["over"] = 1
+            self.verdict = result
             miss_cm = round(math.dist(step.truth[:2], self.locator.floor.dock_mm) / 10, 1) if step.truth else None
             rows["episodes.csv"] = [[episode, result, steps, self.this_episode["bumps"], chance, miss_cm]]
         return rows
@@ -135,14 +136,15 @@ class DockTrial(Trial):
 
     def snapshot(self) -> Any:
         belief = self.locator.belief
-        return self.totals, self.this_episode, [part.tolist() for part in (belief.size, belief.states, belief.weights)]
+        parts = [part.tolist() for part in (belief.size, belief.states, belief.weights)]
+        return self.totals, self.this_episode, self.verdict, parts
 
     def restore(self, snapshot: Any) -> None:
-        totals, this_episode, parts = snapshot
+        totals, this_episode, self.verdict, parts = snapshot
         self.totals, self.this_episode, belief = Counter(totals), Counter(this_episode), self.locator.belief
         belief.size[:], belief.states[:], belief.weights[:] = parts
 
-    def _verdict(self, truth: tuple[float, ...]) -> str:
+    def _judge(self, truth: tuple[float, ...]) -> str:
         if not truth:
             return "declared"
         return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
