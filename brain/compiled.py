@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import inspect
 import os
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,19 +15,25 @@ import numpy as np
 from numba.extending import register_jitable
 
 from hw.support.files import cache_folder
-from sim.rules import RULES
+from sim.rules import RULES, rule
 
 # Reference counting of array arguments would cost more than most rules do.
 _NO_ALLOCATION = {"_nrt": False, "error_model": "numpy"}
 _registered: set[Callable[..., Any]] = set()
+_one_at_a_time = threading.Lock()
 
 
 def compile_rule(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as machine code that releases the GIL. It may call any rule, also one held in its closure."""
-    for rule in RULES:
-        if rule not in _registered:
-            register_jitable(forceinline=True, **_NO_ALLOCATION)(rule)
-            _registered.add(rule)
+    with _one_at_a_time:
+        return _compile(function)
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    for each in list(RULES):
+        if each not in _registered:
+            register_jitable(forceinline=True, **_NO_ALLOCATION)(each)
+            _registered.add(each)
     # numba notices changes in the function's own file only, so the folder's name covers the rules it calls.
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = os.path.join(cache_folder(), "compiled", _fingerprint(function))
@@ -34,6 +41,12 @@ def compile_rule(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, nogil=True, **_NO_ALLOCATION)(function)
     finally:
         numba.config.CACHE_DIR = usual_folder
+
+
+@rule
+def write_row(table: Any, row: int, values: tuple[float, ...]) -> None:
+    for column in range(len(values)):
+        table[row, column] = values[column]
 
 
 def as_arrays(value: Any) -> Any:

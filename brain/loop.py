@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+
+from brain.advice import Answer, Question
 from brain.logbook import Logbook
 from brain.operator import Operator
 from hw.support.errors import Fault, Stopped
@@ -20,7 +23,7 @@ def run_to_end(logbook: Logbook, robot: Robot, operator: Operator) -> None:
                 continue
             question = trial.question()
             if question:
-                logbook.advise(operator.answer(question))
+                logbook.advise(_answer(question, trial.settings["advisor"], operator))
                 continue
             command, by = operator.before_step(trial.plan())
             if robot.real and trial.chore(command):
@@ -51,3 +54,10 @@ def _get_in_step(logbook: Logbook, robot: Robot, by: str) -> None:
         logbook.learn(step, by)
     if logbook.trial.done < logbook.trial.total:
         logbook.observe(robot.read())
+
+
+def _answer(question: Question, advisor: str, operator: Operator) -> Answer:
+    if advisor == "expert":
+        return Answer("expert")  # the trial draws the scripted words itself, so that a replay draws them again
+    asked_at = time.monotonic()
+    return operator.answer(question)._replace(seconds=time.monotonic() - asked_at)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 import time
-from typing import Any
+from collections.abc import Callable
 
+from brain.advice import Answer, Question
 from brain.trial import Trial
 from hw.support.cli import Progress, say
 from hw.support.errors import Stopped
@@ -17,6 +19,10 @@ class Operator:
     def begin(self, trial: Trial, robot: Robot) -> None:
         self.trial = trial
         self._progress = Progress(trial.unit, trial.total, trial.done)
+
+    def attend(self, run: Callable[[], None]) -> None:
+        """Calls the run loop. A window keeps the main thread for itself, and runs the loop in another."""
+        run()
 
     def before_step(self, command: Command) -> tuple[Command, str]:
         """The command to carry out, and whose it is: the "learner"'s or a "person"'s. May wait."""
@@ -37,16 +43,32 @@ class Operator:
 
     def confirm(self, chore: str) -> None:
         """Returns once the person has done the chore."""
+        _discard_typing()
         say(f"{chore} Then press Enter.")
         try:
             input()
         except EOFError:
             raise Stopped("Nobody is at the terminal to confirm that the robot may move.") from None
 
-    def answer(self, question: Any) -> Any:
+    def answer(self, question: Question) -> Answer:
         from brain.advice.terminal import ask
 
         return ask(question)
 
     def end(self) -> None:
         self._progress.__exit__()
+
+
+def _discard_typing() -> None:
+    """An Enter pressed earlier must not pass for a confirmation while hands are still near the robot."""
+    if not sys.stdin.isatty():
+        return
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)

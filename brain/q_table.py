@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from brain.learners.agent import Agent
+from brain.learners.q import bounded
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, write_atomically
@@ -65,9 +66,9 @@ def read_table(path: FilePath) -> QTable:
     return QTable(states, actions, rows)
 
 
-def load_policy(agent: Agent, table: QTable, states: Sequence[str], settings: Settings) -> None:
+def load_policy(agent: Agent, table: QTable, states: Sequence[str], actions: Sequence[str], settings: Settings) -> None:
     """Fills the agent's table from an earlier run's, which must have the same states and actions, in any order."""
-    path, actions = settings["policy"], settings["actions"]
+    path = settings["policy"]
     for what, own, theirs in (("actions", actions, table.actions), ("states", states, table.states)):
         if sorted(map(fold, own)) != sorted(map(fold, theirs)):
             odd = sorted(set(map(fold, own)).symmetric_difference(map(fold, theirs))) or ["one is there twice"]
@@ -79,6 +80,6 @@ def load_policy(agent: Agent, table: QTable, states: Sequence[str], settings: Se
     columns = [table.actions.index(fold(action)) for action in actions]
     for cell, value in enumerate(rows[fold(state)][column] for state in states for column in columns):
         if value is not None:
-            agent.q[cell], agent.tries[cell] = max(_NEVER / 2, min(-_NEVER, value)), 1
+            agent.q[cell], agent.tries[cell] = bounded(value), 1
         elif settings["frozen"]:
             agent.q[cell] = _NEVER  # a robot that is not learning has no reason to try it

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from brain.folder import read_record
 from brain.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
-from brain.tasks import run_settings
+from brain.tasks import run_settings, with_deployed
 from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError
@@ -33,7 +33,7 @@ def main() -> int:
             raise UserError("A resumed run keeps its folder and settings. To change them, start anew with --policy.")
         outcome = resume_run(args.resume, given, args.host, args.key, _operator(args, read_record(args.resume)))
         return conclude(args, outcome)
-    settings = run_settings(given, "ev3" if args.host else "sim")
+    settings = run_settings(with_deployed(given, args.host), "ev3" if args.host else "sim")
     if args.dry_run:
         preview = dry_run(settings, args.host, args.key)
         print_summary(args, {"preview": preview}, preview)

@@ -98,7 +98,7 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
         logbook.checkpoint()
         operator.begin(logbook.trial, robot)
         try:
-            run_to_end(logbook, robot, operator)
+            operator.attend(lambda: run_to_end(logbook, robot, operator))
             logbook.checkpoint()
         except (Stopped, KeyboardInterrupt, OSError) as error:
             cut_short_by = error

@@ -14,7 +14,8 @@ import importlib
 from typing import Any
 
 from brain.trial import LEARNER
-from hw.support.settings import SEED, Setting, Settings, fold, resolve
+from hw.support.errors import UserError
+from hw.support.settings import SEED, Setting, Settings, fold, pick, resolve
 from robot.backends import KIND_OF_TASK, backend_and_task, known_settings
 
 TASKS = {"avoid": "brain.avoid", "shake": "brain.shake", "dock": "brain.plan.dock"}
@@ -38,5 +39,16 @@ def run_settings(given: Settings, default_backend: str = "sim") -> Settings:
     settings = resolve(known_run_settings(chosen["task"]), given, {**module.DEFAULTS, **chosen})
     explicit = set(map(fold, given))
     settings.update({name: value for name, value in module.implied(settings).items() if fold(name) not in explicit})
+    if settings.get("frozen") and not settings["policy"]:
+        raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
     module.check(settings)
     return settings
+
+
+def with_deployed(given: Settings, host: str | None) -> Settings:
+    """`given`, over the task settings that were deployed with a named robot, such as its sensor."""
+    if not host:
+        return given
+    from robot.roster import saved_settings
+
+    return {**pick(saved_settings(host), task_module(backend_and_task(given, "ev3")["task"]).SETTINGS), **given}

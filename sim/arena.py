@@ -23,6 +23,7 @@ BUILT_IN: dict[str, dict[str, Any]] = {
               "posts": [[60, 55, 14], [175, 50, 20], [115, 105, 14], [190, 135, 14]]},
     "rooms": {"width_cm": 300, "height_cm": 180, "walls": [[150, 0, 150, 55], [150, 125, 150, 180]],
               "boxes": [[0, 130, 60, 50], [215, 60, 35, 35]]},
+    "pen": {"width_cm": 120, "height_cm": 80, "boxes": [[0, 50, 45, 30]]},
     "corner": {"width_cm": 240, "height_cm": 240, "boxes": [[110, 110, 130, 130]]},
 }  # fmt: skip
 

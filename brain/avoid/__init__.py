@@ -6,7 +6,9 @@ import os
 from typing import Any
 
 from brain import learners
+from brain.advice import KEEP, LESS, MUCH_LESS, MUCH_MORE, WORDS, coach
 from brain.folder import read_record
+from brain.learners import dyna
 from brain.trial import FROZEN, POLICY, STEPS, Trial
 from hw.rover import MAX_DRIVE_S, top_speed_mm_s
 from hw.support.errors import UserError
@@ -28,6 +30,14 @@ MEMORIES = ("none", "action", "reading", "echo")
 MAX_BINS = 12
 _HOPED_SHARE = 0.8  # of the best reward in every step for ever
 
+SENSOR = Setting("sensor", "ir", "The range sensor that the robot goes by.", choices=("ir", "ultrasonic"))
+
+
+def _expert(name: str, place: str, **words: int) -> Setting:
+    table = {action: WORDS[words.get(action, KEEP)] for action in ACTIONS}
+    return Setting(name, table, f"The scripted expert's word for each action {place}.", choices=WORDS)
+
+
 SETTINGS = (
     STEPS,
     POLICY,
@@ -45,7 +55,7 @@ SETTINGS = (
         -1000,
         1000,
     ),
-    Setting("sensor", "ir", "The range sensor that the state is made from.", choices=("ir", "ultrasonic")),
+    SENSOR,
     Setting("distance_bins_cm", [14.0, 28.0, 42.0, 56.0], "Where one distance bin ends and the next begins.", 1, 255),
     Setting(
         "memory",
@@ -56,9 +66,22 @@ SETTINGS = (
     Setting("speed_mm_s", 320.0, "Wheel speed when going forward.", 10, 2000),
     Setting("step_s", 0.25, "How long one action lasts.", 0.02, MAX_DRIVE_S),
     Setting("epsilon_decay", 0.9976, "Each step multiplies the chance of a random action by this.", 0, 1),
+    Setting("stretch_steps", 25, "cq-lambda judges how it is doing by stretches of this many steps.", 1, 100_000),
+    _expert(
+        "expert_near",
+        "near an obstacle",
+        forward=MUCH_LESS,
+        forward_right=MUCH_LESS,
+        spin_left=MUCH_MORE,
+        spin_right=LESS,
+        backward=LESS,
+    ),
+    _expert("expert_far", "with a clear way", forward=MUCH_MORE, spin_left=LESS, spin_right=LESS, backward=MUCH_LESS),
     *learners.SETTINGS,
+    *dyna.SETTINGS,
+    *coach.SETTINGS,
 )
-DEFAULTS: Settings = {}
+DEFAULTS = {"success_reward_threshold_R": 5.0, "performance_window_N": 4, "max_human_interventions_per_run": 10}
 LEARNERS = learners.LEARNERS
 
 
@@ -88,8 +111,6 @@ def check(settings: Settings) -> None:
             f"speed_mm_s is above this robot's limit of {top_speed_mm_s(settings):.0f}, "
             "which comes from max_speed_mm_s and the wheel size. Lower it."
         )
-    if settings["frozen"] and not settings["policy"]:
-        raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
 
 
 def open_trial(settings: Settings) -> Trial:

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from brain.avoid import ACTIONS, MEMORIES
-from brain.learners import FROZEN, LEARNERS, Learner
+from brain.learners import learner_of
 from brain.learners.agent import EPSILON, Agent, Shape, make_agent
 from hw.rover import NO_ECHO_CM
 from hw.support.settings import Settings
@@ -14,6 +14,7 @@ from sim.rules import Floats, Ints, rule
 
 NO_MEMORY, LAST_ACTION, LAST_READING, LAST_ECHO = range(4)
 STEPS, COLLISIONS = range(2)
+TOTAL, STRETCH = range(2)
 RECENT_STEPS = 100
 
 
@@ -29,11 +30,12 @@ class Task(NamedTuple):
     epsilon_decay: float
     epsilon_end: float
     learning: bool
+    stretch_steps: int
 
 
 class Score(NamedTuple):
     counts: Ints  # STEPS, COLLISIONS
-    total_reward: Floats  # one item
+    rewards: Floats  # in TOTAL, and in this STRETCH of steps
     recent_rewards: Floats  # a ring
 
 
@@ -51,15 +53,12 @@ def make_task(settings: Settings) -> Task:
         epsilon_decay=settings["epsilon_decay"],
         epsilon_end=settings["epsilon_end"],
         learning=not settings["frozen"],
+        stretch_steps=settings["stretch_steps"],
     )
 
 
 def make_score() -> Score:
-    return Score([0, 0], [0.0], [0.0] * RECENT_STEPS)
-
-
-def learner_of(settings: Settings) -> Learner:
-    return FROZEN if settings["frozen"] else LEARNERS[settings["learner"]]
+    return Score([0, 0], [0.0, 0.0], [0.0] * RECENT_STEPS)
 
 
 def shape_of(settings: Settings) -> Shape:
@@ -121,7 +120,8 @@ def reward_of(task: Task, action: int, bumped: bool) -> float:
 def tally(task: Task, agent: Agent, score: Score, cell: int, reward: float, bumped: bool) -> None:
     """The bookkeeping after each step, and the exploration schedule."""
     score.recent_rewards[score.counts[STEPS] % RECENT_STEPS] = reward
-    score.total_reward[0] += reward
+    score.rewards[TOTAL] += reward
+    score.rewards[STRETCH] += reward
     score.counts[STEPS] += 1
     score.counts[COLLISIONS] += bumped
     if task.learning:
@@ -132,7 +132,7 @@ def tally(task: Task, agent: Agent, score: Score, cell: int, reward: float, bump
 def scores_of(score: Score) -> dict[str, float]:
     steps = int(score.counts[STEPS])
     return {
-        "total_reward": float(score.total_reward[0]),
+        "total_reward": float(score.rewards[TOTAL]),
         "mean_reward_last_100": math.fsum(score.recent_rewards) / max(1, min(steps, RECENT_STEPS)),
         "collisions": int(score.counts[COLLISIONS]),
     }

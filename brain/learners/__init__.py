@@ -17,7 +17,6 @@ SETTINGS = (
     Setting("initial_q", 0.0, "The value of a cell never tried.", -1e6, 1e6),
     Setting("epsilon_start", 1.0, "Exploration: the chance of a random action at the start.", 0, 1),
     Setting("epsilon_end", 0.0, "The chance of a random action never falls below this.", 0, 1),
-    *dyna.SETTINGS,
 )
 
 
@@ -32,17 +31,23 @@ class Learner(NamedTuple):
     choose: Callable[[Agent, int], int] = explore_or_exploit
     make_memory: Callable[[Settings, Shape], Any] = _no_memory
     defaults: Mapping[str, Any] = {}  # settings whose default differs for this learner
+    takes_advice: bool = False
     optimistic: bool = False  # initial_q then defaults to a value near the best that the task allows
 
 
 LEARNERS = {
     "q": Learner(q.learn_q),
     "q-lambda": Learner(q.learn_q_lambda, make_memory=q.make_traces),
+    "cq-lambda": Learner(q.learn_q_lambda, make_memory=q.make_traces, takes_advice=True),
     "sarsa": Learner(q.learn_sarsa, q.choose_sarsa, q.make_promise),
     "dyna-q": Learner(dyna.learn_dyna, make_memory=dyna.make_model, defaults={"epsilon_start": 0.0}, optimistic=True),
     "random": Learner(q.learn_nothing, any_action),
 }
-FROZEN = Learner(q.learn_nothing)
+_FROZEN = Learner(q.learn_nothing)
+
+
+def learner_of(settings: Settings) -> Learner:
+    return _FROZEN if settings["frozen"] else LEARNERS[settings["learner"]]
 
 
 def register_learner(name: str, learner: Learner) -> None:

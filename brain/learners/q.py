@@ -32,7 +32,7 @@ def learn_nothing(agent: Agent, state: int, action: int, reward: float, next_sta
 class Traces(NamedTuple):
     """The cells visited lately, as a ring: the latest is at `place[0]`, and `place[1]` of them count."""
 
-    cells: Ints
+    cells: Ints  # the ring twice over, so that reading it never has to wrap round
     weights: Floats  # by age: 1, gamma * lambda, ...
     place: Ints
     cut: bool
@@ -42,7 +42,7 @@ def make_traces(settings: Settings, shape: Shape) -> Traces:
     weights = [1.0]
     while weights[-1] * settings["gamma"] * settings["lambda_"] >= FAINTEST_TRACE and len(weights) < 1000:
         weights.append(weights[-1] * settings["gamma"] * settings["lambda_"])
-    return Traces([0] * len(weights), weights, [0, 0], settings["cut_traces"])
+    return Traces([0] * 2 * len(weights), weights, [0, 0], settings["cut_traces"])
 
 
 @rule
@@ -56,20 +56,19 @@ def learn_q_lambda(agent: Agent, state: int, action: int, reward: float, next_st
     traces, cell = agent.memory, state * agent.actions + action
     if traces.cut and agent.q[cell] < best_value(agent, state):
         forget_traces(traces)
-    change = agent.rates[ALPHA] * surprise(agent, cell, reward, best_value(agent, next_state))
-    size = len(traces.cells)
+    change = bounded(agent.rates[ALPHA] * surprise(agent, cell, reward, best_value(agent, next_state)))
+    size = len(traces.weights)
     at = traces.place[0] = traces.place[0] - 1 if traces.place[0] > 0 else size - 1
     count = traces.place[1] = min(traces.place[1] + 1, size)
-    traces.cells[at] = cell
+    traces.cells[at] = traces.cells[at + size] = cell
     for age in range(count):
-        traced = traces.cells[at + age if at + age < size else at + age - size]
-        agent.q[traced] = bounded(agent.q[traced] + change * traces.weights[age])
+        agent.q[traces.cells[at + age]] += change * traces.weights[age]
 
 
 @rule
 def bounded(value: float) -> float:
-    """Keeps a value finite under settings that make it grow without end."""
-    return max(-1e300, min(1e300, value))
+    """Keeps values finite under advice or settings that make them grow without end."""
+    return max(-1e150, min(1e150, value))
 
 
 class Promise(NamedTuple):

@@ -83,8 +83,10 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
     """Runs a command's `main`, turning what a user can cause into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.version_info >= (3, 7):  # noqa: UP036 (the brick has 3.5)
         sys.stdout.reconfigure(errors="replace")
-    # A polite kill ends a command as Ctrl-C does: motors stopped, results saved.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A polite kill, or a closed terminal (unless under nohup), ends a command as Ctrl-C does: stopped and saved.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     try:
         status = main() or 0
     except (UserError, Fault) as error:

@@ -92,8 +92,8 @@ class GrowingFile:
             raise UserError(f"{path} is shorter than when it was saved. Put back the file that the run wrote.")
         self._file.seek(offset)
 
-    def append(self, text: str) -> None:
-        data = text.encode()
+    def append(self, content: str | bytes) -> None:
+        data = content.encode() if isinstance(content, str) else content
         try:
             written = 0
             while written < len(data):

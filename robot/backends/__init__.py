@@ -19,6 +19,8 @@ BACKENDS = {
     "sim": {"rover": "robot.backends.sim_rover", "arm": "robot.backends.sim_arm"},
 }
 KIND_OF_TASK = {"avoid": "rover", "dock": "rover", "shake": "arm"}
+# Docking needs an arena that looks different when turned half round.
+TASK_DEFAULTS = {"dock": {"arena": "pen"}}
 
 BACKEND = Setting("backend", "sim", "The robot: ev3, motoman, or sim for the simulator.", choices=BACKENDS)
 EMULATE = Setting("emulate", False, "Run the real driver on emulated devices.")
@@ -31,13 +33,15 @@ def register_backend(name: str, kind: str, module: str) -> None:
 
 
 def backend_and_task(given: Settings, default_backend: str) -> Settings:
-    """The backend and the task that `given` names or implies."""
+    """The backend and the task that `given` names or implies, with that task's defaults for the robot."""
     given = {fold(name): value for name, value in given.items()}
+    if default_backend == "ev3" and fold(given.get("task")) == "shake":
+        default_backend = "motoman"
     backend = match(given.get("backend", default_backend), BACKENDS, "backend")
     task = match(given.get("task", "avoid" if "rover" in BACKENDS[backend] else "shake"), KIND_OF_TASK, "task")
     if KIND_OF_TASK[task] not in BACKENDS[backend]:
         raise UserError(f"The backend {backend} cannot do the task {task}. Leave out --task, or use --backend sim.")
-    return {"backend": backend, "task": task}
+    return {"backend": backend, "task": task, **TASK_DEFAULTS.get(task, {})}
 
 
 def kind_module(kind: str) -> Any:

@@ -1,0 +1,147 @@
+"""CQ(lambda)'s side of advice, as rules: when to ask, the scripted expert, and how words change a Q table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from brain.advice import WORDS, Answer, Question
+from brain.learners.agent import Agent
+from brain.learners.q import bounded
+from brain.trial import ADVISOR
+from hw.support.settings import Setting, Settings
+from sim.rng import below, generator, uniform
+from sim.rules import Floats, Ints, rule
+
+SETTINGS = (
+    ADVISOR,
+    Setting("success_reward_threshold_R", 25.0, "An episode that earns more than this is a success."),
+    Setting("performance_window_N", 15, "How many recent episodes the success rate covers.", 1, 10000),
+    Setting("performance_threshold_Lambda", 0.65, "A CQ learner asks while its success rate is below this.", 0, 1),
+    Setting("force_no_human_first_k_episodes", 5, "It tries this many episodes alone first.", 0, 10**6),
+    Setting("max_human_interventions_per_run", 150, "It takes advice at most this often.", 0, 10**9),
+    Setting("alpha_sa_multiplier", 3.5, "cq-lambda learns this much faster in an advised episode.", 0, 100),
+    Setting(
+        "ui_multipliers", dict(zip(WORDS, (2.0, 1.25, 1.0, 0.75, 0.4))), "What each word does to a value.", 0.01, 100
+    ),
+    Setting("expert_error_rate", 0.03, "Chance that a word of the scripted expert is replaced by a random one.", 0, 1),
+)
+EPISODES, ADVISED, BUDGET, SETTLED, ADVISED_NOW = range(5)
+_WORD_COUNT = len(WORDS)
+
+
+class Coach(NamedTuple):
+    counts: Ints  # EPISODES ended, times ADVISED, BUDGET; for this episode, asking SETTLED and ADVISED_NOW
+    recent_rewards: Floats  # a ring of the last episodes
+    words: Ints  # the latest advice
+    rng: Ints
+    expert_words: Ints
+    expert_error_rate: float
+    success_reward: float
+    wanted_rate: float
+    episodes_alone: int
+    alpha: float
+    advised_alpha: float
+
+
+def make_coach(settings: Settings, seed: int, expert_words: Sequence[str], takes_advice: bool) -> Coach:
+    asks = takes_advice and settings["advisor"] != "none" and not settings["frozen"]
+    return Coach(
+        counts=[0, 0, settings["max_human_interventions_per_run"] if asks else 0, 0, 0],
+        recent_rewards=[0.0] * settings["performance_window_N"],
+        words=[0] * len(expert_words),
+        rng=generator(seed, "expert"),
+        expert_words=[WORDS.index(word) for word in expert_words],
+        expert_error_rate=settings["expert_error_rate"],
+        success_reward=settings["success_reward_threshold_R"],
+        wanted_rate=settings["performance_threshold_Lambda"],
+        episodes_alone=settings["force_no_human_first_k_episodes"],
+        alpha=settings["alpha"],
+        advised_alpha=min(1.0, settings["alpha"] * settings["alpha_sa_multiplier"]),
+    )
+
+
+def word_factors(topics: int, cells: int, factor: Callable[[int, int, int], float]) -> list[float]:
+    """`factor(topic, word, cell)` for all three, flat, as `scale_table` reads them."""
+    return [factor(topic, word, cell) for topic in range(topics) for word in range(len(WORDS)) for cell in range(cells)]
+
+
+@rule
+def success_rate(coach: Coach) -> float:
+    """The published L_ave: of the last episodes, or 0 before the first."""
+    known, successes = min(coach.counts[EPISODES], len(coach.recent_rewards)), 0
+    for i in range(known):
+        successes += coach.recent_rewards[i] > coach.success_reward
+    return successes / max(known, 1)
+
+
+@rule
+def wants_advice(coach: Coach) -> bool:
+    counts = coach.counts
+    if counts[SETTLED] or counts[ADVISED] >= counts[BUDGET] or counts[EPISODES] < coach.episodes_alone:
+        return False
+    return success_rate(coach) < coach.wanted_rate
+
+
+@rule
+def ask_expert(coach: Coach) -> None:
+    for topic in range(len(coach.words)):
+        errs = uniform(coach.rng) < coach.expert_error_rate
+        coach.words[topic] = below(coach.rng, _WORD_COUNT) if errs else coach.expert_words[topic]
+    _count_advice(coach)
+
+
+@rule
+def _count_advice(coach: Coach) -> None:
+    coach.counts[ADVISED] += 1
+    coach.counts[SETTLED] = coach.counts[ADVISED_NOW] = 1
+
+
+@rule
+def episode_alpha(coach: Coach) -> float:
+    return coach.advised_alpha if coach.counts[ADVISED_NOW] else coach.alpha
+
+
+@rule
+def record_episode(coach: Coach, reward: float) -> None:
+    coach.recent_rewards[coach.counts[EPISODES] % len(coach.recent_rewards)] = reward
+    coach.counts[EPISODES] += 1
+    coach.counts[SETTLED] = coach.counts[ADVISED_NOW] = 0
+
+
+@rule
+def scale_table(agent: Agent, words: Ints, factors: Floats) -> None:
+    """As published, except that a negative value is divided, so that a word never does the opposite of what it says."""
+    cells = len(agent.q)
+    for cell in range(cells):
+        factor = 1.0
+        for topic in range(len(words)):
+            factor *= factors[(topic * _WORD_COUNT + words[topic]) * cells + cell]
+        value = agent.q[cell]
+        agent.q[cell] = bounded(value * factor if value > 0.0 else value / factor)
+
+
+def question_of(coach: Coach, topics: Sequence[str], episodes_name: str) -> Question:
+    ended, window = coach.counts[EPISODES], len(coach.recent_rewards)
+    recent = [coach.recent_rewards[episode % window] for episode in range(max(0, ended - window), ended)]
+    rate = success_rate(coach)
+    reason = (
+        f"Only {round(rate * len(recent))} of my last {len(recent)} {episodes_name} earned more than "
+        f"{coach.success_reward:g}, and I aim for {coach.wanted_rate:.0%}. What should I do more or less of?"
+    )
+    return Question(reason, topics, recent, coach.success_reward, rate, coach.wanted_rate)
+
+
+def hear(coach: Coach, answer: Answer) -> str:
+    """Takes in an answer. Returns "advised" if `coach.words` are now new, else "skipped" or "stopped"."""
+    coach.counts[SETTLED] = 1
+    if answer.stop_asking:
+        coach.counts[BUDGET] = 0
+    if answer.advisor == "expert":
+        ask_expert(coach)
+    elif answer.words:
+        coach.words[:] = answer.words
+        _count_advice(coach)
+    else:
+        return "stopped" if answer.stop_asking else "skipped"
+    return "advised"

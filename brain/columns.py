@@ -1,0 +1,38 @@
+"""Rules can only log numbers. A `Columns` says how to read each: as int, as float, or as an index into labels."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from hw.support.tables import inert
+
+Columns: TypeAlias = Mapping[str, Any]
+
+
+def decode(columns: Columns, values: Sequence[float]) -> list[Any]:
+    """NaN stands for an unknown value, and becomes an empty cell."""
+    return [
+        None if math.isnan(value) else kind(value) if callable(kind) else kind[int(value)]
+        for kind, value in zip(columns.values(), values)
+    ]
+
+
+def decode_to_csv(first_cells: Sequence[Any], columns: Columns, rows: Any) -> bytes:
+    """CSV lines, quickly, for a whole array of rows that all start with `first_cells`."""
+    import polars as pl
+
+    def decoded(values: Any, kind: Any) -> pl.Series:
+        if kind is float:
+            return pl.Series(values, nan_to_null=True)
+        whole = values.astype("int64")
+        return pl.Series(whole) if kind is int else pl.Series(kind, dtype=pl.Enum(kind)).gather(whole)
+
+    frame = pl.DataFrame({name: decoded(rows[:, i], kind) for i, (name, kind) in enumerate(columns.items())})
+    constants = [pl.lit(inert(cell)).alias(f"_{i}") for i, cell in enumerate(first_cells)]
+    text = io.BytesIO()
+    if len(rows):
+        frame.select(*constants, pl.all()).write_csv(text, include_header=False)
+    return text.getvalue()

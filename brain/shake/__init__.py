@@ -1,0 +1,69 @@
+"""The task `shake`: empty a knotted bag as fast as possible. Its settings have the public data set's names."""
+
+from __future__ import annotations
+
+from brain import learners
+from brain.advice import WORDS, coach
+from brain.trial import EPISODES, FROZEN, POLICY, Trial
+from hw.arm import AXES, MAX_MOVES
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings
+
+MAX_SWINGS = 60
+# What the data set's `condition` column calls each learner.
+CONDITIONS = {"q-lambda": "Q", "cq-lambda": "CQ"}
+
+
+def _expert(name: str, words: tuple[int, ...], text: str) -> Setting:
+    return Setting(name, {axis: WORDS[word] for axis, word in zip(AXES, words)}, text, choices=WORDS)
+
+
+SETTINGS = (
+    EPISODES,
+    POLICY,
+    FROZEN,
+    Setting("axis_levels", 3, "How many sizes of swing there are on each axis.", 1, 10),
+    Setting("speed_bins", [1000, 1500], "The speeds to choose from, in mm/s.", 1, 10000),
+    Setting("allow_mirror_move", True, "From a point, the arm may go to its mirror image."),
+    Setting("allow_return_to_center", True, "From a point, the arm may go to any level-1 point."),
+    Setting("max_steps_per_episode", 160, "An episode ends after this many moves, empty bag or not.", 1, MAX_MOVES),
+    Setting(
+        "moves_per_plan",
+        1,
+        "Moves planned before the arm runs them and the brain learns; 0, the Motoman's default, is a whole episode.",
+        0,
+        MAX_MOVES,
+    ),
+    Setting("epsilon_end_after_episode", 120, "Exploration falls in a straight line until this episode.", 1, 10**6),
+    _expert("center_control", (3, 0, 4), "The scripted expert's word for each axis, for the first move."),
+    _expert("swing_control", (2, 0, 4), "The scripted expert's word for each axis, for swinging on."),
+    *learners.SETTINGS,
+    *coach.SETTINGS,
+)
+DEFAULTS = {"learner": "cq-lambda", "alpha": 0.02, "gamma": 0.95, "epsilon_start": 0.5, "cut_traces": False}
+LEARNERS = ("cq-lambda", "cq-bayes", "q-lambda", "q", "random")
+
+
+def implied(settings: Settings) -> Settings:
+    defaults: Settings = {"moves_per_plan": 0} if settings["backend"] == "motoman" else {}
+    return {**defaults, "epsilon_start": 0.1} if settings["policy"] else defaults
+
+
+def check(settings: Settings) -> None:
+    speeds = settings["speed_bins"]
+    if not speeds or speeds != sorted(set(speeds)):
+        raise UserError("speed_bins must be rising speeds, such as [1000, 1500].")
+    if len(AXES) * settings["axis_levels"] * len(speeds) > MAX_SWINGS:
+        raise UserError(f"3 axes x axis_levels x speed_bins may make at most {MAX_SWINGS} swings. Use fewer.")
+    if not (settings["allow_mirror_move"] or settings["allow_return_to_center"]):
+        raise UserError("The arm would have no second move. Set allow_mirror_move or allow_return_to_center.")
+    if settings["backend"] == "motoman" and 0 < settings["moves_per_plan"] < settings["max_steps_per_episode"]:
+        raise UserError("The Motoman runs a whole episode as one job. Set moves_per_plan=0.")
+    if settings["learner"] == "cq-bayes" and settings["policy"] and not settings["frozen"]:
+        raise UserError("cq-bayes does not learn from a table. Add --frozen, or lengthen its run with --resume.")
+
+
+def open_trial(settings: Settings) -> Trial:
+    from brain.shake.trial import ShakeTrial
+
+    return ShakeTrial(settings)

@@ -1,0 +1,144 @@
+"""One run of `shake` on any arm: plan some moves, let the arm run them, learn."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from brain import q_table
+from brain.advice import Answer, Question
+from brain.advice.coach import EPISODES, hear, question_of, wants_advice
+from brain.columns import decode
+from brain.shake import CONDITIONS, records, shakers
+from brain.shake import episode as rules
+from brain.shake.episode import MOVES_DONE, MOVES_PLANNED, STATE
+from brain.shake.moves import CENTRE, TOPICS, Moves
+from brain.trial import Rows, Trial
+from hw.arm import ArmReading
+from hw.support.cli import text_table
+from hw.support.settings import Settings
+from robot.client import Command, Step
+
+BEGUN, FILLED = range(2)
+_REFILL = ("refill",)
+
+
+class ShakeTrial(Trial):
+    unit = "episode"
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.total, self.moves = settings["episodes"], Moves(settings)
+        self.states, self.actions = self.moves.state_names, self.moves.action_names
+        self.task, self.shaker = rules.make_task(settings, self.moves), shakers.shaker_of(settings)
+        self.agent = shakers.agent_for(settings, settings["seed"], self.moves)
+        self.coach, self.episode = shakers.coach_for(settings, settings["seed"]), rules.make_episode(self.task)
+        self._factors = shakers.advice_factors(settings, self.moves)
+        self._flags = [False, False]
+        self._step_rows: list[Any] = []  # logged when the episode ends, since one cut short is left out
+        self.last_move: tuple[int, int, float] | None = None  # state, action and reward, for a live view
+        self.lists = (self.agent, self.coach, self.episode, self._flags, self._step_rows)
+        self._files = records.data_set_files(self.moves)
+        self._first_cells = [CONDITIONS.get(settings["learner"], settings["learner"]), 1]
+        self.columns = {name: (*records.FIRST_COLUMNS, *columns) for name, columns in self._files.items()}
+        self.columns["advice.csv"] = ("episode_id", "advisor", "seconds", "outcome")
+        self.columns["cut_short.csv"] = ("episode_id", "moves_run", "objects_left", "cause")
+
+    @property
+    def done(self) -> int:
+        return self.coach.counts[EPISODES]
+
+    def begin(self) -> None:
+        shakers.start_from_policy(self.agent, self.settings, self.moves)
+
+    def observe(self, reading: ArmReading) -> None:
+        # After a pause someone may be in the arm's reach, so the operator's word is needed anew.
+        if self.episode.counts[MOVES_DONE] == 0:
+            self._flags[FILLED] = False
+
+    def question(self) -> Question | None:
+        if not self._flags[BEGUN] and wants_advice(self.coach) and self.shaker.worth_asking(self.agent):
+            return question_of(self.coach, TOPICS, "episodes")
+        return None
+
+    def advise(self, answer: Any) -> Rows:
+        answer = Answer(*answer)
+        outcome = hear(self.coach, answer)
+        rows = {"advice.csv": [[self.done + 1, answer.advisor, round(answer.seconds, 2), outcome]]}
+        if outcome == "advised":
+            self.shaker.take_advice(self.agent, self.coach.words, self._factors)
+            rows.update(self._rows("interventions.csv", [records.intervention_row(self.coach)]))
+        return rows
+
+    def plan(self) -> Command:
+        return ("shake", self._planned_moves()) if self._flags[FILLED] else _REFILL
+
+    def preview(self, robot: Any) -> str:
+        self._begin_episode()
+        return robot.preview(self._planned_moves())
+
+    def chore(self, command: Command) -> str:
+        return "Refill the bag, clear the scale, and step out of the arm's reach." if command == _REFILL else ""
+
+    def learn(self, step: Step, by: str) -> Rows:
+        reading, counts = step.reading, self.episode.counts
+        if step.command == _REFILL:
+            self._flags[FILLED] = True
+            if not self._flags[BEGUN]:
+                self._begin_episode()
+            return {}
+        if reading.trouble or not reading.falls:
+            self._flags[:], self._step_rows[:] = (False, False), []
+            cause = reading.trouble or "No move ran."
+            return {"cut_short.csv": [[self.done + 1, len(reading.falls), reading.objects_left, cause]]}
+        self._planned_moves()
+        for move, (fallen, seconds) in enumerate(zip(reading.falls, reading.times_s)):
+            state, hidden = counts[STATE], step.truth[2 * move : 2 * move + 2] or (math.nan, math.nan)
+            reward = rules.learn_move(self.shaker.learn, self.task, self.agent, self.episode, fallen, seconds)
+            self.last_move = state, self.episode.plan[counts[MOVES_DONE] - 1], reward
+            self._step_rows.append(rules.step_row(self.agent, self.coach, self.episode, state, reward, fallen, *hidden))
+        counts[MOVES_PLANNED] = counts[MOVES_DONE]
+        return self._end_episode() if rules.is_over(self.task, self.episode) or not reading.objects_left else {}
+
+    def table(self) -> q_table.QTable:
+        return q_table.table_of(self.agent, self.states, self.actions)
+
+    def scores(self) -> dict[str, Any]:
+        return {"episodes": self.done, **rules.scores_of(self.coach, self.episode)}
+
+    def describe(self) -> str:
+        lines = [[name, f"{value:.6g}"] for name, value in self.scores().items()]
+        return f"Its best moves, from the centre: {' '.join(self._best_moves()) or 'none yet'}\n\n{text_table(lines)}"
+
+    def save(self, folder: str) -> None:
+        q_table.write_table(folder, self.table())
+
+    def _begin_episode(self) -> None:
+        rules.begin_episode(self.task, self.agent, self.coach, self.episode)
+        self.shaker.begin(self.agent)
+        self._flags[BEGUN] = True
+
+    def _planned_moves(self) -> tuple[tuple[float, ...], ...]:
+        counts = self.episode.counts
+        if counts[MOVES_PLANNED] == counts[MOVES_DONE]:
+            rules.plan_moves(self.shaker.choose, self.task, self.agent, self.episode)
+        planned = self.episode.plan[counts[MOVES_DONE] : counts[MOVES_PLANNED]]
+        return tuple(tuple(self.moves.arm_moves[action]) for action in planned)
+
+    def _end_episode(self) -> Rows:
+        self.shaker.finish(self.task, self.agent, self.episode)
+        ended = rules.end_episode(self.task, self.agent, self.coach, self.episode)
+        rows = {**self._rows("steps.csv", self._step_rows), **self._rows("episodes.csv", [ended])}
+        self._flags[:], self._step_rows[:] = (False, False), []
+        return rows
+
+    def _rows(self, file: str, numbers: list[Any]) -> dict[str, list[list[Any]]]:
+        return {file: [self._first_cells + decode(self._files[file], row) for row in numbers]}
+
+    def _best_moves(self) -> list[str]:
+        rows, state, names = self.table().rows, CENTRE, []
+        while len(names) < 4 and q_table.best_in(rows[state]):
+            action = q_table.best_in(rows[state])[0]
+            names.append(self.actions[action])
+            state = self.moves.leads_to[action]
+        return names
