@@ -6,7 +6,7 @@ import importlib
 import math
 import os
 
-from brain import console
+from brain import avoid, console
 from brain import folder as folders
 from brain.tasks import REPORT, run_settings
 from hw.support.cli import Parser, print_summary, run_command
@@ -15,6 +15,7 @@ from hw.support.files import write_json
 from hw.support.settings import SEED, Setting, Settings, pick, resolve
 from robot.backends import BACKEND, EMULATE, KIND_OF_TASK, TASK, backend_and_task
 from robot.open import add_host_options, open_robot, robot_settings
+from robot.roster import saved_settings
 
 SETTINGS = (
     *console.SETTINGS,
@@ -67,6 +68,7 @@ def main() -> None:
 
 def session_settings(given: Settings, host: str | None = None) -> Settings:
     """A rover's are those of `avoid`, which says what the driving teaches."""
+    given = {**pick(saved_settings(host), avoid.SETTINGS), **given} if host else given
     chosen = backend_and_task(given, "ev3" if host else "sim")
     own = resolve([*SETTINGS, REPORT], pick(given, [*SETTINGS, REPORT]))
     rest = {**{name: value for name, value in given.items() if name not in own}, **chosen}

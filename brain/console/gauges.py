@@ -13,6 +13,7 @@ from brain.console.paint import Colour, Point
 from brain.console.window import BODY, FOOTER, HEADER, Panel, Window
 from hw.joystick import KEYBOARD, STOP, Input
 
+LEARNER, PERSON = ("The robot is in control", paint.MINT), ("You are in control", paint.SUN)
 _EMPTY_V, _FULL_V = 6.0, 8.2
 _SLOW_LINK_MS = 100
 

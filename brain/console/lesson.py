@@ -20,7 +20,7 @@ _MAX_REVIEWED_STEPS = 5000
 
 
 class Lesson:
-    """A step ends when the wheels have turned as far as its action would turn them, so slow driving teaches the same."""
+    """A step ends when the wheels have turned as far as its action turns them, so slow driving teaches the same."""
 
     def __init__(self, settings: Settings) -> None:
         self.trial = AvoidTrial({**settings, "learner": "q", "frozen": False})

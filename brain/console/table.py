@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 import pygame
@@ -46,7 +47,7 @@ class TablePanel(NamedTuple):
         return self._replace(table=table, state=next_state, update=update)
 
     def draw(self, surface: Surface) -> None:
-        area = paint.card(surface, self.title, "greener is better    ★ its favourite")
+        area = paint.card(surface, self.title, "greener is better    its favourite is marked")
         states, actions, rows = self.table
         first = max(0, self.update.state if self.update else self.state) // _MAX_ROWS * _MAX_ROWS
         shown = range(first, min(first + _MAX_ROWS, len(states)))
@@ -54,15 +55,14 @@ class TablePanel(NamedTuple):
         width = (area.width - label_width) // len(actions)
         height = min(48, (area.height - _HEAD_HEIGHT - _STORY_HEIGHT - 8) // min(len(states), _MAX_ROWS))
         corner = Rect(area.left + label_width, area.top + _HEAD_HEIGHT, width, height)
-        values = [value for row in rows for value in row if value is not None]
-        low, high = min(values, default=0.0), max(values, default=0.0)
+        ranked = sorted(value for row in rows for value in row if value is not None)
         self._draw_head(surface, corner)
         for line, state in enumerate(shown):
             cell = corner.move(0, line * height)
             self._draw_label(surface, state, Rect(area.left, cell.top, label_width - 4, height))
             best = best_in(rows[state])
             for action, value in enumerate(rows[state]):
-                _draw_cell(surface, cell.move(action * width, 0), value, _colour(value, low, high), action in best)
+                _draw_cell(surface, cell.move(action * width, 0), value, _colour(value, ranked), action in best)
         if self.update:
             lit = corner.move(self.update.action * width, (self.update.state - first) * height)
             paint.box(surface, lit.inflate(5, 5), paint.SUN, min(10, width // 3), 3)
@@ -77,7 +77,7 @@ class TablePanel(NamedTuple):
                 label = action.replace("forward_", "").replace("backward_", "back ").replace("_", " ")
                 paint.text(surface, label, 12, colour, width=corner.width - 2, center=(x, corner.top - 11))
             else:
-                upright = pygame.transform.rotate(paint.font(10).render(action, True, colour), 90)
+                upright = pygame.transform.rotate(paint.font(9).render(action, True, colour), 90)
                 surface.blit(upright, upright.get_rect(midbottom=(x, corner.top - 2)))
 
     def _draw_label(self, surface: Surface, state: int, area: Rect) -> None:
@@ -99,17 +99,29 @@ class TablePanel(NamedTuple):
         deed = f"At “{self.table.states[state]}” it did “{tried}” and got {reward:+.3g}."
         paint.text(surface, deed, 16, width=area.width - 20, center=(area.centerx, area.top + 22))
         verdict = "Better than it thought" if after > before else "Worse than it thought"
-        change = f"{verdict}:  {before:.2f} → {after:.2f}"
-        if f"{before:.2f}" == f"{after:.2f}":
-            change = f"The number stays at {after:.2f}"
+        change = f"{verdict}:  {_number(before, 2)} → {_number(after, 2)}"
+        if _number(before, 2) == _number(after, 2):
+            change = f"The number stays at {_number(after, 2)}"
         paint.text(surface, change, 18, paint.SUN, True, area.width - 20, center=(area.centerx, area.top + 50))
 
 
-def _colour(value: float | None, low: float, high: float) -> Colour:
+def _colour(value: float | None, ranked: list[float]) -> Colour:
+    """By rank among the values of the same sign, since advice can make a few values dwarf all others."""
     if value is None:
         return paint.mix(paint.CARD, paint.NIGHT, 0.6)
-    vivid, share = (paint.CORAL, (value / low) ** 0.5) if value < 0 else (paint.MINT, value / (high or 1.0))
+    negative, not_positive = bisect_left(ranked, 0.0), bisect_right(ranked, 0.0)
+    if value < 0:
+        vivid, share = paint.CORAL, 1 - bisect_left(ranked, value) / negative
+    else:
+        vivid, share = (
+            paint.MINT,
+            ((bisect_right(ranked, value) - not_positive) / (len(ranked) - not_positive or 1)) ** 2,
+        )
     return paint.mix(_NEUTRAL, vivid, round(_SHADES * share) / _SHADES)
+
+
+def _number(value: float, decimals: int) -> str:
+    return f"{value:.{decimals}f}" if abs(value) < 1000 else f"{value:.{decimals + 1}g}"
 
 
 def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour, best: bool) -> None:
@@ -122,5 +134,5 @@ def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour
     if value is None:
         paint.text(surface, "?", 13, paint.EDGE, center=cell.center)
     else:
-        words = ("★" if best else "") + (f"{value:.1f}" if abs(value) < 1000 else f"{value:.0e}")
+        words = ("★" if best else "") + _number(value, 1)
         paint.text(surface, words, 14, paint.ink_on(colour), best, cell.width - 6, center=cell.center)

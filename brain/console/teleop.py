@@ -99,7 +99,7 @@ class Teleop:
             return "Stopped" if isinstance(self.driver.trouble, Stopped) else "Waiting for the robot", paint.CORAL
         if not self._now.held:
             return f"Hold {gauges.hold_button(self._now)} to move", paint.SKY
-        return ("You are in control", paint.SUN) if self.driver.armed else ("Let go, then hold again", paint.LILAC)
+        return gauges.PERSON if self.driver.armed else ("Let go, then hold again", paint.LILAC)
 
     def _draw_stick(self, surface: Surface) -> None:
         now, order = self._now, self.driver.order

@@ -161,10 +161,10 @@ class View(Operator):
         if self._pause_cause:
             return "Waiting for the robot", paint.CORAL
         if self._now.held:
-            return "You are in control", paint.SUN
+            return gauges.PERSON
         if self.pace.paused:
             return "Paused", paint.GREY
-        return "The robot is in control", paint.MINT
+        return gauges.LEARNER
 
 
 def open_view() -> View:

@@ -37,6 +37,7 @@ class Window:
         self.buttons: dict[str, Rect] = {}  # a click in one of these is a press of the button of that name
         self._local = PygameJoystick(dead_zone)
         self.joysticks: list[Joystick] = [self._local]
+        self.frame_s = _UNSEEN_FRAME_S if self.headless else FRAME_S
         self._next_frame_at = 0.0
 
     def __enter__(self) -> Window:
@@ -69,7 +70,7 @@ class Window:
             if time.monotonic() < self._next_frame_at:
                 time.sleep(POLL_S)
             else:
-                self._next_frame_at = time.monotonic() + (_UNSEEN_FRAME_S if self.headless else FRAME_S)
+                self._next_frame_at = time.monotonic() + self.frame_s
                 self.show(panels(), listen)
 
     def linger(self, panels: Callable[[], Iterable[Panel]]) -> None:

@@ -12,7 +12,7 @@ from hw.joystick import HOLD, Input, without_dead_zone
 from hw.joystick.calibration import STICKS, Calibration, load_calibration, raw_values
 
 _FULL_SCALE = 32767
-_HALF_WAY = 0.5
+_PULLED = 0.75  # some triggers read half way at rest, for good or until they are first moved
 _BUTTONS = (
     (pygame.CONTROLLER_BUTTON_LEFTSHOULDER, HOLD),
     (pygame.CONTROLLER_BUTTON_RIGHTSHOULDER, HOLD),
@@ -60,16 +60,11 @@ class MappedPad(Pad):
     def __init__(self, device: pygame.joystick.JoystickType, index: int) -> None:
         super().__init__(device)
         self._controller = controller.Controller(index)
-        self._rest = dict.fromkeys(_TRIGGERS, 1.0)
 
     def _measure(self) -> tuple[list[float], set[str]]:
         down = {name for button, name in _BUTTONS if self._controller.get_button(button)}
-        for trigger in _TRIGGERS:
-            # Some triggers rest at half way, for good or until first moved. The lowest value seen is the rest.
-            value = self._controller.get_axis(trigger) / _FULL_SCALE
-            rest = self._rest[trigger] = min(self._rest[trigger], value)
-            if value - rest > _HALF_WAY * max(1.0 - rest, _HALF_WAY):
-                down.add(HOLD)
+        if max(map(self._controller.get_axis, _TRIGGERS)) > _PULLED * _FULL_SCALE:
+            down.add(HOLD)
         return [sign * self._controller.get_axis(axis) / _FULL_SCALE for axis, sign in _STICK_AXES], down
 
 
@@ -82,7 +77,7 @@ class CalibratedPad(Pad):
         raw = raw_values(self.device)
         travel = {name: control.travel(raw) for name, control in self._calibration.items()}
         sticks = [travel.pop(name, 0.0) for name in STICKS]
-        return sticks, {name for name, share in travel.items() if share > _HALF_WAY}
+        return sticks, {name for name, share in travel.items() if share > _PULLED}
 
 
 class UnknownPad(Pad):

@@ -1,0 +1,204 @@
+"""python -m benchmarks.console: how fast the console reacts, what watching costs, and what a lesson saves."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import random
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from brain.avoid.trial import AvoidTrial
+from brain.console import window
+from brain.console.handling import RoverHandling
+from brain.console.teleop import Teleop
+from brain.console.view import View
+from brain.operator import Operator
+from brain.session import start_run
+from brain.tasks import run_settings
+from brain.teleop import session_settings
+from hw.joystick import Input
+from hw.rover import IR_CM_PER_PERCENT, Reading
+from hw.support.cli import Parser, run_command
+from robot.client import Step
+from robot.guard import Guard
+from robot.keys import read_or_make_key
+from robot.open import open_robot
+from robot.server import Server
+from sim.rover import SimRover
+from tests import pads
+
+TICK_S = 0.02
+LESSON_STEPS, USUAL_STEPS, WINDOW_STEPS = 200, 1000, 100
+
+
+def scripted_stick(reading: Reading, luck: random.Random) -> tuple[float, float]:
+    """Ahead while the way looks clear, else round to the left. One choice in five is a random push."""
+    if luck.random() < 0.2:
+        return luck.uniform(-1, 1), luck.uniform(-1, 1)
+    if reading.touching:
+        return 0.0, -1.0
+    clear = (reading.ir_percent or 0) * IR_CM_PER_PERCENT > luck.uniform(20, 40)
+    return (luck.gauss(0, 0.15), 1.0) if clear else (-1.0, luck.gauss(0, 0.15))
+
+
+def give_lesson(seed: int, folder: str) -> float:
+    """A scripted driver works the stick, every 0.2 to 0.5 s, as in a session. Returns the driver's mean reward."""
+    settings, luck = session_settings({"seed": seed}), random.Random(seed)
+    handling, rover = RoverHandling(settings), SimRover(settings)
+    reading, trial = rover.read(), handling.lesson.trial
+    while trial.done < LESSON_STEPS:
+        now = Input(*scripted_stick(reading, luck), held=True)
+        for _ in range(luck.randint(10, 25)):
+            if trial.done < LESSON_STEPS:
+                command = handling.order(now, reading, TICK_S).command
+                reading = rover.steer(*command[1:])
+                handling.cells(Step(command, reading, rover.truth()))
+    handling.lesson.save(folder)
+    return trial.scores()["total_reward"] / LESSON_STEPS
+
+
+def rewards_of(given: dict[str, Any]) -> list[float]:
+    settings = run_settings({"learner": "q", **given})
+    trial, rover = AvoidTrial(settings), SimRover(settings)
+    trial.begin()
+    trial.observe(rover.read())
+    rewards = []
+    for _ in range(USUAL_STEPS):
+        command = trial.plan()
+        row = trial.learn(Step(command, rover.drive(*command[1:]), ()), "learner")["steps.csv"][0]
+        rewards.append(row[trial.columns["steps.csv"].index("reward")])
+    return rewards
+
+
+def teaching(runs: int) -> dict[str, Any]:
+    """The steps until the mean over runs of the last 100 rewards first reaches what plain q has at step 1000."""
+    rewards: dict[str, list[list[float]]] = {"alone": [], "alone, exploring as little": [], "taught": []}
+    drivers = []
+    for seed in range(runs):
+        with tempfile.TemporaryDirectory() as folder:
+            drivers.append(give_lesson(10_000 + seed, folder))
+            for rows, given in zip(rewards.values(), ({}, {"epsilon_start": 0.1}, {"policy": folder})):
+                rows.append(rewards_of({"seed": seed, **given}))
+    mean_of_last = np.full(WINDOW_STEPS, 1 / WINDOW_STEPS)
+    curves = {name: np.convolve(np.mean(rows, axis=0), mean_of_last, "valid") for name, rows in rewards.items()}
+    usual = curves["alone"][-1]
+    results: dict[str, Any] = {"usual score": float(usual), "driver's score": statistics.mean(drivers)}
+    for name, curve in curves.items():
+        reached = np.flatnonzero(curve >= usual)
+        results[name] = {"steps": WINDOW_STEPS + int(reached[0]) if len(reached) else None, "score": float(curve[-1])}
+    return results
+
+
+class TimedRover(SimRover):
+    """Notes when each command reaches the motors, and when it has been carried out."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        super().__init__(settings)
+        self.steered: list[tuple[float, float]] = []
+        self.drives: list[tuple[float, float]] = []
+
+    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
+        self.steered.append((time.monotonic(), left_mm_s))
+        return super().steer(left_mm_s, right_mm_s, tick_s)
+
+    def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
+        began = time.monotonic()
+        reading = super().drive(left_mm_s, right_mm_s, seconds)
+        self.drives.append((began, time.monotonic()))
+        return reading
+
+
+@contextlib.contextmanager
+def served_rover(given: dict[str, Any]) -> Iterator[tuple[TimedRover, str, str, str]]:
+    """The rover, its address on loopback, its key, and a scratch folder."""
+    settings = run_settings(given)
+    rover = TimedRover(settings)
+    with tempfile.TemporaryDirectory() as folder:
+        key = os.path.join(folder, "key")
+        with contextlib.closing(Server(Guard(settings, rover), read_or_make_key(key), "127.0.0.1", 0)) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            yield rover, f"127.0.0.1:{server.port}", key, folder
+
+
+def drawing_window() -> window.Window:
+    """One that draws at the full frame rate, as on a screen."""
+    opened = window.Window("benchmark")
+    opened.frame_s = window.FRAME_S
+    return opened
+
+
+def stick_to_motor(seconds: float) -> dict[str, float]:
+    """A virtual pad's stick is flipped at random moments, from a thread of its own, while the window draws."""
+    flips: list[tuple[float, float]] = []
+    settings = session_settings({"seed": 1})
+    with served_rover({}) as (rover, host, key, folder), drawing_window() as opened:
+        pad, done = pads.VirtualPad(), threading.Event()
+
+        def flip() -> None:
+            time.sleep(0.5)
+            pad.button(pads.SHOULDER)
+            side = 1.0
+            while not done.wait(random.uniform(0.03, 0.1)):
+                side = -side
+                flips.append((time.monotonic(), side))
+                pad.axis(pads.LEFT_X, side)
+
+        hand = threading.Thread(target=flip)
+        hand.start()
+        with open_robot(settings, host, key) as robot:
+            Teleop(opened, robot, settings, folder).run(seconds)
+        done.set()
+        hand.join()
+        pad.unplug()
+    times, speeds = np.array(rover.steered).T
+    delays = [1000 * (times[(times > at) & (speeds * side > 0)][0] - at) for at, side in flips if at < times[-1] - 0.5]
+    rate = np.count_nonzero(times > flips[0][0]) / (times[-1] - flips[0][0])
+    return {"flips": len(delays), "commands a second": rate, **_percentiles(delays)}
+
+
+def gap_between_steps(watched: bool, steps: int) -> dict[str, float]:
+    """How long the wheels wait between two steps of a served rover that takes real time."""
+    given = {"seed": 1, "real_time": True, "steps": steps, "step_s": 0.05}
+    with served_rover(given) as (rover, host, key, folder):
+        operator = View(drawing_window()) if watched else Operator()
+        start_run(run_settings(given), os.path.join(folder, "run"), host, key, operator)
+    began, ended = np.array(rover.drives).T
+    return _percentiles(1000 * (began[1:] - ended[:-1]))
+
+
+def _percentiles(milliseconds: Any) -> dict[str, float]:
+    return {"median ms": np.median(milliseconds), "99th percentile ms": np.percentile(milliseconds, 99)}
+
+
+def _in_words(results: Any) -> str:
+    if isinstance(results, dict):
+        return "(" + ", ".join(f"{name} {_in_words(value)}" for name, value in results.items()) + ")"
+    return "never" if results is None else f"{results:.4g}"
+
+
+def main() -> None:
+    parser = Parser("benchmarks.console", "Measure the console.")
+    parser.add_argument("--only", choices=("stick", "watching", "teaching"), help="One part alone.")
+    only = parser.parse_args().only
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    if only in (None, "stick"):
+        print("Stick to motor command, on loopback:", _in_words(stick_to_motor(40)))
+    if only in (None, "watching"):
+        for watched in (False, True):
+            print(
+                f"Gap between steps, {'with' if watched else 'without'} --view:",
+                _in_words(gap_between_steps(watched, 300)),
+            )
+    if only in (None, "teaching"):
+        print("Teaching, 100 runs:", _in_words(teaching(100)))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,49 @@
+"""The scene of the task `shake`."""
+
+from __future__ import annotations
+
+from brain.console.bag import BagPanel
+from brain.console.curve import Curve
+from brain.console.scene import Scene
+from brain.console.table import TablePanel
+from brain.q_table import QTable
+from brain.shake.episode import MOVES_DONE, REWARD, REWARD_PER_OBJECT, STATE
+from brain.shake.moves import CENTRE
+from brain.shake.trial import ShakeTrial
+from robot.client import Step
+
+_MEAN_OF_EPISODES = 15
+
+
+class ShakeScene(Scene):
+    def __init__(self, trial: ShakeTrial) -> None:
+        curve = Curve("Points for each bag", trial.unit, trial.total, _MEAN_OF_EPISODES, trial.done)
+        super().__init__("learning to empty a bag", BagPanel(trial.settings), curve)
+        self._trial, self._episodes = trial, trial.done
+        self._states = ["centre", *dict.fromkeys(action.point for action in trial.moves.actions)]
+        self._actions = [f"{action.point} {action.speed}" for action in trial.moves.actions]
+        self.table: TablePanel = TablePanel(self._short_named_table(), CENTRE)
+
+    def seconds_of(self, step: Step) -> float:
+        return len(step.reading.falls) * self._trial.settings["dt_seconds"] or super().seconds_of(step)
+
+    def note(self, step: Step, show_s: float) -> None:
+        super().note(step, show_s)
+        trial, reading = self._trial, step.reading
+        episode = trial.episode
+        if reading.trouble or not reading.falls:
+            self.table = self.table._replace(state=CENTRE)
+            return
+        *earlier, action = episode.plan[: episode.counts[MOVES_DONE]]
+        state = trial.moves.leads_to[earlier[-1]] if earlier else CENTRE
+        reward = REWARD_PER_OBJECT * reading.falls[-1] / reading.times_s[-1] if reading.falls[-1] else 0.0
+        self.table = self.table.updated(self._short_named_table(), state, action, reward, episode.counts[STATE])
+        if trial.done > self._episodes:
+            self._episodes = trial.done
+            self.curve.add(episode.sums[REWARD])
+
+    def _short_named_table(self) -> QTable:
+        return QTable(self._states, self._actions, self._trial.table().rows)
+
+
+open_scene = ShakeScene

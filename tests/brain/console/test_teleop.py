@@ -1,0 +1,240 @@
+import csv
+import itertools
+import json
+import math
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pygame
+import pytest
+
+from benchmarks.console import served_rover, teaching
+from brain.console.handling import HOP_MM
+from brain.console.teleop import Teleop
+from brain.teleop import main, session_settings
+from hw.support.errors import Stopped
+from robot.open import open_robot
+from tests import pads
+from tests.helpers import ROOT, background, refusal_of, summary_of
+from tests.pads import after
+
+
+def drive(window, script, given=None, host=None, key=None, assistant=None):
+    settings = session_settings({"seed": 1, **(given or {})})
+    with open_robot(settings, host, key) as robot:
+        teleop = Teleop(window, robot, settings, ".", assistant)
+
+        def once_ready():
+            yield lambda: teleop.driver.armed
+            yield from script(teleop.driver, robot)
+
+        pads.act(window, once_ready())
+        teleop.run()
+    with open("steps.csv", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def wheels(driver):
+    return driver.order and tuple(round(speed) for speed in driver.order.executed)
+
+
+def go(pad, driver):
+    pad.stick(0, 1)
+    pad.button(pads.SHOULDER)
+    yield lambda: wheels(driver) == (320, 320)
+
+
+def hold_again(pad, driver):
+    yield after(0.3)
+    assert wheels(driver) == (0, 0)
+    pad.button(pads.SHOULDER, False)
+    yield lambda: driver.armed
+    yield from go(pad, driver)
+
+
+@pytest.mark.parametrize("backend", [{}, {"backend": "ev3", "emulate": True}])
+def test_the_rover_moves_only_while_the_button_is_held(window, pad, backend):
+    def script(driver, robot):
+        start = robot.truth()
+        pad.stick(0, 1)
+        yield lambda: driver.order and driver.order.asked[0] > 300
+        yield after(0.2)
+        assert robot.truth() == start
+        yield from go(pad, driver)
+        yield lambda: math.dist(robot.truth()[:2], start[:2]) > 20
+        pad.button(pads.SHOULDER, False)
+        yield lambda: wheels(driver) == (0, 0)
+        yield after(0.1)
+
+    rows = drive(window, script, backend)
+    logged = [(row["held"], row["operator_left_mm_s"], row["executed_left_mm_s"]) for row in rows]
+    assert (logged[0], logged[-1]) == (("1", "320.0", "320.0"), ("0", "320.0", "0.0"))
+
+
+def test_unplugging_in_mid_drive_stops_the_rover(window, pad):
+    with served_rover({}) as (rover, host, key, _):
+
+        def script(driver, robot):
+            yield from go(pad, driver)
+            yield lambda: rover.steered[-1][1] > 0
+            pad.unplug()
+            yield lambda: rover.steered[-1][1] == 0
+
+        assert drive(window, script, host=host, key=key)[-1]["executed_left_mm_s"] == "0.0"
+
+
+def test_the_stop_latches_until_cleared_and_held_anew(window, pad):
+    def script(driver, robot):
+        yield from go(pad, driver)
+        pad.button(pads.B)
+        yield lambda: isinstance(driver.trouble, Stopped) and robot.line.status()["stopped"]
+        pad.button(pads.B, False)
+        stopped_at = robot.truth()
+        yield after(0.3)
+        assert robot.truth() == stopped_at and driver.trouble
+        pad.button(pads.A)
+        yield lambda: wheels(driver) == (0, 0)
+        yield from hold_again(pad, driver)
+
+    drive(window, script)
+
+
+def test_after_a_lost_link_the_button_must_be_held_anew(window, pad):
+    with served_rover({}) as (rover, host, key, _):
+
+        def script(driver, robot):
+            yield from go(pad, driver)
+            robot.line._steps.hang_up()
+            yield lambda: not driver.armed
+            yield lambda: rover.steered[-1][1] == 0 and not driver.trouble
+            yield from hold_again(pad, driver)
+
+        drive(window, script, host=host, key=key)
+
+
+def test_a_slow_link_drops_stale_commands(window, pad):
+    with served_rover({}) as (rover, host, key, _):
+        flowing, stuck, steer = threading.Event(), threading.Event(), rover.steer
+
+        def slow_steer(*command):
+            reading = steer(*command)
+            if command[0] > 0:
+                stuck.set()
+                flowing.wait(30)
+            return reading
+
+        def script(driver, robot):
+            rover.steer = slow_steer
+            yield from go(pad, driver)
+            yield stuck.is_set
+            rover.steered.clear()
+            for y in (0.9, 0.7, 0.5, -1):
+                pad.stick(0, y)
+                yield after(0.05)
+            yield
+            flowing.set()
+            yield lambda: any(speed < 0 for _, speed in rover.steered)
+
+        drive(window, script, host=host, key=key)
+    assert all(speed <= 0 for _, speed in rover.steered)
+
+
+def test_a_frozen_window_lets_go(window, pad):
+    def script(driver, robot):
+        yield from go(pad, driver)
+        give_up_at = time.monotonic() + 30
+        while wheels(driver) != (0, 0):
+            assert time.monotonic() < give_up_at
+            time.sleep(0.01)
+        yield from hold_again(pad, driver)
+
+    drive(window, script)
+
+
+def test_an_assistant_is_logged_apart_limited_and_powerless_without_the_button(window, pad):
+    def script(driver, robot):
+        yield lambda: driver.order
+        assert wheels(driver) == (0, 0)
+        pad.button(pads.SHOULDER)
+        yield lambda: driver.commands
+
+    row = drive(window, script, assistant=lambda left, right, reading, seconds: (left + 50, 1e6))[0]
+    assert [row[f"{side}_{wheel}_mm_s"] for side in ("operator", "executed") for wheel in ("left", "right")] == [
+        *("0.0", "0.0", "50.0", "400.0")
+    ]
+
+
+@pytest.mark.parametrize("backend", [{"task": "shake"}, {"backend": "motoman", "emulate": True}])
+def test_the_arm_is_jogged_in_short_hops_inside_its_box(window, backend):
+    def script(driver, robot):
+        pads.key(pygame.K_w)
+        yield after(0.2)
+        assert driver.commands == 0
+        pads.key(pygame.K_SPACE)
+        yield lambda: driver.commands >= 4
+
+    rows = drive(window, script, {**backend, "workspace_mm": [-50, 50, -50, 50, -50, 25], "jog_speed_mm_s": 200})
+    heights = [float(row["executed_z_mm"]) for row in rows]
+    assert heights[:4] == [10, 20, 25, 25] and float(rows[3]["operator_z_mm"]) == 35
+    assert all(abs(b - a) <= HOP_MM for a, b in itertools.pairwise(heights))
+
+
+_SERVE_WITH_A_PAD = """
+import os, runpy, sys, threading
+from tests import pads
+pad = pads.VirtualPad()
+threading.Thread(target=lambda: [exec(line) for line in sys.stdin], daemon=True).start()
+sys.argv = ["serve", "--backend", "sim", "--joystick", "--port", "0"]
+runpy.run_module("robot.serve", run_name="__main__")
+"""
+
+
+def test_a_pad_on_the_robots_computer_drives_and_stops_it(window):
+    with background(sys.executable, "-c", _SERVE_WITH_A_PAD, stdin=-1, cwd=ROOT) as server:
+        host = next(line for line in server.stdout if line.startswith("listening")).split()[2]
+
+        def script(driver, robot):
+            yield lambda: window.joysticks[-1].read().source != "keyboard"
+            print("pad.stick(0, 1); pad.button(pads.SHOULDER)", file=server.stdin, flush=True)
+            yield lambda: wheels(driver) == (320, 320)
+            print("pad.button(pads.B)", file=server.stdin, flush=True)
+            yield lambda: "robot's computer" in robot.line.status()["stopped"]
+
+        drive(window, script, host=host)
+
+
+def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monkeypatch, capsys):
+    def script():
+        yield after(0.3)
+        pads.key(pygame.K_LEFT)
+        pads.key(pygame.K_SPACE)
+        yield lambda: Path("lesson/steps.csv").read_text(encoding="utf-8").count("spin_left") >= 2
+
+    pads.act(window, script())
+    monkeypatch.setattr("brain.console.window.Window", lambda *args: window)
+    monkeypatch.setattr(sys, "argv", ["teleop", "--out", "lesson", "--json"])
+    main()
+    taught = json.loads(capsys.readouterr().out)["steps"]
+    assert "spin_left" in Path("lesson/report.html").read_text(encoding="utf-8")
+    options = "--config", "lesson/settings.json", "--set", "report=false", "--steps", 5
+    assert summary_of("brain.run", "--policy", "lesson", *options)["steps"] == 5
+    assert summary_of("brain.console", "lesson")["steps"] == taught >= 2
+
+
+def test_200_steps_of_an_imperfect_driver_halve_the_steps_needed():
+    results = teaching(12)
+    assert results["taught"]["steps"] <= results["alone"]["steps"] / 2
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        (["--task", "shake", "--assist"], "rover"),
+        (["--set", "dead_zone=2"], "0 to 0.9"),
+        (["--seconds", "nan"], "more than 0"),
+    ],
+)
+def test_mistakes_get_one_line(options, cause):
+    assert cause in refusal_of("brain.teleop", *options)

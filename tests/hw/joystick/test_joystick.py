@@ -1,0 +1,140 @@
+import math
+from pathlib import Path
+
+import pygame
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hw.joystick import HOLD, KEYBOARD, STOP, Input, combined, without_dead_zone
+from hw.joystick.calibration import calibrate, raw_values, save_calibration
+from hw.joystick.driver import PygameJoystick
+from hw.support.errors import UserError
+from tests import pads
+from tests.helpers import refusal_of
+from tests.pads import VirtualPad
+
+
+@pytest.fixture
+def joystick():
+    with pads.fresh_sdl():
+        yield PygameJoystick()
+
+
+def plug(joystick, **kind):
+    pad = VirtualPad(**kind)
+    joystick.read()
+    joystick.read()
+    return pad
+
+
+def test_a_pad_plugged_in_later_works_without_window_focus(joystick):
+    pygame.display.set_mode((50, 50), pygame.HIDDEN)
+    assert joystick.read() == Input() and not pygame.key.get_focused()
+    pad = plug(joystick)
+    pad.stick(0, 1)
+    pad.axis(pads.RIGHT_X, -1)
+    pad.button(pads.SHOULDER)
+    now = joystick.read()
+    assert now[:6] == (0, pytest.approx(1), pytest.approx(-1), 0, True, (HOLD,))
+    assert joystick.read().pressed == ()
+
+
+def test_another_axis_order_gives_the_same_layout(joystick):
+    pad = plug(joystick, mapping="leftx:a3,lefty:a2,righttrigger:a0,b:b7", rest=(-1, 0, 0, 0, 0, 0))
+    pad.axis(2, -1)
+    pad.axis(0, 1)
+    pad.button(7)
+    now = joystick.read()
+    assert (now.x, now.y, now.held, now.pressed) == (0, pytest.approx(1), True, (HOLD, STOP))
+
+
+@pytest.mark.parametrize("at_first, released", [(-1, -1), (0, 0), (0, -1)])
+def test_a_trigger_holds_only_while_pulled_wherever_it_rests(joystick, at_first, released):
+    pad = plug(joystick, rest=(0, 0, 0, 0, at_first, at_first))
+    held = []
+    for value in (at_first, at_first + 0.3, 1, released, released + 0.3, 1, released):
+        pad.axis(pads.RIGHT_TRIGGER, value)
+        held.append(joystick.read().held)
+    assert held == [False, False, True, False, False, True, False]
+
+
+def test_unplugging_is_told_apart_from_letting_go(joystick):
+    pad = plug(joystick)
+    pad.button(pads.SHOULDER)
+    pad.stick(1, 0)
+    assert joystick.read().held
+    pad.unplug()
+    assert joystick.read() == Input(unplugged=True)
+    assert joystick.read() == Input()
+
+
+def test_a_button_that_is_down_at_plugging_in_does_not_count(joystick):
+    pad = VirtualPad()
+    pad.button(pads.SHOULDER)
+    assert not joystick.read().held and not joystick.read().held
+
+
+def test_the_keyboard_stands_in_and_lets_go_with_the_focus(joystick):
+    for code in (pygame.K_SPACE, pygame.K_UP, pygame.K_LEFT):
+        pads.key(code)
+    pads.tap(pygame.K_ESCAPE)
+    now = joystick.read()
+    assert (now.held, now.source, STOP in now.pressed) == (True, KEYBOARD, True)
+    assert (now.x, now.y) == pytest.approx((-(0.5**0.5), 0.5**0.5))
+    pygame.event.post(pygame.event.Event(pygame.WINDOWFOCUSLOST))
+    assert joystick.read() == Input()
+
+
+def test_one_device_cannot_hold_for_the_stick_of_another():
+    assert combined(Input(held=True), Input(y=1.0, pressed=(STOP,), source="pad")) == Input(held=True, pressed=(STOP,))
+
+
+@given(st.floats(-1, 1), st.floats(-1, 1), st.floats(0, 0.9))
+def test_the_dead_zone_keeps_direction_and_never_amplifies(x, y, dead_zone):
+    new_x, new_y = without_dead_zone(x, y, dead_zone)
+    assert math.hypot(new_x, new_y) <= min(1, math.hypot(x, y)) + 1e-9
+    assert (new_x == new_y == 0) == (math.hypot(x, y) <= dead_zone)
+    assert new_x * y == pytest.approx(new_y * x) and new_x * x >= 0
+
+
+@pytest.mark.parametrize("trigger_at_first, trigger_released", [(-1, -1), (0, 0), (0, -1)])
+def test_an_unknown_stick_moves_nothing_until_calibrated(joystick, trigger_at_first, trigger_released):
+    rest = (1, trigger_at_first, 0, 0)  # a throttle at full, a trigger, and then the stick
+    pad = plug(joystick, known=False, rest=rest)
+    pad.button(0)
+    now = joystick.read()
+    assert "--calibrate" in now.source and now[:5] == Input()[:5]
+    pad.button(0, False)
+
+    def person():
+        yield
+        stop = pad.button, 4, 0
+        gestures = [(pad.axis, 1, trigger_released), stop, (pad.axis, 3, 0), (pad.axis, 3, 0), (pad.axis, 2, 0)]
+        for move, number, released in [*gestures, stop, stop, stop]:
+            for value in (1, released):
+                move(number, value)
+                yield from range(60)  # longer than it takes to count as settled
+
+    def sample():
+        next(hand)
+        pygame.event.pump()
+        return raw_values(pad.device)
+
+    hand, said = person(), []
+    path = Path(save_calibration(pad.device, calibrate(sample, said.append)))
+    assert said.count("That one is taken. Use another.") == 1
+    pad.unplug()
+    pad = plug(joystick, known=False, rest=rest)
+    assert joystick.read()[:5] == Input()[:5]
+    pad.axis(3, 1)
+    pad.axis(1, 1)
+    pad.button(4)
+    assert joystick.read()[:6] == (0, pytest.approx(1), 0, 0, True, (HOLD, STOP))
+    path.write_text('{"x": [99, 0, 1]}', encoding="utf-8")
+    with pytest.raises(UserError, match="--calibrate"):
+        PygameJoystick()
+
+
+def test_the_command_says_when_there_is_no_pad():
+    assert "No pad" in refusal_of("hw.joystick", "--calibrate")
