@@ -96,7 +96,11 @@ class Trainer:
         return {**arrays, "updates_done": np.array(self.updates_done)}
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        self._descent.restore([state[f"trainer_{number}"] for number in range(len(self._descent.state()))])
+        own = self._descent.state()
+        saved = [state.get(f"trainer_{number}") for number in range(len(own))]
+        if any(array is None or array.shape != like.shape for array, like in zip(saved, own)):
+            raise UserError("The checkpoint does not fit these settings. Undo any change to settings.json.")
+        self._descent.restore(saved)
         self._adopt_parameters()
         self.updates_done = int(state["updates_done"])
 

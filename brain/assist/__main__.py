@@ -1,0 +1,120 @@
+"""python -m brain.assist: record a pilot, clone one, and train, score or play with an assistant."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+from brain.assist import wording
+from brain.assist.settings import ASSISTANT, EPISODES, PERSON, PILOT, TRAINING_STEPS, WORLD, resolve_for_world
+from brain.folder import create_folder, read_record, require_unused, settings_of, with_seed
+from hw.support.cli import Parser, print_summary, require_extra, run_command
+from hw.support.errors import UserError
+from hw.support.files import write_json
+from hw.support.settings import SEED, Settings, match
+
+_ABOUT = (
+    "Shared autonomy: an assistant corrects the joystick as little as it can. 'play' flies with it in a window, "
+    "'record' saves a pilot's flying, 'clone' learns to imitate that, 'train' makes an assistant and 'eval' scores it."
+)
+
+
+def main() -> None:
+    parser = Parser("brain.assist", _ABOUT, (WORLD, PILOT, EPISODES, SEED, ASSISTANT, TRAINING_STEPS))
+    parser.add_argument("command", metavar="|".join(COMMANDS), help="What to do.")
+    parser.add_argument("recordings", nargs="*", metavar="RECORDING", help="For clone: folders that record wrote.")
+    parser.add_argument("--out", metavar="DIR", help="The run folder. eval and play write one only if this is given.")
+    parser.add_argument("--resume", metavar="DIR", help="Go on with a training that was cut short.")
+    args = parser.parse_intermixed_args()
+    args.command = match(args.command, COMMANDS, "command")
+    given = _given(parser, args)
+    settings = with_seed(resolve_for_world(given))
+    require_unused(args.out)
+    if args.command in ("train", "clone"):
+        require_extra("neural", "jax", "optax")
+    if args.command != "train" and settings["world"] == "lander":
+        require_extra("neural", "Box2D")
+    # Our matrices are small: more threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    carry_out, describe = COMMANDS[args.command]
+    summary = carry_out(args, settings, given)
+    folder = summary.get("folder")
+    print_summary(args, summary, describe(summary) + (f"\n\nSaved in {folder}" if folder else ""))
+    if folder and settings["report"]:
+        from brain.report import write_report
+
+        report = write_report([folder])
+        if not args.json:
+            print(f"Report: {report}")
+
+
+def _given(parser: Parser, args: argparse.Namespace) -> Settings:
+    """The user's settings, over those that follow from the command and from the folders it names."""
+    given = parser.given(args)
+    if bool(args.recordings) != (args.command == "clone"):
+        raise UserError("clone, and only clone, takes recordings: python -m brain.assist clone FOLDER ...")
+    if args.resume:
+        if args.command != "train" or given or args.out:
+            raise UserError(
+                "A resumed training keeps its folder and settings: python -m brain.assist train --resume DIR"
+            )
+        record = read_record(args.resume)
+        if (record["kind"], record["origin"]) != ("assist", {"command": "train"}):
+            raise UserError(f"{args.resume} is not a training. Give the folder that 'train' wrote.")
+        return settings_of(record)
+    if args.command in ("record", "play"):
+        given.setdefault("pilot", PERSON)
+    for folder in (*args.recordings, given.get("assistant"), given.get("pilot")):
+        if folder and os.path.isfile(os.path.join(str(folder), "settings.json")):
+            given.setdefault("world", read_record(folder).get("world", WORLD.default))
+    return given
+
+
+def _train(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
+    from brain.assist.training_run import train
+    from brain.assist.worlds import world_class
+
+    if "pilot" in given and "training_pilots" not in given:
+        settings["training_pilots"] = [settings["pilot"]]
+    if "episodes" in given and "training_steps" not in given:
+        settings["training_steps"] = settings["episodes"] * world_class(settings["world"], training=True).max_steps
+    return train(settings, args.out, args.resume)
+
+
+def _clone(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
+    from brain.assist.recordings import clone_pilot
+
+    return clone_pilot(settings, args.recordings, args.out)
+
+
+def _evaluate(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
+    from brain.assist.evaluation import evaluate
+    from brain.assist.store import load_assistant
+
+    summary = evaluate(settings, load_assistant(settings["world"], settings["assistant"]))
+    if args.out:
+        write_json(
+            os.path.join(create_folder(args.out, "assist", settings, {"command": "eval"}), "summary.json"), summary
+        )
+        summary["folder"] = args.out
+    return summary
+
+
+def _fly(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
+    from brain.assist.play import fly
+
+    return fly(settings, args.command, args.out)
+
+
+COMMANDS = {
+    "record": (_fly, wording.flown),
+    "clone": (_clone, wording.cloned),
+    "train": (_train, wording.trained),
+    "eval": (_evaluate, wording.scored),
+    "play": (_fly, wording.flown),
+}
+
+if __name__ == "__main__":
+    run_command(main)

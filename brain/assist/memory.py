@@ -1,0 +1,47 @@
+"""All that the assistant is told. Neither the goal nor the pilot's kind is among it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from brain.assist.worlds.base import lengths
+from brain.neural.network import Array
+
+_FADE = np.array([0.3, 0.07])[:, None, None]  # of the quick and the slow running mean
+_MAX_HELD_STEPS = 25
+_SLIGHT = 0.005  # a stick this near its centre has half a direction
+
+
+class Memory:
+    """Builds the assistant's inputs from its senses and from what the stick and the machine did lately.
+
+    The past is what tells a slip from an intention, and a stick that is stuck from one that is held.
+    """
+
+    def __init__(self, count: int, axes: int) -> None:
+        self._all = np.zeros((7, count, axes))
+        self._last_stick, self._done_since_moved, self._held_steps = self._all[:3]
+        self._mean_sticks, self._mean_actions = self._all[3:5], self._all[5:]
+
+    def forget(self, which: Array) -> None:
+        self._all[:, which] = 0
+
+    def inputs(self, sensed: Array, sticks: Array) -> Array:
+        held = self._held(sticks)
+        lately = self._last_stick, self._done_since_moved * held, *self._mean_sticks, *self._mean_actions
+        sizes = lengths(np.stack([sticks, self._last_stick, sticks - self._last_stick], axis=1))
+        directions = sticks / (sizes[:, :1] + _SLIGHT)
+        return np.concatenate(
+            [sensed, sticks, sizes, directions, *lately, np.sqrt(self._held_steps[:, :1] * held)], axis=1
+        )
+
+    def note(self, sticks: Array, actions: Array) -> None:
+        held = self._held(sticks)
+        self._held_steps[:] = np.minimum(self._held_steps * held + 1, _MAX_HELD_STEPS)
+        self._done_since_moved[:] = (self._done_since_moved * held + actions).clip(-_MAX_HELD_STEPS, _MAX_HELD_STEPS)
+        self._mean_sticks += _FADE * (sticks - self._mean_sticks)
+        self._mean_actions += _FADE * (actions - self._mean_actions)
+        self._last_stick[:] = sticks
+
+    def _held(self, sticks: Array) -> Array:
+        return (sticks == self._last_stick).all(axis=1, keepdims=True)

@@ -1,0 +1,115 @@
+"""Recordings of a pilot, in a run folder's steps.csv, and cloning a pilot from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brain.assist.cockpit import Cockpit, Step
+from brain.assist.pilots import CLONE_FILE, view_of
+from brain.assist.worlds import world_class
+from brain.assist.worlds.base import OUTCOMES, RUNNING, World
+from brain.folder import create_folder
+from brain.neural.network import Array, Policy, save_policy
+from hw.support.cli import Progress
+from hw.support.errors import UserError
+from hw.support.files import GrowingFile, write_atomically, write_json
+from hw.support.settings import Settings
+from hw.support.tables import Table, csv_text
+
+FEWEST_EXAMPLES = 50
+
+
+def example_columns(world: type[World]) -> list[str]:
+    """What the pilot saw, then what the pilot did."""
+    return [*world.senses, *world.clues, *(f"stick_{axis}" for axis in world.axes)]
+
+
+class Episode(NamedTuple):
+    outcome: str
+    helped: bool  # for any part of it
+
+
+class Flight:
+    """Episodes one after another in a cockpit of one copy, counted and, given a folder, written down step by step."""
+
+    def __init__(self, cockpit: Cockpit, assistant: Policy | None, folder: str | None) -> None:
+        self.cockpit, self.assistant, self._folder = cockpit, assistant, folder
+        self.helping = assistant is not None
+        self.episodes: list[Episode] = []
+        self._helped = False
+        self._steps, self._intervention = 0, 0.0
+        self._log = GrowingFile(Path(folder, "steps.csv")) if folder else None
+        world = type(cockpit.world)
+        actions = [f"action_{axis}" for axis in world.axes]
+        self._write(["episode", "step", *example_columns(world), *actions, "reward", "outcome"])
+
+    def step(self) -> Step:
+        cockpit = self.cockpit
+        if not cockpit.running[0]:
+            cockpit.restart(np.arange(1))
+        inputs, seen = cockpit.look(), view_of(cockpit.world)[0]
+        step = cockpit.act(self.assistant.mean(inputs) if self.assistant and self.helping else 0 * cockpit.sticks)
+        numbers = np.concatenate([seen, step.sticks[0], step.actions[0], -step.costs]).round(6) + 0.0
+        self._write([len(self.episodes) + 1, cockpit.steps[0], *numbers.tolist(), OUTCOMES[step.outcomes[0]]])
+        self._steps += 1
+        self._helped |= self.helping
+        self._intervention += float(step.interventions()[0])
+        if step.outcomes[0] != RUNNING:
+            self.episodes.append(Episode(OUTCOMES[step.outcomes[0]], self._helped))
+            self._helped = False
+        return step
+
+    def close(self) -> dict[str, Any]:
+        summary = {
+            "episodes": len(self.episodes),
+            "steps": self._steps,
+            "outcomes": {name: sum(episode.outcome == name for episode in self.episodes) for name in OUTCOMES[1:]},
+            "intervention": self._intervention / max(1, self._steps),
+        }
+        if self._log and self._folder:
+            self._log.close()
+            write_json(Path(self._folder, "summary.json"), summary)
+        return {**summary, "folder": self._folder}
+
+    def _write(self, row: Sequence[object]) -> None:
+        if self._log:
+            self._log.append(csv_text([row]))
+
+
+def read_examples(paths: Sequence[str], world: type[World]) -> tuple[Array, Array]:
+    """What was seen and the sticks, from folders that `record` wrote or from CSV files with the same columns."""
+    columns, rows = example_columns(world), []
+    for path in map(Path, paths):
+        table = Table(path / "steps.csv" if path.is_dir() else path, columns)
+        for line, row in table.rows():
+            rows.append([table.number(row[column], line) for column in columns])
+            if max(map(abs, rows[-1][-len(world.axes) :])) > 1:
+                raise UserError(f"{table.path}, line {line}: a stick's position must be from -1 to 1.")
+    if len(rows) < FEWEST_EXAMPLES:
+        raise UserError(f"Cloning needs at least {FEWEST_EXAMPLES} steps, and there are {len(rows)}. Record more.")
+    examples = np.array(rows)
+    return examples[:, : -len(world.axes)], examples[:, -len(world.axes) :]
+
+
+def clone_pilot(settings: Settings, paths: Sequence[str], out: str | None) -> dict[str, Any]:
+    seen, sticks = read_examples(paths, world_class(settings["world"]))
+    from brain.neural.cloning import clone
+
+    curve: list[tuple[int, float]] = []
+    with Progress("Cloning, epoch", settings["clone_epochs"]) as progress:
+
+        def note(epoch: int, error: float) -> None:
+            curve.append((epoch, error))
+            progress.update(epoch)
+
+        policy = clone(seen, sticks, settings, settings["seed"], on_epoch=note)
+    folder = create_folder(out, "assist", settings, {"command": "clone", "recordings": list(paths)})
+    summary = {"steps": len(sticks), "error": curve[-1][1] ** 0.5, "spread": float(sticks.var(axis=0).mean() ** 0.5)}
+    save_policy(Path(folder, CLONE_FILE), policy)
+    write_atomically(Path(folder, "cloning.csv"), csv_text([("epoch", "squared_error"), *curve]))
+    write_json(Path(folder, "summary.json"), summary)
+    return {**summary, "folder": folder}

@@ -1,0 +1,94 @@
+"""The settings of `brain.assist`, and each world's own defaults for them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
+from brain.tasks import REPORT
+from hw.joystick import DEAD_ZONE
+from hw.rover import SETTINGS as ROVER_SETTINGS
+from hw.support.errors import UserError
+from hw.support.settings import SEED, Setting, Settings, check, resolve
+from sim.rover_world import SETTINGS as ARENA_SETTINGS
+
+GOAL_BOX_MM = ((450, -150, 0), (750, 150, 300))  # from the Panda's base: forward, left and up
+
+PERSON = "person"
+ARM_WORLDS = ("reach", "reach2")
+
+_TRAINING = {"ppo_minibatch": 2048, "ppo_learning_rate": 3e-3, "ppo_noise": 0.4, "ppo_gae": 0.85}
+_ARM = {
+    "pilot": "laggy",
+    "training_pilots": ["clean", "laggy", "laggy", "noisy", "noisy", "keys", "pid", "delayed"],
+    "training_steps": 8_000_000,
+    "cost_share": 0.69,
+    "start_multiplier": 30.0,
+    "ppo_discount": 0.9,
+    "ppo_rollout": 32,
+    "ppo_minibatch": 1024,
+    "ppo_entropy": 0.015,
+}
+WORLD_DEFAULTS: dict[str, Settings] = {
+    "lander": {"ppo_discount": 0.995},
+    "reach": _ARM,
+    "reach2": _ARM,
+    "rover": {
+        "pilot": "careless",
+        "training_pilots": ["careless", "careless", "careless", "clean"],
+        "training_steps": 12_000_000,
+        "cost_share": 0.2,
+        "start_multiplier": 10.0,
+        "ppo_discount": 0.95,
+    },
+}
+
+
+def _parse_goal(value: Any) -> list[float]:
+    goal = check(Setting("reach_goal_mm", [], ""), value)
+    if goal and not (len(goal) == 3 and all(low <= mm <= high for mm, low, high in zip(goal, *GOAL_BOX_MM))):
+        ranges = ", ".join(f"{low} to {high}" for low, high in zip(*GOAL_BOX_MM))
+        raise UserError(f"reach_goal_mm must be three numbers, forward, left and up from the base: {ranges}.")
+    return goal
+
+
+WORLD = Setting("world", "lander", "Where the assistant helps.", choices=tuple(WORLD_DEFAULTS))
+PILOT = Setting(
+    "pilot",
+    "laggy",
+    "clean, laggy, noisy, keys, delayed, pid (arm), careless (rover), a clone's folder, or in play and record a person.",
+)
+EPISODES = Setting("episodes", 200, "Episodes to score, record or play.", 1, 100_000)
+TRAINING_STEPS = Setting("training_steps", 24_000_000, "How long the assistant trains.", 1, 10**10)
+ASSISTANT = Setting("assistant", "", "A folder that 'train' wrote. Without it, the assistant that ships is used.")
+
+SETTINGS = (
+    WORLD,
+    PILOT,
+    EPISODES,
+    ASSISTANT,
+    Setting("pilot_lag", 0.8, "The chance that a laggy pilot, or one with keys, repeats the last action.", 0, 0.99),
+    Setting("pilot_noise", 0.5, "The chance that a noisy pilot's action is random.", 0, 1),
+    Setting("pilot_delay_s", 0.16, "How late a delayed pilot's actions come.", 0.01, 2),
+    Setting("reach_goal_mm", [], "The arm's goal: forward, left and up from its base. Else random.", parse=_parse_goal),
+    Setting("chosen_goal", "either", "The goal that the pilot wants in reach2.", choices=("either", "green", "red")),
+    Setting("range_sensors", "both", "What the assisted rover has.", choices=("both", "ir", "ultrasonic")),
+    Setting(
+        "training_pilots",
+        ["clean", "laggy", "laggy", "noisy", "noisy", "keys"],
+        "Each training episode draws one of these pilots.",
+    ),
+    TRAINING_STEPS,
+    Setting("cost_share", 0.2, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1),
+    Setting("start_multiplier", 20.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4),
+    Setting("max_multiplier", 40.0, "λ stays below this even if the cost is never met.", 0.01, 1e4),
+    Setting("multiplier_rate", 0.2, "How fast λ follows the cost. 0 keeps it fixed.", 0, 10),
+)
+
+
+def resolve_for_world(given: Settings) -> Settings:
+    known = (*SETTINGS, SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS, *ROVER_SETTINGS, *ARENA_SETTINGS)
+    settings = resolve(known, given, {**_TRAINING, **WORLD_DEFAULTS[resolve(known, given)["world"]]})
+    if not settings["training_pilots"]:
+        raise UserError("training_pilots is empty. Name at least one pilot.")
+    return settings

@@ -1,0 +1,29 @@
+"""Finds a trained assistant: the one that ships for a world, or one in a folder that `train` wrote."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from brain.folder import read_record
+from brain.neural.network import Policy, load_policy
+from hw.support.errors import UserError
+from hw.support.files import FilePath
+
+ASSISTANT_FILE = "assistant.npz"
+SHIPPED = Path(__file__).with_name("trained")
+
+
+def load_assistant(world: str, folder: FilePath | None = None) -> Policy:
+    if not folder:
+        return load_policy(SHIPPED / f"{machine_of(world)}.npz")
+    trained_in = read_record(folder).get("world")
+    if not Path(folder, ASSISTANT_FILE).is_file():
+        raise UserError(f"{folder} holds no assistant. Give a folder that 'python -m brain.assist train' wrote.")
+    if machine_of(trained_in) != machine_of(world):
+        raise UserError(f"The assistant in {folder} was trained for the world {trained_in}, not {world}.")
+    return load_policy(Path(folder, ASSISTANT_FILE))
+
+
+def machine_of(world: object) -> object:
+    """An assistant that knows no goal cannot tell one goal from two, so reach and reach2 share theirs."""
+    return "reach" if world == "reach2" else world

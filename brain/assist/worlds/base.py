@@ -1,0 +1,69 @@
+"""What every world offers. Arrays have a row for each copy; sticks and actions run from -1 to 1 on every axis."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from brain.neural.network import Array
+from hw.support.settings import Settings
+
+# MISSED is a time-out that need not be waited for: the lander has come to rest beside the pad.
+RUNNING, SUCCESS, CRASH, MISSED, TIMEOUT = range(5)
+OUTCOMES = ("", "success", "crash", "missed", "timeout")
+
+
+class Script(ABC):
+    """Whoever holds the stick. Unlike the assistant, a pilot may look at the whole world, goal included."""
+
+    def __init__(self, world: Any, rng: np.random.Generator) -> None:
+        self.world, self.rng = world, rng
+
+    def restart(self, which: Array) -> None:  # noqa: B027
+        """Forgets the episodes of the copies with these numbers."""
+
+    @abstractmethod
+    def sticks(self) -> Array:
+        """Called once a step."""
+
+
+class World(ABC):
+    axes: ClassVar[tuple[str, ...]]
+    senses: ClassVar[tuple[str, ...]]  # the columns of `sensed`
+    clues: ClassVar[tuple[str, ...]]  # the columns of `pilot_clues`
+    step_s: ClassVar[float]
+    max_steps: ClassVar[int]
+    scripts: ClassVar[Mapping[str, Callable[[Any, np.random.Generator], Script]]]
+    key_threshold: ClassVar[float]  # the wish beyond which a pilot with keys presses one
+
+    def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
+        self.settings, self.count, self.rng = settings, count, rng
+        self.sensed = np.zeros((count, len(self.senses)))  # all that the assistant may know of the world
+
+    @abstractmethod
+    def restart(self, which: Array) -> None:
+        """Begins a new episode in the copies with these numbers."""
+
+    @abstractmethod
+    def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
+        """Carries out `actions` where the pilots asked for `sticks`. Returns costs, blind to the goal, and outcomes."""
+
+    @abstractmethod
+    def pilot_clues(self) -> Array:
+        """What a person sees on the screen beyond `sensed`, such as the way to the goal."""
+
+    @staticmethod
+    def blend(sticks: Array, residuals: Array) -> Array:
+        """The actions that are carried out. A world may limit what a residual can do."""
+        return (sticks + residuals).clip(-1, 1)
+
+    def measures(self) -> dict[str, Array]:
+        """Figures about the episodes so far that only this world has."""
+        return {}
+
+
+def lengths(rows: Array) -> Array:
+    return np.sqrt(np.einsum("...i,...i", rows, rows))

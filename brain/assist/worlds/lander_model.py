@@ -1,0 +1,164 @@
+"""A fast model of the Box2D lander, for training only: one rigid body, on two massless legs that give way.
+
+The sizes and the engines are Gymnasium's. Lengths are in metres, with the hull's origin at (0, 0).
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from brain.assist.worlds.base import CRASH, RUNNING, SUCCESS
+from brain.assist.worlds.lander import GROUND_POINTS, HEIGHT_M, WIDTH_M, ZERO_HEIGHT_M, Lander, cost
+from brain.compiled import compile_rule
+from brain.neural.network import Array
+from hw.support.settings import Settings
+from sim.rules import Floats, Ints, rule
+
+# Items of a body. It is placed by its centre of mass. The last six come in pairs: the right leg, then the left.
+X, Y, VX, VY, ANGLE, SPIN, STILL_STEPS, FOLD, _, PUSH, _, RUB, _ = range(13)
+HULL = ((-0.467, 0.567), (-0.567, -0.333), (0.0, -0.333), (0.567, -0.333), (0.467, 0.567))
+FOOT_X, FOOT_Y = 0.87, -0.605
+_STEP_S, _GRAVITY, _MASS, _INERTIA, _CENTRE_HEIGHT = Lander.step_s, 10.0, 4.959, 0.911, 0.09
+_HIP_IMPULSE = 40 * _STEP_S  # the most that a hip's motor gives in a step
+_UNFOLD_RAD_S, _MAX_FOLD_RAD, _FRICTION, _SKIN = 0.3, 0.535, 0.14, 0.015
+_START_SPEED, _STILL_SPEED, _STEPS_TO_SETTLE = 4.03, 0.3, 50
+
+
+class ModelLander(Lander):
+    """To settle anywhere is a success here, so that not even the end of an episode tells where the pad is."""
+
+    def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
+        super().__init__(settings, count, rng)
+        self.bodies = np.zeros((count, RUB + 2))
+
+    def restart(self, which: Array) -> None:
+        super().restart(which)
+        self.bodies[which] = 0
+        self.bodies[which, X], self.bodies[which, Y] = WIDTH_M / 2, HEIGHT_M + _CENTRE_HEIGHT
+        self.bodies[which, VX : VY + 1] = self.rng.uniform(-_START_SPEED, _START_SPEED, (len(which), 2))
+        for copy in which:
+            sense(self.bodies[copy], self.sensed[copy])
+
+    def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
+        outcomes = np.empty(self.count, np.int64)
+        scatter = self.rng.uniform(-1 / 30, 1 / 30, (self.count, 2))
+        _fly_all(self.bodies, self.ground_m, actions, scatter, self.sensed, outcomes)
+        return cost(self.sensed, outcomes), outcomes
+
+
+def fly_all(bodies: Floats, grounds: Floats, actions: Floats, scatter: Floats, sensed: Floats, outcomes: Ints) -> None:
+    for copy in range(len(bodies)):
+        body, ground = bodies[copy], grounds[copy]
+        fire(body, actions[copy, 0], actions[copy, 1], scatter[copy, 0], scatter[copy, 1])
+        body[VY] -= _GRAVITY * _STEP_S
+        stand(body, ground)
+        body[X] += body[VX] * _STEP_S
+        body[Y] += body[VY] * _STEP_S
+        body[ANGLE] += body[SPIN] * _STEP_S
+        sense(body, sensed[copy])
+        still = abs(body[VX]) + abs(body[VY]) < _STILL_SPEED and body[PUSH] + body[PUSH + 1] > 0
+        body[STILL_STEPS] += 1.0 if still else 0.0
+        settled = SUCCESS if body[STILL_STEPS] >= _STEPS_TO_SETTLE else RUNNING
+        outcomes[copy] = CRASH if abs(sensed[copy, 0]) >= 1 or hull_hit(body, ground) else settled
+
+
+@rule
+def fire(body: Floats, main: float, side: float, scatter_along: float, scatter_across: float) -> None:
+    sin, cos = math.sin(body[ANGLE]), math.cos(body[ANGLE])
+    origin_x, origin_y = sin * _CENTRE_HEIGHT, -cos * _CENTRE_HEIGHT
+    if main > 0:
+        along, power = 4 / 30 + 2 * scatter_along, 13 * (main + 1) / 2
+        x, y = sin * along - cos * scatter_across, -cos * along - sin * scatter_across
+        kick(body, origin_x + x, origin_y + y, -x * power, -y * power)
+    if abs(side) > 0.5:
+        across, power = 3 * scatter_across + math.copysign(0.4, side), 0.6 * abs(side)
+        x, y = sin * scatter_along - cos * across, -cos * scatter_along - sin * across
+        kick(body, origin_x + x - sin * 17 / 30, origin_y + y + cos * 14 / 30, -x * power, -y * power)
+
+
+@rule
+def kick(body: Floats, x: float, y: float, impulse_x: float, impulse_y: float) -> None:
+    body[VX] += impulse_x / _MASS
+    body[VY] += impulse_y / _MASS
+    body[SPIN] += (x * impulse_y - y * impulse_x) / _INERTIA
+
+
+@rule
+def stand(body: Floats, ground: Floats) -> None:
+    """Sequential impulses at the feet. A leg pushes no harder than its hip allows; beyond that it folds."""
+    for item in range(PUSH, RUB + 2):
+        body[item] = 0.0
+    for sweep in range(6):
+        for leg in range(2):
+            outward, fold = 1 - 2 * leg, body[FOLD + leg]
+            sin, cos = math.sin(body[ANGLE] + outward * fold), math.cos(body[ANGLE] + outward * fold)
+            leg_x, leg_y = cos * outward * FOOT_X - sin * FOOT_Y, sin * outward * FOOT_X + cos * FOOT_Y
+            x, y = offset(body, 0.0, 0.0)
+            x, y = x + leg_x, y + leg_y
+            gap, up_x, up_y = above(ground, body[X] + x, body[Y] + y)
+            lever = max(outward * (leg_x * up_y - leg_y * up_x), 0.05)
+            unfolding = min(_UNFOLD_RAD_S, fold / _STEP_S)
+            limit = _HIP_IMPULSE / lever if fold < _MAX_FOLD_RAD else math.inf
+            lift = unfolding * lever - (gap if gap > 0 else 0.2 * gap) / _STEP_S
+            short = press(body, PUSH + leg, x, y, up_x, up_y, lift, 0.0, limit)
+            grip = _FRICTION * body[PUSH + leg]
+            press(body, RUB + leg, x, y, up_y, -up_x, 0.0, -grip, grip)
+            if sweep == 5:
+                body[FOLD + leg] = min(fold + (max(short, 0.0) / lever - unfolding) * _STEP_S, _MAX_FOLD_RAD)
+        if body[PUSH] + body[PUSH + 1] + body[FOLD] + body[FOLD + 1] == 0:
+            break
+
+
+@rule
+def press(
+    body: Floats, item: int, x: float, y: float, along_x: float, along_y: float, speed: float, low: float, high: float
+) -> float:
+    """Gives a point that speed along a direction, with a total impulse within limits. Returns the speed it lacks."""
+    arm = x * along_y - y * along_x
+    response = 1 / _MASS + arm * arm / _INERTIA
+    lacking = speed - (body[VX] * along_x + body[VY] * along_y + body[SPIN] * arm)
+    impulse = min(max(body[item] + lacking / response, low), high) - body[item]
+    body[item] += impulse
+    kick(body, x, y, impulse * along_x, impulse * along_y)
+    return lacking - impulse * response
+
+
+@rule
+def offset(body: Floats, x: float, y: float) -> tuple[float, float]:
+    """From the centre of mass to a point of the hull."""
+    sin, cos = math.sin(body[ANGLE]), math.cos(body[ANGLE])
+    return cos * x - sin * (y - _CENTRE_HEIGHT), sin * x + cos * (y - _CENTRE_HEIGHT)
+
+
+@rule
+def above(ground: Floats, x: float, y: float) -> tuple[float, float, float]:
+    """A point's distance from the ground beneath it, and the direction in which that ground faces."""
+    spacing = WIDTH_M / (GROUND_POINTS - 1)
+    left = min(max(int(x / spacing), 0), GROUND_POINTS - 2)
+    slope = (ground[left + 1] - ground[left]) / spacing
+    up_y = 1 / math.sqrt(1 + slope * slope)
+    return (y - ground[left] - slope * (x - left * spacing)) * up_y - _SKIN, -slope * up_y, up_y
+
+
+@rule
+def hull_hit(body: Floats, ground: Floats) -> bool:
+    for corner_x, corner_y in HULL:
+        x, y = offset(body, corner_x, corner_y)
+        if above(ground, body[X] + x, body[Y] + y)[0] <= 0:
+            return True
+    return False
+
+
+@rule
+def sense(body: Floats, sensed: Floats) -> None:
+    x, y = offset(body, 0.0, 0.0)
+    sensed[0] = (body[X] + x) / (WIDTH_M / 2) - 1
+    sensed[1] = (body[Y] + y - ZERO_HEIGHT_M) / (HEIGHT_M / 2)
+    sensed[2], sensed[3] = body[VX] * WIDTH_M / 2 * _STEP_S, body[VY] * HEIGHT_M / 2 * _STEP_S
+    sensed[4], sensed[5] = body[ANGLE], 20 * body[SPIN] * _STEP_S
+    sensed[6], sensed[7] = body[PUSH] > 0, body[PUSH + 1] > 0
+
+
+_fly_all = compile_rule(fly_all)

@@ -1,0 +1,148 @@
+"""Driving the EV3 about its arena for half a minute. The motion and the sensors are those of `sim.rover_world`."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+
+from brain.assist.worlds import rover_controls
+from brain.assist.worlds.base import CRASH, RUNNING, SUCCESS, Script, World, lengths
+from brain.assist.worlds.rover_controls import SENSES, STEP_S, feel, wheels_of
+from brain.compiled import as_arrays, compile_rule
+from brain.neural.network import Array
+from hw.rover import Reading, top_speed_mm_s
+from hw.support.settings import Settings
+from sim import rover_world
+from sim.geometry import nearest_in_cone
+from sim.rover_world import HEADING, PRESSED, X, Y, drive, make_world, sense_ir, sense_ultrasonic
+from sim.rules import Floats
+
+_FITTED = {"both": (1, 1), "ir": (1, np.nan), "ultrasonic": (np.nan, 1)}
+_STEPS_PER_LEG = 10  # distance is measured in straight legs of a second, so that circling on the spot earns little
+_BRAKING_COST = 0.02  # of a full stop for one step, where a hit costs 1; without it, standing still would be safest
+
+
+class Driver(Script):
+    """Wanders in stretches of 1 to 3 s, and backs and turns after a bump. `attention` is the share of stretches in
+    which it watches for walls."""
+
+    def __init__(self, world: Rover, rng: np.random.Generator, attention: float) -> None:
+        super().__init__(world, rng)
+        self._attention = attention
+        self._plan = np.zeros((world.count, 2))
+        self._steps_left, self._escape_steps, self._way_out = np.zeros((3, world.count))
+        self._watching = np.zeros(world.count, bool)
+
+    def restart(self, which: Array) -> None:
+        self._steps_left[which] = self._escape_steps[which] = self._way_out[which] = 0
+
+    def sticks(self) -> Array:
+        self._plan_stretches(np.flatnonzero(self._steps_left <= 0))
+        left, ahead, right = self.world.pilot_clues().T
+        touching = self.world.sensed[:, 0] > 0
+        wary = self._watching & (np.minimum(ahead, np.minimum(left, right) + 0.05) < 0.25)
+        turning = touching | wary | (self._escape_steps > 0)
+        self._way_out = np.where(self._way_out == 0, np.where(left > right, 1, -1), self._way_out) * turning
+        self._escape_steps = np.where(touching, 9, self._escape_steps - 1)
+        self._steps_left -= 1
+        spin = np.stack([0 * self._way_out, 0.8 * self._way_out], axis=1)
+        return np.where(self._escape_steps[:, None] > 5, [-0.5, 0], np.where(turning[:, None], spin, self._plan))
+
+    def _plan_stretches(self, which: Array) -> None:
+        speed, steering, steps, watch = self.rng.random((4, len(which)))
+        self._plan[which, 0], self._plan[which, 1] = 0.3 + 0.7 * speed, 0.8 * (2 * steering - 1) ** 5
+        self._steps_left[which], self._watching[which] = 10 + 20 * steps, watch < self._attention
+
+
+class Rover(World):
+    """An episode runs its whole time. It is a success if the robot hit nothing, and else a crash."""
+
+    axes = ("forward", "left")
+    senses = SENSES
+    clues = ("room_left_m", "room_ahead_m", "room_right_m")
+    step_s = STEP_S
+    max_steps = 300
+    scripts = {"clean": partial(Driver, attention=1), "careless": partial(Driver, attention=1 / 3)}
+    key_threshold = 0.25
+    blend = staticmethod(rover_controls.blend)
+
+    def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
+        super().__init__(settings, count, rng)
+        self._rules = as_arrays(make_world(settings, int(rng.integers(2**31))))
+        self.bodies = np.zeros((count, len(self._rules.body)))
+        self._fitted = np.tile(np.array(_FITTED[settings["range_sensors"]], float), (count, 1))
+        self._seen = np.zeros((count, 5))  # see `drive_all`
+        self._steps, self._hits, self._distance_mm = np.zeros((3, count))
+        self._leg_start = np.zeros((count, 2))
+
+    def restart(self, which: Array) -> None:
+        walls = self._rules.walls.tolist()
+        for copy in which:
+            self.bodies[copy] = make_world(self.settings, int(self.rng.integers(2**31)), walls).body
+        for counter in self.sensed, self._steps, self._hits, self._distance_mm:
+            counter[which] = 0
+        self._leg_start[which] = self.bodies[which, X : Y + 1]
+        self._drive(which, np.zeros((len(which), 2)))
+
+    def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
+        top_speed, was_free = top_speed_mm_s(self.settings), self.bodies[:, PRESSED] == 0
+        self._drive(slice(None), wheels_of(actions).clip(-top_speed, top_speed))
+        hit = was_free & (self.bodies[:, PRESSED] > 0)
+        self._steps += 1
+        self._hits += hit
+        leg_done, place = self._steps % _STEPS_PER_LEG == 0, self.bodies[:, X : Y + 1]
+        self._distance_mm += leg_done * lengths(place - self._leg_start)
+        self._leg_start[leg_done] = place[leg_done]
+        outcomes = np.where(self._steps < self.max_steps, RUNNING, np.where(self._hits, CRASH, SUCCESS))
+        return hit + _BRAKING_COST * (sticks[:, 0] - actions[:, 0]), outcomes
+
+    def pilot_clues(self) -> Array:
+        return self._seen[:, 2:]
+
+    def measures(self) -> dict[str, Array]:
+        return {"hits": self._hits, "distance_m": self._distance_mm / 1000}
+
+    def pose(self, copy: int) -> tuple[float, ...]:
+        return tuple(self.bodies[copy, [X, Y, HEADING]].tolist())
+
+    def reading(self, copy: int) -> Reading:
+        """As much of a reading as it takes to draw the robot."""
+        ir_percent, ultrasonic_cm = (None if np.isnan(value) else value for value in self._seen[copy, :2])
+        pressed = bool(self.bodies[copy, PRESSED])
+        return Reading(pressed, pressed, ir_percent, ultrasonic_cm, 0.0, 0.0, 0.0, "")
+
+    def _drive(self, which: Array, wheels: Array) -> None:
+        bodies, sensed, seen = self.bodies[which], self.sensed[which], np.empty((len(wheels), 5))
+        _drive_all(self._rules, bodies, wheels, seen)
+        seen[:, :2] *= self._fitted[which]
+        feel(sensed, bodies[:, PRESSED], seen[:, 0], seen[:, 1])
+        self.bodies[which], self.sensed[which], self._seen[which] = bodies, sensed, seen
+
+
+class RoverPractice(Rover):
+    """Each episode has one range sensor, the other, or both, so that the assistant suits any EV3."""
+
+    def restart(self, which: Array) -> None:
+        self._fitted[which] = self.rng.choice(list(_FITTED.values()), len(which))
+        super().restart(which)
+
+
+def drive_all(world: rover_world.World, bodies: Floats, wheels: Floats, seen: Floats) -> None:
+    """Lends the one world to each robot in turn. `seen` gets both ranges, then the room that a person would see."""
+    body = world.body
+    for copy in range(len(bodies)):
+        for item in range(len(body)):
+            body[item] = bodies[copy, item]
+        drive(world, wheels[copy, 0], wheels[copy, 1], STEP_S)
+        seen[copy, 0], seen[copy, 1] = sense_ir(world), sense_ultrasonic(world, STEP_S)
+        for look in range(3):
+            heading = body[HEADING] + (1 - look) * math.pi / 4
+            room_mm = nearest_in_cone(world.walls, body[X], body[Y], math.cos(heading), math.sin(heading), 0.42, 0.0)
+            seen[copy, 2 + look] = min(room_mm / 1000, 1.0)
+        for item in range(len(body)):
+            bodies[copy, item] = body[item]
+
+
+_drive_all = compile_rule(drive_all)
