@@ -1,19 +1,104 @@
-"""python -m deploy: puts Tandem on a brick."""
+"""python -m deploy: puts Tandem on bricks, fetches their runs, or takes it off again."""
 
 from __future__ import annotations
 
+import argparse
+import sys
+import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from deploy.bundle import write_bundle
-from hw.support.cli import Parser, print_summary, run_command
+from hw.support.cli import Parser, print_summary, run_command, say
+from hw.support.errors import UserError
+from hw.support.settings import Settings
+from robot import roster
+from robot.backends import EMULATE
 
 
-def main() -> None:
-    parser = Parser("deploy", "Put Tandem on an EV3 brick.")
-    parser.add_argument("--bundle", metavar="DIR", required=True, help="Write the tree that a stock brick runs.")
+def main() -> int:
+    parser = _parser()
     args = parser.parse_args()
-    files = write_bundle(Path(args.bundle))
-    print_summary(args, {"bundle": args.bundle, "files": len(files)}, f"Wrote {len(files)} files to {args.bundle}")
+    given = parser.given(args)
+    if (args.bundle or args.fetch or args.remove) and (given or args.policy or (args.port, args.boot) != (None, None)):
+        parser.error("settings, --policy, --port and --boot only go with a deployment")
+    if args.out and not args.fetch:
+        parser.error("--out only goes with --fetch")
+    if args.port is not None and not 0 <= args.port < 65536:
+        parser.error("--port must be from 0 to 65535")
+    if [bool(args.bricks), args.all, bool(args.bundle)].count(True) != 1:
+        parser.error("give either bricks, such as robot@ev3dev.local, or --all, or --bundle DIR")
+    if args.bundle:
+        from deploy.bundle import write_bundle
+
+        files = write_bundle(Path(args.bundle))
+        print_summary(args, {"bundle": args.bundle, "files": len(files)}, f"Wrote {len(files)} files to {args.bundle}")
+        return 0
+    words = args.bricks or [entry.name for entry in roster.entries()]
+    if not words:
+        raise UserError("No robot is deployed from this computer yet. Give a login such as robot@ev3dev.local.")
+    return _visit_all(args, words, _job(args, given))
+
+
+def _parser() -> Parser:
+    parser = Parser("deploy", "Put Tandem on EV3 bricks over ssh, and start their servers.", (EMULATE,))
+    parser.add_argument(
+        "bricks", metavar="BRICK", nargs="*", help="USER@HOST[:SSH_PORT], NAME=USER@HOST, or a name given before."
+    )
+    parser.add_argument("--all", action="store_true", help="Every brick that was deployed from this computer.")
+    parser.add_argument("--policy", metavar="DIR", help="Send this run's table, for the launcher 'demo'.")
+    parser.add_argument("--boot", action=argparse.BooleanOptionalAction, help="Start the server when the brick starts.")
+    parser.add_argument("--port", metavar="N", type=int, help="The server's port. 0 picks a free one.")
+    parser.add_argument("--ssh-config", "-F", metavar="FILE", help="Instead of your usual ssh configuration.")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--fetch", action="store_true", help="Only copy the bricks' runs to this computer.")
+    instead.add_argument("--remove", action="store_true", help="Take Tandem off the bricks. Their runs stay.")
+    instead.add_argument("--bundle", metavar="DIR", help="Only write the tree that a stock brick runs.")
+    parser.add_argument("--out", metavar="DIR", help="Where --fetch puts a folder for each brick. Default: runs.")
+    return parser
+
+
+def _job(args: argparse.Namespace, given: Settings) -> Callable[[Any], Any]:
+    from deploy.bundle import bundle_files
+    from deploy.fetch import fetch
+    from deploy.install import Wishes, install, remove
+    from deploy.ssh import Ssh
+
+    ssh = Ssh(args.ssh_config)
+    if args.fetch:
+        return lambda target: fetch(ssh, target, Path(args.out or "runs"))
+    if args.remove:
+        return lambda target: remove(ssh, target)
+    bundle, wishes = bundle_files(), Wishes(given, args.policy, args.port, args.boot)
+    return lambda target: install(ssh, target, bundle, wishes)
+
+
+def _visit_all(args: argparse.Namespace, words: list[str], job: Callable[[Any], Any]) -> int:
+    from multiprocessing.pool import ThreadPool
+
+    from deploy.targets import Target, targets_of
+
+    def visit(target: Target) -> dict[str, Any]:
+        try:
+            done = job(target)
+        except (UserError, OSError) as error:
+            with one_at_a_time:
+                say(f"{target.name}: {error}")
+            return {"name": target.name, "ok": False, "problems": [str(error)]}
+        if not args.json:
+            with one_at_a_time:
+                print(f"{target.name}: {done.text}", flush=True)
+        return {"name": target.name, "ok": True, "problems": [], **done.facts}
+
+    targets, one_at_a_time = targets_of(words), threading.Lock()
+    if sys.stderr.isatty() and not (args.fetch or args.remove):
+        say("Deploying. A brick needs a minute or two the first time.")
+    # Unlike an executor's threads, these do not go on asking for passwords after Ctrl-C.
+    with ThreadPool(len(targets)) as pool:
+        robots = pool.map(visit, targets)
+    if args.json:
+        print_summary(args, {"robots": robots}, "")
+    return 0 if all(robot["ok"] for robot in robots) else 2
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import Any
 from hw.support.cli import Parser
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings, resolve
-from robot.backends import KIND_OF_TASK, backend_and_task, kind_module, known_settings
+from robot.backends import KIND_OF_TASK, TASK_DEFAULTS, backend_and_task, kind_module, known_settings
 from robot.client import Line, LocalLine
 
 
@@ -63,11 +63,10 @@ def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> N
     pretending = wanted["backend"] == "sim" or wanted["emulate"]
     if pretending and served["backend"] != "sim" and not served["emulate"]:
         raise UserError(f"{host} is a real robot. To drive it, give --backend {served['backend']}.")
+    task_defaults = TASK_DEFAULTS.get(wanted["task"], {})
     for setting in known_settings(kind):
         name = setting.name
-        if (
-            name not in ("backend", "emulate")
-            and name in served
-            and wanted[name] not in (setting.default, served[name])
-        ):
+        if name in ("backend", "emulate") or name not in served:
+            continue
+        if wanted[name] not in (task_defaults.get(name, setting.default), served[name]):
             raise UserError(f"{name} belongs to the server on {host}, where it differs. Set it there instead.")

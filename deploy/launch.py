@@ -1,0 +1,76 @@
+"""What the launchers learn, resume and demo run on the brick: a run with its score on the screen."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from brain import q_table
+from brain.session import Outcome, resume_run, start_run
+from brain.tasks import run_settings
+from deploy.screen import Screen
+from hw.support.cli import run_command
+from hw.support.errors import Fault, UserError
+from hw.support.files import read_document
+from hw.support.settings import Settings
+
+# A table only makes sense with the states and the motions that it was learned with.
+_OF_THE_TABLE = ("actions", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s")
+
+
+def demonstration(given: Settings, policy: str) -> Settings:
+    """The settings that drive a robot by the table in `policy`."""
+    path = os.path.join(policy, "settings.json")
+    earlier = read_document(path) if os.path.isfile(path) else {}
+    of_the_table = {name: earlier[name] for name in _OF_THE_TABLE if name in earlier}
+    return {**given, **of_the_table, "policy": policy, "frozen": True}
+
+
+def main() -> int:
+    launcher, version, runs = sys.argv[1:]
+    screen = Screen()
+    try:
+        outcome = _run(launcher, os.path.abspath(version), runs, screen)
+    except (UserError, Fault) as error:
+        screen.leave_up(str(error))
+        return 2
+    except OSError as error:
+        screen.leave_up(f"Cannot save the run: {error.strerror}.")
+        return 2
+    if isinstance(outcome.cut_short_by, KeyboardInterrupt):
+        return 130  # another program wants the motors
+    trouble = getattr(outcome.cut_short_by, "strerror", outcome.cut_short_by)
+    screen.leave_up(f"Ended: {trouble}" if trouble else "Finished.", outcome.trial)
+    return 2 if trouble else 0
+
+
+def _run(launcher: str, version: str, runs: str, screen: Screen) -> Outcome:
+    given = read_document(os.path.join(version, "settings.json"))
+    if launcher == "resume":
+        return resume_run(screen.announce(_last_learned(runs)), {}, operator=screen)
+    if launcher == "demo":
+        deployed = os.path.join(version, "table")
+        given = demonstration(given, deployed if os.path.isdir(deployed) else _last_learned(runs))
+    # Runs are numbered, because a brick without a network does not know the date.
+    number = max([0] + [number for number, _ in _numbered(runs)]) + 1
+    folder = screen.announce(os.path.join(runs, f"{number:03d}-{launcher}"))
+    return start_run(run_settings(given, "ev3"), folder, operator=screen)
+
+
+def _numbered(runs: str) -> list[tuple[int, str]]:
+    os.makedirs(runs, exist_ok=True)
+    return sorted(
+        (int(name.partition("-")[0]), name) for name in os.listdir(runs) if name.partition("-")[0].isdecimal()
+    )
+
+
+def _last_learned(runs: str) -> str:
+    folders = [os.path.join(runs, name) for _, name in _numbered(runs) if name.endswith("-learn")]
+    learned = [folder for folder in folders if os.path.exists(os.path.join(folder, q_table.FILE))]
+    if not learned:
+        raise UserError("This brick has not learned anything yet. Choose learn first.")
+    return learned[-1]
+
+
+if __name__ == "__main__":
+    run_command(main)

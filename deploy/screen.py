@@ -1,0 +1,70 @@
+"""The brick's screen during a run. It is a text console, whose top two rows brick.sh fills with name and address."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from brain.operator import Operator
+from brain.trial import Trial
+from robot.client import Robot, Step
+
+COLUMNS, ROWS = 21, 7
+_BELOW_THE_ADDRESS = "\033[3;1H\033[J"
+_REDRAW_S = 1.0  # drawing takes time from the next step
+
+
+class Screen(Operator):
+    def __init__(self) -> None:
+        self._title, self._drawn_at = "", 0.0
+
+    def announce(self, folder: str) -> str:
+        self._title = os.path.basename(folder)
+        return folder
+
+    def begin(self, trial: Trial, robot: Robot) -> None:
+        self.trial = trial
+        self.resumed()
+
+    def after_step(self, step: Step) -> None:
+        if time.monotonic() - self._drawn_at > _REDRAW_S:
+            self.resumed()
+
+    def paused(self, cause: str) -> None:
+        self._draw(_wrapped("Paused. " + cause))
+
+    def resumed(self) -> None:
+        self._draw([*self._score(self.trial), "", "Centre pauses.", "Back stops."])
+
+    def end(self) -> None:
+        pass
+
+    def leave_up(self, text: str, trial: Trial | None = None) -> None:
+        """The menu comes back as soon as the program ends, so this waits for a button."""
+        self._draw([*(self._score(trial) if trial else []), *_wrapped(text)])
+        if sys.stdin.isatty():
+            import termios
+
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # the centre button types Enter, also when it pauses
+            sys.stdin.readline()
+
+    def _score(self, trial: Trial) -> list[str]:
+        scores = trial.scores()
+        return [
+            self._title,
+            f"step  {trial.done}/{trial.total}",
+            f"score {scores['total_reward']:.0f}",
+            f"bumps {scores['collisions']}",
+        ]
+
+    def _draw(self, lines: list[str]) -> None:
+        self._drawn_at = time.monotonic()
+        text = "\n".join(line[:COLUMNS] for line in lines[:ROWS])
+        print(_BELOW_THE_ADDRESS + text if sys.stdout.isatty() else text + "\n\n", end="", flush=True)
+
+
+def _wrapped(text: str) -> list[str]:
+    import textwrap
+
+    return textwrap.wrap(text, COLUMNS)

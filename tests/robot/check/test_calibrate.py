@@ -1,0 +1,92 @@
+"""A scripted person with a ruler calibrates emulated bricks whose true build is known."""
+
+import math
+import re
+
+import pytest
+
+from hw.support.errors import UserError
+from robot.check.calibrate import Calibration
+from robot.open import open_robot, robot_settings
+from sim import rover_world
+from sim.rover_world import HEADING, X, Y
+
+FLOOR = {"width_cm": 400, "height_cm": 400}
+
+
+class ScriptedPerson:
+    def __init__(self, brick):
+        self.brick = brick
+
+    def __call__(self, question):
+        world = self.brick.world
+        x, y, turned = world.body[X] - 2000, world.body[Y] - 2000, world.body[HEADING]
+        if "Which wheel" in question:
+            return "right" if x * turned > 0 else "left"
+        if "Which way would" in question:
+            return "forwards" if x > 0 else "backwards"
+        if "centimetres" in question:
+            return f"{math.hypot(x, y) / 10:.1f}" if x > 0 else pytest.fail("it drove backwards")
+        if "degrees" in question:
+            return str(round(-math.degrees(turned)))
+        wall_cm = re.search(r"(\d+) cm from", question)
+        sensor_mm = world.radius_mm - rover_world.SENSOR_SETBACK_MM
+        rover_world.put(world, 4000 - 10 * int(wall_cm[1]) - sensor_mm if wall_cm else 2000, 2000, 0.0)
+        return ""
+
+
+def calibrate(true_track_mm=120.0, true_tyre_mm=56.0, **given):
+    settings = robot_settings({"backend": "ev3", "emulate": True, "arena": FLOOR, "seed": 3, **given})
+    with open_robot(settings) as robot:
+        brick = robot.line.guard.device.brick
+        brick.world = brick.world._replace(track_mm=true_track_mm)
+        brick._left_mm, brick._right_mm = [mm * true_tyre_mm / 56 for mm in (brick._left_mm, brick._right_mm)]
+        calibration = Calibration(robot, ScriptedPerson(brick))
+        return calibration.run(), calibration.problems
+
+
+@pytest.mark.parametrize(
+    ("mistakes", "wiring"),
+    [
+        ([], "B normal C normal"),
+        (["left_backwards", "right_backwards"], "B inversed C inversed"),
+        (["motors_swapped"], "C normal B normal"),
+        (["motors_swapped", "left_backwards"], "C inversed B normal"),
+    ],
+)
+def test_the_wiring_is_found_and_then_holds(mistakes, wiring):
+    names = ("left_motor", "left_polarity", "right_motor", "right_polarity")
+    found, _ = calibrate(build_mistakes=mistakes)
+    assert [found[name] for name in names] == wiring.split()
+    again, _ = calibrate(build_mistakes=mistakes, **{name: found[name] for name in names})
+    assert [again[name] for name in names] == wiring.split()
+
+
+@pytest.mark.parametrize(("track_mm", "tyre_mm"), [(104, 56), (150, 43.2), (128, 81.6)])
+def test_track_and_tyre_are_found(track_mm, tyre_mm):
+    found, _ = calibrate(track_mm, tyre_mm, wheel_slip=0)
+    assert found["track_mm"] == pytest.approx(track_mm, rel=0.02)
+    assert found["wheel_diameter_mm"] == pytest.approx(tyre_mm, rel=0.01)
+
+
+def test_slip_is_not_taken_for_a_smaller_tyre():
+    found, _ = calibrate(wheel_slip=0.1)
+    assert found["wheel_diameter_mm"] == 56 and 0 < found["wheel_slip"] < 0.2
+
+
+def test_the_range_sensors_become_simulator_settings():
+    found, problems = calibrate(ir_surface_factor=1.4, ir_noise_percent=2, ultrasonic_noise_cm=3, echo_loss_rate=0)
+    assert problems == [] and found["ir_surface_factor"] == pytest.approx(1.4, abs=0.05)
+    assert found["ir_noise_percent"] == pytest.approx(2, rel=0.3)
+    assert found["ultrasonic_noise_cm"] == pytest.approx(3, rel=0.3) and found["echo_loss_rate"] == 0
+    robot_settings(found)
+
+
+def test_a_dead_range_sensor_is_reported_and_not_fitted():
+    found, (problem,) = calibrate(build_mistakes=["stuck_ir", "no_ultrasonic"])
+    assert "IR sensor" in problem and not any(name.startswith(("ir_", "ultra", "echo")) for name in found)
+
+
+def test_a_collision_spoils_the_measurement():
+    with pytest.raises(UserError, match="hit something"):
+        calibrate(arena={**FLOOR, "boxes": [[225, 150, 20, 100]]})

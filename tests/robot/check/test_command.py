@@ -1,0 +1,125 @@
+import json
+import socket
+from pathlib import Path
+
+import pytest
+
+from robot import roster
+from robot.keys import read_or_make_key
+from robot.open import open_robot, robot_settings
+from tests.helpers import command, refusal_of, served, summary_of
+
+EV3 = ("--backend", "ev3", "--emulate")
+
+
+def checked(*args, status):
+    done = command("robot.check", *args, "--json")
+    assert done.returncode == status, done.stderr
+    return json.loads(done.stdout)["robots"]
+
+
+def enrol(name, address, **settings):
+    read_or_make_key(roster.key_path(name))
+    roster.enrol(roster.Entry(name, address, "robot@" + name), settings)
+
+
+@pytest.fixture
+def red():
+    with served(*EV3, "--key", roster.key_path("red")) as server:
+        enrol("red", server.address)
+        yield server
+
+
+@pytest.fixture
+def switched_off():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        enrol("off", f"127.0.0.1:{closed.getsockname()[1]}")
+        yield
+
+
+def test_a_sound_brick_shows_its_ports_and_is_not_moved(red):
+    def pose():
+        with open_robot(robot_settings({"backend": "ev3"}), "red") as robot:
+            robot.read()
+            return robot.truth()
+
+    before = pose()
+    (robot,) = checked("--host", "RED", status=0)
+    assert (robot["ok"], robot["problems"], robot["state"], robot["battery_v"]) == (True, [], "ready", 7.8)
+    assert robot["ports"]["B"] == "large motor" and robot["ports"]["4"] == "IR sensor" and "A" not in robot["ports"]
+    assert sorted(robot["readings"]) == ["ir_percent", "touching", "ultrasonic_cm"] and robot["link_delay_ms"] > 0
+    assert sorted(robot["versions"]) == ["ev3dev2", "python", "tandem"]
+    assert "port 1         touch sensor" in command("robot.check", "--host", red.address).stdout
+    assert pose() == before
+
+
+def test_a_stop_reaches_every_robot_it_can_and_names_the_rest(red, switched_off):
+    done = command("robot.check", "--stop")
+    assert (done.returncode, done.stdout) == (2, "red: stopped\n") and done.stderr.startswith("off is NOT stopped: ")
+    assert "--clear --host red" in refusal_of("brain.run", "--host", "red")
+    rows = [line.split() for line in command("robot.check").stdout.splitlines()[:3]]
+    assert rows == [
+        ["name", "battery", "driver", "state"],
+        ["off", "-", "-", "unreachable"],
+        ["red", "7.8", "V", "-", "stopped"],
+    ]
+    assert [robot["ok"] for robot in checked("--clear", "--host", "red", "off", status=2)] == [True, False]
+    assert summary_of("brain.run", "--host", "red", "--steps", 5, "--set", "report=false")["finished"]
+
+
+def test_only_a_brick_beeps(red):
+    assert checked("--beep", status=0)[0]["state"] == "beeped"
+    assert checked("--beep", "--backend", "sim", status=1)[0]["problems"] == ["Only an EV3 can beep."]
+
+
+@pytest.mark.parametrize(
+    ("setting", "remedy"),
+    [
+        ("build_mistakes=no_touch", "No touch sensor"),
+        ("build_mistakes=stuck_touch", "The bumper is pressed"),
+        ("min_battery_v=7.6", "Charge or change it"),
+    ],
+)
+def test_a_problem_is_told_once_with_its_remedy(setting, remedy):
+    (robot,) = checked(*EV3, "--set", setting, status=1)
+    assert not robot["ok"] and len(robot["problems"]) == 1 and remedy in robot["problems"][0]
+
+
+def test_watching_finds_the_sensors_that_never_change():
+    (robot,) = checked(*EV3, "--watch", 3, "--set", "build_mistakes=stuck_ultrasonic", status=1)
+    # Nobody presses the emulated bumper, and the IR sensor is noisy.
+    assert [problem.split(" never")[0] for problem in robot["problems"]] == [
+        "The touch sensor",
+        "The ultrasonic sensor",
+    ]
+
+
+def test_settings_that_do_not_fit_the_brick_are_found():
+    with served(*EV3, "--key", roster.key_path("red"), "--set", "build_mistakes=no_ir") as server:
+        enrol("red", server.address, track_mm=133.0)
+        behind, sensor = checked(status=1)[0]["problems"]
+    assert "track_mm" in behind and sensor.endswith("python -m deploy red --set sensor=ultrasonic")
+
+
+def test_an_arm_gives_its_status():
+    (arm,) = checked("--backend", "motoman", "--emulate", status=0)
+    assert (arm["readings"]["mode"], arm["readings"]["servos_on"]) == ("play", False)
+
+
+def test_a_calibration_is_saved_for_its_robot_and_runs_in_the_simulator(red):
+    answers = ["", "left", "forwards", "", "r", "F", "", "far", "22,5", "", "360", "", ""]
+    unfinished = command("robot.check", "--calibrate", input="\n".join(answers[:5]))
+    assert unfinished.returncode == 2 and roster.settings_of("red") == {}
+    # Nobody carries the emulated robot to a wall, which its range sensors notice.
+    done = command("robot.check", "--calibrate", input="\n".join(answers) + "\n")
+    assert done.returncode == 1 and "did not see the wall" in done.stdout and "python -m deploy red" in done.stderr
+    summary_of(
+        "brain.run", "--config", roster.settings_path("red"), "--steps", 5, "--out", "s", "--set", "report=false"
+    )
+    used = json.loads(Path("s/settings.json").read_text(encoding="utf-8"))
+    assert (used["backend"], used["wheel_diameter_mm"]) == ("sim", 43.2)
+
+
+def test_with_nothing_to_ask_it_says_so():
+    assert "--host" in refusal_of("robot.check", "--stop")
