@@ -7,7 +7,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from hw.support.tables import inert
+from hw.support.files import FilePath, read_text
+from hw.support.tables import MAX_TABLE_BYTES, csv_text, inert
 
 Columns: TypeAlias = Mapping[str, Any]
 
@@ -36,3 +37,10 @@ def decode_to_csv(first_cells: Sequence[Any], columns: Columns, rows: Any) -> by
     if len(rows):
         frame.select(*constants, pl.all()).write_csv(text, include_header=False)
     return text.getvalue()
+
+
+def relabelled(path: FilePath, first_cells: Sequence[Any], dropped: int) -> bytes:
+    """The lines of one of our CSV files, with `first_cells` in place of each line's first `dropped` cells."""
+    lead = csv_text([first_cells]).rstrip("\n")
+    lines = read_text(path, MAX_TABLE_BYTES).splitlines()[1:]
+    return "".join(f"{lead},{line.split(',', dropped)[-1]}\n" for line in lines).encode()

@@ -28,7 +28,7 @@ def create_folder(out: FilePath | None, kind: str, settings: Settings, origin: M
         require_unused(folder)
         os.makedirs(folder, exist_ok=True)
     else:
-        folder = _new_dated_folder()
+        folder = new_dated_folder()
     versions = {"tandem": VERSION, "python": sys.version.split()[0]}
     record = {"format": FORMAT, "kind": kind, "versions": versions, "origin": dict(origin or {})}
     write_json(os.path.join(folder, "settings.json"), {**settings, **record})
@@ -62,7 +62,7 @@ def with_seed(settings: Settings) -> Settings:
     return {**settings, "seed": int.from_bytes(os.urandom(4), "big") % 1_000_000}
 
 
-def _new_dated_folder() -> str:
+def new_dated_folder() -> str:
     stem = os.path.join("runs", time.strftime("%Y-%m-%d_%H-%M-%S"))
     folder, copy = stem, 1
     while True:

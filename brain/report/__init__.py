@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from brain.folder import read_record
+from brain.folder import new_dated_folder, read_record
 from hw.support.errors import UserError
 from hw.support.files import FilePath
 
@@ -23,13 +23,13 @@ BUILDERS = {
 
 
 def write_report(folders: Sequence[FilePath], out: FilePath | None = None) -> Path:
-    """Writes report.html and its figures into `out`, by default the first folder. Several folders are compared."""
+    """Writes report.html and its figures into `out`: by default the folder itself, or a new one to compare several."""
     from brain.report.page import Page
 
     subjects = sorted({_subject(folder) for folder in folders})
     if len(subjects) > 1:
         raise UserError(f"Cannot compare {' with '.join(subjects)} results. Give folders of one kind.")
-    page = Page(Path(out or folders[0]))
+    page = Page(Path(out or (folders[0] if len(folders) == 1 else new_dated_folder())))
     importlib.import_module(BUILDERS[subjects[0]]).build(page, [Path(folder) for folder in folders])
     return page.save()
 

@@ -35,6 +35,14 @@ class Table:
             if any(cells):
                 yield line, dict(zip(self.columns, cells + [""] * (len(self.columns) - len(cells))))
 
+    def numbers(self, *names: str) -> list[list[float]]:
+        """Whole columns of numbers. An empty cell is NaN."""
+        folded, columns = list(map(fold, names)), [[] for _ in names]  # type: ignore[var-annotated]
+        for line, row in self.rows():
+            for name, column in zip(folded, columns):
+                column.append(self.number(row[name], line) if row[name] else math.nan)
+        return columns
+
     def number(self, text: str, line: int) -> float:
         """A cell's finite number. A comma is a decimal comma, unless it could as well separate thousands."""
         whole, comma, fraction = text.partition(",")

@@ -1,0 +1,117 @@
+"""The report of `shake` runs and sweeps, with the data set's six figures and its comparison tables."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from brain.report import compare
+from brain.report.charts import MAX_CURVES, curves_figure
+from brain.report.page import Page
+from brain.report.study import Study
+from brain.shake.baselines import Baseline, baselines
+from brain.shake.comparison import Series, write_comparison
+from brain.shake.sweep import SCORES
+from hw.support.errors import UserError
+from hw.support.tables import Table
+from sim import bag
+
+_TIME = compare.Score("mean_time_s", "Seconds an episode", False, 2)
+_REWARD = compare.Score("mean_reward", "Reward an episode", True, 1)
+_SUCCESS = compare.Score("success_rate", "Success rate", True, 3)
+_ADVICE = compare.Score("interventions", "Times advised", False, 1)
+_COLUMNS = ("accumulated_reward", "total_reward", "time_seconds", "success_flag", "human_intervened", "L_ave_before")
+_TITLES = {"Q": "Q(λ)", "CQ": "CQ(λ)"}
+_SMOOTHED_EPISODES = 7
+# Column, file, title, axis label.
+_FIGURES = (
+    ("time_seconds", "time_per_episode_q_vs_cq", "Time to empty the bag", "Seconds"),
+    ("total_reward", "reward_per_episode_q_vs_cq", "Reward an episode", "Reward"),
+    ("accumulated_reward", "accumulated_reward_q_vs_cq", "Reward so far", "Accumulated reward"),
+    ("success_flag", "success_rate_q_vs_cq", "Successful episodes", "Success rate"),
+    ("L_ave_before", "l_ave_q_vs_cq", "The signal that triggers advice", "L_ave: recent success rate"),
+    ("human_intervened", "sa_fraction_cq", "Semi-autonomous (advised) episodes", "Share of runs"),
+)
+_BASELINE_NEEDS = (
+    *[setting.name for setting in bag.SETTINGS],
+    *("num_objects", "level_step_mm", "dt_seconds", "axis_levels", "speed_bins", "max_steps_per_episode"),
+    *("allow_mirror_move", "allow_return_to_center", "success_reward_threshold_R"),
+)
+
+
+def build(page: Page, folders: Sequence[Path]) -> None:
+    study = Study(folders, SCORES)
+    page.title = "An arm learns to empty a bag" + (f": {study.runs:,} runs" * (study.runs > 1))
+    page.text(
+        compare.robots_used(study)
+        + " The advisor called expert is a script." * (study.shared.get("advisor") == "expert")
+    )
+    compare.add_means(page, study, (_TIME, _REWARD, _SUCCESS, _ADVICE))
+    references = _add_baselines(page, study)
+    conditions = _read_episodes(study)
+    write_comparison(page.folder, conditions)
+    page.heading("Episode by episode")
+    _add_figures(page, study, dict(list(conditions.items())[:MAX_CURVES]), references)
+    compare.add_comparisons(page, study, (_TIME, _REWARD, _SUCCESS))
+    page.settings(study.shared)
+
+
+def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
+    """Only where every run shook the same simulated bag."""
+    settings = study.shared
+    simulated = all(source.settings["backend"] == "sim" or source.settings["emulate"] for source in study.sources)
+    if not simulated or not all(name in settings for name in _BASELINE_NEEDS):
+        return ()
+    references, rows = baselines(settings), []
+    for name, seconds, rewards in references:
+        successes = [float(reward > settings["success_reward_threshold_R"]) for reward in rewards]
+        rows.append([name, len(seconds), _TIME.shown(seconds), _REWARD.shown(rewards), _SUCCESS.shown(successes)])
+    page.table(["Without learning", "Episodes", _TIME.title, _REWARD.title, _SUCCESS.title], rows)
+    return references
+
+
+def _read_episodes(study: Study) -> dict[str, Series]:
+    """Each condition's episodes.csv columns, as runs by episodes. Runs are cut to the shortest."""
+    runs: dict[str, dict[Any, list[list[float]]]] = collections.defaultdict(lambda: collections.defaultdict(list))
+    for source in study.sources:
+        table = Table(source.folder / "episodes.csv", ["condition", "run_id", *_COLUMNS])
+        columns = [column.lower() for column in _COLUMNS]
+        own = study.condition_of(source, dict.fromkeys(map(str.lower, source.varied), ""))
+        more = "".join(f" {name}={label}" for name, label in zip(study.factors, own) if label and name != "learner")
+        for line, row in table.rows():
+            name, space, rest = row["condition"].partition(" ")
+            episodes = runs[_TITLES.get(name, name) + space + rest + more][source.folder, row["run_id"]]
+            episodes.append([table.number(row[column], line) for column in columns])
+    if not runs:
+        raise UserError(f"{study.sources[0].folder} has no finished episode yet, so there is nothing to report.")
+    conditions = {}
+    for name, by_run in runs.items():
+        shortest = min(map(len, by_run.values()))
+        values = np.array([episodes[:shortest] for episodes in by_run.values()])
+        conditions[name] = dict(zip(_COLUMNS, values.transpose(2, 0, 1)))
+    return conditions
+
+
+def _add_figures(page: Page, study: Study, conditions: Mapping[str, Series], references: Sequence[Baseline]) -> None:
+    levels: dict[str, dict[str, float]] = {
+        "time_seconds": {each.name.split(" (")[0]: float(np.mean(each.seconds)) for each in references},
+        "total_reward": {each.name.split(" (")[0]: float(np.mean(each.rewards)) for each in references},
+    }
+    if "performance_threshold_Lambda" in study.shared:
+        levels["L_ave_before"] = {"Λ": study.shared["performance_threshold_Lambda"]}
+    for column, file, title, label in _FIGURES:
+        window = 1 if column in ("accumulated_reward", "human_intervened") else _SMOOTHED_EPISODES
+        curves = {name: _smoothed(series[column], window) for name, series in conditions.items()}
+        figure = curves_figure(title, "Episode", label, curves, levels.get(column, {}))
+        caption = "Means over runs, with 95% confidence bands." if study.runs > len(conditions) else "One run."
+        page.figure(file, figure, caption + f" Smoothed over {window} episodes." * (window > 1))
+
+
+def _smoothed(runs: Any, window: int) -> tuple[Any, Any]:
+    sums, ends = np.pad(runs.cumsum(axis=1), ((0, 0), (1, 0))), np.arange(1, runs.shape[1] + 1)
+    starts = np.maximum(0, ends - window)
+    return ends, (sums[:, ends] - sums[:, starts]) / (ends - starts)

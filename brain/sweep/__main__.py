@@ -1,0 +1,60 @@
+"""python -m brain.sweep: many runs of an experiment, and a report that compares them."""
+
+from __future__ import annotations
+
+import os
+
+from brain.sweep.conduct import run_sweep
+from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path
+from brain.sweep.store import unfinished_record
+from brain.tasks import with_deployed
+from brain.trial import EPISODES, STEPS
+from hw.support.cli import Parser, print_summary, run_command, text_table
+from hw.support.errors import UserError
+from hw.support.settings import SEED, fold
+from robot.backends import BACKEND, EMULATE
+from robot.open import add_host_options
+
+_MAX_ROWS_SHOWN = 40
+
+
+def main() -> None:
+    parser = Parser("brain.sweep", "Run an experiment.", (BACKEND, EMULATE, RUNS, STEPS, EPISODES, SEED))
+    shipped = ", ".join(sorted(path.stem for path in SHIPPED.glob("*.toml")))
+    parser.add_argument(
+        "experiment", help=f"A TOML file, a shipped one ({shipped}), or a sweep's folder to go on with."
+    )
+    parser.add_argument(
+        "--copy", metavar="FILE", help="Write a shipped experiment to a new file, to edit; run nothing."
+    )
+    parser.add_argument("--out", metavar="DIR", help="The sweep's folder. Default: runs/<date-time>.")
+    parser.add_argument("--jobs", metavar="N", type=int, help="Cores to use. Default: all.")
+    parser.add_argument("--scheduler", metavar="ADDR", help="Run on the Dask cluster with this scheduler.")
+    add_host_options(parser)
+    args = parser.parse_args()
+    if args.jobs is not None and not 1 <= args.jobs <= 1024:
+        raise UserError("--jobs must be from 1 to 1024.")
+    if args.copy:
+        text = shipped_path(args.experiment).read_bytes()
+        with open(args.copy, "xb") as copy:
+            copy.write(text)
+        print_summary(args, {"file": args.copy}, f"Edit {args.copy}, then run: python -m brain.sweep {args.copy}")
+        return
+    given, changes = read_experiment(args.experiment), parser.given(args)
+    out = args.out or (args.experiment if os.path.isdir(args.experiment) else None)
+    earlier = unfinished_record(out)
+    host = args.host or (earlier["origin"]["host"] if earlier else None)
+    if isinstance(given.get("vary"), dict):  # what the command line sets is no longer varied
+        given["vary"] = {name: values for name, values in given["vary"].items() if fold(name) not in changes}
+    given = with_deployed({**({"seed": earlier["seed"]} if earlier else {}), **given, **changes}, host)
+    summary = run_sweep(Experiment(given, "ev3" if host else "sim"), out, args.jobs, args.scheduler, host, args.key)
+    rows = [
+        [f"{cell:.5g}" if isinstance(cell, float) else cell for cell in row.values()] for row in summary["conditions"]
+    ]
+    table = text_table([summary["conditions"][0], *rows[:_MAX_ROWS_SHOWN]]) + "\n..." * (len(rows) > _MAX_ROWS_SHOWN)
+    where = f"Report: {summary['report']}" if "report" in summary else f"Saved in {summary['folder']}"
+    print_summary(args, summary, f"Means of each condition:\n\n{table}\n\n{where}")
+
+
+if __name__ == "__main__":
+    run_command(main)

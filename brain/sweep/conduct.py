@@ -1,0 +1,129 @@
+"""Carries out an experiment, or the rest of one, and sums it up."""
+
+from __future__ import annotations
+
+import array
+import contextlib
+import os
+import shutil
+import statistics
+import warnings
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+from brain.folder import require_unused, sole_writer
+from brain.report import write_report
+from brain.session import start_run
+from brain.sweep import on_robot, store, workers
+from brain.sweep.experiment import Experiment
+from hw.support.cli import Progress, duration_in_words, require_extra, say
+from hw.support.errors import Stopped, UserError
+from hw.support.files import write_json
+from hw.support.tables import Table
+
+_EMULATED_SLOWDOWN = 2000  # against a compiled run, roughly
+_MAX_EXAMPLE_STEPS = 100_000
+
+
+def run_sweep(
+    experiment: Experiment,
+    out: str | None = None,
+    cores: int | None = None,
+    scheduler: str | None = None,
+    host: str | None = None,
+    key: str | None = None,
+) -> dict[str, Any]:
+    """Returns the summary. If `out` holds the same sweep, unfinished, that one goes on."""
+    settings = experiment.conditions[0]
+    one_by_one = bool(host) or settings["backend"] != "sim"
+    if scheduler:
+        require_extra("cluster", "distributed")
+        if one_by_one:
+            raise UserError("A cluster can only run the simulator. Leave out --scheduler, or use --backend sim.")
+    if not store.unfinished_record(out):
+        require_unused(out)
+    real = one_by_one and on_robot.meet_robot(experiment, host, key)
+    cores, seconds = cores or os.cpu_count() or 1, experiment.seconds(real)
+    if not one_by_one:
+        _require_simulable(experiment)
+    folder = store.open_folder(experiment, out, host)
+    with sole_writer(folder):
+        with contextlib.closing(store.Store(folder, experiment)) as results:
+            first, total = results.runs_done, len(experiment)
+            if one_by_one:
+                batches = on_robot.on_robot(experiment, first, folder, host, key, real)
+                seconds *= 1 if real else _EMULATED_SLOWDOWN
+            else:
+                batches = (
+                    workers.on_cluster(experiment, first, scheduler)
+                    if scheduler
+                    else workers.on_cores(experiment, first, cores)
+                )
+                seconds /= cores
+            say(f"{total - first:,} runs to do, in about {duration_in_words(seconds * (total - first) / total)}.")
+            _gather(batches, results, total, folder)
+        summary = _summary(experiment, folder, one_by_one)
+        if settings["report"]:
+            summary["report"] = str(write_report([folder]))
+        write_json(Path(folder, "summary.json"), summary)
+    return {**summary, "folder": folder}
+
+
+def _require_simulable(experiment: Experiment) -> None:
+    """Finds a bad arena, table or move before anything is written, as a single run would."""
+    for settings in experiment.conditions:
+        if settings["advisor"] in ("terminal", "console"):
+            raise UserError("A simulated sweep cannot ask a person. Set advisor to expert or none.")
+        experiment.task.require_simulable(settings)
+
+
+def _gather(batches: Generator[workers.Batch], results: store.Store, total: int, folder: str) -> None:
+    try:
+        with Progress("run", total, results.runs_done) as progress, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")  # about the batches dropped on an interruption
+            with contextlib.closing(batches):
+                for batch in batches:
+                    results.add(*batch)
+                    progress.update(results.runs_done)
+    except (KeyboardInterrupt, Stopped, OSError):
+        say(f"{results.runs_done:,} finished runs are kept. To go on: python -m brain.sweep {folder}")
+        raise
+
+
+def _summary(experiment: Experiment, folder: str, one_by_one: bool) -> dict[str, Any]:
+    """Each condition's mean scores. Also keeps a typical run of the best condition whole, for the report."""
+    table, task = Table(Path(folder, "results.csv"), ["run"]), experiment.task
+    count, order = len(experiment.conditions), on_robot.shuffled(experiment) if one_by_one else range(len(experiment))
+    scores = {name: array.array("d", bytes(8 * len(experiment))) for name in task.SCORES}
+    for index, (_, row) in zip(order, table.rows()):
+        for name, values in scores.items():
+            values[index] = float(row[name])
+    conditions = [
+        {
+            **experiment.job(first).labels,
+            **{name: statistics.fmean(values[first::count]) for name, values in scores.items()},
+        }
+        for first in range(count)
+    ]
+    if task.EXAMPLE_SCORE:
+        best = max(range(count), key=lambda condition: conditions[condition][task.EXAMPLE_SCORE])
+        ranked = sorted(range(best, len(experiment), count), key=scores[task.EXAMPLE_SCORE].__getitem__)
+        _keep_example(experiment, ranked[len(ranked) // 2], folder, one_by_one)
+    return {
+        "task": experiment.conditions[0]["task"],
+        "runs": len(experiment),
+        "seed": experiment.seed,
+        "conditions": conditions,
+    }
+
+
+def _keep_example(experiment: Experiment, index: int, folder: str, one_by_one: bool) -> None:
+    job, example = experiment.job(index), Path(folder, "example")
+    shutil.rmtree(example, ignore_errors=True)  # one left by an interruption
+    if one_by_one:
+        shutil.copytree(on_robot.run_folder(folder, experiment, index), example)
+    elif experiment.task.steps_per_run(job.settings) <= _MAX_EXAMPLE_STEPS:
+        trouble = start_run({**job.settings, "seed": job.seed, "real_time": False}, str(example)).cut_short_by
+        if trouble:
+            raise trouble

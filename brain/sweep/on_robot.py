@@ -1,0 +1,53 @@
+"""A sweep on a real, emulated or served robot: ordinary runs, one after another, each in a folder of its own."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Generator
+from pathlib import Path
+
+from brain.operator import Operator
+from brain.session import resume_run, start_run
+from brain.sweep.experiment import Experiment, Job
+from brain.sweep.workers import Batch, as_batch
+from robot.open import open_robot
+
+
+def meet_robot(experiment: Experiment, host: str | None, key: str | None) -> bool:
+    """Makes sure that the robot can do every condition, records how it is set up, and says whether it is real."""
+    for settings in experiment.conditions:
+        with open_robot(settings, host, key, claim=False) as robot:
+            real, own = robot.real, robot.settings
+    experiment.common.update({name: own[name] for name in own if name in experiment.common and name != "seed"})
+    return real
+
+
+def run_folder(folder: str, experiment: Experiment, index: int) -> Path:
+    run, condition = divmod(index, len(experiment.conditions))
+    return Path(folder, "runs", f"run{run + 1}-condition{condition + 1}")
+
+
+def shuffled(experiment: Experiment) -> list[int]:
+    """The conditions of each round in a random order, so that a fading battery favours none of them."""
+    rng, count = random.Random(experiment.seed), len(experiment.conditions)
+    return [run * count + condition for run in range(experiment.runs) for condition in rng.sample(range(count), count)]
+
+
+def on_robot(
+    experiment: Experiment, first: int, folder: str, host: str | None, key: str | None, real: bool
+) -> Generator[Batch]:
+    for number, index in enumerate(shuffled(experiment)[first:], first + 1):
+        job, out = experiment.job(index), run_folder(folder, experiment, index)
+        if real:
+            Operator().confirm(f"Run {number} of {len(experiment)}{_described(job)}: put the robot at its start.")
+        if (out / "settings.json").exists():
+            outcome = resume_run(str(out), {}, host, key)
+        else:
+            outcome = start_run({**job.settings, "seed": job.seed}, str(out), host, key)
+        if outcome.cut_short_by:
+            raise outcome.cut_short_by
+        yield as_batch([job], [(outcome.summary, experiment.task.collect(out, job))])
+
+
+def _described(job: Job) -> str:
+    return "".join(f", {name} {label}" for name, label in job.labels.items())

@@ -1,0 +1,81 @@
+"""A sweep's folder. Its CSV files grow run by run, and checkpoint.json says how much of each is complete."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from brain.folder import create_folder, read_record
+from brain.sweep.experiment import Experiment
+from hw.support.errors import UserError
+from hw.support.files import GrowingFile, read_document, write_json
+from hw.support.tables import csv_text
+
+_CHECKPOINT_EVERY_S = 1.0
+
+
+def unfinished_record(out: str | None) -> dict[str, Any] | None:
+    """The settings.json of a sweep in `out` that was cut short, if there is one."""
+    if out and Path(out, "settings.json").exists() and not Path(out, "summary.json").exists():
+        record = read_record(out)
+        return record if record["kind"] == "sweep" else None
+    return None
+
+
+def open_folder(experiment: Experiment, out: str | None, host: str | None) -> str:
+    record = unfinished_record(out)
+    if not (out and record):
+        return create_folder(out, "sweep", experiment.common, {"experiment": experiment.record, "host": host})
+    if record["origin"]["experiment"] != json.loads(json.dumps(experiment.record)):
+        raise UserError(f"{out} holds another, unfinished sweep. Choose another --out, or give that folder to go on.")
+    return out
+
+
+class Store:
+    def __init__(self, folder: str, experiment: Experiment) -> None:
+        varied, task = list(experiment.vary), experiment.task
+        columns = {
+            "results.csv": (*varied, "run", "seed", *task.SCORES),
+            **task.files(varied, experiment.log_steps, experiment.conditions[0]),
+        }
+        self._path = Path(folder, "checkpoint.json")
+        saved = read_document(self._path) if self._path.exists() else {"runs_done": 0, "bytes": {}}
+        self._files = {name: GrowingFile(Path(folder, name), saved["bytes"].get(name, 0)) for name in columns}
+        for name, file in self._files.items():
+            file.trim()
+            if not file.offset:
+                file.append(csv_text([columns[name]]))
+        self._mark(saved["runs_done"])
+        self._saved_at = time.monotonic()
+
+    @property
+    def runs_done(self) -> int:
+        return self._complete["runs_done"]
+
+    def add(self, runs: int, lines: Mapping[str, bytes]) -> None:
+        for name, text in lines.items():
+            self._files[name].append(text)
+        self._mark(self.runs_done + runs)
+        if time.monotonic() - self._saved_at > _CHECKPOINT_EVERY_S:
+            self._save()
+
+    def close(self) -> None:
+        for name, file in self._files.items():
+            file.offset = self._complete["bytes"][name]
+            file.trim()
+        self._save()
+        for file in self._files.values():
+            file.close()
+
+    def _mark(self, runs_done: int) -> None:
+        # One assignment, so that Ctrl-C finds either the old mark or the new one.
+        self._complete: Any = {"runs_done": runs_done, "bytes": {name: f.offset for name, f in self._files.items()}}
+
+    def _save(self) -> None:
+        for file in self._files.values():
+            file.sync()
+        write_json(self._path, self._complete)
+        self._saved_at = time.monotonic()

@@ -1,0 +1,77 @@
+"""Simulated runs, in batches, on this machine's cores or on a Dask cluster. Results come back in order either way."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import json
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any
+
+from brain.sweep.experiment import Experiment, Job, task_sweep
+from hw.support.errors import UserError
+from hw.support.tables import csv_text
+
+Batch = tuple[int, dict[str, bytes]]  # how many runs, and their lines for each file
+_BATCH_S = 0.05
+_CLUSTER_BATCH_S = 0.25
+
+
+def on_cores(experiment: Experiment, first: int, cores: int) -> Generator[Batch]:
+    from joblib import Parallel, delayed
+
+    # Compiled runs release the GIL, so threads use every core without each having to load numba.
+    parallel = Parallel(n_jobs=cores, backend="threading", batch_size=1, return_as="generator")
+    return parallel(map(delayed(run_batch), _batches(experiment, first, _BATCH_S)))
+
+
+def on_cluster(experiment: Experiment, first: int, scheduler: str) -> Generator[Batch]:
+    """The scheduler gives the batches of a worker that dies to the others."""
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise UserError(f"No Dask scheduler answers at {scheduler}. Start one with 'dask scheduler'.") from None
+    with client:
+        pending: collections.deque[Any] = collections.deque()
+        for jobs in _batches(experiment, first, _CLUSTER_BATCH_S):
+            pending.append(client.submit(functools.partial(run_batch, jobs), pure=False))
+            while len(pending) > 4 * max(1, sum(client.nthreads().values())):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def run_batch(jobs: list[Job]) -> Batch:
+    task, simulators = task_sweep(jobs[0].settings["task"]), {}
+    results = []
+    for job in jobs:
+        if id(job.settings) not in simulators:
+            simulators[id(job.settings)] = _simulator(json.dumps(job.settings))
+        results.append(task.simulate(simulators[id(job.settings)], job))
+    return as_batch(jobs, results)
+
+
+def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], dict[str, bytes]]]) -> Batch:
+    names, rows, lines = task_sweep(jobs[0].settings["task"]).SCORES, [], collections.defaultdict(list)
+    for job, (scores, files) in zip(jobs, results):
+        rows.append([*job.labels.values(), job.run, job.seed, *[scores[name] for name in names]])
+        for name, text in files.items():
+            lines[name].append(text)
+    return len(jobs), {
+        "results.csv": csv_text(rows).encode(),
+        **{name: b"".join(parts) for name, parts in lines.items()},
+    }
+
+
+@functools.lru_cache(256)
+def _simulator(settings_json: str) -> Any:
+    settings = json.loads(settings_json)
+    return task_sweep(settings["task"]).simulator(settings)
+
+
+def _batches(experiment: Experiment, first: int, seconds: float) -> Iterator[list[Job]]:
+    size = max(1, min(500, round(seconds * len(experiment) / experiment.seconds(on_robot=False))))
+    for start in range(first, len(experiment), size):
+        yield [experiment.job(index) for index in range(start, min(start + size, len(experiment)))]
