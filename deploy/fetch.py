@@ -10,7 +10,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
-from deploy.install import Done, expected_name
+from deploy.install import Done
 from deploy.ssh import Ssh
 from deploy.targets import Target
 
@@ -19,7 +19,7 @@ _PLAIN_NAME = re.compile(r"(?!.*\.part\Z)[^./\\:][^/\\:]*")
 
 
 def fetch(ssh: Ssh, target: Target, out: Path) -> Done:
-    runs = runs_in(ssh.run(target, "fetch", expected_name(target)).output)
+    runs = runs_in(ssh.run(target, "fetch", target.expected_name).output)
     saved = [save_run(out / target.name / name, files) for name, files in sorted(runs.items())]
     new = [str(folder) for folder in saved if folder]
     text = "\n  ".join([f"{len(new)} of its {len(runs)} runs fetched" + (":" if new else "; none is new."), *new])

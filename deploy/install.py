@@ -41,12 +41,11 @@ def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) ->
     # An emulated brick listens on loopback only.
     host = "127.0.0.1" if emulated else ssh.host_name(target)
     boot = {True: "on", False: "off", None: "keep"}[wishes.boot]
-    told = ssh.run(target, "install", expected_name(target), boot, data=packed).told
+    told = ssh.run(target, "install", target.expected_name, boot, data=packed).told
 
-    _forget(told.get("name"), target, unless=target.name)
     address = f"[{host}]:{told['port']}" if ":" in host else f"{host}:{told['port']}"
     roster.enrol(roster.Entry(target.name, address, target.login), settings)
-    problems = _examine(target.name).problems
+    problems = _left_behind(told.get("name", target.name), target, settings) + _examine(target.name, address).problems
     if "linger" in told:
         allow = f"ssh -t {target.user}@{target.host} sudo loginctl enable-linger {target.user}"
         problems.append(f"To start at boot it needs root's leave, once. Run: {allow}")
@@ -57,14 +56,10 @@ def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) ->
 
 
 def remove(ssh: Ssh, target: Target) -> Done:
-    told = ssh.run(target, "remove", expected_name(target)).told
+    told = ssh.run(target, "remove", target.expected_name).told
     _forget(told.get("name", target.name), target)
     runs_kept = "runs" in told
     return Done("removed." + " Its runs are still in tandem/runs on the brick." * runs_kept, {"runs_kept": runs_kept})
-
-
-def expected_name(target: Target) -> str:
-    return target.name if target.known else ""
 
 
 def _usual_port(target: Target, emulated: bool) -> int:
@@ -73,22 +68,30 @@ def _usual_port(target: Target, emulated: bool) -> int:
     return split_address(entry.address)[1] if entry else 0 if emulated else DEFAULT_PORT
 
 
-def _forget(name: str | None, target: Target, unless: str = "") -> None:
-    """Drops a name that this brick no longer goes by. With another login, the name may be another brick's by now."""
-    entry = roster.named(name) if name and name != unless else None
-    if entry and entry.login == target.login:
+def _left_behind(old_name: str, target: Target, settings: Settings) -> list[str]:
+    """Forgets a renamed brick's old name, and tells of any settings that stayed with it."""
+    if old_name == target.name or not roster.named(old_name):
+        return []
+    _forget(old_name, target)
+    if set(roster.settings_of(old_name)) <= set(settings):
+        return []
+    remedy = f'python -m deploy {target.name} --config "{roster.settings_path(old_name)}"'
+    return [f"It had other settings as {old_name}. To take them over: {remedy}"]
+
+
+def _forget(name: str, target: Target) -> None:
+    entry = roster.named(name)
+    if entry and entry.login == target.login:  # with another login, the name may be another brick's by now
         roster.forget(entry.name)
 
 
-def _examine(name: str) -> Finding:
+def _examine(name: str, address: str) -> Finding:
     try:
         with contextlib.closing(RemoteLine(name)) as line:
             line.keep_alive("")
             return examine(line, name)
     except Fault:
-        entry = roster.named(name)
-        assert entry
         raise UserError(
-            f"Its server runs, but this computer cannot reach {entry.address}. "
+            f"Its server runs, but this computer cannot reach {address}. "
             "Let that port through any firewall. An emulated brick has to be on this computer."
         ) from None

@@ -28,7 +28,7 @@ _CUT = "The link was cut. What the brick had before still works; check the cable
 _REMEDIES = (
     ("tandem: failed full|No space left", "The SD card is full. Use --fetch, then delete runs from its tandem/runs."),
     ("Read-only file system", "The SD card has become read-only. Restart the brick; if it stays so, flash a new card."),
-    ("tandem: failed other-brick (.*)", "The brick at {host} is called {0}. To keep that name, write {0}={login}."),
+    ("tandem: failed other-brick (.*)", "The brick at {host} is called {0}. If you mean that one, write {0}={login}."),
     ("tandem: failed server (.*)", "The server did not start, so nothing was changed. It said: {0}"),
     ("tandem: failed transfer", _CUT),
     ("tandem: failed busy", "Another deployment or program will not let go of the brick. Restart the brick."),

@@ -18,7 +18,11 @@ class Target(NamedTuple):
     user: str
     host: str
     ssh_port: str | None
-    known: bool  # the name was looked up, not given, so a brick that goes by another is the wrong one
+    renames: bool  # written as NAME=...; otherwise a brick that goes by another name is left alone
+
+    @property
+    def expected_name(self) -> str:
+        return "" if self.renames else self.name
 
 
 def targets_of(words: Sequence[str]) -> list[Target]:
@@ -32,16 +36,17 @@ def targets_of(words: Sequence[str]) -> list[Target]:
 
 def _target(word: str) -> Target:
     """NAME=USER@HOST[:PORT], or the same without a name, or the name of a brick that was deployed before."""
-    name, _, login = word.rpartition("=")
-    entry = None if name else _deployed(login)
+    name, equals, login = word.rpartition("=")
+    entry = None if equals else _deployed(login)
     if entry:
         name, login = entry.name, entry.login
     parts = _LOGIN.fullmatch(login)
     if not parts:
         raise UserError(f"'{word:.80}' is neither a deployed robot nor a login such as robot@ev3dev.local.")
     user, host, port = parts[1], parts[2] or parts[3], parts[4]
-    name = name or re.sub(r"[:%]+", "-", login.partition("@")[2]).replace("[", "").replace("]", "").strip("-")[:40]
-    return Target(roster.checked_name(name), login, user, host, port, bool(entry))
+    if not (equals or entry):
+        name = re.sub(r"[:%]+", "-", f"{host}:{port or ''}").strip("-")[:40]
+    return Target(roster.checked_name(name), login, user, host, port, bool(equals))
 
 
 def _deployed(word: str) -> roster.Entry | None:

@@ -16,7 +16,7 @@ def add_host_options(parser: Parser) -> None:
     parser.add_argument(
         "--host", metavar="NAME|HOST[:PORT]", help="A deployed robot, or one that is served. Default: this machine."
     )
-    parser.add_argument("--key", metavar="FILE", help="The robot's key. Default: the one in your configuration folder.")
+    parser.add_argument("--key", metavar="FILE", help="The robot's key. Default: found in your configuration folder.")
 
 
 def robot_settings(given: Settings, default_backend: str = "sim") -> Settings:

@@ -5,6 +5,7 @@ The results are ordinary settings: the wiring and the sizes for the robot, the s
 
 from __future__ import annotations
 
+import contextlib
 import math
 import statistics
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import Any
 
 from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, top_speed_mm_s
 from hw.support.cli import say
-from hw.support.errors import Stopped, UserError
+from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 
 SIDES = ("left", "right")
@@ -43,7 +44,6 @@ class Calibration:
         self.problems: list[str] = []
 
     def run(self) -> Settings:
-        self._robot.read()
         found = self._wheel_directions()
         sizes, floor_per_wheel_mm = self._wheel_size()
         return {**found, **sizes, **self._track(floor_per_wheel_mm), **self._range_sensors()}
@@ -51,7 +51,7 @@ class Calibration:
     def _wheel_directions(self) -> Settings:
         settings, found, sides = self._robot.settings, {}, []
         for index, setting in enumerate(SIDES):
-            self._ask("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
+            self._prepare("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
             self._robot.drive(self._speed * (index == 0), self._speed * (index == 1), 1.0)
             side = self._choice("Which wheel turned?", *SIDES)
             backwards = self._choice("Which way would that drive the robot?", "forwards", "backwards") == "backwards"
@@ -68,7 +68,7 @@ class Calibration:
 
     def _wheel_size(self) -> tuple[Settings, float]:
         """Also returns how far the robot goes for each millimetre that its wheels report."""
-        self._ask("2/4 Put the robot on the floor with 1 m free ahead, and mark where it stands. Then press Enter.")
+        self._prepare("2/4 Put the robot on the floor with 1 m free ahead, and mark where it stands. Then press Enter.")
         wheel_mm = self._drive(1, 1, MAX_DRIVE_S)
         share = 10 * self._number("How many centimetres did it go?", wheel_mm / 20, wheel_mm / 6) / wheel_mm
         rolled_mm = share * self._robot.settings["wheel_diameter_mm"]
@@ -78,7 +78,7 @@ class Calibration:
         return {"wheel_diameter_mm": round(tyre_mm, 1), "wheel_slip": round(slip, 3)}, share
 
     def _track(self, floor_per_wheel_mm: float) -> Settings:
-        self._ask("3/4 Mark which way the robot faces. Press Enter, and it spins about once round.")
+        self._prepare("3/4 Mark which way the robot faces. Press Enter, and it spins about once round.")
         seconds = math.pi * self._robot.settings["track_mm"] / floor_per_wheel_mm / self._speed
         drives = math.ceil(seconds / MAX_DRIVE_S)
         floor_mm = floor_per_wheel_mm * sum(self._drive(1, -1, seconds / drives) for _ in range(drives))
@@ -93,7 +93,7 @@ class Calibration:
     def _range_sensors(self) -> Settings:
         readings = {}
         for cm in WALL_DISTANCES_CM:
-            self._ask(f"4/4 Face the robot squarely at a wall, its range sensor {cm} cm from it. Then press Enter.")
+            self._prepare(f"4/4 Face the robot squarely at a wall, its range sensor {cm} cm from it. Then press Enter.")
             readings[cm] = [self._robot.drive(0.0, 0.0, _SAMPLE_S) for _ in range(_SAMPLES)]
         found = {}
         for name, field, fit in (("IR", "ir_percent", _fit_ir), ("ultrasonic", "ultrasonic_cm", _fit_ultrasonic)):
@@ -105,6 +105,14 @@ class Calibration:
                 self.problems.append(f"The {name} sensor did not see the wall move away. Point it straight ahead.")
             found.update(fitted)
         return found
+
+    def _prepare(self, instruction: str) -> None:
+        self._ask(instruction)
+        # A server hangs up on a connection that stays idle while the person measures, and only using it shows that.
+        with contextlib.suppress(Fault):
+            self._robot.claim(returning=True)
+        self._robot.claim(returning=True)
+        self._robot.read()
 
     def _drive(self, left: int, right: int, seconds: float) -> float:
         """Turns the true left and right wheels, and returns their mean travel."""

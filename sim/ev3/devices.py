@@ -56,7 +56,7 @@ class TachoMotor(SysfsDevice):
                 "state": self._state,
             },
         )
-        self.jammed = False
+        self.jammed, self.stalled_s = False, 0.0
         self.write("command", "reset", 0.0)
 
     def write(self, name: str, text: str, now: float) -> None:

@@ -189,9 +189,10 @@ def test_a_brick_is_not_mistaken_for_another_at_its_address(room):
         assert "is called blue" in refusal(room, "red", *option)
 
 
-def test_a_renamed_brick_loses_its_old_name(room):
-    deployed(room, room.login("a"), "--emulate")
-    add_red(room)
+def test_a_renamed_brick_loses_its_old_name_but_not_its_settings(room):
+    deployed(room, room.login("a"), "--emulate", "--set", "track_mm=140")
+    (problem,) = add_red(room)["problems"]
+    assert roster.settings_path("a") in problem and roster.settings_of("a")["track_mm"] == 140
     assert [entry.name for entry in roster.entries()] == ["red"]
 
 

@@ -24,12 +24,13 @@ def enrol(name, login):
 )
 def test_a_brick_is_named_after_its_host_unless_given_a_name(word, expected):
     (target,) = targets_of([word])
-    assert (target.name, target.user, target.host, target.ssh_port) == expected and not target.known
+    assert (target.name, target.user, target.host, target.ssh_port) == expected
+    assert target.expected_name == ("" if "=" in word else target.name)
 
 
 def test_a_deployed_brick_is_found_by_name_or_login():
     enrol("red", "robot@a")
-    assert targets_of(["RED"]) == targets_of(["robot@a"]) == [("red", "robot@a", "robot", "a", None, True)]
+    assert targets_of(["RED"]) == targets_of(["robot@a"]) == [("red", "robot@a", "robot", "a", None, False)]
     enrol("blue", "robot@a")
     with pytest.raises(UserError, match="several bricks"):
         targets_of(["robot@a"])

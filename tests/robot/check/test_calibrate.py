@@ -2,12 +2,18 @@
 
 import math
 import re
+import socket
+import threading
+from contextlib import closing
 
 import pytest
 
 from hw.support.errors import UserError
 from robot.check.calibrate import Calibration
+from robot.guard import Guard
+from robot.keys import read_or_make_key
 from robot.open import open_robot, robot_settings
+from robot.server import Server
 from sim import rover_world
 from sim.rover_world import HEADING, X, Y
 
@@ -90,3 +96,18 @@ def test_a_dead_range_sensor_is_reported_and_not_fitted():
 def test_a_collision_spoils_the_measurement():
     with pytest.raises(UserError, match="hit something"):
         calibrate(arena={**FLOOR, "boxes": [[225, 150, 20, 100]]})
+
+
+def test_the_server_may_hang_up_while_the_person_measures():
+    settings = robot_settings({"backend": "ev3", "emulate": True, "arena": FLOOR, "wheel_slip": 0})
+    with closing(Guard(settings)) as guard, closing(Server(guard, read_or_make_key("key"), "127.0.0.1", 0)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        person = ScriptedPerson(guard.device.brick)
+
+        def slow_person(question):
+            if "centimetres" in question:
+                guard._driver.shutdown(socket.SHUT_RDWR)  # as the server does to an idle connection
+            return person(question)
+
+        with open_robot(settings, f"127.0.0.1:{server.port}", "key") as robot:
+            assert Calibration(robot, slow_person).run()["track_mm"] == pytest.approx(120, rel=0.02)
