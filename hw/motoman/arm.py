@@ -196,6 +196,7 @@ class MotomanArm(Arm):
         if problems := readiness.start_problems(self._controller, status, pose, self.settings):
             raise Fault(" ".join(problems))
         if Status.COMMAND_HOLD in status:
+            self._controller.servos(False)  # so that whatever job was held cannot go on
             self._controller.hold(False)
         if Status.ONE_CYCLE not in status:
             self._controller.one_cycle()

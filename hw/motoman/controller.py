@@ -13,7 +13,7 @@ from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
 from hw.motoman.inform import ENCODING, Job, checked_name, parse_job
 from hw.motoman.line import Line, LineFormat, RecordedLine, SerialLine
 from hw.motoman.link import Timing
-from hw.motoman.session import LinkFault, Session, Silent, Unanswered
+from hw.motoman.session import LinkFault, NoController, Session, Unanswered
 from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
 
@@ -196,7 +196,7 @@ class Controller:
         for _ in range(TRIES * 2):
             try:
                 reply = self.session.exchange(request)
-            except Silent:
+            except NoController:
                 raise
             except LinkFault as error:
                 fault = error
@@ -215,7 +215,7 @@ class Controller:
             try:
                 return _understood(self.session.exchange(request), what, RESULT, lambda text: None)
             except LinkFault as fault:
-                if isinstance(fault, (Silent, Unanswered)) or not tries_left:
+                if isinstance(fault, (NoController, Unanswered)) or not tries_left:
                     raise
         return None
 

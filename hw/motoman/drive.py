@@ -16,6 +16,7 @@ from hw.motoman.session import Unanswered
 from hw.support.errors import Fault, Stopped
 
 ARRIVED_MM = 1.0
+SERVOS_S = 5.0  # how long they may take to come on
 HOLD_S = 20.0  # how long to keep trying to hold the arm
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
@@ -61,6 +62,11 @@ class Drive:
     def power_on(self) -> None:
         self.powered = True
         self._controller.servos(True)
+        give_up_at = self._session.line.now() + SERVOS_S
+        while Status.SERVO_ON not in self._controller.status():
+            if self._session.line.now() > give_up_at:
+                raise Fault("The servos do not come on. Release the emergency stop and close the guard.")
+            self._session.pause(0.1)
 
     def power_off(self) -> None:
         if self.powered:

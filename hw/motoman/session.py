@@ -31,8 +31,8 @@ class LinkFault(Fault):
     """A request failed on the line. Raised as such, it means that the controller did not get the request."""
 
 
-class Silent(LinkFault):
-    """Not one byte came back."""
+class NoController(LinkFault):
+    """Not one byte came back, or never a whole reply. Trying again would only delay the news."""
 
 
 class Unanswered(LinkFault):
@@ -47,7 +47,7 @@ class Session:
         self._link = Link(timing, yields=True)
         self._reply_s = reply_s
         self._block_s = timing.answer_s * (timing.enquiries + 2) + 1200 * timing.byte_s  # at worst, with repeats
-        self._heard = False
+        self._heard = self._ever_answered = False
         self._noise_at = -math.inf
         # The requests whose replies may yet come, and when they were sent. An earlier program may have left one.
         self._owed = {Message(COMMAND, b""): line.now()}
@@ -95,7 +95,8 @@ class Session:
             try:
                 self._probe(probe)
             except Unanswered as error:
-                raise LinkFault(str(error)) from None  # the caller's own request has not been sent
+                # The caller's own request has not been sent.
+                raise (LinkFault if self._ever_answered else NoController)(str(error)) from None
 
     def _probe(self, probe: Message) -> None:
         self._ask(probe, lambda reply: reply.heading == DATA and bool(PROBES[probe].fullmatch(reply.text)))
@@ -128,12 +129,16 @@ class Session:
             self._noise_at = self.line.now()
             raise Unanswered(f"The controller on {self.line.name} did not reply. Check the cable, and the pendant.")
         self._owed.clear()
+        self._ever_answered = True
         return link.inbox.popleft()
 
     def _unsent(self) -> LinkFault:
         if self._heard:
-            return LinkFault(f"The bytes on {self.line.name} are garbled. Check the cable and controller_format.")
-        return Silent(
+            kind = LinkFault if self._ever_answered else NoController
+            return kind(
+                f"The bytes on {self.line.name} are garbled. Check controller_port, controller_format and the cable."
+            )
+        return NoController(
             f"Nothing answers on {self.line.name}. Check that the controller is on and in REMOTE, "
             "the null-modem cable, controller_port and controller_format."
         )

@@ -28,6 +28,7 @@ def main() -> None:
     ports = [PtyPort(wire) if args.pty else SocketPort(wire, port) for wire, port in wires]
     rig = {"controller_port": ports[0].name, "scale_port": ports[1].name, "scale_protocol": settings["scale_protocol"]}
     rig.update({name: cell.settings[name] for name in STAND_INS})
+    rig["workspace_mm"] = settings["workspace_mm"] or [-100.0, 100.0] * 3  # small, as people will copy it
     print_summary(args, rig, "\n".join(f"{name} = {json.dumps(value)}" for name, value in rig.items()))
     with suppress(KeyboardInterrupt):
         serve_forever(ports)

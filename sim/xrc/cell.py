@@ -46,9 +46,9 @@ class Cell:
         self._replies: deque[tuple[float, Message]] = deque()
         byte_s = LineFormat.parse(settings["controller_format"]).byte_s
         self._link = Link(Timing(byte_s=byte_s), yields=False)
-        self.controller_wire = Wire("the emulated controller", self, clock, byte_s * paced, self.faults, seed)
+        self.controller_wire = Wire("the emulated cable", self, clock, byte_s * paced, self.faults, seed)
         scale = EmulatedScale(self._load, settings, seed, clock.now())
-        self.scale_wire = Wire("the emulated scale", scale, clock, scale_format(settings).byte_s * paced, {}, seed)
+        self.scale_wire = Wire("its emulated cable", scale, clock, scale_format(settings).byte_s * paced, {}, seed)
 
     @property
     def deadline(self) -> float:

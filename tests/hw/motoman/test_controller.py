@@ -4,7 +4,7 @@ from benchmarks.motoman_noise import Campaign
 from hw.motoman.codes import Refused
 from hw.motoman.controller import Alarms, Controller, Cursor, Pose, Status
 from hw.motoman.frames import COMMAND, DATA, Message
-from hw.motoman.session import LinkFault, Silent, Unanswered
+from hw.motoman.session import LinkFault, NoController, Unanswered
 from hw.support.errors import UserError
 
 
@@ -97,28 +97,24 @@ def test_a_start_whose_reply_is_lost_is_not_repeated(connected):
 
 
 def test_a_late_reply_is_not_taken_for_the_next_commands(connected):
-    cell, host = connected(reply_timeout_s=0.5)
+    cell, host = connected()
     host.status()
     cell.faults["late_reply"] = 1
-    with pytest.raises(Unanswered):
-        host.session.exchange(Message(COMMAND, b"CYCLE 2\r"))  # its 0000 is still to come
-    cell.faults["late_reply"] = 0
-    host.session.pause(0.1)
-    while True:
+    late = 0
+    while late < 5:
         try:
+            host.session.exchange(Message(COMMAND, b"CYCLE 2\r"))
+        except Unanswered:  # its 0000 is still to come
+            late += 1
+        cell.faults["late_reply"] = 0
+        with pytest.raises(Refused, match="2070"):
             host.start("HOME")
-        except Refused as refusal:
-            assert refusal.code == 2070
-            return
-        except LinkFault as fault:
-            assert not isinstance(fault, Unanswered)
-        else:
-            pytest.fail("took the reply to CYCLE for that to START")
+        cell.faults["late_reply"] = 1
 
 
 def test_a_silent_controller_is_reported_within_ten_seconds(connected):
     cell, host = connected(xrc_faults={"drop": 1})
-    with pytest.raises(Silent, match="Nothing answers"):
+    with pytest.raises(NoController, match="Nothing answers"):
         host.status()
     assert cell.clock.now() < 10
 
@@ -131,8 +127,9 @@ def test_a_babbling_line_is_reported_too(connected):
         return b"\x05\xff"
 
     cell.controller_wire.read = babble
-    with pytest.raises(LinkFault, match="garbled"):
+    with pytest.raises(NoController, match="garbled"):
         host.status()
+    assert cell.clock.now() < 30
 
 
 def test_a_faulty_line_gives_no_wrong_result_and_no_double_start():
