@@ -17,7 +17,7 @@ from hw.support.cli import say
 from hw.support.settings import Settings
 
 ORACLE, CHOSEN = "oracle", "chosen"
-_CLEAR_GAP = 0.05  # of the oracle's return; a share of anything less would mostly be noise
+_CLEAR_GAP = 0.02  # of the oracle's return; a share of anything less would mostly be noise
 
 
 def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def run_bench(settings: Settings) -> list[dict[str, Any]]:
     return trainings
 
 
-def summarise(trainings: list[dict[str, Any]]) -> dict[str, Any]:
+def summarise_bench(trainings: list[dict[str, Any]]) -> dict[str, Any]:
     """Means over the trainings. Each `_interval` holds half of a 95% interval."""
     summary: dict[str, Any] = {"chosen": [training["chosen"] for training in trainings]}
     for part in ("scores", "measures"):

@@ -12,46 +12,25 @@ from brain.transfer.signals import WINDOW, Examples, Traces, frequencies, moment
 
 # Below these, a difference is not worth a new policy even if it is real.
 NOTICEABLE_DB, NOTICEABLE_LOSS_SHARE, NOTICEABLE_OFFSET = 3.0, 0.05, 0.25
-_CHANCE_MARGIN = 2.5
-_TONE_DB = 4.0
+_CHANCE = 2.5  # standard errors
+_TONE_RATIO = 4.0
 _EXCERPT_STEPS, _HISTOGRAM_BINS = 200, 40
 
 
 def findings(examples: Examples) -> list[str]:
-    """A sentence for each difference that is large enough to matter, and too large to be chance."""
-    sensors, simulated, real, _ = examples
-    found = []
-    levels = measures.level_gap(sensors, simulated, real)
-    level_margins = _CHANCE_MARGIN * _level_error(examples)
-    excess_db = measures.decibels(real) - measures.decibels(simulated)
-    unlike = measures.spectral_gap_db(simulated, real) > max(NOTICEABLE_DB, _CHANCE_MARGIN * _spectral_error_db(real))
-    offsets = moments(real)[0] - moments(simulated)[0]
-    noise, simulated_noise = (np.sqrt(spectrum(traces)[1:].mean(axis=0)) for traces in (real, simulated))
-    for at, (name, unit) in enumerate(zip(sensors.names, sensors.units)):
-        if sensors.limits and levels[at] > max(NOTICEABLE_LOSS_SHARE, level_margins[at]):
-            found.append(
-                f"The sensor finds nothing in {measures.lost_share(sensors, real):.0%} of the logged readings, in runs "
-                f"of {measures.mean_run_s(sensors, real):.2g} s; in the simulator, "
-                f"in {measures.lost_share(sensors, simulated):.0%}."
-            )
-        elif not sensors.limits and levels[at] > max(NOTICEABLE_OFFSET, level_margins[at]):
-            direction = "higher" if offsets[at] > 0 else "lower"
-            found.append(f"The {name} reads {abs(offsets[at]):.3g} {unit} {direction} than in the simulator.")
-        if unlike[at]:
-            peak = excess_db[:, at].argmax()
-            is_tone = peak > 1 and excess_db[peak, at] > max(0, np.median(excess_db[:, at])) + _TONE_DB
-            tone = f", most of all near {frequencies(sensors.rate_hz)[peak]:.2g} Hz" if is_tone else ""
-            found.append(
-                f"The {name} jitters by {noise[at]:.3g} {unit}, against {simulated_noise[at]:.3g} in the simulator{tone}."
-            )
-    return found
+    """A sentence for each sensor that differs by enough to matter, and by more than chance would."""
+    return [
+        f"The {name} {', and '.join(clauses)}."
+        for name, *differences in zip(examples.sensors.names, _levels(examples), _noises(examples))
+        if (clauses := list(filter(None, differences)))
+    ]
 
 
 def is_gap(examples: Examples) -> bool:
     return bool(findings(examples))
 
 
-def summarise(examples: Examples) -> dict[str, Any]:
+def summarise_gap(examples: Examples) -> dict[str, Any]:
     sensors, simulated, real, _ = examples
     (mean, spread), (real_mean, real_spread) = moments(simulated), moments(real)
     columns = {
@@ -92,6 +71,36 @@ def curves(examples: Examples, others: Mapping[str, Traces]) -> dict[str, Any]:
             for name, traces in sets.items()
         ],
     }
+
+
+def _levels(examples: Examples) -> list[str]:
+    """For each channel, how its level differs, or nothing."""
+    sensors, simulated, real, _ = examples
+    noticeable = NOTICEABLE_LOSS_SHARE if sensors.limits else NOTICEABLE_OFFSET
+    differs = measures.level_gap(sensors, simulated, real) > np.maximum(noticeable, _CHANCE * _level_error(examples))
+    if sensors.limits:
+        share, simulated_share = (measures.lost_share(sensors, traces) for traces in (real, simulated))
+        runs = f", in runs of {measures.mean_run_s(sensors, real):.2g} s" if share else ""
+        clauses = [f"is lost in {share:.0%} of the readings{runs} ({simulated_share:.0%} in the simulator)"]
+    else:
+        offsets = zip(moments(real)[0] - moments(simulated)[0], sensors.units)
+        clauses = [f"reads {abs(by):.3g} {unit} {'higher' if by > 0 else 'lower'}" for by, unit in offsets]
+    return [clause if shown else "" for clause, shown in zip(clauses, differs)]
+
+
+def _noises(examples: Examples) -> list[str]:
+    """For each channel, how its spectrum differs, or nothing."""
+    sensors, simulated, real, _ = examples
+    differs = measures.spectral_gap_db(simulated, real) > max(NOTICEABLE_DB, _CHANCE * _spectral_error_db(real))
+    clauses = []
+    # The lowest frequency holds mostly what the robot was doing.
+    for power, simulated_power, unit in zip(spectrum(real)[1:].T, spectrum(simulated)[1:].T, sensors.units):
+        peak = (power - simulated_power).argmax()
+        is_tone = peak > 0 and power[peak] > _TONE_RATIO * max(simulated_power[peak], np.median(power))
+        tone = f", with a tone near {frequencies(sensors.rate_hz)[1 + peak]:.2g} Hz" if is_tone else ""
+        sizes = f"{power.mean() ** 0.5:.3g} {unit} ({simulated_power.mean() ** 0.5:.3g} in the simulator)"
+        clauses.append(f"fluctuates by {sizes}{tone}")
+    return [clause if shown else "" for clause, shown in zip(clauses, differs)]
 
 
 def _spectral_error_db(real: Traces) -> float:

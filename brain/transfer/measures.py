@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
-from brain.transfer.signals import SMALLEST_SPREAD, WINDOW, Sensors, Traces, moments, spectrum, windows
+from brain.transfer.signals import WINDOW, Sensors, Traces, moments, spectrum, windows
 
 _LOW_PASS_STEPS = 9
 _POWER_FLOOR = 1e-10
@@ -75,6 +75,8 @@ def content_correlation(sensors: Sensors, source: Traces, translated: Traces) ->
     """The correlation of low-passed output with low-passed source, averaged over the channels that carry a signal.
 
     A lost reading says nothing rather than something false, so the steps at which the output is lost are left out.
+    A range must also keep its value, since logs cannot tell a sensor that reads long from a larger room: it gets
+    Lin's concordance, which an offset or a gain lowers.
     """
     heard = [~sensors.lost(trace) for trace in translated]
     raw, output = ([trace[kept] for trace, kept in zip(traces, heard)] for traces in (source, translated))
@@ -85,7 +87,8 @@ def content_correlation(sensors: Sensors, source: Traces, translated: Traces) ->
         for traces in (raw, output)
     )
     products = ((a - a.mean(axis=0)) * (b - b.mean(axis=0))).mean(axis=0)
-    correlations = products / np.maximum(a.std(axis=0) * b.std(axis=0), SMALLEST_SPREAD**2)
+    strict = (a.var(axis=0) + b.var(axis=0) + np.square((a - b).mean(axis=0))) / 2
+    correlations = products / np.maximum(strict if sensors.limits else a.std(axis=0) * b.std(axis=0), _POWER_FLOOR)
     # The filter leaves a third of white noise, so a channel that keeps half of its spread holds more than noise.
     carries_signal = a.std(axis=0) > 0.5 * moments(raw)[1]
     return float(correlations[carries_signal].mean()) if carries_signal.any() else 1.0

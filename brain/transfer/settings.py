@@ -44,7 +44,7 @@ SETTINGS = (
     Setting("gan_steps", 1500, "Gradient steps that train CycleGAN.", 1, 100_000),
     Setting("style_steps", 40, "Gradient steps that restyle a window.", 1, 10_000),
     Setting("style_weight", 10.0, "Weight of the style loss against the content loss.", 0, 1e6),
-    Setting("hide_echo", True, "cutting: the new policy ignores the five observations that echo its own actions."),
+    Setting("hide_echo", False, "cutting: the new policy ignores the five observations that echo its own actions."),
     Setting("oracle_steps", 3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9),
 )
 

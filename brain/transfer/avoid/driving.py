@@ -26,7 +26,7 @@ from sim.rules import Floats, Ints, rule
 # Columns of a drive's log: what was sensed before a step, what was done, and what came of it.
 RANGE_CM, TOUCH, STATE, ACTION, REWARD, BUMPED, TRAVEL_MM, COLUMNS = range(8)
 EPISODE_STEPS = 400
-_REMEMBERED_STARTS = 64
+_REMEMBERED_STARTS = 128
 _LEARNING = {"learner": "q", "frozen": False, "epsilon_start": 0.1, "initial_q": 5.0}
 
 

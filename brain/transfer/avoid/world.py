@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import KDTree
 
 from brain import q_table
 from brain.avoid.rules import state_names
@@ -17,13 +19,16 @@ from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.realities import IDEAL_SENSOR, RANDOMISED, REALITIES
 from brain.transfer.avoid.tables import habits_of, learn, scores_of, try_out, values_of
 from brain.transfer.logs import Logs
-from brain.transfer.signals import Examples, Traces
+from brain.transfer.signals import WINDOW, Examples, Sensors, Traces, windows
 from brain.transfer.world import Lessons, World, new_seed
 from hw.support.settings import Settings
+from sim.arena import parse_arena
 
-_EXPLORING = 0.1
+_EXPLORING, _ERRATIC = 0.1, 0.7
 _EXAMPLE_EPISODES = 40
 _RANDOM_ROBOTS = 30
+_HALL = {"width_cm": 300, "height_cm": 300}
+_LOOK_ALIKES, _CANDIDATES = 600, 8
 
 
 class AvoidWorld(World):
@@ -60,18 +65,20 @@ class AvoidWorld(World):
         return read_ranges(paths, columns, self.settings)
 
     def examples(self, logs: Logs, rng: Generator) -> Examples:
-        # Counts of what the robot did in each state, where logged, outweigh the expert's one vote.
-        counts = habits_of(self.expert, _EXPLORING)
-        for trace, (touch, actions) in zip(logs.traces, map(np.transpose, logs.conduct)):
-            np.add.at(counts, (states_of(self._simulator.task, touch, trace[:, 0], actions), actions.astype(int)), 1)
-        habits = counts / counts.sum(axis=1, keepdims=True)
-        drives = [self._simulator.drive(habits, new_seed(rng)) for _ in range(_EXAMPLE_EPISODES)]
-        return Examples(self.sensors, [log[:, [RANGE_CM]] for log in drives], logs.traces).slowed_to(logs.rate_hz)
+        """Stretches of simulated driving that were as far from things as the logged robot, whose room is unknown."""
+        drivers = self._simulator, Driver(self.settings | {"arena": parse_arena(_HALL)})
+        ways = product(drivers, self._habits_like(logs))
+        drives = [trace for driver, habits in ways for trace in _ranges(driver, habits, _EXAMPLE_EPISODES, rng)]
+        examples = Examples(self.sensors, drives, logs.traces).slowed_to(logs.rate_hz)
+        pool = windows(examples.simulated)
+        wanted = rng.choice(windows(logs.traces), _LOOK_ALIKES)
+        pool_sizes, sizes = (np.array([_quartiles(self.sensors, cut) for cut in cuts]) for cuts in (pool, wanted))
+        nearest = KDTree(pool_sizes).query(sizes, k=_CANDIDATES)[1]
+        return examples._replace(simulated=list(pool[rng.permuted(nearest, axis=1)[:, 0]]))
 
     def lessons(self, rng: Generator) -> Lessons:
         habits = habits_of(self.expert, _EXPLORING)
-        drives = [self._simulator.drive(habits, new_seed(rng)) for _ in range(self.settings["lesson_episodes"])]
-        return Lessons([log[:, [RANGE_CM]] for log in drives])
+        return Lessons(_ranges(self._simulator, habits, self.settings["lesson_episodes"], rng))
 
     def retrain(self, lessons: Lessons, restyled: Traces, rng: Generator) -> Array:
         """Learns again in a simulator whose sensor misreads as the restyled traces do.
@@ -100,3 +107,20 @@ class AvoidWorld(World):
     def randomised(self, rng: Generator) -> Array:
         draws = [{name: rng.uniform(*span) for name, span in RANDOMISED.items()} for _ in range(_RANDOM_ROBOTS)]
         return learn([Driver(self.settings | drawn) for drawn in draws], rng, self.expert)
+
+    def _habits_like(self, logs: Logs) -> list[Array]:
+        """The logged robot's, with one vote in each state for the expert. If unknown, a steady and an erratic one."""
+        counts = habits_of(self.expert, _EXPLORING)
+        if not logs.conduct:
+            return [counts, habits_of(self.expert, _ERRATIC)]
+        for trace, (touch, actions) in zip(logs.traces, map(np.transpose, logs.conduct)):
+            np.add.at(counts, (states_of(self._simulator.task, touch, trace[:, 0], actions), actions.astype(int)), 1)
+        return [counts / counts.sum(axis=1, keepdims=True)]
+
+
+def _ranges(driver: Driver, habits: Array, episodes: int, rng: Generator) -> list[Array]:
+    return [driver.drive(habits, new_seed(rng))[:, [RANGE_CM]] for _ in range(episodes)]
+
+
+def _quartiles(sensors: Sensors, window: Array) -> Array:
+    return np.sort(sensors.bridged(window)[:, 0])[WINDOW // 4 :: WINDOW // 4]

@@ -133,6 +133,16 @@ def play(cuts: Cuts, act: Callable[[Array], Array]) -> list[Episode]:
     ]
 
 
+def steady(feed: Array, depth_offset_mm: Array, stiffness: Array) -> Callable[[Array], Array]:
+    """A controller that holds a feed and a stiffness (as actions), and goes straight to a depth offset."""
+
+    def act(observations: Array) -> Array:
+        sinking = (depth_offset_mm - observations[:, SENSED + 1]) * plant.RATE_HZ / plant.MAX_DEPTH_RATE_MM_S
+        return np.column_stack(np.broadcast_arrays(feed, sinking, stiffness, stiffness, stiffness))
+
+    return act
+
+
 def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
     """Means over the episodes. A cut fails if it stops short of the path's end, or only skims the surface."""
     ends = np.array([episode.states[-1] for episode in episodes])

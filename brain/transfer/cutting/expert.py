@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from itertools import product
 
 import numpy as np
@@ -11,7 +10,7 @@ from brain.neural.network import Array, Policy, new_policy
 from brain.neural.ppo import Trainer
 from brain.neural.settings import PPO_SETTINGS
 from brain.transfer.cutting import plant
-from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, Cuts, Episode, draw_workpieces, play
+from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, Cuts, Episode, draw_workpieces, play, steady
 from brain.transfer.cutting.realities import SIMULATOR, Rig
 from hw.support.cli import Progress
 from hw.support.settings import resolve
@@ -81,16 +80,6 @@ def train_expert() -> Policy:
     for seed in range(1, _EXPERT_ROUNDS):
         policy = train(SIMULATOR, _ROUND_STEPS, seed, policy)
     return policy
-
-
-def steady(feed: Array, depth_offset_mm: Array, stiffness: Array) -> Callable[[Array], Array]:
-    """A controller that holds a feed and a stiffness (as actions), and goes straight to a depth offset."""
-
-    def act(observations: Array) -> Array:
-        sinking = (depth_offset_mm - observations[:, 14]) * plant.RATE_HZ / plant.MAX_DEPTH_RATE_MM_S
-        return np.column_stack(np.broadcast_arrays(feed, sinking, stiffness, stiffness, stiffness))
-
-    return act
 
 
 def grid_search(rig: Rig, workpiece: Array) -> Episode:

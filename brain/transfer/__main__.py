@@ -1,0 +1,47 @@
+"""python -m brain.transfer: compare a robot's logs with the simulator, and adapt a policy to them."""
+
+from __future__ import annotations
+
+import os
+
+from brain.folder import require_unused, with_seed
+from brain.transfer.settings import SHORTCUTS, transfer_settings
+from hw.support.cli import Parser, print_summary, require_extra, run_command
+from hw.support.errors import UserError
+from hw.support.files import cache_folder
+
+COMMANDS = {
+    "gap": "compares logs with the simulator",
+    "adapt": "makes a policy for the robot that wrote the logs",
+    "bench": "scores every method in a stand-in for reality",
+    "record": "writes a stand-in's cuts in the cutting data set's layout",
+}
+
+
+def main() -> None:
+    parser = Parser("brain.transfer", "Sim-to-real from a few minutes of logs without rewards.", SHORTCUTS)
+    parser.add_argument("command", choices=COMMANDS, help="; ".join(map(" ".join, COMMANDS.items())) + ".")
+    many = {"nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--logs", metavar="PATH", help="Run folders, CSV files, or the cutting data set.", **many)
+    parser.add_argument("--column", metavar="NAME", help="A CSV file's range column, or its force columns.", **many)
+    parser.add_argument("--out", metavar="DIR", help="The folder for the results. Default: runs/<date-time>.")
+    args = parser.parse_args()
+    if args.command in ("gap", "adapt") and not args.logs:
+        raise UserError(f"{args.command} needs the robot's logs. Add --logs with a run folder or a CSV file.")
+    if args.command in ("bench", "record") and (args.logs or args.column):
+        raise UserError(f"{args.command} makes its own logs. To use yours, run gap or adapt.")
+    settings = with_seed(transfer_settings(parser.given(args), args.logs))
+    require_unused(args.out)
+    if args.command in ("adapt", "bench"):
+        require_extra("neural", "jax", "optax")
+    # Without a cache, compiling takes a third of a run.
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", os.path.join(cache_folder(), "jax"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+
+    from brain.transfer import commands
+
+    print_summary(args, *getattr(commands, args.command)(settings, args))
+
+
+if __name__ == "__main__":
+    run_command(main)

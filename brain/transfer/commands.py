@@ -1,0 +1,90 @@
+"""What each command does and saves. Each returns its summary, and the same in words."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from brain.folder import create_folder
+from brain.report import write_report
+from brain.transfer import pipeline, wording
+from brain.transfer.bench import run_bench, summarise_bench
+from brain.transfer.cutting.strategies import write_data_set
+from brain.transfer.cutting.world import CuttingWorld
+from brain.transfer.gap import curves, summarise_gap
+from brain.transfer.logs import Logs
+from brain.transfer.settings import ROVER_SETTINGS, SETTINGS
+from brain.transfer.world import open_world
+from hw.support.errors import UserError
+from hw.support.files import write_json
+from hw.support.settings import Settings, pick
+
+Result: TypeAlias = tuple[dict[str, Any], str]
+
+
+def gap(settings: Settings, args: Namespace) -> Result:
+    world = open_world(settings)
+    logs = world.read(args.logs, args.column)
+    examples = world.examples(logs, pipeline.stream(settings["seed"], "examples"))
+    folder = _new_folder(settings, args)
+    write_json(folder / "curves.json", curves(examples, {}))
+    return _conclude(folder, settings, args, {**_about(logs), **summarise_gap(examples)})
+
+
+def adapt(settings: Settings, args: Namespace) -> Result:
+    world = open_world(settings)
+    logs = world.read(args.logs, args.column)
+    # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
+    examples, contest, chosen, policy = pipeline.adapt(world if settings["policy"] else world.idealised(), logs)
+    if settings["world"] == "avoid":
+        # Like any run's, this settings.json must do as `brain.run --config`, which knows no transfer settings.
+        table_settings = {**pick(world.settings, ROVER_SETTINGS), "task": "avoid", "seed": settings["seed"]}
+        folder = _new_folder(table_settings, args, transfer=pick(settings, SETTINGS))
+    else:
+        folder = _new_folder(settings, args)
+    world.save(policy, folder)
+    if contest and chosen != pipeline.NONE:
+        write_json(folder / "curves.json", curves(contest.held_out, {f"after {chosen}": contest.outputs[chosen]}))
+    else:
+        write_json(folder / "curves.json", curves(examples, {}))
+    results = {"chosen": chosen, "measures": contest.measures if contest else {}}
+    return _conclude(folder, settings, args, {**_about(logs), **summarise_gap(examples), **results})
+
+
+def bench(settings: Settings, args: Namespace) -> Result:
+    trainings = run_bench(settings)
+    folder = _new_folder(settings, args)
+    write_json(folder / "trainings.json", trainings)
+    protocol = {name: settings[name] for name in ("reality", "minutes", "trainings", "episodes")}
+    return _conclude(folder, settings, args, {**protocol, **summarise_bench(trainings)})
+
+
+def record(settings: Settings, args: Namespace) -> Result:
+    if settings["world"] != "cutting":
+        raise UserError("record is for --world cutting. The EV3's logs are the folders that brain.run writes.")
+    world, folder = CuttingWorld(settings), _new_folder(settings, args)
+    counts = write_data_set(world, folder, np.random.default_rng(settings["seed"]))
+    return _conclude(folder, settings, args, {"reality": settings["reality"], **counts})
+
+
+def _about(logs: Logs) -> dict[str, Any]:
+    return {"minutes": logs.minutes, "rate_hz": logs.rate_hz, "notes": list(logs.notes)}
+
+
+def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path:
+    origin = {"command": args.command, "logs": args.logs, "columns": args.column, **more_origin}
+    return Path(create_folder(args.out, "transfer", settings, origin))
+
+
+def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[str, Any]) -> Result:
+    summary = {"command": args.command, "world": settings["world"], "seed": settings["seed"], **results}
+    write_json(folder / "summary.json", summary)
+    report = write_report([folder])
+    text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {report}"
+    if args.command == "adapt" and settings["world"] == "avoid":
+        text += f"\nTo drive by it: python -m brain.run --backend ev3 --frozen --policy {folder} "
+        text += f"--config {folder / 'settings.json'}"
+    return {**summary, "folder": str(folder)}, text
