@@ -33,6 +33,11 @@ def distance_cm(ultrasonic: bool, reading: Reading) -> float:
     return value if ultrasonic else value * IR_CM_PER_PERCENT
 
 
+def state_from(task: rules.Task, reading: Reading, last_state: int, last_action: int) -> int:
+    touch = reading.bumped or reading.touching
+    return rules.state_of(task, touch, distance_cm(task.ultrasonic, reading), last_state, last_action)
+
+
 def reading_cells(reading: Reading, truth: tuple[float, ...]) -> list[Any]:
     """The READING_COLUMNS. A real robot's pose is unknown, and left empty."""
     pose = [round(truth[0], 1), round(truth[1], 1), round(math.degrees(truth[2]), 1)] if truth else [None] * 3
@@ -74,7 +79,7 @@ class AvoidTrial(Trial):
             )
 
     def observe(self, reading: Reading) -> None:
-        state = self._state(reading, self.now[LAST_STATE], self.now[LAST_ACTION])
+        state = state_from(self.task, reading, self.now[LAST_STATE], self.now[LAST_ACTION])
         if state != self.now[STATE]:
             self.now[STATE], self.now[PLANNED] = state, NOTHING
 
@@ -99,7 +104,7 @@ class AvoidTrial(Trial):
 
     def learn(self, step: Step, by: str) -> Rows:
         state, action, reading = self.now[STATE], self.commands.index(step.command), step.reading
-        next_state = self._state(reading, state, action)
+        next_state = state_from(self.task, reading, state, action)
         reward, epsilon = rules.reward_of(self.task, action, reading.bumped), self.agent.rates[EPSILON]
         self.learner.learn(self.agent, state, action, reward, next_state)
         rules.tally(self.task, self.agent, self.score, state * len(self.actions) + action, reward, reading.bumped)
@@ -136,7 +141,3 @@ class AvoidTrial(Trial):
 
     def save(self, folder: str) -> None:
         q_table.write_table(folder, self.table())
-
-    def _state(self, reading: Reading, last_state: int, last_action: int) -> int:
-        touch = reading.bumped or reading.touching
-        return rules.state_of(self.task, touch, distance_cm(self.task.ultrasonic, reading), last_state, last_action)

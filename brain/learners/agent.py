@@ -16,7 +16,7 @@ class Agent(NamedTuple):
     """The cell of a state and an action is `state * actions + action`."""
 
     q: Floats
-    tries: Ints  # how often each cell was learned from
+    tries: Ints  # above 0 once anything has been learned about the cell
     rates: Floats  # EPSILON and ALPHA, which a task may change as a run goes on
     open_actions: Ints  # those of state s are open_actions[first_open[s] : first_open[s + 1]]
     first_open: Ints

@@ -69,10 +69,12 @@ def learn_dyna(agent: Agent, state: int, action: int, reward: float, next_state:
         _recompute(agent, model.seen[model.cursor[1]])
     _recompute(agent, cell)
     for alike in range(len(model.stands_for)):
-        if model.stands_for[alike] != alike:
-            for each in range(agent.actions):
-                if model.visits[model.stands_for[alike] * agent.actions + each]:
-                    agent.q[alike * agent.actions + each] = agent.q[model.stands_for[alike] * agent.actions + each]
+        if model.stands_for[alike] == alike and alike != model.stands_for[state]:
+            continue
+        for each in range(agent.actions):
+            shared, own = model.stands_for[alike] * agent.actions + each, alike * agent.actions + each
+            if model.visits[shared]:
+                agent.q[own], agent.tries[own] = agent.q[shared], max(1, agent.tries[own])
 
 
 @rule

@@ -151,8 +151,7 @@ def robots_used(study: Study) -> str:
     """Says plainly which results come from a real robot."""
 
     def robot(settings: dict[str, Any]) -> str:
-        if settings["backend"] == "sim":
-            return "the simulator"
-        return f"{'an emulated' if settings['emulate'] else 'a real'} {settings['backend'].capitalize().replace('Ev', 'EV')}"
+        name = {"ev3": "EV3", "motoman": "Motoman"}.get(settings["backend"], settings["backend"])
+        return "the simulator" if name == "sim" else f"{'an emulated' if settings['emulate'] else 'a real'} {name}"
 
     return f"Run on {' and '.join(sorted({robot(source.settings) for source in study.sources}))}."

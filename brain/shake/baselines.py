@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brain.shake.episode import REWARD_PER_OBJECT
+from brain.shake.episode import reward_of
 from brain.shake.moves import CENTRE, Moves
 from hw.support.settings import Settings
 from sim.bag import CLOCK, fill, make_bag, shake_once, swing_effect
@@ -31,7 +31,7 @@ def baselines(settings: Settings, episodes: int = 400) -> tuple[Baseline, Baseli
             for _ in range(settings["max_steps_per_episode"]):
                 action = choose(state)
                 state = moves.leads_to[action]
-                reward += REWARD_PER_OBJECT * shake_once(bag, *effects[action]) / bag.hidden[CLOCK]
+                reward += reward_of(shake_once(bag, *effects[action]), bag.hidden[CLOCK])
                 if not bag.left[0]:
                     break
             played.seconds.append(bag.hidden[CLOCK])

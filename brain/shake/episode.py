@@ -55,6 +55,11 @@ def make_episode(task: Task) -> Episode:
 
 
 @rule
+def reward_of(fallen: int, seconds: float) -> float:
+    return REWARD_PER_OBJECT * fallen / seconds if fallen else 0.0
+
+
+@rule
 def begin_episode(task: Task, agent: Agent, coach: Coach, episode: Episode) -> None:
     episode.counts[MOVES_DONE] = episode.counts[MOVES_PLANNED] = 0
     episode.counts[STATE], episode.counts[OBJECTS_LEFT] = CENTRE, task.objects
@@ -81,7 +86,7 @@ def learn_move(
 ) -> float:
     """Takes in the next planned move, which ended `seconds` into the episode. Returns its reward."""
     state, action = episode.counts[STATE], episode.plan[episode.counts[MOVES_DONE]]
-    reward = REWARD_PER_OBJECT * fallen / seconds if fallen else 0.0
+    reward = reward_of(fallen, seconds)
     learn(agent, state, action, reward, task.leads_to[action])
     agent.tries[state * agent.actions + action] += task.learning
     episode.counts[MOVES_DONE] += 1

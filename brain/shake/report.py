@@ -24,7 +24,8 @@ _TIME = compare.Score("mean_time_s", "Seconds an episode", False, 2)
 _REWARD = compare.Score("mean_reward", "Reward an episode", True, 1)
 _SUCCESS = compare.Score("success_rate", "Success rate", True, 3)
 _ADVICE = compare.Score("interventions", "Times advised", False, 1)
-_COLUMNS = ("accumulated_reward", "total_reward", "time_seconds", "success_flag", "human_intervened", "L_ave_before")
+_SHARES = ("success_flag", "human_intervened", "L_ave_before")
+_COLUMNS = ("accumulated_reward", "total_reward", "time_seconds", *_SHARES)
 _TITLES = {"Q": "Q(λ)", "CQ": "CQ(λ)"}
 _SMOOTHED_EPISODES = 7
 # Column, file, title, axis label.
@@ -97,16 +98,15 @@ def _read_episodes(study: Study) -> dict[str, Series]:
 
 
 def _add_figures(page: Page, study: Study, conditions: Mapping[str, Series], references: Sequence[Baseline]) -> None:
-    levels: dict[str, dict[str, float]] = {
-        "time_seconds": {each.name.split(" (")[0]: float(np.mean(each.seconds)) for each in references},
-        "total_reward": {each.name.split(" (")[0]: float(np.mean(each.rewards)) for each in references},
-    }
+    levels = {"time_seconds": {each.name.split(" (")[0]: float(np.mean(each.seconds)) for each in references}}
     if "performance_threshold_Lambda" in study.shared:
         levels["L_ave_before"] = {"Λ": study.shared["performance_threshold_Lambda"]}
     for column, file, title, label in _FIGURES:
         window = 1 if column in ("accumulated_reward", "human_intervened") else _SMOOTHED_EPISODES
         curves = {name: _smoothed(series[column], window) for name, series in conditions.items()}
         figure = curves_figure(title, "Episode", label, curves, levels.get(column, {}))
+        if column in _SHARES:
+            figure.axes[0].set_ylim(-0.02, 1.02)
         caption = "Means over runs, with 95% confidence bands." if study.runs > len(conditions) else "One run."
         page.figure(file, figure, caption + f" Smoothed over {window} episodes." * (window > 1))
 

@@ -20,6 +20,7 @@ from hw.support.settings import Settings
 from robot.client import Command, Step
 
 BEGUN, FILLED = range(2)
+REFILL_CHORE = "Refill the bag, clear the scale, and step out of the arm's reach."
 _REFILL = ("refill",)
 
 
@@ -78,7 +79,7 @@ class ShakeTrial(Trial):
         return robot.preview(self._planned_moves())
 
     def chore(self, command: Command) -> str:
-        return "Refill the bag, clear the scale, and step out of the arm's reach." if command == _REFILL else ""
+        return REFILL_CHORE if command == _REFILL else ""
 
     def learn(self, step: Step, by: str) -> Rows:
         reading, counts = step.reading, self.episode.counts

@@ -1,0 +1,59 @@
+"""Importing this registers each task as a Gymnasium environment, so that other libraries' agents can drive a robot."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import gymnasium
+
+from brain.operator import Operator
+from brain.session import adopt_robot_settings
+from brain.tasks import TASKS, run_settings, with_deployed
+from hw.support.settings import SEED
+from robot.open import open_robot
+
+
+class RobotEnv(gymnasium.Env[Any, Any], ABC):
+    """Takes any setting as a keyword, and `host` and `key` as `brain.run` does.
+
+    A lost link or sensor raises `Fault` from `step`; once it is mended, `reset` goes on.
+    """
+
+    task_name: str
+
+    def __init__(self, host: str | None = None, key: str | None = None, render_mode: None = None, **given: Any) -> None:
+        settings = run_settings(with_deployed({**given, "task": self.task_name}, host), "ev3" if host else "sim")
+        self.robot = open_robot(settings, host, key)
+        try:
+            self.settings = adopt_robot_settings(settings, self.robot)
+        except BaseException:
+            self.robot.close()
+            raise
+        self._first_seed: int | None = self.settings["seed"]
+
+    @abstractmethod
+    def begin_episode(self) -> tuple[Any, dict[str, Any]]:
+        """The first observation and its info, after the robot's own reset."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        seed, self._first_seed = self._first_seed if seed is None else seed, None
+        super().reset(seed=seed)
+        self.robot.claim(returning=True)
+        self.robot.recover()
+        seeds = int(SEED.high) + 1
+        self.robot.reset(int(self.np_random.integers(seeds)) if seed is None else seed % seeds)
+        return self.begin_episode()
+
+    def confirm(self, chore: str) -> None:
+        if self.robot.real:
+            Operator().confirm(chore)
+
+    def close(self) -> None:
+        if self.robot:
+            self.robot.close()
+            self.robot = None
+
+
+for _task, _module in TASKS.items():
+    gymnasium.register(f"Tandem/{_task.capitalize()}-v0", f"{_module}.env:{_task.capitalize()}Env")
