@@ -34,7 +34,7 @@ def main() -> int:
         files = write_bundle(Path(args.bundle))
         print_summary(args, {"bundle": args.bundle, "files": len(files)}, f"Wrote {len(files)} files to {args.bundle}")
         return 0
-    words = args.bricks or [entry.name for entry in roster.entries()]
+    words = args.bricks or roster.names()
     if not words:
         raise UserError("No robot is deployed from this computer yet. Give a login such as robot@ev3dev.local.")
     return _visit_all(args, words, _job(args, given))

@@ -48,7 +48,7 @@ def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) ->
     problems = _left_behind(told.get("name", target.name), target, settings) + _examine(target.name, address).problems
     if "linger" in told:
         allow = f"ssh -t {target.user}@{target.host} sudo loginctl enable-linger {target.user}"
-        problems.append(f"To start at boot it needs root's leave, once. Run: {allow}")
+        problems.append(f"Starting at boot has to be allowed once. Run: {allow}")
     kind = "an emulated brick" if emulated else "the brick"
     lines = [f"{kind} answers at {address}. Next: python -m brain.run --host {target.name}"]
     lines += [f"  To mend: {problem}" for problem in problems]

@@ -45,12 +45,9 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
     if fold(chosen.get("task", "avoid")) != "avoid":
         raise UserError("A brick's own task is avoid. Leave task out here, and give it to brain.run.")
     chosen = {name: value for name, value in chosen.items() if name not in _NOT_A_ROBOTS_OWN}
-    known = [
-        setting
-        for setting in known_run_settings("avoid")
-        if {fold(setting.name), fold(setting.published_name)} & set(chosen)
-    ]
-    return pick(run_settings(chosen, "ev3"), known)
+    known = known_run_settings("avoid")
+    meant = [setting for setting in known if fold(setting.name) in chosen or fold(setting.published_name) in chosen]
+    return pick(run_settings(chosen, "ev3"), meant)
 
 
 def table_files(policy: str, settings: Settings) -> dict[str, str]:

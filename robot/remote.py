@@ -147,6 +147,6 @@ class RemoteLine(Line):
         try:
             socket.getaddrinfo(*self._address)
         except OSError:
-            names = ", ".join(entry.name for entry in roster.entries())
+            names = ", ".join(roster.names())
             others = f", or a deployed robot: {names}" if names else ""
             raise UserError(f"No computer called {self._address[0]} was found. Try its IP address{others}.") from None

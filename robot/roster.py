@@ -34,14 +34,19 @@ def settings_path(name: str) -> str:
     return _path(name, "settings.json")
 
 
-def entries() -> list[Entry]:
+def names() -> list[str]:
+    """Reads no file, so that one robot's damaged record cannot keep a stop from the others."""
     folder = os.path.join(config_folder(), "robots")
-    return [entry for entry in map(named, sorted(os.listdir(folder)) if os.path.isdir(folder) else []) if entry]
+    return sorted(filter(_is_enrolled, os.listdir(folder))) if os.path.isdir(folder) else []
+
+
+def entries() -> list[Entry]:
+    return list(filter(None, map(named, names())))
 
 
 def named(name: str) -> Entry | None:
     name = name.lower()
-    if not (_NAME.match(name) and os.path.isfile(_path(name, "robot.json"))):
+    if not _is_enrolled(name):
         return None
     record = read_document(_path(name, "robot.json"))
     if not all(isinstance(record.get(field), str) for field in ("address", "login")):
@@ -78,6 +83,10 @@ def forget(name: str) -> None:
     for file in ("robot.json", "key"):
         with contextlib.suppress(FileNotFoundError):
             os.remove(_path(name, file))
+
+
+def _is_enrolled(name: str) -> bool:
+    return bool(_NAME.match(name)) and os.path.isfile(_path(name, "robot.json"))
 
 
 def _path(name: str, file: str) -> str:

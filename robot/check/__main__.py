@@ -79,7 +79,7 @@ def _hosts(args: argparse.Namespace, given: Settings) -> list[str]:
     # A stop is held by a server, so it means nothing to a robot that this command would open itself.
     if given and args.order not in ("stop", "clear"):
         return [HERE]
-    names = [entry.name for entry in roster.entries()]
+    names = roster.names()
     if not names:
         raise UserError("No robot is deployed from this computer. Name one with --host, or deploy to one first.")
     return names

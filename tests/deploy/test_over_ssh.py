@@ -99,7 +99,7 @@ def test_from_a_stock_brick_to_fetched_results(room):
     assert deployed(room, "red", "--remove")[0]["runs_kept"]
     left = sorted(path.relative_to(room.home("a")).as_posix() for path in room.home("a").glob("*/*"))
     assert left == ["tandem/runs"] and (room.home("a") / "tandem/runs/001-learn/steps.csv").exists()
-    assert roster.entries() == []
+    assert roster.names() == []
 
 
 def test_deploying_again_keeps_runs_key_settings_and_table(room):
@@ -165,7 +165,7 @@ def test_each_failure_gets_a_line_and_the_other_bricks_go_on(room, typist):
     assert "No computer called nowhere" in lines["nowhere"]
     assert "does not answer" in lines["off"]
     assert "answer yes" in lines["stranger"]
-    assert [entry.name for entry in roster.entries()] == ["a", "locked1", "locked2"]
+    assert roster.names() == ["a", "locked1", "locked2"]
     assert [sum(secret in line for line in typist()) for secret in ("password", "passphrase")] == [1, 2]
 
 
@@ -193,7 +193,7 @@ def test_a_renamed_brick_loses_its_old_name_but_not_its_settings(room):
     deployed(room, room.login("a"), "--emulate", "--set", "track_mm=140")
     (problem,) = add_red(room)["problems"]
     assert roster.settings_path("a") in problem and roster.settings_of("a")["track_mm"] == 140
-    assert [entry.name for entry in roster.entries()] == ["red"]
+    assert roster.names() == ["red"]
 
 
 def test_start_at_boot_is_a_unit_that_leaves_a_busy_brick_alone(room):

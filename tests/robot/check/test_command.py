@@ -68,6 +68,12 @@ def test_a_stop_reaches_every_robot_it_can_and_names_the_rest(red, switched_off)
     assert summary_of("brain.run", "--host", "red", "--steps", 5, "--set", "report=false")["finished"]
 
 
+def test_a_damaged_record_keeps_the_stop_from_no_other_robot(red):
+    enrol("broken", "127.0.0.1:1")
+    Path(roster.key_path("broken")).with_name("robot.json").write_text("{", encoding="utf-8")
+    assert [robot["state"] for robot in checked("--stop", status=2)] == ["unreachable", "stopped"]
+
+
 def test_only_a_brick_beeps(red):
     assert checked("--beep", status=0)[0]["state"] == "beeped"
     assert checked("--beep", "--backend", "sim", status=1)[0]["problems"] == ["Only an EV3 can beep."]
