@@ -24,7 +24,7 @@ from hw.support.settings import Settings, match, resolve
 from sim.rng import generator
 
 SEED = 2027  # not one that was used for tuning
-PUBLISHED = {"rollout": "random", "backup": "mean", "on_split": "deletion"}
+PUBLISHED = {"rollout": "random", "on_split": "deletion"}
 RETURNS: list[tuple[str, str, int, Settings]] = [
     ("tiger", "comcts", 1000, {}),
     ("tiger", "pft-dpw", 1000, {}),

@@ -34,7 +34,6 @@ class BeliefTree(NamedTuple):
 class Options(NamedTuple):
     exploration: float
     particles: int
-    greedy_backup: bool
     widening_k: float
     widening_alpha: float
 
@@ -52,7 +51,7 @@ class PftDpw(Search):
         beliefs = np.empty(held, int), np.empty(held)
         self.tree = BeliefTree(records(nodes, NODE), self.edges, np.zeros((nodes, axes)), *beliefs, np.zeros(1, int))
         widening = settings["widening_k"], settings["widening_alpha"]
-        self._options = Options(self.exploration, particles, settings["backup"] == "greedy", *widening)
+        self._options = Options(self.exploration, particles, *widening)
         self._belief, self._path = new_belief(model.start), records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
@@ -91,7 +90,7 @@ def search(
         for level in range(steps - 1, -1, -1):
             step = path[level]
             value = tree.nodes[step.child].reward + tree.nodes[step.child].carry * value
-            told = without_exploration(tree.edges[step.node], step.action, value) if options.greedy_backup else value
+            told = without_exploration(tree.edges[step.node], step.action, value)
             edge = tree.edges[step.node, step.action]
             edge.tries += 1
             edge.total += value

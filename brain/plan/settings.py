@@ -32,12 +32,6 @@ SEARCH_SETTINGS = (
     ),
     Setting("leaf_warm_up", 20, "comcts: visits for which a new leaf follows the belief roll-out, not UCT.", 1, 1e6),
     Setting(
-        "backup",
-        "greedy",
-        "A node passes returns up without the cost of its own exploration, or as they are.",
-        choices=("greedy", "mean"),
-    ),
-    Setting(
         "on_split",
         "recall",
         "comcts: what becomes of a split leaf's experience.",
@@ -55,7 +49,7 @@ SEARCH_SETTINGS = (
     Setting("split_min_side", 5, "comcts: samples needed on each side of a split.", 2, MAX_SIMULATIONS),
     Setting("reuse_distance", 0.02, "comcts: beliefs this close (L1) count as the same under re-use.", 0, 2),
     Setting("widening_k", 4.0, "pft-dpw: an action tried n times may have k·n^α observations.", 0.1, 1000),
-    Setting("widening_alpha", 0.1, "pft-dpw: the α in that limit.", 0, 1),
+    Setting("widening_alpha", 0.5, "pft-dpw: the α in that limit.", 0, 1),
 )
 
 

@@ -26,7 +26,6 @@ class Options(NamedTuple):
     particles: int
     warm_up: int
     carries_belief: bool
-    greedy_backup: bool
     recall: bool
     reuse: bool
 
@@ -44,7 +43,6 @@ class Comcts(Search):
             settings["particles"],
             warm_up=settings["leaf_warm_up"] if settings["rollout"] == "belief" else 1,
             carries_belief=settings["rollout"] == "belief",
-            greedy_backup=settings["backup"] == "greedy",
             recall=settings["on_split"] == "recall",
             reuse=settings["on_split"] == "reuse",
         )
@@ -153,7 +151,7 @@ def _back_up(tree: Tree, options: Options, path: Records, steps: int, in_tree: i
         if level < in_tree:
             stay = tree.visits[first + level]
             stay.value, stay.goes_on = value, level + 1 < in_tree
-            if options.greedy_backup:
+            if options.carries_belief:  # after random roll-outs the better of two means is mostly the luckier
                 value = without_exploration(tree.edges[tree.boxes[step.leaf].decision], stay.action, value)
     tree.used[VISITS] += in_tree
     remember(tree, 0, first)

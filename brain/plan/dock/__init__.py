@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from brain.avoid import SETTINGS as AVOID_SETTINGS
+from brain.avoid import SENSOR
 from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS
 from brain.trial import EPISODES, Trial
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
-from sim.arena import MAX_SIDE_CM, parse_arena
+from sim.arena import MAX_SIDE_CM
 
 SETTINGS = (
     EPISODES,
     HORIZON,
-    *(setting for setting in AVOID_SETTINGS if setting.name == "sensor"),
+    SENSOR,
     Setting(
         "dock_cm",
         [],
@@ -29,12 +29,7 @@ SETTINGS = (
     ),
     *SEARCH_SETTINGS,
 )
-DEFAULTS: Settings = {
-    "learner": "pft-dpw",
-    "arena": parse_arena({"name": "pen", "width_cm": 120, "height_cm": 80, "boxes": [[0, 50, 45, 30]]}),
-    "particles": 64,
-    "uct_c": 0.1,
-}
+DEFAULTS: Settings = {"learner": "pft-dpw", "particles": 64, "uct_c": 0.1}
 LEARNERS = PLANNERS
 
 

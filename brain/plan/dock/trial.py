@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from brain.avoid.trial import STEP_COLUMNS as AVOID_COLUMNS
-from brain.avoid.trial import distance_cm, reading_cells
+from brain.avoid.trial import READING_COLUMNS, distance_cm, reading_cells
 from brain.plan.dock import model
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
@@ -26,7 +25,7 @@ from sim.rng import below, generator
 STEP_COLUMNS = (
     *("episode", "step", "action", "by", "reward", "range_cm"),
     *("chance_docked", "believed_x_mm", "believed_y_mm", "believed_heading_deg"),
-    *AVOID_COLUMNS[AVOID_COLUMNS.index("bumped") :],
+    *READING_COLUMNS,
 )
 EPISODE_COLUMNS = ("episode", "result", "steps", "bumps", "chance_docked", "miss_cm")
 RESULTS = ("right", "wrong", "gave_up", "declared")  # the last on a real robot, whose true place nobody measures
@@ -52,7 +51,7 @@ class DockTrial(Trial):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.total = settings["episodes"]
-        self.locator, self.ultrasonic = Locator(settings), settings["sensor"] == "ultrasonic"
+        self.locator = Locator(settings)
         self.commands = commands_for(model.wheel_travel_mm(self.locator.floor), settings)
         self.planner = make_planner(self.locator.model, {**settings, "planner": settings["learner"]})
         self.planner.choose(self.locator.belief, 1, self._rng("first"))  # so that compiling is not timed as planning
@@ -150,7 +149,7 @@ class DockTrial(Trial):
         return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
 
     def _range_cm(self, reading: Reading) -> float:
-        return distance_cm(self, reading)
+        return distance_cm(self.settings["sensor"] == "ultrasonic", reading)
 
     def _rng(self, name: str) -> Any:
         return np.array(generator(self.settings["seed"], "planner " + name))

@@ -13,7 +13,7 @@ from brain.plan.search import NONE
 from tests.brain.plan.helpers import model_of, new_rng, planner_for
 
 TIGER = model_of("tiger")
-PUBLISHED = {"rollout": "random", "backup": "mean", "on_split": "deletion", "simulations": 5000}
+PUBLISHED = {"rollout": "random", "on_split": "deletion", "simulations": 5000}
 
 
 def sums(values):

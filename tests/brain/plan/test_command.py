@@ -1,11 +1,14 @@
 import csv
-import re
 import statistics
 
 import pytest
 
+from brain.plan.experiment import run_experiment
+from brain.plan.settings import SETTINGS
 from brain.report import write_report
-from tests.helpers import ROOT, command, refusal_of, summary_of
+from hw.support.cli import read_settings_file
+from hw.support.settings import resolve
+from tests.helpers import command, refusal_of, summary_of
 
 
 def returns_in(folder):
@@ -34,18 +37,11 @@ def test_a_run_on_a_typed_map_repeats_from_its_settings_on_any_number_of_cores(t
     done = command("brain.plan", *options, "--jobs", 2, "--out", "<a>")
     assert "Mean return" in done.stdout, done.stderr
     (tmp_path / "maze.txt").unlink()
-    summary_of("brain.plan", "--config", "<a>/settings.json", "--jobs", 1, "--out", "b")
+    run_experiment(resolve(SETTINGS, read_settings_file("<a>/settings.json") | {"jobs": 1}), "b")
     assert returns_in(tmp_path / "<a>") == returns_in(tmp_path / "b")
     assert figures_in(tmp_path / "b") == {"tree", "belief"}
     page = write_report([tmp_path / "<a>", tmp_path / "b"], tmp_path / "both").read_text(encoding="utf-8")
     assert "pft-dpw on light-dark (&lt;a&gt;)" in page
-
-
-def test_the_manuals_own_domain_runs(tmp_path):
-    manual = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
-    (tmp_path / "door.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
-    summary = summary_of("brain.plan", "--domain", "door.py", "--seed", 1, "--set", "study_episodes=0")
-    assert summary["bounds"]["random"] + 5 < summary["mean_return"] < summary["bounds"]["state_known"]
 
 
 @pytest.mark.parametrize(
@@ -53,7 +49,6 @@ def test_the_manuals_own_domain_runs(tmp_path):
     [
         (("--domain", "tigre"), "Did you mean 'tiger'"),
         (("--simulations", 0), "1 to 1000000"),
-        (("--domain", "tiger", "--set", "map=GL"), "take a map"),
         (("--domain", "broken.py"), "broken.py, line 2: ZeroDivisionError"),
     ],
 )

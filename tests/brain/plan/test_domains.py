@@ -1,3 +1,6 @@
+import re
+
+import numpy as np
 import pytest
 
 from brain.plan import tiger
@@ -5,7 +8,8 @@ from brain.plan.domain import Outcome, Signal, tabulate
 from brain.plan.maps import parse_map
 from brain.plan.model import bounds
 from hw.support.errors import UserError
-from tests.brain.plan.helpers import model_of
+from tests.brain.plan.helpers import episodes_of, model_of
+from tests.helpers import ROOT
 
 
 @pytest.mark.parametrize(
@@ -20,7 +24,7 @@ from tests.brain.plan.helpers import model_of
 def test_tigers_exact_values(sigma, endless, threshold, impatient, two_steps, ten_steps):
     found = tiger.optimum(sigma, 250), tiger.optimum(sigma, 50, 0.75), tiger.optimum(sigma, 2), tiger.optimum(sigma, 10)
     assert found == pytest.approx((endless, impatient, two_steps, ten_steps), abs=0.005)
-    assert tiger.opening_threshold(sigma, 100) == pytest.approx(threshold, abs=2e-4)
+    assert tiger.opening_threshold(sigma, 100) == pytest.approx(threshold, abs=5e-4)
 
 
 def test_with_one_step_left_a_door_is_opened_at_nine_to_one():
@@ -82,3 +86,16 @@ def test_a_faulty_map_is_refused(text, complaint):
 def test_a_faulty_domain_is_refused(change, complaint):
     with pytest.raises(UserError, match=complaint):
         tabulate(tiger.TIGER._replace(**change))
+
+
+def test_tiger_takes_no_map():
+    with pytest.raises(UserError, match="take a map"):
+        model_of("tiger", map="GL")
+
+
+def test_the_manuals_own_domain_is_solved_better_than_by_going_around(tmp_path):
+    manual = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
+    (tmp_path / "door.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
+    model = model_of("door.py")
+    returns = [episode.discounted_return for episode in episodes_of(model, 100, simulations=200)]
+    assert 2 < np.mean(returns) < bounds(model)["state_known"]

@@ -28,7 +28,7 @@ def rows_of(folder, name):
 
 
 def test_it_docks_where_acting_on_the_likeliest_pose_fails():
-    planned = start_run(settings_with(episodes=10, simulations=100), "planned").summary
+    planned = start_run(settings_with(episodes=10), "planned").summary
     guessed = start_run(settings_with(episodes=10, learner="likeliest"), "guessed").summary
     assert planned["right_rate"] >= 0.9
     assert 2 * (10 - planned["right"]) <= 10 - guessed["right"] >= 2
@@ -53,11 +53,10 @@ def test_a_stopped_run_resumes_to_the_same_end():
                 raise Stopped("Enough.")
 
     settings = settings_with(episodes=2, simulations=20, horizon=20)
-    start_run(settings, "whole")
+    start_run(settings | {"episodes": 3}, "whole")
     assert start_run(settings, "broken", operator=Impatient()).cut_short_by
     resume_run("broken", {})
     resume_run("broken", {"episodes": 3})
-    resume_run("whole", {"episodes": 3})
     assert rows_of("broken", "steps.csv") == rows_of("whole", "steps.csv")
 
 
