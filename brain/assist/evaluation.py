@@ -27,7 +27,7 @@ _SCORING, _TUNING = 2**31, 2**31 + 1  # streams of the seed that no round of tra
 def evaluate(settings: Settings, policy: Policy) -> dict[str, Any]:
     arm = settings["world"] in ARM_WORLDS
     with Progress("Scoring, pass", 4 if arm else 3) as progress:
-        runs = {"assisted": fly(settings, lambda _, inputs: policy.mean(inputs))}
+        runs = {"assisted": fly(settings, trained(policy))}
         progress.update(1)
         runs["alone"] = fly(settings, no_help)
         progress.update(2)
@@ -40,6 +40,10 @@ def evaluate(settings: Settings, policy: Policy) -> dict[str, Any]:
     if arm:
         summary["amplified"]["gain"] = gain
     return summary | {name: settings[name] for name in ("world", "pilot", "episodes", "seed")}
+
+
+def trained(policy: Policy) -> Helper:
+    return lambda _, inputs: policy.mean(inputs)
 
 
 def no_help(cockpit: Cockpit, inputs: Array) -> Array:

@@ -21,6 +21,7 @@ from hw.support.settings import Settings
 from hw.support.tables import Table, csv_text
 
 FEWEST_EXAMPLES = 50
+_LARGEST_SENSE = 1000
 
 
 def example_columns(world: type[World]) -> list[str]:
@@ -89,6 +90,8 @@ def read_examples(paths: Sequence[str], world: type[World]) -> tuple[Array, Arra
             rows.append([table.number(row[column], line) for column in columns])
             if max(map(abs, rows[-1][-len(world.axes) :])) > 1:
                 raise UserError(f"{table.path}, line {line}: a stick's position must be from -1 to 1.")
+            if max(map(abs, rows[-1])) > _LARGEST_SENSE:
+                raise UserError(f"{table.path}, line {line}: a number is too large to be from this world.")
     if len(rows) < FEWEST_EXAMPLES:
         raise UserError(f"Cloning needs at least {FEWEST_EXAMPLES} steps, and there are {len(rows)}. Record more.")
     examples = np.array(rows)

@@ -13,7 +13,7 @@ from brain.assist.pilots import Person
 from brain.assist.recordings import Flight
 from brain.console import paint
 from brain.console.gauges import Header, draw_dial, footer
-from brain.console.window import BODY, HEADER, Panel, Window
+from brain.console.window import BODY, Panel, Window
 from hw.joystick import ACCEPT, PAUSE, STOP
 from hw.support.settings import Settings
 
@@ -72,7 +72,7 @@ class Screen:
         if flight.assistant:
             buttons[ACCEPT] = "Help off (Enter)" if flight.helping else "Help on (Enter)"
         return [
-            (HEADER, Header(self._settings["world"], *self._status(), progress).draw),
+            Header(self._settings["world"], *self._status(), progress).panel(),
             (_WORLD, self._picture.draw),
             (_STICK, self._draw_stick),
             (_SCORE, self._draw_score),
@@ -106,7 +106,7 @@ class Screen:
         for number, pair in enumerate(dials):
             # A stick fills a square, whose corners must fit in the round dial.
             asked, done = (tuple(0.7 * point[pair]) for point in (stick, action))
-            arrows = [("pilot", paint.SKY, (0, 0), asked), ("correction", paint.SUN, asked, done)]
+            arrows = [("pilot", paint.SUN, (0, 0), asked), ("correction", paint.LILAC, asked, done)]
             place = Rect(
                 area.left, area.top + number * area.height // len(dials), area.width, area.height // len(dials)
             )

@@ -22,7 +22,7 @@ _ARM = {
     "pilot": "laggy",
     "training_pilots": ["clean", "laggy", "laggy", "noisy", "noisy", "keys", "pid", "delayed"],
     "training_steps": 8_000_000,
-    "cost_share": 0.69,
+    "cost_share": 0.7,
     "start_multiplier": 30.0,
     "ppo_discount": 0.9,
     "ppo_rollout": 32,
@@ -56,10 +56,10 @@ WORLD = Setting("world", "lander", "Where the assistant helps.", choices=tuple(W
 PILOT = Setting(
     "pilot",
     "laggy",
-    "clean, laggy, noisy, keys, delayed, pid (arm), careless (rover), a clone's folder, or in play and record a person.",
+    "clean, laggy, noisy, keys, delayed, pid (arm), careless (rover), a clone's folder, or person (play, record).",
 )
 EPISODES = Setting("episodes", 200, "Episodes to score, record or play.", 1, 100_000)
-TRAINING_STEPS = Setting("training_steps", 24_000_000, "How long the assistant trains.", 1, 10**10)
+TRAINING_STEPS = Setting("training_steps", 28_000_000, "How long the assistant trains.", 1, 10**10)
 ASSISTANT = Setting("assistant", "", "A folder that 'train' wrote. Without it, the assistant that ships is used.")
 
 SETTINGS = (
@@ -79,8 +79,8 @@ SETTINGS = (
         "Each training episode draws one of these pilots.",
     ),
     TRAINING_STEPS,
-    Setting("cost_share", 0.2, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1),
-    Setting("start_multiplier", 20.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4),
+    Setting("cost_share", 0.13, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1),
+    Setting("start_multiplier", 40.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4),
     Setting("max_multiplier", 40.0, "λ stays below this even if the cost is never met.", 0.01, 1e4),
     Setting("multiplier_rate", 0.2, "How fast λ follows the cost. 0 keeps it fixed.", 0, 10),
 )

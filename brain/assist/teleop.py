@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 import numpy as np
 
 from brain.assist.memory import Memory
@@ -18,13 +20,14 @@ class WheelFilter:
     """Corrects wheel speeds. The assistant thinks ten times a second, as in training; the stick passes at once."""
 
     def __init__(self, assistant: Policy) -> None:
-        self._assistant = assistant
+        self._assistant, self._called_at = assistant, time.monotonic()
         self._forget()
 
     def __call__(self, left_mm_s: float, right_mm_s: float, reading: Reading, elapsed_s: float) -> tuple[float, float]:
-        """`elapsed_s` is the time since the last call."""
-        if elapsed_s > _FORGET_AFTER_S:
+        """Called while the button is held. `elapsed_s` is how long the robot drove since the last call."""
+        if time.monotonic() - self._called_at > _FORGET_AFTER_S:
             self._forget()
+        self._called_at = time.monotonic()
         sticks = sticks_of(np.array([[left_mm_s, right_mm_s]])).clip(-1, 1)
         self._due_in_s -= elapsed_s
         if self._due_in_s <= 1e-9:

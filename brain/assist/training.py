@@ -27,15 +27,15 @@ class Practice:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.begin(0)
-        self.action_size = len(self._cockpit.world.axes)
-        self.max_steps = self._cockpit.world.max_steps
+        self.action_size = len(self.cockpit.world.axes)
+        self.max_steps = self.cockpit.world.max_steps
 
     def begin(self, round_number: int) -> None:
         """Fresh worlds and pilots that depend only on the seed and the round, so a checkpoint need not hold them."""
         settings = self._settings
         seed = settings["seed"], round_number
-        self._cockpit = crewed(settings, settings["training_pilots"], settings["ppo_worlds"], seed, training=True)
-        self._inputs = self._cockpit.look()
+        self.cockpit = crewed(settings, settings["training_pilots"], settings["ppo_worlds"], seed, training=True)
+        self._inputs = self.cockpit.look()
         self._running_costs = np.zeros(settings["ppo_worlds"])
         self._steps = self._episodes = self._crashes = 0
         self._cost = self._intervention = 0.0
@@ -44,7 +44,7 @@ class Practice:
         return self._inputs
 
     def step(self, actions: Array) -> tuple[Array, Array, Array]:
-        cockpit = self._cockpit
+        cockpit = self.cockpit
         step = cockpit.act(actions)
         over, timed_out = step.outcomes != RUNNING, cockpit.steps >= self.max_steps
         self._running_costs += step.costs

@@ -1,8 +1,21 @@
 """The settings of networks and their training, apart from the code so that reading them imports nothing heavy."""
 
-from hw.support.settings import Setting
+from typing import Any
 
-HIDDEN_LAYERS = Setting("hidden_layers", [64, 64], "Widths of a network's hidden layers, such as 128,128,128.", 1, 1024)
+from hw.support.errors import UserError
+from hw.support.settings import Setting, check
+
+MAX_HIDDEN_LAYERS = 8
+_WIDTHS = Setting("hidden_layers", [64, 64], "Widths of a network's hidden layers, such as 128,128,128.", 1, 1024)
+
+
+def _parse_widths(value: Any) -> list[int]:
+    if len(widths := check(_WIDTHS, value)) > MAX_HIDDEN_LAYERS:
+        raise UserError(f"hidden_layers may list at most {MAX_HIDDEN_LAYERS} widths.")
+    return widths
+
+
+HIDDEN_LAYERS = _WIDTHS._replace(parse=_parse_widths)
 
 PPO_SETTINGS = (
     HIDDEN_LAYERS,

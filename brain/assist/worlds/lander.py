@@ -66,4 +66,4 @@ def cost(sensed: Array, outcomes: Array) -> Array:
     """1 for a crash, something for ending fast or tilted, and a little for time in the air, so hovering is not free."""
     flying = sensed[:, RIGHT_LEG] + sensed[:, LEFT_LEG] == 0
     rough = 0.3 * np.hypot(sensed[:, VX], sensed[:, VY]) + 1.5 * np.minimum(abs(sensed[:, ANGLE]), 1)
-    return (outcomes == CRASH) + (outcomes != RUNNING) * rough + 0.0003 * flying
+    return (outcomes == CRASH) + (outcomes != RUNNING) * rough + 0.0001 * flying

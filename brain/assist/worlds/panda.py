@@ -19,6 +19,7 @@ _A, _D, _ALPHA, LOWEST_RAD, HIGHEST_RAD, TOP_RAD_S, NEUTRAL_RAD = np.array(
     ]
 ).T
 _TOOL_M = 0.212
+_LONGEST_REACH_M = 0.705  # from shoulder to wrist; at 0.719 the elbow is straight, and could flip
 _DAMPING = 1e-3 * np.eye(5)
 
 
@@ -41,11 +42,19 @@ class Arms:
         self.tool = place + _TOOL_M * z
 
     def move(self, targets: Array, seconds: float) -> None:
-        """One step of damped least squares towards `targets`, with the hand pointing down, within the joints' limits."""
+        """A damped least-squares step towards `targets`, hand pointing down, within the joints' limits."""
         jacobian = np.concatenate([np.cross(self.axes, self.tool[:, None] - self.joints), self.axes[..., :2]], axis=2)
         righting = self.axes[:, -1, [1, 0]] * [-1, 1]
-        wanted = np.concatenate([targets - self.tool, righting], axis=1)[..., None]
+        wanted = np.concatenate([_within_reach(targets) - self.tool, righting], axis=1)[..., None]
         turns = (jacobian @ np.linalg.solve(jacobian.mT @ jacobian + _DAMPING, wanted))[..., 0]
         # Slowing all joints alike keeps the tool's direction.
         turns /= np.maximum(1, (abs(turns) / (TOP_RAD_S * seconds)).max(axis=1, keepdims=True))
         self.put((self.angles + turns).clip(LOWEST_RAD, HIGHEST_RAD))
+
+
+def _within_reach(targets: Array) -> Array:
+    """Pulls targets that are too far out towards the base, at the same height."""
+    wrist_above_shoulder = targets[:, 2] + _TOOL_M - _D[0]
+    longest = _A[-1] + np.sqrt(_LONGEST_REACH_M**2 - wrist_above_shoulder**2)
+    share = np.minimum(1, longest / np.hypot(targets[:, 0], targets[:, 1]))
+    return np.column_stack([targets[:, :2] * share[:, None], targets[:, 2]])

@@ -1,0 +1,115 @@
+import csv
+import math
+
+import numpy as np
+import pygame
+import pytest
+
+from brain.assist import screen
+from brain.assist.cockpit import Cockpit
+from brain.assist.pilots import Person
+from brain.assist.recordings import Flight
+from brain.assist.settings import resolve_for_world
+from brain.assist.store import load_assistant
+from brain.assist.teleop import WheelFilter
+from brain.assist.worlds import world_class
+from brain.console import paint
+from brain.console.teleop import Teleop
+from brain.console.window import Window
+from brain.teleop import session_settings
+from robot.open import open_robot
+from sim.rover import SimRover
+from tests import pads
+
+
+@pytest.fixture
+def window(monkeypatch):
+    monkeypatch.setattr(screen, "_REST_S", 0)
+    with pads.fresh_sdl(), Window("test") as opened:
+        yield opened
+
+
+def logged():
+    with open("steps.csv", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize(
+    ("name", "up", "right"),
+    [("lander", "main", ("side", 1)), ("reach2", "forward", ("left", -1)), ("rover", "forward", ("left", -1))],
+)
+def test_a_person_flies_by_pad_switches_the_help_off_and_is_paused_by_unplugging(window, name, up, right):
+    settings, pad = resolve_for_world({"world": name}), pads.VirtualPad()
+    world = world_class(name)(settings, 1, np.random.default_rng(1))
+    flight = Flight(Cockpit(world, Person(world, None)), load_assistant(name), ".")
+    shown = screen.Screen(window, flight, settings)
+
+    def steps(more):
+        target = flight.cockpit.steps[0] + more
+        return lambda: flight.cockpit.steps[0] >= target
+
+    def script():
+        pad.stick(0.6, 0.8)
+        yield steps(3)
+        window.show(shown.panels())
+        dial = pygame.surfarray.array3d(window.surface)[900:1150, 100:360]
+        assert (dial == paint.SUN).all(axis=2).any()
+        pads.tap(pygame.K_RETURN)
+        yield steps(2)
+        pad.unplug()
+        moved_on = steps(1)
+        yield pads.after(0.25)
+        assert not moved_on()
+
+    pads.act(window, script())
+    shown.run()
+    flight.close()
+    helped, alone = logged()[2], logged()[-1]
+    assert float(alone[f"stick_{up}"]) == pytest.approx(0.8, abs=0.01)
+    assert float(alone[f"stick_{right[0]}"]) == pytest.approx(0.6 * right[1], abs=0.01)
+    assert all(alone[f"action_{axis}"] == alone[f"stick_{axis}"] for axis in world.axes)
+    assert any(helped[f"action_{axis}"] != helped[f"stick_{axis}"] for axis in world.axes)
+
+
+@pytest.mark.parametrize("missing", [{}, {"ultrasonic_cm": None}])
+def test_at_fifty_commands_a_second_full_ahead_seldom_reaches_a_wall(missing):
+    def bumps(helped):
+        count = 0
+        for seed in range(10):
+            rover, correct = SimRover(session_settings({"seed": seed})), WheelFilter(load_assistant("rover"))
+            reading = rover.read()
+            for _ in range(400):
+                wheels = correct(320, 320, reading._replace(**missing), 0.02) if helped else (320, 320)
+                if (reading := rover.drive(*wheels, 0.02)).bumped:
+                    break
+            count += reading.bumped
+        return count
+
+    assert bumps(helped=False) == 10 and bumps(helped=True) <= 3
+
+
+@pytest.mark.parametrize("backend", [{}, {"backend": "ev3", "emulate": True}])
+def test_an_eager_assistant_moves_nothing_until_the_button_is_held_and_the_stick_pushed(window, backend):
+    eager = load_assistant("rover")
+    eager.layers[-1][1][:] = 50
+    settings, pad = session_settings({"seed": 1, **backend}), pads.VirtualPad()
+    with open_robot(settings, None, None) as robot:
+        teleop = Teleop(window, robot, settings, ".", WheelFilter(eager))
+
+        def script():
+            yield lambda: teleop.driver.armed
+            start = robot.truth()
+            pad.stick(0, 1)
+            yield lambda: teleop.driver.order and teleop.driver.order.asked[0] > 0
+            yield pads.after(0.2)
+            pad.stick(0, 0)
+            pad.button(pads.SHOULDER)
+            yield pads.after(0.3)
+            assert robot.truth() == start
+            pad.stick(0, 1)
+            yield lambda: math.dist(robot.truth()[:2], start[:2]) > 5 and any(teleop.driver.order.executed)
+            left, right = teleop.driver.order.executed
+            assert left < right <= settings["max_speed_mm_s"]
+
+        pads.act(window, script())
+        teleop.run()

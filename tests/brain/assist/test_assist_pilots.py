@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from brain.assist.memory import Memory
+from brain.assist.pilots import Crew
+from brain.assist.play import fly
+from brain.assist.recordings import read_examples
+from brain.assist.settings import resolve_for_world
+from brain.assist.worlds.reach import Reach
+from hw.support.errors import UserError
+
+EVERY = np.arange(2000)
+
+
+def crew_and_world(pilot):
+    rng = np.random.default_rng(0)
+    world = Reach(resolve_for_world({"world": "reach"}), len(EVERY), rng)
+    world.restart(EVERY)
+    crew = Crew(world, rng, [pilot])
+    crew.restart(EVERY)
+    return crew, world
+
+
+def share_following(crew, world):
+    return (crew.sticks() == 2 * world.pilot_clues()).all(axis=1).mean()
+
+
+def test_each_laggy_pilot_tosses_its_own_coin_and_holds_nothing_over_a_restart():
+    crew, world = crew_and_world("laggy")
+    assert share_following(crew, world) == 1
+    world.goal += 0.01
+    assert share_following(crew, world) == pytest.approx(0.2, abs=0.03)
+    crew.restart(EVERY)
+    assert share_following(crew, world) == 1
+
+
+def test_half_of_a_noisy_pilots_actions_are_random():
+    assert share_following(*crew_and_world("Noisy")) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_delayed_pilot_is_four_steps_late_and_keys_are_on_or_off():
+    crew, world = crew_and_world("delayed")
+    assert [share_following(crew, world) for _ in range(5)] == [0, 0, 0, 0, 1]
+    assert set(crew_and_world("keys")[0].sticks().flat) == {-1, 0, 1}
+
+
+def test_pid_worked_by_hand():
+    crew, world = crew_and_world("pid")
+    first = world.pilot_clues()
+    assert np.allclose(crew.sticks(), 0.051 * first)
+    world.goal += 0.1
+    assert np.allclose(crew.sticks(), 0.05 * (first + 0.1) + 0.001 * (2 * first + 0.1) + 0.3 * 0.1)
+
+
+def test_memory_keeps_stick_and_action_apart_and_forgets_one_copy_alone():
+    memory, sticks, sensed = Memory(2, 1), np.full((2, 1), 0.5), np.full((2, 1), 7.0)
+    fresh = memory.inputs(sensed, sticks)
+    for _ in range(4):
+        memory.note(sticks, -sticks / 2)
+    memory.forget([0])
+    forgotten, kept = memory.inputs(sensed, sticks)
+    quick, slow = 1 - 0.7**4, 1 - 0.93**4
+    assert np.array_equal(forgotten, fresh[0])
+    assert kept == pytest.approx(
+        [7, 0.5, 0.5, 0.5, 0, 0.5 / 0.505, 0.5, -1, quick / 2, slow / 2, -quick / 4, -slow / 4, 2]
+    )
+
+
+@pytest.fixture
+def recording():
+    fly(resolve_for_world({"world": "reach", "pilot": "clean", "episodes": 3, "seed": 1}), "record", "flown")
+    return Path("flown/steps.csv").read_text(encoding="utf-8")
+
+
+def test_a_recording_pairs_each_stick_with_what_was_seen_before_it(recording):
+    seen, sticks = read_examples(["flown"], Reach)
+    assert np.allclose(sticks, 2 * seen[:, 3:], atol=1e-5)
+
+
+def test_a_recording_saved_again_by_a_spreadsheet_reads_the_same(recording):
+    resaved = "My flights\r\n\r\n" + recording.upper().replace(",", ";").replace(".", ",").replace("\n", "\r\n")
+    Path("resaved.csv").write_text(resaved, encoding="utf-8-sig")
+    assert np.array_equal(np.hstack(read_examples(["resaved.csv"], Reach)), np.hstack(read_examples(["flown"], Reach)))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "complaint"),
+    [
+        (lambda text: text[:600].rpartition("\n")[0], "at least 50 steps"),
+        (lambda text: text.replace("stick_up", "other"), "no header line"),
+        (lambda text: text + "4,1,0,0,0,0,0,0,0,0,32767", "from -1 to 1"),
+        (lambda text: text + "4,1,1e300,0,0,0,0,0,0,0,0", "too large"),
+        (lambda text: text + "4,1,nan", "not a number"),
+    ],
+)
+def test_a_spoilt_recording_is_refused(recording, spoil, complaint):
+    Path("spoilt.csv").write_text(spoil(recording), encoding="utf-8")
+    with pytest.raises(UserError, match=complaint):
+        read_examples(["spoilt.csv"], Reach)

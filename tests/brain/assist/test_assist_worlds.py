@@ -1,0 +1,167 @@
+import numpy as np
+import pytest
+from gymnasium.envs.box2d.lunar_lander import heuristic
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain.assist.cockpit import crewed
+from brain.assist.evaluation import fly, no_help
+from brain.assist.settings import resolve_for_world
+from brain.assist.training import Practice
+from brain.assist.worlds import lander, lander_model, panda, world_class
+from brain.assist.worlds.base import CRASH, MISSED, RUNNING, SUCCESS
+from brain.assist.worlds.rover_controls import blend, wheels_of
+from sim import rover_world
+
+
+def world_of(name, count=1, training=False, **given):
+    settings = resolve_for_world({"world": name, "seed": 1, **given})
+    world = world_class(name, training)(settings, count, np.random.default_rng(1))
+    world.restart(np.arange(count))
+    return world
+
+
+@pytest.mark.parametrize(("name", "goal"), [("lander", "pad_x"), ("reach", "goal"), ("reach2", "goal")])
+def test_with_the_same_sticks_nothing_the_learner_gets_depends_on_the_goal(name, goal):
+    def experience(moved, deaf):
+        practice = Practice(resolve_for_world({"world": name, "seed": 1, "ppo_worlds": 16}))
+        cockpit, seen = practice.cockpit, []
+        if deaf:
+            tape = np.random.default_rng(2)
+            cockpit.pilot.sticks = lambda: tape.uniform(-1, 0.2, cockpit.sticks.shape)
+        for _ in range(200):
+            if moved:
+                getattr(cockpit.world, goal)[:] = (
+                    cockpit.world.sensed[:, 0] if name == "lander" else cockpit.world.sensed
+                )
+            seen.append(np.column_stack([*practice.step(np.zeros_like(cockpit.sticks)), practice.observe()]))
+        return np.array(seen)
+
+    assert experience(moved=False, deaf=True)[..., 1:3].any(), "no episode ended"
+    assert np.array_equal(experience(moved=False, deaf=True), experience(moved=True, deaf=True))
+    assert not np.array_equal(experience(moved=False, deaf=False), experience(moved=True, deaf=False))
+
+
+def test_the_landers_senses_do_not_shift_with_the_pad_or_the_hills():
+    world = world_of("lander", 40)
+    assert set(np.round(world.pad_x, 1)) == {-0.8, -0.6, -0.4, -0.2, 0, 0.2, 0.4, 0.6, 0.8}
+    assert abs(world.sensed[:, :2] - [0, 1.41]).max() < 0.02
+
+
+def test_the_clean_lander_pilot_is_gymnasiums_aimed_at_the_pad():
+    world = world_of("lander", 200)
+    world.sensed[:] = np.random.default_rng(0).normal(0, 0.1, (200, 8))
+    world.sensed[:, 6:] = world.sensed[:, 6:] > 0.1
+    aimed = world.sensed - np.outer(world.pad_x, np.eye(8)[0])
+    assert np.allclose(lander.Heuristic(world, None).sticks(), [heuristic(world.games[0], row) for row in aimed])
+
+
+@pytest.mark.parametrize(
+    ("off_pad_m", "speed_m_s", "engine_on", "outcome"),
+    [(0, 1, False, SUCCESS), (0, 2.5, False, CRASH), (0, 0.5, True, SUCCESS), (2.3, 0.5, False, MISSED)],
+)
+def test_how_a_drop_ends_in_box2d(off_pad_m, speed_m_s, engine_on, outcome):
+    world = world_of("lander")
+    game, level_m = world.games[0], np.linspace(0, 20, 11)[world.ground_m[0] == world.ground_m[0][5]].mean()
+    assert world.pad_x[0] == pytest.approx(0) and level_m == 10
+    world.pad_x[0] = off_pad_m / 10
+    for body in (game.lander, *game.legs):
+        body.linearVelocity, body.angularVelocity = (0, 0), 0
+    for _ in range(10):  # lets the legs unfold
+        world.step(np.zeros((1, 2)), None)
+    drop = game.lander.position - (10, lander.ZERO_HEIGHT_M + 0.02)
+    for body in (game.lander, *game.legs):
+        body.position, body.linearVelocity = body.position - drop, (0, -speed_m_s)
+    for steps in range(1, 300):
+        # A puttering side engine keeps the body awake, so that only the 50 steps can end the episode.
+        if (ended := world.step(np.array([[0, 0.51 * engine_on * (-1) ** steps]]), None)[1][0]) != RUNNING:
+            break
+    assert ended == outcome
+    assert steps == 50 or not engine_on
+
+
+def test_the_model_flies_and_touches_down_like_box2d():
+    real, model = world_of("lander", 12), world_of("lander", 12, training=True)
+    pilot, errors = lander.Heuristic(real, None), []
+    model.ground_m = real.ground_m
+    for _ in range(8):
+        real.step(np.zeros((12, 2)), None)
+    for _ in range(16):
+        for game, body in zip(real.games, model.bodies):
+            body[: lander_model.SPIN + 1] = (
+                *game.lander.worldCenter,
+                *game.lander.linearVelocity,
+                game.lander.angle,
+                game.lander.angularVelocity,
+            )
+            game.np_random = type("NoScatter", (), {"uniform": lambda *_: 0.0})()
+        model.rng = type("NoScatter", (), {"uniform": lambda _, low, high, shape: np.zeros(shape)})()
+        for _ in range(20):
+            sticks = pilot.sticks()
+            running = real.step(sticks, sticks)[1] == RUNNING
+            model.step(sticks, sticks)
+        errors += [(abs(a - b)[:6].max(), a[6:].any()) for a, b in zip(real.sensed[running], model.sensed[running])]
+    in_flight, on_ground = ([error for error, down in errors if down == wanted] for wanted in (False, True))
+    assert np.median(in_flight) < 0.005
+    assert len(on_ground) > 10 and np.median(on_ground) < 0.06
+
+
+def test_the_pandas_hand_is_where_its_urdf_puts_it():
+    arms = panda.Arms(np.array([panda.NEUTRAL_RAD, np.zeros(7)]))
+    assert np.allclose(arms.tool, [[0.638440, 0, 0.197400], [0.088, 0, 0.821]], atol=1e-6)
+
+
+def test_the_arm_keeps_its_limits_and_its_hand_down_however_it_is_pushed():
+    world, rng = world_of("reach", 64), np.random.default_rng(0)
+    for _ in range(6):
+        push = rng.choice([-1.0, 0, 1], (64, 3))
+        for _ in range(30):
+            before = world.arms.angles
+            world.step(push, push)
+            assert (abs(world.arms.angles - before) <= panda.TOP_RAD_S * world.step_s + 1e-9).all()
+            assert ((world.arms.angles >= panda.LOWEST_RAD) & (world.arms.angles <= panda.HIGHEST_RAD)).all()
+            assert world.sensed[:, 2].min() > -0.005 and world.arms.axes[:, -1, 2].max() < -0.9
+
+
+@pytest.mark.parametrize("goal_mm", [[750, 150, 300], [450, -150, 0], [640, 0, 200]])
+def test_a_users_goal_is_reached_even_in_a_corner(goal_mm):
+    settings = resolve_for_world({"world": "reach2", "seed": 1, "reach_goal_mm": goal_mm})
+    cockpit = crewed(settings, ["clean"], 1, [1], training=False)
+    while cockpit.running[0]:
+        outcome = cockpit.act(0 * cockpit.look()[:, :3]).outcomes[0]
+    assert outcome == SUCCESS and np.linalg.norm(1000 * cockpit.world.sensed[0] - goal_mm) <= 50
+
+
+def test_going_to_the_other_goal_is_a_crash_and_flying_through_is_no_success():
+    settings = resolve_for_world({"world": "reach2", "seed": 1, "episodes": 30, "chosen_goal": "red"})
+    astray = fly(settings, lambda cockpit, _: 5 * (cockpit.world.other_goal - cockpit.world.sensed) - cockpit.sticks)
+    assert astray["red"].all() and (astray["outcome"] == CRASH).all()
+    assert (fly(settings, no_help)["outcome"] == SUCCESS).all()
+    world, back = world_of("reach", reach_goal_mm=[500, 0, 197]), np.array([[-1.0, 0, 0]])
+    assert {world.step(back, back)[1][0] for _ in range(30)} == {RUNNING}
+
+
+def test_a_centred_stick_stops_the_arm():
+    assert not world_class("reach").blend(np.zeros((1, 3)), np.ones((1, 3))).any()
+
+
+def test_the_rover_moves_by_the_arenas_own_rules():
+    world = world_of("rover", 3, wheel_slip=0)
+    plain = [rover_world.make_world(world.settings, 0) for _ in range(3)]
+    for copy, own in enumerate(plain):
+        rover_world.put(own, *world.pose(copy))
+    sticks, hit = np.array([[0.9, 0.1], [0.5, -0.1], [-0.3, 0.5]]), np.zeros(3, bool)
+    for _ in range(100):
+        world.step(sticks, sticks)
+        hit |= [rover_world.drive(own, *wheels, 0.1)[0] for own, wheels in zip(plain, wheels_of(sticks))]
+    assert np.allclose(world.bodies[:, :3], [own.body[:3] for own in plain])
+    assert hit.any() and world.measures()["hits"].tolist() == hit.tolist()
+
+
+@given(*[st.floats(-1, 1)] * 2, *[st.floats(-1e6, 1e6)] * 2)
+def test_no_residual_speeds_up_reverses_or_starts_the_rover(forward, left, push, steer):
+    ((done_forward, done_left),) = blend(np.array([[forward, left]]), np.array([[push, steer]]))
+    if forward <= 0:
+        assert (done_forward, done_left) == (forward, left)
+    else:
+        assert 0 <= done_forward <= forward and abs(done_left - left) <= 2 * forward + 1e-9
