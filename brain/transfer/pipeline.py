@@ -20,6 +20,7 @@ NONE = "none"
 MIN_CONTENT = 0.9
 MAX_MISMATCH_LEFT = 0.75  # a translator that leaves more than this share of the mismatch does not help
 _MAX_JUDGED_STEPS = 20_000
+_CONTENT_SLACK = 0.05
 
 
 class Contest(NamedTuple):
@@ -29,6 +30,7 @@ class Contest(NamedTuple):
     translators: dict[str, Translator]
     outputs: dict[str, Traces]
     measures: dict[str, dict[str, float]]
+    min_content: float = MIN_CONTENT
 
     def winner(self) -> str:
         """The one that comes closest to the logs without losing what the traces say."""
@@ -36,7 +38,7 @@ class Contest(NamedTuple):
         helpful = [
             name
             for name, figures in self.measures.items()
-            if figures["content_correlation"] > MIN_CONTENT and mismatch[name] < MAX_MISMATCH_LEFT * mismatch[NONE]
+            if figures["content_correlation"] > self.min_content and mismatch[name] < MAX_MISMATCH_LEFT * mismatch[NONE]
         ]
         return min(helpful, key=mismatch.__getitem__, default=NONE)
 
@@ -71,7 +73,7 @@ def hold_contest(world: World, examples: Examples) -> Contest:
     steps = np.cumsum([len(trace) for trace in held_out.simulated])
     kept = 1 + np.searchsorted(steps, _MAX_JUDGED_STEPS)
     source, real = held_out.simulated[:kept], held_out.real[: kept if held_out.aligned else None]
-    contest = Contest(held_out, {}, {}, {})
+    contest = Contest(held_out, {}, {}, {}, _min_content(examples))
     with Progress("Translator", len(names) + 1) as progress:
         for done, name in enumerate([NONE, *names], 1):
             translate = (
@@ -84,6 +86,14 @@ def hold_contest(world: World, examples: Examples) -> Contest:
             }
             progress.update(done, name)
     return contest
+
+
+def _min_content(examples: Examples) -> float:
+    """Where the logs show that the real sensors blur the content, a faithful translator must be allowed to."""
+    if not examples.aligned:
+        return MIN_CONTENT
+    real = measures.content_correlation(examples.sensors, examples.simulated, examples.real)
+    return min(MIN_CONTENT, real - _CONTENT_SLACK)
 
 
 def retrain(world: World, lessons: Lessons, translate: Translator, channels: Sequence[int]) -> Any:

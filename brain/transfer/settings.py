@@ -41,7 +41,7 @@ SETTINGS = (
     Setting("log_range_unit", "auto", "The unit of ultrasonic ranges in the logs.", choices=("auto", "mm", "cm", "m")),
     Setting("lesson_episodes", 200, "Simulated episodes that are restyled to retrain on.", 2, 2000),
     Setting("vae_steps", 1000, "Gradient steps that train a VAE.", 1, 100_000),
-    Setting("gan_steps", 1500, "Gradient steps that train CycleGAN.", 1, 100_000),
+    Setting("gan_steps", 1000, "Gradient steps that train CycleGAN.", 1, 100_000),
     Setting("style_steps", 40, "Gradient steps that restyle a window.", 1, 10_000),
     Setting("style_weight", 10.0, "Weight of the style loss against the content loss.", 0, 1e6),
     Setting("hide_echo", False, "cutting: the new policy ignores the five observations that echo its own actions."),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-from brain.transfer.pipeline import MAX_MISMATCH_LEFT, MIN_CONTENT, NONE
+from brain.transfer.pipeline import MAX_MISMATCH_LEFT, NONE
 from hw.support.cli import text_table
 
 Summary: TypeAlias = dict[str, Any]
@@ -54,8 +54,8 @@ def _adapt(summary: Summary) -> list[str | Table]:
     table += [[name, *(f"{measures[name][figure]:.2f}" for figure in _MEASURES)] for name in names]
     if chosen == NONE:
         verdict = (
-            f"No translator helps: none removes {1 - MAX_MISMATCH_LEFT:.0%} of the mismatch and keeps a content "
-            f"correlation above {MIN_CONTENT}. The policy is saved unchanged."
+            f"No translator helps: none removes {1 - MAX_MISMATCH_LEFT:.0%} of the mismatch and keeps what the "
+            "traces say. The policy is saved unchanged."
         )
     else:
         before, after = (measures[name]["spectral_gap_db"] for name in (NONE, chosen))

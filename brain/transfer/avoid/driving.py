@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ RANGE_CM, TOUCH, STATE, ACTION, REWARD, BUMPED, TRAVEL_MM, COLUMNS = range(8)
 EPISODE_STEPS = 400
 _REMEMBERED_STARTS = 128
 _LEARNING = {"learner": "q", "frozen": False, "epsilon_start": 0.1, "initial_q": 5.0}
+_compiled = cache(compile_rule)
 
 
 class Misreading(NamedTuple):
@@ -71,14 +72,14 @@ class Driver:
     def _run(self, task: Task, agent: Agent, habits: Array, seed: int, steps: int, median: bool) -> Array:
         world = World(*(part.copy() if isinstance(part, np.ndarray) else part for part in self._start(seed)))
         log = np.empty((steps, COLUMNS))
-        _run_steps(world, task, self._flaws, self._misreading, agent, habits, median, log)
+        _compiled(_steps)(world, task, self._flaws, self._misreading, agent, habits, median, log)
         return log
 
 
 def states_of(task: Task, touch: Array, range_cm: Array, actions: Array) -> Array:
     """The state before each action, for a robot that had read these ranges."""
     states = np.empty(len(range_cm), np.int64)
-    _fill_states(task, touch.astype(bool), range_cm.astype(float), actions.astype(np.int64), states)
+    _compiled(_states)(task, touch.astype(bool), range_cm.astype(float), actions.astype(np.int64), states)
     return states
 
 
@@ -150,6 +151,3 @@ def _states(task: Task, touch: Ints, range_cm: Floats, actions: Ints, states: In
     for step in range(len(states)):
         state = states[step] = state_of(task, touch[step], range_cm[step], state, action)
         action = actions[step]
-
-
-_run_steps, _fill_states = compile_rule(_steps), compile_rule(_states)

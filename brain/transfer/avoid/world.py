@@ -19,7 +19,7 @@ from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.realities import IDEAL_SENSOR, RANDOMISED, REALITIES
 from brain.transfer.avoid.tables import habits_of, learn, scores_of, try_out, values_of
 from brain.transfer.logs import Logs
-from brain.transfer.signals import WINDOW, Examples, Sensors, Traces, windows
+from brain.transfer.signals import Examples, Traces, windows
 from brain.transfer.world import Lessons, World, new_seed
 from hw.support.settings import Settings
 from sim.arena import parse_arena
@@ -47,7 +47,8 @@ class AvoidWorld(World):
         old = Driver(self._old_settings)
         if self.settings["policy"]:
             agent, table = old.new_agent(0), q_table.read_table(self.settings["policy"])
-            q_table.load_policy(agent, table, state_names(self._old_settings), {**self.settings, "frozen": False})
+            states, actions = state_names(self._old_settings), self.settings["actions"]
+            q_table.load_policy(agent, table, states, actions, {**self.settings, "frozen": False})
             values = values_of(agent)
         else:
             values = learn([old], np.random.default_rng(self.settings["seed"]))
@@ -72,7 +73,7 @@ class AvoidWorld(World):
         examples = Examples(self.sensors, drives, logs.traces).slowed_to(logs.rate_hz)
         pool = windows(examples.simulated)
         wanted = rng.choice(windows(logs.traces), _LOOK_ALIKES)
-        pool_sizes, sizes = (np.array([_quartiles(self.sensors, cut) for cut in cuts]) for cuts in (pool, wanted))
+        pool_sizes, sizes = (self._quartiles(cuts) for cuts in (pool, wanted))
         nearest = KDTree(pool_sizes).query(sizes, k=_CANDIDATES)[1]
         return examples._replace(simulated=list(pool[rng.permuted(nearest, axis=1)[:, 0]]))
 
@@ -108,6 +109,11 @@ class AvoidWorld(World):
         draws = [{name: rng.uniform(*span) for name, span in RANDOMISED.items()} for _ in range(_RANDOM_ROBOTS)]
         return learn([Driver(self.settings | drawn) for drawn in draws], rng, self.expert)
 
+    def _quartiles(self, cuts: Array) -> Array:
+        """Of each window's distances. Full scale is a lost echo from the ultrasonic sensor, but from IR it is far."""
+        distances = cuts if self.settings["sensor"] == "ir" else np.array([self.sensors.bridged(cut) for cut in cuts])
+        return np.quantile(distances[:, :, 0], (0.25, 0.5, 0.75), axis=1).T
+
     def _habits_like(self, logs: Logs) -> list[Array]:
         """The logged robot's, with one vote in each state for the expert. If unknown, a steady and an erratic one."""
         counts = habits_of(self.expert, _EXPLORING)
@@ -120,7 +126,3 @@ class AvoidWorld(World):
 
 def _ranges(driver: Driver, habits: Array, episodes: int, rng: Generator) -> list[Array]:
     return [driver.drive(habits, new_seed(rng))[:, [RANGE_CM]] for _ in range(episodes)]
-
-
-def _quartiles(sensors: Sensors, window: Array) -> Array:
-    return np.sort(sensors.bridged(window)[:, 0])[WINDOW // 4 :: WINDOW // 4]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,7 @@ _TORQUE_OF_FORCE = np.cross(_LEVER_M, np.eye(3))
 _TORQUE_NOISE_M = 0.1  # torque noise for each newton of force noise
 _HARMONICS = ((1, 1.0), (2, 0.4), (3, 0.2))
 _AXIS_PHASES = np.array([0.0, np.pi / 4, np.pi / 2])
-
-_step_all = compile_rule(plant.step_all)
+_compiled = cache(compile_rule)
 
 
 def draw_workpieces(rig: Rig, count: int, rng: np.random.Generator) -> Array:
@@ -61,7 +61,7 @@ class Cuts:
         """Takes a step, and returns the four terms of each cut's reward."""
         queue = np.concatenate([self._queued, np.clip(actions, -1, 1)[None]])
         self._queued, terms = queue[1:], np.empty((len(actions), len(plant.REWARD_TERMS)))
-        _step_all(self.rig.mechanics, self.workpieces, self.states, queue[0], terms)
+        _compiled(plant.step_all)(self.rig.mechanics, self.workpieces, self.states, queue[0], terms)
         return terms
 
     def ended(self) -> Array:

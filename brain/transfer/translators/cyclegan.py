@@ -18,7 +18,8 @@ from hw.support.settings import Settings
 
 _WIDTH, _NOISE_CHANNELS = 32, 4
 _RATE = 1e-3
-_CYCLE_WEIGHT, _IDENTITY_WEIGHT = 10.0, 5.0
+# With the 10 and 5 that are usual for pictures, the generators never leave the identity that they start at.
+_CYCLE_WEIGHT, _IDENTITY_WEIGHT = 2.0, 0.5
 
 
 def fit_cyclegan(examples: Examples, settings: Settings, rng: Generator) -> Translator:

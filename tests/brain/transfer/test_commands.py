@@ -1,0 +1,112 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from brain.neural.network import load_policy
+from brain.transfer import pipeline
+from brain.transfer.bench import summarise_bench
+from brain.transfer.settings import transfer_settings
+from brain.transfer.world import open_world
+from tests.helpers import SHARED_DATA, refusal_of, summary_of
+
+TABLE = """state,forward,forward_left,forward_right,spin_left,spin_right,backward
+free 0-14 cm,0,0,0,1,0,0
+free 14-28 cm,0,1,0,0,0,0
+free 28-42 cm,1,0,0,0,0,0
+free 42-56 cm,1,0,0,0,0,0
+free 56+ cm,1,,,,,
+bump 0-14 cm,0,0,0,1,0,0
+bump 14-28 cm,0,0,0,1,0,0
+bump 28-42 cm,0,0,0,1,0,0
+bump 42-56 cm,0,0,0,1,0,0
+bump 56+ cm,0,0,0,1,0,0
+"""
+
+
+def drive(policy, out, steps):
+    """A robot that loses echoes, driven by `brain.run`."""
+    flaws = "sensor=ultrasonic", "echo_loss_rate=0.3", "echo_loss_s=0.85", "ultrasonic_slant_deg=90", "report=false"
+    options = [word for flaw in flaws for word in ("--set", flaw)]
+    return summary_of(
+        "brain.run", "--policy", policy, "--frozen", "--steps", steps, "--seed", 1, "--out", out, *options
+    )
+
+
+def test_a_runs_logs_become_a_table_that_collides_less_in_brain_run():
+    Path("table.csv").write_text(TABLE, encoding="utf-8")
+    before = drive("table.csv", "logs", 4000)
+    options = "--logs", "logs", "--policy", "table.csv", "--methods", "moments,noise", "--seed", 1, "--out", "new"
+    assert summary_of("brain.transfer", "adapt", *options)["chosen"] == "noise"
+    after = drive("new", "after", 4000)
+    assert after["collisions"] < 0.7 * before["collisions"]
+    assert after["total_reward"] > before["total_reward"]
+    assert "Chose noise" in Path("new/report.html").read_text(encoding="utf-8")
+    summary_of("brain.run", "--config", "new/settings.json", "--policy", "new", "--steps", 1, "--set", "report=false")
+
+
+@pytest.mark.parametrize("name", ["avoid", "cutting"])
+def test_without_a_gap_the_policy_is_kept(name):
+    Path("table.csv").write_text(TABLE, encoding="utf-8")
+    given = {"world": name, "reality": "none", "minutes": 2, "seed": 1, "policy": "table.csv" * (name == "avoid")}
+    world = open_world(transfer_settings(given)).idealised()
+    adaptation = pipeline.adapt(world, world.record(np.random.default_rng(0)))
+    assert adaptation.chosen == "none" and adaptation.policy is world.expert
+
+
+def test_recorded_cuts_become_a_policy_that_earns_more_in_the_stand_in():
+    summary_of("brain.transfer", "record", "--world", "cutting", "--minutes", 1, "--seed", 1, "--out", "cuts")
+    given = {"world": "cutting", "methods": "noise", "seed": 1, "lesson_episodes": 60, "episodes": 20}
+    world = open_world(transfer_settings(given))
+    world.save(pipeline.adapt(world, world.read(["cuts"], [])).policy, Path())
+    assert world.score(load_policy("policy.npz"), 0)["return"] > world.score(world.expert, 0)["return"] + 0.3
+
+
+def test_bench_scores_the_methods_asked_for_beside_the_oracle():
+    small = "lesson_episodes=12", "oracle_steps=1", "clone_epochs=2", "methods=gp,gp-dagger,median"
+    options = "--world", "cutting", "--trainings", 1, "--episodes", 4, "--minutes", 0.5, "--seed", 1, "--out", "bench"
+    summary = summary_of("brain.transfer", "bench", *options, *(word for each in small for word in ("--set", each)))
+    assert set(summary["gap_closed"]) == {"none", "gp", "gp-dagger", "median", "oracle", "chosen"}
+    assert summary["scores"]["chosen"] == summary["scores"][summary["chosen"][0]]
+    assert Path("bench/returns.png").exists()
+
+
+def test_gap_closed_is_the_share_of_the_way_to_the_oracle_where_there_is_one():
+    def shares(*trainings):
+        named = [dict(zip(("none", "style", "oracle"), ({"return": value} for value in each))) for each in trainings]
+        return summarise_bench([{"chosen": "style", "measures": {}, "scores": each} for each in named])["gap_closed"]
+
+    assert shares((1, 2, 5), (1, 4, 5)) == {"none": 0, "style": 0.5, "oracle": 1}
+    assert shares((1, 2, 1.5), (1, 4, 0.6))["style"] is None
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "columns"),
+    [
+        ("avoid", "ev3_ultrasonic_vehicle1.csv", "distance"),
+        ("avoid", "ev3_ultrasonic_vehicle2.csv", "distance"),
+        ("cutting", "arm_wrench_screwdriving_part1.csv", "Fx Fy Fz Tx Ty Tz"),
+    ],
+)
+def test_on_real_logs_the_winner_halves_the_spectral_gap(name, file, columns):
+    if not (path := SHARED_DATA / "real-traces" / file).exists():
+        pytest.skip("needs the public recordings")
+    Path("table.csv").write_text(TABLE, encoding="utf-8")
+    given = {"world": name, "methods": "moments,noise", "seed": 1, "policy": "table.csv" * (name == "avoid")}
+    world = open_world(transfer_settings({**given, "lesson_episodes": 40})).idealised()
+    logs = world.read([str(path)], columns.split())
+    contest = pipeline.hold_contest(world, world.examples(logs, np.random.default_rng(0)))
+    assert contest.measures[contest.winner()]["spectral_gap_db"] < contest.measures["none"]["spectral_gap_db"] / 2
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        (["gap"], "Add --logs"),
+        (["bench", "--logs", "x"], "run gap or adapt"),
+        (["bench", "--methods", "stile"], "Did you mean 'style'"),
+    ],
+)
+def test_mistakes_get_one_line_and_no_folder(words, remedy):
+    assert remedy in refusal_of("brain.transfer", *words)
+    assert not Path("runs").exists()

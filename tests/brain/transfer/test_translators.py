@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain.transfer import measures, translators
+from brain.transfer.gap import findings
+from brain.transfer.pipeline import NONE, Contest
+from brain.transfer.settings import transfer_settings
+from brain.transfer.signals import Examples, Sensors, hold_out, moments, spectrum, tile, untile
+from brain.transfer.translators.residual import fit_kernel
+from brain.transfer.translators.style import pair
+
+FORCE = Sensors(("force",), ("N",), 50)
+RANGE = Sensors(("range",), ("cm",), 4, (0, 255), 0.1)
+SETTINGS = transfer_settings({"vae_steps": 200, "gan_steps": 300})
+STEPS = np.arange(400)[:, None]
+
+
+def smooth(rng, count=12):
+    waves = [3 * np.sin(STEPS / rng.uniform(20, 40) + rng.uniform(0, 7)) for _ in range(count)]
+    return [wave + rng.normal(0, 0.05, wave.shape) for wave in waves]
+
+
+def rough(rng):
+    tones = [np.sin(2 * np.pi * STEPS / 6.4 + rng.uniform(0, 7)) for _ in range(12)]
+    return [trace + 4 + tone + rng.normal(0, 0.3, tone.shape) for trace, tone in zip(smooth(rng), tones)]
+
+
+def ranges(rng, losing=False):
+    lost = [np.repeat(rng.random(100) < 0.3 * losing, 4)[:, None] for _ in range(12)]
+    return [RANGE.readable(np.where(gone, 255, 80 + 20 * trace)) for trace, gone in zip(smooth(rng), lost)]
+
+
+def translated(name, sensors=FORCE):
+    """A fresh source, its translation, and fresh real traces."""
+    rng = np.random.default_rng(0)
+    simulate, log = (smooth, rough) if sensors is FORCE else (ranges, lambda rng: ranges(rng, losing=True))
+    translate = translators.fit(name, Examples(sensors, simulate(rng), log(rng)), SETTINGS, rng)
+    source = simulate(rng)
+    return source, translate(source), log(rng)
+
+
+@pytest.mark.parametrize(
+    ("name", "left"),
+    [("moments", 0.7), ("noise", 0.15), ("gp", 0.25), ("style", 0.4), ("cvae", 0.9), ("cyclegan", 0.9)],
+)
+def test_a_translator_nears_unseen_real_traces_and_keeps_the_content(name, left):
+    source, output, real = translated(name)
+    assert measures.mismatch(FORCE, output, real) < left * measures.mismatch(FORCE, source, real)
+    assert measures.content_correlation(FORCE, source, output) > 0.9
+
+
+def test_the_noise_model_loses_echoes_as_often_and_as_long_as_the_logs():
+    source, output, real = translated("noise", RANGE)
+    assert measures.lost_share(RANGE, output) == pytest.approx(measures.lost_share(RANGE, real), abs=0.06)
+    assert measures.mean_run_s(RANGE, output) == pytest.approx(measures.mean_run_s(RANGE, real), rel=0.2)
+    assert measures.content_correlation(RANGE, source, output) > 0.99
+
+
+def test_the_kernel_fit_finds_a_tones_period_and_the_noise():
+    rng = np.random.default_rng(0)
+    cut = np.sin(2 * np.pi * np.arange(32) / 6 + rng.uniform(0, 7, (200, 1))) + rng.normal(0, 0.3, (200, 32))
+    _, period, _, white = fit_kernel(cut, 6.4)
+    assert (period, white) == pytest.approx((6, 0.3), rel=0.05)
+
+
+def test_pairing_goes_by_direction_and_not_by_length():
+    style = np.array([[100.0, 100], [1, 0], [0, 0.1]])
+    assert pair(np.array([[0, 5.0], [3, 0.1], [1, 1]]), style, 1, np.random.default_rng(0)).tolist() == [2, 1, 0]
+
+
+@given(st.lists(st.integers(1, 100), min_size=1, max_size=5))
+def test_tiles_hold_each_step_once(lengths):
+    traces = [np.arange(2.0 * length).reshape(-1, 2) + number for number, length in enumerate(lengths)]
+    assert [trace.tolist() for trace in untile(tile(traces), traces)] == [trace.tolist() for trace in traces]
+
+
+@given(st.lists(st.integers(32, 500), min_size=1, max_size=8).filter(lambda sizes: sum(n // 32 for n in sizes) >= 6))
+def test_no_step_is_both_fitted_on_and_judged_by(lengths):
+    traces = np.split(np.arange(sum(lengths))[:, None], np.cumsum(lengths)[:-1])
+    fitting, judging = hold_out(Examples(FORCE, traces, traces))
+    assert sorted(np.concatenate([*fitting.real, *judging.real])[:, 0]) == list(range(sum(lengths)))
+    assert min(map(len, [*fitting.real, *judging.real])) >= 32 and judging.real
+
+
+def test_measures_of_noise_ten_times_as_large_and_shifted():
+    noise = [np.random.default_rng(0).normal(0, 2, (20_000, 1))]
+    assert spectrum(noise)[1:].mean() == pytest.approx(4, rel=0.05)
+    assert measures.spectral_gap_db(noise, [10 * noise[0] + 7]) == pytest.approx(20)
+    assert measures.wasserstein(noise, [noise[0] + 7]) == pytest.approx(7)
+    assert measures.classifier_accuracy(noise, [10 * noise[0]]) == 1
+    assert measures.classifier_accuracy([noise[0][:10_000]], [noise[0][10_000:]]) == pytest.approx(0.5, abs=0.07)
+
+
+def test_copying_real_traces_loses_the_content_and_so_does_shifting_a_range():
+    rng = np.random.default_rng(0)
+    assert measures.content_correlation(FORCE, smooth(rng), rough(rng)) < 0.5
+    source = ranges(rng)
+    assert measures.content_correlation(RANGE, source, [trace + 60 for trace in source]) < 0.6
+
+
+def test_findings_name_the_offset_the_tone_and_lost_echoes_and_nothing_by_chance():
+    rng = np.random.default_rng(0)
+    simulated, real = smooth(rng), rough(rng)
+    (sentence,) = findings(Examples(FORCE, simulated, real))
+    assert f"{(moments(real)[0] - moments(simulated)[0])[0]:.3g} N higher" in sentence and "7.8 Hz" in sentence
+    assert "is lost in" in findings(Examples(RANGE, ranges(rng), ranges(rng, losing=True)))[0]
+    assert findings(Examples(FORCE, smooth(rng), smooth(rng))) == []
+
+
+def test_the_winner_must_help_and_keep_the_content():
+    def winner(**entrants):
+        figures = {NONE: (10, 1), **entrants}
+        keys = "mismatch_db", "content_correlation"
+        return Contest(None, {}, {}, {name: dict(zip(keys, both)) for name, both in figures.items()}).winner()
+
+    assert winner(copier=(1, 0.2), fair=(5, 0.95), good=(3, 0.95)) == "good"
+    assert winner(copier=(1, 0.2), feeble=(9, 1)) == NONE
