@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 from brain.folder import require_unused, with_seed
 from brain.transfer.settings import SHORTCUTS, transfer_settings
+from brain.transfer.translators import TRANSLATORS
 from hw.support.cli import Parser, print_summary, require_extra, run_command
 from hw.support.errors import UserError
 from hw.support.files import cache_folder
@@ -21,7 +23,7 @@ COMMANDS = {
 def main() -> None:
     parser = Parser("brain.transfer", "Sim-to-real from a few minutes of logs without rewards.", SHORTCUTS)
     parser.add_argument("command", choices=COMMANDS, help="; ".join(map(" ".join, COMMANDS.items())) + ".")
-    many = {"nargs": "+", "action": "extend", "default": []}
+    many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--logs", metavar="PATH", help="Run folders, CSV files, or the cutting data set.", **many)
     parser.add_argument("--column", metavar="NAME", help="A CSV file's range column, or its force columns.", **many)
     parser.add_argument("--out", metavar="DIR", help="The folder for the results. Default: runs/<date-time>.")
@@ -31,10 +33,12 @@ def main() -> None:
     if args.command in ("bench", "record") and (args.logs or args.column):
         raise UserError(f"{args.command} makes its own logs. To use yours, run gap or adapt.")
     settings = with_seed(transfer_settings(parser.given(args), args.logs))
+    if args.command == "adapt" and not set(settings["methods"]) & set(TRANSLATORS):
+        raise UserError(f"adapt chooses among {', '.join(TRANSLATORS)}. Name at least one with --methods.")
     require_unused(args.out)
     if args.command in ("adapt", "bench"):
         require_extra("neural", "jax", "optax")
-    # Without a cache, compiling takes a third of a run.
+    # Keeps the networks' compiled code for the next run.
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", os.path.join(cache_folder(), "jax"))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 

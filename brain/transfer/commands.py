@@ -55,8 +55,8 @@ def adapt(settings: Settings, args: Namespace) -> Result:
 
 
 def bench(settings: Settings, args: Namespace) -> Result:
-    trainings = run_bench(settings)
     folder = _new_folder(settings, args)
+    trainings = run_bench(settings)
     write_json(folder / "trainings.json", trainings)
     protocol = {name: settings[name] for name in ("reality", "minutes", "trainings", "episodes")}
     return _conclude(folder, settings, args, {**protocol, **summarise_bench(trainings)})

@@ -76,7 +76,8 @@ def files_in(paths: Sequence[str], endings: Sequence[str] = (".csv",)) -> list[P
 
 def read_columns(files: Sequence[Path], columns: Sequence[str], policy_hz: float, settings: Settings) -> Logs:
     """The named columns at the policy's rate. Logs that are much slower keep their own, so that nothing is made up."""
-    stretches, notes, rate_hz = [], [], policy_hz
+    stretches: list[tuple[Array, Array]] = []
+    notes, rate_hz = [], policy_hz
     for file in files:
         seconds, values, note = _read_file(file, columns, policy_hz, settings["log_rate_hz"])
         steps = np.diff(seconds)

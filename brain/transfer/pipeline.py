@@ -71,7 +71,7 @@ def hold_contest(world: World, examples: Examples) -> Contest:
         # Slow logs say nothing of what happens from one step to the next, and all the others model that.
         names = [name for name in names if name == "moments"]
     steps = np.cumsum([len(trace) for trace in held_out.simulated])
-    kept = 1 + np.searchsorted(steps, _MAX_JUDGED_STEPS)
+    kept = 1 + int(np.searchsorted(steps, _MAX_JUDGED_STEPS))
     source, real = held_out.simulated[:kept], held_out.real[: kept if held_out.aligned else None]
     contest = Contest(held_out, {}, {}, {}, _min_content(examples))
     with Progress("Translator", len(names) + 1) as progress:

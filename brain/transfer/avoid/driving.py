@@ -70,7 +70,7 @@ class Driver:
         self._run(self.task, agent, np.zeros((1, 1)), seed, EPISODE_STEPS, False)
 
     def _run(self, task: Task, agent: Agent, habits: Array, seed: int, steps: int, median: bool) -> Array:
-        world = World(*(part.copy() if isinstance(part, np.ndarray) else part for part in self._start(seed)))
+        world = World._make(part.copy() if isinstance(part, np.ndarray) else part for part in self._start(seed))
         log = np.empty((steps, COLUMNS))
         _compiled(_steps)(world, task, self._flaws, self._misreading, agent, habits, median, log)
         return log

@@ -29,8 +29,8 @@ def read_ranges(paths: Sequence[str], columns: Sequence[str], settings: Settings
     """Each column named is one more log of the same kind of sensor."""
     files, sensors = files_in(paths), range_sensor(settings)
     if not columns:
-        traces, conduct = zip(*(_read_steps(file, settings) for file in files))
-        return Logs([sensors.readable(trace) for trace in traces], [0], sensors.rate_hz, conduct).usable()
+        ranges, conduct = zip(*(_read_steps(file, settings) for file in files))
+        return Logs([sensors.readable(trace) for trace in ranges], [0], sensors.rate_hz, conduct).usable()
     logs = read_columns(files, columns, sensors.rate_hz, settings).usable()
     readings = np.concatenate(logs.traces)
     units = [_unit_of(column, values, settings) for column, values in zip(columns, readings.T)]
@@ -45,8 +45,10 @@ def _is_ir(settings: Settings) -> bool:
 
 def _unit_of(column: str, values: Array, settings: Settings) -> tuple[str, float]:
     """Its name and its size in centimetres. A driving robot sees something between 26 cm and 2.55 m away."""
-    if values.min() < 0 or (_is_ir(settings) and values.max() > 100):
-        raise UserError(f"{column} goes from {values.min():g} to {values.max():g}, which this range sensor cannot.")
+    if values.min() < 0:
+        raise UserError(f"{column} goes down to {values.min():g}, which a range cannot. Leave such cells empty.")
+    if _is_ir(settings) and values.max() > 100:
+        raise UserError(f"{column} goes above 100, which the IR sensor cannot. Add --set sensor=ultrasonic.")
     if _is_ir(settings):
         return "percent", IR_CM_PER_PERCENT
     if unit_in(column) == "percent":

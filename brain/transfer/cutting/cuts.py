@@ -28,7 +28,8 @@ _compiled = cache(compile_rule)
 
 def draw_workpieces(rig: Rig, count: int, rng: np.random.Generator) -> Array:
     workpieces = rng.uniform(-WAVE_MM, WAVE_MM, (count, WORKPIECE_SIZE))
-    workpieces[:, 0] = rng.uniform(*np.log(rig.hardness), count)
+    softest, hardest = np.log(rig.hardness)
+    workpieces[:, 0] = rng.uniform(softest, hardest, count)
     return workpieces
 
 

@@ -36,7 +36,7 @@ class Practice:
 
     def __init__(self, rig: Rig, count: int, rng: np.random.Generator) -> None:
         self._cuts, self._rng = Cuts(rig, draw_workpieces(rig, count, rng), rng), rng
-        self._edges = np.linspace(*np.log(rig.hardness), _MATERIALS + 1)[1:-1]
+        self._edges = np.log(np.geomspace(*rig.hardness, _MATERIALS + 1))[1:-1]
         self._earned, self._travelled_mm = np.zeros(_MATERIALS), np.zeros(_MATERIALS)
 
     def observe(self) -> Array:

@@ -27,7 +27,7 @@ _NOISELESS = Rig(sensing=Sensing(white=(0.0, 0.0, 0.0)))
 def twins(logs: Logs, rng: np.random.Generator) -> list[Array]:
     """The simulator's version of each trace."""
     by_length = np.argsort([len(trace) for trace in logs.traces])
-    found = {}
+    found: dict[int, Array] = {}
     for group in np.array_split(by_length, -(-len(by_length) // _CUTS_AT_ONCE)):
         traces, conduct = ([rows[cut] for cut in group] for rows in (logs.traces, logs.conduct))
         found.update(zip(group, _replay(SIMULATOR, fit_workpieces(traces, conduct, rng), conduct, rng)))

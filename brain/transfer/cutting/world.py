@@ -85,7 +85,7 @@ class CuttingWorld(World):
         """The learner takes over step by step, seeing noisy readings, while the expert labels the clean ones."""
         count, episodes, restyled, learner = -(-self.settings["lesson_episodes"] // 3), [], [], self.expert
         for share in _DAGGER_EXPERT_SHARES:
-            noise = np.array(add_noise(np.zeros((count, _DAGGER_NOISE_STEPS, SENSED))))
+            noise = np.array(add_noise([np.zeros((_DAGGER_NOISE_STEPS, SENSED))] * count))
             new = self.explore(SIMULATOR, count, _shared(self.expert, share, learner, noise, rng), rng)
             episodes += new
             for episode, added in zip(new, noise):

@@ -50,7 +50,7 @@ def fit_style(examples: Examples, settings: Settings, rng: Generator) -> Transla
     vae, real = train_vae(data, settings["vae_steps"], rng), _partners(data, rng)
     offset = data.real.mean(axis=(0, 1)) - data.simulated.mean(axis=(0, 1))
     # Pairing must not see where a range is lost, or windows without losses would choose partners without any.
-    seen = np.float32([1, 0]) if is_range else np.float32(1)
+    seen = np.array([1, 0] if is_range else [1], np.float32)
 
     def restyle(content: Array) -> Array:
         content = content.copy() if is_range else content + offset

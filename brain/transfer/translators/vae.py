@@ -52,7 +52,7 @@ def decode(vae: Vae, latent: Array, label: Array) -> Array:
 
 def train_vae(data: Windows, steps: int, rng: Generator, conditional: bool = False) -> Vae:
     x = np.concatenate(data.samples(rng))
-    labels = np.repeat(np.float32([_SIMULATED, _REAL]) * conditional, len(x) // 2)
+    labels = np.repeat(np.array([_SIMULATED, _REAL], np.float32) * conditional, len(x) // 2)
     widths, flat = [x.shape[2], *WIDTHS], _LAST_STEPS * WIDTHS[-1]
     vae = Vae(
         encoder=new_convolutions(rng, widths),
