@@ -36,16 +36,10 @@ class Ev3Rover(Rover):
         self._button = ""
         self._stopped = False
         self._settings, self._stuck_sensors = settings, diagnosis.StuckSensors()
+        self._look_for_parts()
 
     def read(self) -> Reading:
-        for wheel in self._wheels:
-            parts.forget_if_reset(wheel)
-        for part in [*self._wheels, self._touch, self._battery]:
-            part.look()
-        if any([self._ir.look(), self._ultrasonic.look()]):
-            self._clock.sleep(SETTLE_S)
-            with contextlib.suppress(Fault), self._ultrasonic as sensor:
-                self._ultrasonic_per_cm = 10**sensor.decimals  # the NXT's sensor gives whole centimetres
+        self._look_for_parts()
         self._travel_mm()
         self._poll_buttons()
         return self._reading(False, self._touching(), 0.0, 0.0)
@@ -83,6 +77,16 @@ class Ev3Rover(Rover):
         self.stop()
         self._brake()
         self._button_events.close()
+
+    def _look_for_parts(self) -> None:
+        for wheel in self._wheels:
+            parts.forget_if_reset(wheel)
+        for part in [*self._wheels, self._touch, self._battery]:
+            part.look()
+        if any([self._ir.look(), self._ultrasonic.look()]):
+            self._clock.sleep(SETTLE_S)
+            with contextlib.suppress(Fault), self._ultrasonic as sensor:
+                self._ultrasonic_per_cm = 10**sensor.decimals  # the NXT's sensor gives whole centimetres
 
     def _move(self, motion: Callable[..., tuple[bool, bool]], *args: float) -> Reading:
         """`motion` returns whether the bumper hit something, and whether it is pressed at the end."""

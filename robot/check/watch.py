@@ -23,7 +23,6 @@ _SENSORS = {
 
 def watch(line: Line, seconds: float) -> list[str]:
     """Returns a problem for each sensor that never changed."""
-    line.status()  # a brick's first reading waits for its sensors to settle
     say(f"For {seconds:g} s: press the bumper, and move your hand towards the range sensor and away.")
     seen: dict[str, set[Any]] = defaultdict(set)
     end = time.monotonic() + seconds

@@ -7,7 +7,6 @@ import pty
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,7 @@ from robot import roster
 from robot.remote import RemoteLine
 from tests.classroom import ACCOUNT, PASSPHRASE, needs_classroom, open_classroom
 from tests.helpers import background, command, refusal_of, summary_of
+from tests.rigs import wait_until
 
 pytestmark = needs_classroom
 
@@ -247,10 +247,3 @@ def test_ten_bricks_are_deployed_listed_driven_and_stopped(room):
 
 def lines_in(path):
     return path.read_bytes().count(b"\n") if path.exists() else 0
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)

@@ -61,3 +61,8 @@ def test_polarity_survives_the_menus_reset_of_the_motors():
         rover.brick.left.write("command", "reset", 0.0)
         rover.read()
         assert rover.brick.left.read("polarity") == "inversed"
+
+
+def test_a_rover_can_drive_as_soon_as_it_is_opened():
+    with emulated() as rover:
+        assert rover.drive(-50, 50, 0.2).right_mm == pytest.approx(10, abs=1)

@@ -3,19 +3,15 @@
 import math
 import re
 import socket
-import threading
-from contextlib import closing
 
 import pytest
 
 from hw.support.errors import UserError
 from robot.check.calibrate import Calibration
-from robot.guard import Guard
-from robot.keys import read_or_make_key
 from robot.open import open_robot, robot_settings
-from robot.server import Server
 from sim import rover_world
 from sim.rover_world import HEADING, X, Y
+from tests.rigs import guard_for, serving
 
 FLOOR = {"width_cm": 400, "height_cm": 400}
 
@@ -99,15 +95,13 @@ def test_a_collision_spoils_the_measurement():
 
 
 def test_the_server_may_hang_up_while_the_person_measures():
-    settings = robot_settings({"backend": "ev3", "emulate": True, "arena": FLOOR, "wheel_slip": 0})
-    with closing(Guard(settings)) as guard, closing(Server(guard, read_or_make_key("key"), "127.0.0.1", 0)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        person = ScriptedPerson(guard.device.brick)
+    guard = guard_for(backend="ev3", emulate=True, arena=FLOOR, wheel_slip=0)
+    person = ScriptedPerson(guard.device.brick)
 
-        def slow_person(question):
-            if "centimetres" in question:
-                guard._driver.shutdown(socket.SHUT_RDWR)  # as the server does to an idle connection
-            return person(question)
+    def slow_person(question):
+        if "centimetres" in question:
+            guard._driver.shutdown(socket.SHUT_RDWR)  # as the server does to an idle connection
+        return person(question)
 
-        with open_robot(settings, f"127.0.0.1:{server.port}", "key") as robot:
-            assert Calibration(robot, slow_person).run()["track_mm"] == pytest.approx(120, rel=0.02)
+    with serving(guard) as address, open_robot(guard.settings, address) as robot:
+        assert Calibration(robot, slow_person).run()["track_mm"] == pytest.approx(120, rel=0.02)
