@@ -81,10 +81,11 @@ def teaching(runs: int) -> dict[str, Any]:
     """The steps until the mean over runs of the last 100 rewards first reaches what plain q has at step 1000."""
     rewards: dict[str, list[list[float]]] = {"alone": [], "alone, exploring as little": [], "taught": []}
     drivers = []
-    for seed in range(runs):
+    for seed in range(1000, 1000 + runs):  # the lesson's one constant was chosen on lower seeds
         with tempfile.TemporaryDirectory() as folder:
             drivers.append(give_lesson(10_000 + seed, folder))
-            for rows, given in zip(rewards.values(), ({}, {"epsilon_start": 0.1}, {"policy": folder})):
+            starts: list[dict[str, Any]] = [{}, {"epsilon_start": 0.1}, {"policy": folder}]
+            for rows, given in zip(rewards.values(), starts):
                 rows.append(rewards_of({"seed": seed, **given}))
     mean_of_last = np.full(WINDOW_STEPS, 1 / WINDOW_STEPS)
     curves = {name: np.convolve(np.mean(rows, axis=0), mean_of_last, "valid") for name, rows in rewards.items()}
@@ -128,9 +129,9 @@ def served_rover(given: dict[str, Any]) -> Iterator[tuple[TimedRover, str, str, 
 
 
 def drawing_window() -> window.Window:
-    """One that draws at the full frame rate, as on a screen."""
+    """One that draws at the full frame rate, as on a screen, but does not wait to be closed."""
     opened = window.Window("benchmark")
-    opened.frame_s = window.FRAME_S
+    opened.frame_s, opened.headless = window.FRAME_S, True
     return opened
 
 

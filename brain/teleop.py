@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import os
 
-from brain import avoid, console
+from brain import console
 from brain import folder as folders
-from brain.tasks import REPORT, run_settings
+from brain.session import adopt_robot_settings
+from brain.tasks import run_settings, with_deployed
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import SEED, Setting, Settings, pick, resolve
-from robot.backends import BACKEND, EMULATE, KIND_OF_TASK, TASK, backend_and_task
-from robot.open import add_host_options, open_robot, robot_settings
-from robot.roster import saved_settings
+from robot.backends import BACKEND, EMULATE, TASK
+from robot.open import add_host_options, open_robot
 
 SETTINGS = (
     *console.SETTINGS,
@@ -45,10 +44,12 @@ def main() -> None:
     from brain.console.window import Window
 
     with Window("drive it", settings["dead_zone"]) as window, open_robot(settings, args.host, args.key) as robot:
-        settings = _as_served(settings, robot.settings)
+        settings = adopt_robot_settings(settings, robot)
         assistant = None
         if args.assist is not None:
-            assistant = importlib.import_module("brain.assist.teleop").open_filter(args.assist or None, settings)
+            from brain.assist.teleop import open_filter
+
+            assistant = open_filter(args.assist or None, settings)
         robot.reset(settings["seed"])
         # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
         own = pick(settings, SETTINGS)
@@ -67,20 +68,13 @@ def main() -> None:
 
 
 def session_settings(given: Settings, host: str | None = None) -> Settings:
-    """A rover's are those of `avoid`, which says what the driving teaches."""
-    given = {**pick(saved_settings(host), avoid.SETTINGS), **given} if host else given
-    chosen = backend_and_task(given, "ev3" if host else "sim")
-    own = resolve([*SETTINGS, REPORT], pick(given, [*SETTINGS, REPORT]))
-    rest = {**{name: value for name, value in given.items() if name not in own}, **chosen}
-    if KIND_OF_TASK[chosen["task"]] == "arm":
-        return {**robot_settings(rest), **own}
-    return {**run_settings({**rest, "task": "avoid"}), **own}
-
-
-def _as_served(settings: Settings, served: Settings) -> Settings:
-    return folders.with_seed(
-        {**settings, **served, "seed": served["seed"] if settings["seed"] is None else settings["seed"]}
-    )
+    """The console's settings and a run's: one file then serves both, and `avoid` says what the driving teaches."""
+    own = resolve(SETTINGS, pick(given, SETTINGS))
+    rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
+    settings = run_settings(rest, "ev3" if host else "sim")
+    if settings["task"] == "dock":
+        raise UserError("Driving by hand teaches avoid. For the docking arena, give --set arena=pen instead of --task.")
+    return {**settings, **own}
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from typing import Any
 
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.settings import SEED
@@ -30,13 +31,11 @@ def main() -> None:
     key = read_or_make_key(args.key or default_key_path())
     if args.joystick:
         from robot.joystick import GuardWithPad
-    with (
-        contextlib.closing((GuardWithPad if args.joystick else Guard)(settings)) as guard,
-        contextlib.closing(Server(guard, key, bind, args.port)) as server,
-    ):
+    guard: Any = GuardWithPad(settings) if args.joystick else Guard(settings)
+    with contextlib.closing(guard), contextlib.closing(Server(guard, key, bind, args.port)) as server:
         print_summary(args, {"host": bind, "port": server.port}, f"listening on {bind}:{server.port}")
         with contextlib.suppress(KeyboardInterrupt):
-            if args.joystick and isinstance(guard, GuardWithPad):
+            if args.joystick:
                 guard.watch_pad(meanwhile=server.serve_forever)
             else:
                 server.serve_forever()

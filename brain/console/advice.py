@@ -93,7 +93,7 @@ class AdvicePanel:
             surface.fill(colour, (plot.left + number * width, top, max(1, width - 3), max(2, bottom - top)))
         y = level(question.success_reward)
         pygame.draw.line(surface, paint.WHITE, (plot.left, y), (plot.right, y), 2)
-        paint.text(surface, "good enough", 13, bottomleft=(plot.left, y - 3))
+        paint.pill(surface, Rect(plot.left, y - 10, 112, 20), "good enough", paint.WHITE, 12)
 
     def _draw_words(self, surface: Surface) -> None:
         paint.card(surface, "What should it try more, or less?")

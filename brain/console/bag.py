@@ -47,7 +47,7 @@ class BagPanel:
         scale = Rect(home.x - 140, area.bottom - 30, 280, 30)
         paint.pill(surface, scale, f"{self._objects - left} of {self._objects} are out", paint.EDGE)
         _draw_objects(surface, Vector2(scale.centerx, scale.top - 9), range(left, self._objects), 12)
-        _draw_arm(surface, Vector2(area.left + 60, area.bottom), hand, 0.56 * area.height)
+        _draw_arm(surface, Vector2(home.x - 256, area.bottom), hand, 0.56 * area.height)
         bag = Rect(0, 0, 104, 104)
         bag.midtop = round(hand.x - 0.3 * lag * self._scale), round(hand.y + 22)
         pygame.draw.polygon(surface, _BAG, [hand, (bag.left + 14, bag.top + 20), (bag.right - 14, bag.top + 20)])

@@ -14,6 +14,7 @@ from brain.console.window import BODY, FOOTER, HEADER, Panel, Window
 from hw.joystick import KEYBOARD, STOP, Input
 
 LEARNER, PERSON = ("The robot is in control", paint.MINT), ("You are in control", paint.SUN)
+STOP_BUTTON = {STOP: "STOP  Esc"}
 _EMPTY_V, _FULL_V = 6.0, 8.2
 _SLOW_LINK_MS = 100
 
@@ -83,7 +84,7 @@ def notice(words: str, colour: Colour) -> Panel:
         pygame.draw.rect(surface, colour, whole, 3, border_radius=16)
         paint.paragraph(surface, words, whole.inflate(-48, -40), 19)
 
-    return Rect(BODY.centerx - 360, BODY.centery - 80, 720, 160), draw
+    return Rect(BODY.centerx - 360, BODY.centery - 70, 720, 140), draw
 
 
 def draw_dial(surface: Surface, area: Rect, arrows: Sequence[tuple[str, Colour, Point, Point]]) -> None:

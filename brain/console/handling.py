@@ -7,17 +7,17 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from brain.avoid.trial import STEP_COLUMNS, reading_cells
+from brain.avoid.trial import READING_COLUMNS, reading_cells
 from brain.console import lesson
 from brain.console.steering import wheel_shares
 from hw.joystick import Input
-from hw.rover import Reading, top_speed_mm_s
+from hw.rover import FUSE_S, Reading, top_speed_mm_s
 from hw.support.errors import Fault
 from hw.support.settings import Settings
 from robot.client import Command, Step
 
 Assistant: TypeAlias = Callable[[float, float, Reading, float], tuple[float, float]]
-HOP_MM = 10.0  # a jog cannot be called back, so none is longer than this
+HOP_MM = 10.0  # a jog runs to its end, so none is longer than this, or than FUSE_S
 _PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
 
 
@@ -43,7 +43,7 @@ class Handling(ABC):
 
 class RoverHandling(Handling):
     quantities = ("left_mm_s", "right_mm_s")
-    columns = (*lesson.COLUMNS, *STEP_COLUMNS[STEP_COLUMNS.index("bumped") :])
+    columns = (*lesson.COLUMNS, *READING_COLUMNS)
 
     def __init__(self, settings: Settings, assistant: Assistant | None = None) -> None:
         self.lesson = lesson.Lesson(settings)
@@ -72,6 +72,7 @@ class ArmHandling(Handling):
 
     def __init__(self, settings: Settings) -> None:
         self._speed_mm_s = min(settings["jog_speed_mm_s"], settings["max_arm_speed_mm_s"])
+        self._hop_mm = min(HOP_MM, self._speed_mm_s * FUSE_S)
         self._box = settings["workspace_mm"] or _PRETEND_BOX_MM
 
     def order(self, now: Input, reading: Any, seconds: float) -> Order | None:
@@ -79,12 +80,12 @@ class ArmHandling(Handling):
         if not (now.held and any(push)):
             return None
         lean = math.hypot(*push)
-        asked = [mm + HOP_MM * part / max(1.0, lean) for mm, part in zip(reading.offset_mm, push)]
+        asked = [mm + self._hop_mm * part / max(1.0, lean) for mm, part in zip(reading.offset_mm, push)]
         target = [min(max(mm, low), high) for mm, low, high in zip(asked, self._box[::2], self._box[1::2])]
         if math.dist(target, reading.offset_mm) > 1.1 * HOP_MM:
             raise Fault("The arm is outside workspace_mm. Bring it inside with the pendant.")
         speed_mm_s = max(1.0, self._speed_mm_s * min(1.0, lean))
-        return Order(asked, target, ("jog", (*target, speed_mm_s)), HOP_MM / self._speed_mm_s)
+        return Order(asked, target, ("jog", (*target, speed_mm_s)), self._hop_mm / self._speed_mm_s)
 
     def cells(self, step: Step) -> list[Any]:
         return [step.reading.objects_left]

@@ -15,7 +15,7 @@ from hw.support.settings import Settings
 from robot.client import Command, Step
 
 COLUMNS = ("state", "action", "reward", "next_state")
-_REVIEWS = 30
+_REVIEWS = 10  # many more would harden the luck of a short lesson into the table
 _MAX_REVIEWED_STEPS = 5000
 
 
@@ -60,7 +60,7 @@ class Lesson:
         return {name: row[name] for name in COLUMNS}
 
     def save(self, folder: str) -> None:
-        """Goes over the steps again and again, since one pass moves each value only a little, and writes the table."""
+        """Goes over the steps several times, since one pass moves each value only a little, and writes the table."""
         for _ in range(_REVIEWS):
             for step in self._steps:
                 self.trial.learner.learn(self.trial.agent, *step)

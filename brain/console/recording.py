@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 from brain.advice import WORDS, Answer
@@ -16,7 +16,7 @@ from brain.tasks import run_settings, task_module
 from hw.arm import ArmReading
 from hw.rover import Reading
 from hw.support.errors import UserError
-from hw.support.settings import fold
+from hw.support.settings import fold, match
 from hw.support.tables import Table
 from robot.client import Step
 
@@ -45,13 +45,14 @@ class Recording:
         """Each step and whose it was, just after the trial has learned from it."""
         try:
             yield from self._arm_steps() if self.trial.settings["task"] == "shake" else self._rover_steps()
-        except (KeyError, ValueError, IndexError):
-            raise UserError(
-                f"The logs in {self._folder} do not fit its settings. Put back those the run wrote."
-            ) from None
+        except (KeyError, TypeError, IndexError):
+            raise UserError(f"{self._log.path} lacks a column or a value that the run wrote. Put it back.") from None
 
     def _rows(self) -> Iterator[tuple[int, Row]]:
         return ((line, row) for line, row in self._log.rows() if row[self._action])
+
+    def _place_of(self, name: str, known: Sequence[str], line: int) -> int:
+        return known.index(name if name in known else match(name, known, f"name in {self._log.path}, line {line}:"))
 
     def _rover_steps(self) -> Iterator[tuple[Step, str]]:
         trial, episode = self.trial, "1"
@@ -59,12 +60,12 @@ class Recording:
             reading, pose = self._rover_reading(line, row)
             if trial.settings["task"] == "avoid":
                 self._advise()
-                trial.now[STATE] = trial.states.index(row["state"])
+                trial.now[STATE] = self._place_of(row["state"], trial.states, line)
                 trial.plan()  # draws the random numbers that the run drew
             elif row["episode"] != episode:
                 episode = row["episode"]
                 yield self._learned(Step(("reset", 0), reading, pose))
-            command = trial.commands[trial.actions.index(row["action"])]
+            command = trial.commands[self._place_of(row["action"], trial.actions, line)]
             yield self._learned(Step(command, reading, pose), row.get("by", "person"))
 
     def _rover_reading(self, line: int, row: Row) -> tuple[Reading, tuple[float, ...]]:
@@ -81,7 +82,7 @@ class Recording:
             rows = list(group)
             self._advise()
             yield self._learned(Step(("refill",), ArmReading(trial.settings["num_objects"], (0.0, 0.0, 0.0)), ()))
-            actions = [trial.actions.index(row["a_id"]) for _, row in rows]
+            actions = [self._place_of(row["a_id"], trial.actions, line) for line, row in rows]
             trial.episode.plan[: len(actions)], trial.episode.counts[MOVES_PLANNED] = actions, len(actions)
             moves = tuple(trial.moves.arm_moves[action] for action in actions)
             falls = tuple(int(self._log.number(row["objects_dropped"], line)) for line, row in rows)

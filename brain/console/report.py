@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from brain import q_table
 from brain.folder import read_record, settings_of
+from brain.report.charts import table_figure
 from brain.report.page import Page, new_figure
 from hw.support.tables import Table
 from sim.arena import outlines
@@ -31,7 +32,8 @@ def build(page: Page, folders: list[Path]) -> None:
         if np.isfinite(log.get("x_mm", [])).any():
             page.figure("path" + suffix, _path(log, settings["arena"]), "Where the rover went; crosses are bumps.")
         if (folder / q_table.FILE).exists():
-            _add_lesson(page, q_table.read_table(folder))
+            taught = table_figure(q_table.read_table(folder), "What the driving taught")
+            page.figure("q_table" + suffix, taught, "To let the robot go on from here, give this folder to --policy.")
         page.settings(settings)
 
 
@@ -39,8 +41,7 @@ def _numbers_of(folder: Path) -> dict[str, np.ndarray]:
     table = Table(folder / "steps.csv", ["time_s", "held", "delay_ms"])
     wanted = ("time_s", "held", "delay_ms", "x_mm", "y_mm", "bumped", _ASKED, _EXECUTED)
     names = [name for name in table.columns if name.startswith(wanted)]
-    rows = [[table.number(row[name], line) if row[name] else np.nan for name in names] for line, row in table.rows()]
-    return dict(zip(names, np.array(rows).reshape(-1, len(names)).T))
+    return dict(zip(names, map(np.array, table.numbers(*names))))
 
 
 def _quantities(log: dict[str, np.ndarray]) -> list[str]:
@@ -76,12 +77,3 @@ def _path(log: dict[str, np.ndarray], arena: str) -> Figure:
     axes.plot(x, y)
     axes.plot(x[bumped], y[bumped], "x", markersize=10)
     return figure
-
-
-def _add_lesson(page: Page, table: q_table.QTable) -> None:
-    page.text("The driving taught this table. To let the robot go on from it, give this folder to --policy.")
-    rows = [
-        [state, *["" if v is None else f"{v:.1f}" + " ★" * (a in q_table.best_in(row)) for a, v in enumerate(row)]]
-        for state, row in zip(table.states, table.rows)
-    ]
-    page.table(["What it senses", *table.actions], rows)

@@ -7,7 +7,7 @@ from brain.console.curve import Curve
 from brain.console.scene import Scene
 from brain.console.table import TablePanel
 from brain.q_table import QTable
-from brain.shake.episode import MOVES_DONE, REWARD, REWARD_PER_OBJECT, STATE
+from brain.shake.episode import REWARD, STATE
 from brain.shake.moves import CENTRE
 from brain.shake.trial import ShakeTrial
 from robot.client import Step
@@ -31,13 +31,10 @@ class ShakeScene(Scene):
         super().note(step, show_s)
         trial, reading = self._trial, step.reading
         episode = trial.episode
-        if reading.trouble or not reading.falls:
+        if reading.trouble or not (reading.falls and trial.last_move):
             self.table = self.table._replace(state=CENTRE)
             return
-        *earlier, action = episode.plan[: episode.counts[MOVES_DONE]]
-        state = trial.moves.leads_to[earlier[-1]] if earlier else CENTRE
-        reward = REWARD_PER_OBJECT * reading.falls[-1] / reading.times_s[-1] if reading.falls[-1] else 0.0
-        self.table = self.table.updated(self._short_named_table(), state, action, reward, episode.counts[STATE])
+        self.table = self.table.updated(self._short_named_table(), *trial.last_move, episode.counts[STATE])
         if trial.done > self._episodes:
             self._episodes = trial.done
             self.curve.add(episode.sums[REWARD])

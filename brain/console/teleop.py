@@ -86,10 +86,11 @@ class Teleop:
             panels.append((area if self._taught else Rect(area.topleft, (BODY.width, area.height)), draw))
         if self._taught:
             panels.append((TABLE, self._taught.table._replace(title="What you have taught it").draw))
-        buttons, trouble = {STOP: "STOP  Esc"}, self.driver.trouble
+        buttons, trouble = dict(gauges.STOP_BUTTON), self.driver.trouble
         if isinstance(trouble, Stopped):
             buttons[ACCEPT] = "Clear the stop  Enter"
-        if trouble:
+            panels.append(gauges.notice(f"{trouble} When all is safe, press Enter, or A on the pad.", paint.CORAL))
+        elif trouble:
             panels.append(gauges.notice(str(trouble), paint.CORAL))
         hint = f"It moves only while you hold {gauges.hold_button(self._now)}.  Close the window to save and end."
         return [*panels, gauges.footer(self.window, buttons, hint)]

@@ -26,6 +26,7 @@ from robot.client import Command, Robot, Step
 from robot.joystick import Relay, served_joystick
 
 _UNSEEN_PATIENCE_S = 5.0  # how long a question waits in a window that nobody can see
+_READING_TIME_S = 1.0  # a press sooner than this was meant for something else, and must not start an arm
 
 
 class View(Operator):
@@ -35,6 +36,7 @@ class View(Operator):
         self._ending: BaseException | None = None
         self._by_hand = self._finished = False
         self._pause_cause = self._chore = ""
+        self._chore_since = 0.0
         self._advice: AdvicePanel | None = None
         self._battery_v: float | None = None
 
@@ -87,7 +89,7 @@ class View(Operator):
         self._pause_cause = ""
 
     def confirm(self, chore: str) -> None:
-        self._chore = chore
+        self._chore_since, self._chore = time.monotonic(), chore
         self._wait_until(lambda: not self._chore)
 
     def answer(self, question: Question) -> Any:
@@ -131,27 +133,31 @@ class View(Operator):
             return
         for button in now.pressed:
             self.pace.press(button)
-            if button == ACCEPT:
+            if button == ACCEPT and self._may_confirm():
                 self._chore = ""
+
+    def _may_confirm(self) -> bool:
+        return bool(self._chore) and time.monotonic() - self._chore_since > _READING_TIME_S
 
     def _panels(self) -> list[Panel]:
         trial, advice, chore = self.trial, self._advice, self._chore
         progress = f"{trial.unit} {trial.done} / {trial.total}"
         header = gauges.Header(self.scene.title, *self._control(), progress, self._errands.delay_ms, self._battery_v)
         if advice:
-            footer = gauges.footer(self.window, {**advice.BUTTONS, STOP: "STOP  Esc"}, advice.HINT)
+            footer = gauges.footer(self.window, {**advice.BUTTONS, **gauges.STOP_BUTTON}, advice.HINT)
             self.window.buttons.update(advice.cells)
             return [header.panel(), advice.panel(), footer]
-        buttons, hint = {**self.pace.buttons(), STOP: "STOP  Esc"}, self.pace.in_words()
+        buttons, hint = self.pace.buttons(), self.pace.in_words()
         if self._drives:
             hint += f"      Hold {gauges.hold_button(self._now)} and steer to teach it"
         notices = [gauges.notice(self._pause_cause, paint.CORAL)] if self._pause_cause else []
         if self._finished:
-            buttons, hint = {}, "Close the window to see the results and write the report."
+            hint = "Close the window to see the results and write the report."
         elif chore:
-            buttons, hint = {ACCEPT: "Done  Enter", STOP: "STOP  Esc"}, "The robot moves when you confirm."
+            buttons, hint = {ACCEPT: "Done  Enter"} if self._may_confirm() else {}, "The robot moves when you confirm."
             notices = [gauges.notice(chore, paint.SUN)]
-        return [header.panel(), *self.scene.panels(), *notices, gauges.footer(self.window, buttons, hint)]
+        footer = gauges.footer(self.window, {} if self._finished else {**buttons, **gauges.STOP_BUTTON}, hint)
+        return [header.panel(), *self.scene.panels(), *notices, footer]
 
     def _control(self) -> tuple[str, paint.Colour]:
         if self._finished:

@@ -55,7 +55,7 @@ def test_a_log_that_does_not_fit_gets_a_message():
     run(steps=20)
     log = Path("run/steps.csv")
     log.write_text(log.read_text(encoding="utf-8").replace("free", "loose"), encoding="utf-8")
-    with pytest.raises(UserError, match="do not fit"):
+    with pytest.raises(UserError, match="steps.csv, line 2: .loose"):
         Replay(Recording("run")).png()
 
 

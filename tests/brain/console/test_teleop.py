@@ -217,7 +217,7 @@ def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monk
     monkeypatch.setattr(sys, "argv", ["teleop", "--out", "lesson", "--json"])
     main()
     taught = json.loads(capsys.readouterr().out)["steps"]
-    assert "spin_left" in Path("lesson/report.html").read_text(encoding="utf-8")
+    assert "q_table.png" in Path("lesson/report.html").read_text(encoding="utf-8")
     options = "--config", "lesson/settings.json", "--set", "report=false", "--steps", 5
     assert summary_of("brain.run", "--policy", "lesson", *options)["steps"] == 5
     assert summary_of("brain.console", "lesson")["steps"] == taught >= 2

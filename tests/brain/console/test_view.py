@@ -54,6 +54,14 @@ def test_without_a_display_it_says_so_and_writes_nothing(command, monkeypatch):
     assert "no display" in refusal_of(*command) and not Path("runs").exists()
 
 
+def test_buttons_stay_under_the_mouse_in_a_larger_window(window):
+    pygame.display.set_mode((2600, 1360))
+    window.buttons = {PAUSE: pygame.Rect(1000, 600, 10, 10)}
+    window.show([])
+    pads.click(pygame.Rect(2100, 1200, 20, 20))
+    assert window.poll().pressed == (PAUSE,)
+
+
 def test_no_step_waits_for_drawing(window):
     def script(view):
         def stuck_drawing(surface):
@@ -149,6 +157,7 @@ def test_a_real_robot_waits_for_the_chore_to_be_confirmed(window):
 
     def script():
         yield lambda: ACCEPT in window.buttons
+        yield after(0.1)
         assert view._robot.commands_done == 1
         pads.click(window.buttons[ACCEPT])
         yield pads.never
