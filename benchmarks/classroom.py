@@ -42,6 +42,7 @@ def main() -> None:
         stops = [stop_ten_runs(Path(scratch, str(attempt))) for attempt in range(STOPS)]
         for what, seconds in zip(("all have confirmed a stop", "all ten brains have ended"), zip(*stops)):
             print(f"{what}  {statistics.median(seconds):.2f} s (median of {STOPS}; at worst {max(seconds):.2f} s)")
+        print(f"load average meanwhile     {os.getloadavg()[0]:.1f}")
         room.switch_all_off()
         print_start_up(room, Path(scratch))
 
@@ -68,7 +69,11 @@ def stop_ten_runs(folder: Path) -> tuple[float, float]:
                 raise UserError("A brain ended before it was stopped.")
             time.sleep(0.2)
         started = time.perf_counter()
-        confirmed_s = timed(command, "robot.check", "--stop")[0]
+        stop = stack.enter_context(background(sys.executable, "-m", "robot.check", "--stop", "--json"))
+        states = [robot["state"] for robot in json.loads(stop.stdout.readline())["robots"]]
+        confirmed_s = time.perf_counter() - started
+        if states != ["stopped"] * len(BRICKS):
+            raise UserError(f"Not every brick was stopped: {states}.")
         for brain in brains:
             brain.communicate()
         ended_s = time.perf_counter() - started
