@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 from hw import rover
 from hw.rover import FUSE_S, MAX_DRIVE_S, Reading, Rover, top_speed_mm_s
-from hw.support.errors import Stopped, UserError
+from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Setting, Settings
 from robot import limits
 from robot.client import Robot
@@ -17,6 +18,7 @@ SETTINGS = (
 )
 # A tired battery recovers a little at rest, which must not restart the run.
 _BATTERY_MARGIN_V = 0.3
+STALE_S = 1.0  # between two moving `steer` commands
 
 
 class Limits(limits.Limits):
@@ -27,11 +29,21 @@ class Limits(limits.Limits):
         self._ranges = {"drive": (*wheels, ("seconds", 0, MAX_DRIVE_S)), "steer": (*wheels, ("tick_s", 0, FUSE_S))}
         self._paused = False
         self._low_battery_v: float | None = None
+        self._steered_at: float | None = None
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if verb not in self._ranges:
             raise UserError("Refused a command that a rover does not have.")
-        return limits.numbers(args, *self._ranges[verb])
+        checked = limits.numbers(args, *self._ranges[verb])
+        self._drop_if_stale(verb == "steer" and any(checked[:2]))
+        return checked
+
+    def _drop_if_stale(self, steering: bool) -> None:
+        """A command that a stalled link held up in mid-drive no longer says what the person wants."""
+        previous, self._steered_at = self._steered_at, time.monotonic() if steering else None
+        if steering and previous is not None and time.monotonic() - previous > STALE_S:
+            self._steered_at = None
+            raise Fault("A steering command came late and was dropped. Move nearer to the robot or the router.")
 
     def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
         if verb == "beep" and self.settings["backend"] == "ev3":
@@ -51,7 +63,7 @@ class Limits(limits.Limits):
         return "The brick's centre button was pressed. Press it again to go on." if self._paused else ""
 
     def new_driver(self) -> None:
-        self._paused = False
+        self._paused, self._steered_at = False, None
 
 
 class Client(Robot, Rover):

@@ -14,8 +14,9 @@ from benchmarks.console import served_rover, teaching
 from brain.console.handling import HOP_MM
 from brain.console.teleop import Teleop
 from brain.teleop import main, session_settings
-from hw.support.errors import Stopped
+from hw.support.errors import Fault, Stopped
 from robot.open import open_robot
+from robot.rover import STALE_S
 from tests import pads
 from tests.helpers import ROOT, background, refusal_of, summary_of
 from tests.pads import after
@@ -135,10 +136,23 @@ def test_a_slow_link_drops_stale_commands(window, pad):
                 yield after(0.05)
             yield
             flowing.set()
-            yield lambda: any(speed < 0 for _, speed in rover.steered)
+            yield lambda: rover.steered
 
         drive(window, script, host=host, key=key)
     assert all(speed <= 0 for _, speed in rover.steered)
+
+
+def test_a_command_held_up_in_mid_drive_never_reaches_the_wheels():
+    with open_robot(session_settings({"seed": 1})) as robot:
+        robot.steer(-100, 100, 0.02)
+        pose = robot.truth()
+        time.sleep(STALE_S + 0.05)
+        with pytest.raises(Fault, match="came late"):
+            robot.steer(-100, 100, 0.02)
+        robot.read()
+        assert robot.truth() == pose
+        robot.steer(-100, 100, 0.02)
+        assert robot.truth() != pose
 
 
 def test_a_frozen_window_lets_go(window, pad):
@@ -183,6 +197,7 @@ def test_the_arm_is_jogged_in_short_hops_inside_its_box(window, backend):
 
 _SERVE_WITH_A_PAD = """
 import os, runpy, sys, threading
+from robot.rover import STALE_S
 from tests import pads
 pad = pads.VirtualPad()
 threading.Thread(target=lambda: [exec(line) for line in sys.stdin], daemon=True).start()
