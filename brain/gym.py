@@ -21,6 +21,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC):
     """
 
     task_name: str
+    resets_each_episode = True
 
     def __init__(self, host: str | None = None, key: str | None = None, render_mode: None = None, **given: Any) -> None:
         settings = run_settings(with_deployed({**given, "task": self.task_name}, host), "ev3" if host else "sim")
@@ -42,7 +43,8 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC):
         self.robot.claim(returning=True)
         self.robot.recover()
         seeds = int(SEED.high) + 1
-        self.robot.reset(int(self.np_random.integers(seeds)) if seed is None else seed % seeds)
+        if seed is not None or self.resets_each_episode:
+            self.robot.reset(int(self.np_random.integers(seeds)) if seed is None else seed % seeds)
         return self.begin_episode()
 
     def confirm(self, chore: str) -> None:

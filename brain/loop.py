@@ -39,8 +39,8 @@ def run_to_end(logbook: Logbook, robot: Robot, operator: Operator) -> None:
         except Fault as fault:
             if str(fault) != cause:
                 cause = str(fault)
-                logbook.note_pause(cause)
                 operator.paused(cause)
+                logbook.note_pause(cause)
             in_step = False
             operator.wait()
 

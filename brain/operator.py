@@ -29,6 +29,8 @@ class Operator:
         return command, "learner"
 
     def after_step(self, step: Step) -> None:
+        if getattr(step.reading, "trouble", ""):
+            say(f"This episode does not count: {step.reading.trouble}")
         self._progress.update(self.trial.done)
 
     def paused(self, cause: str) -> None:

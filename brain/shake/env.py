@@ -18,11 +18,12 @@ class ShakeEnv(RobotEnv):
     """An observation is the arm's point. An action is one move, or `moves_per_plan` of them, as the Motoman needs.
 
     A move that is not open at its point stands for the open one at that index, counted round. `info` has the
-    `action_mask` and the `actions` really run. An episode ends when the bag is empty, and is cut off at the move
-    limit or by `trouble`, which is then named in `info`.
+    `action_mask` and the `actions` really run. An episode ends when the bag is empty or the moves are used up.
+    A first step that meets `trouble` is tried once more from a refill; any other trouble cuts the episode off.
     """
 
     task_name = "shake"
+    resets_each_episode = False  # a refill does that, and a Motoman's first job after a reset is slowed
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
@@ -45,14 +46,18 @@ class ShakeEnv(RobotEnv):
             allowed = self._moves.shape.open_actions[state]
             plan.append(wanted if wanted in allowed else allowed[wanted % len(allowed)])
             state = self._moves.leads_to[plan[-1]]
-        reading = self.robot.shake([self._moves.arm_moves[each] for each in plan])
+        moves = [self._moves.arm_moves[each] for each in plan]
+        reading = self.robot.shake(moves)
+        if reading.trouble and not self._moves_run:
+            self.confirm(f"{reading.trouble} {REFILL_CHORE}")
+            self.robot.refill()
+            reading = self.robot.shake(moves)
         ran = [] if reading.trouble else plan[: len(reading.falls)]
         self._state = self._moves.leads_to[ran[-1]] if ran else self._state
         self._moves_run += len(ran)
         reward = float(sum(map(reward_of, reading.falls[: len(ran)], reading.times_s)))
-        emptied = not (reading.objects_left or reading.trouble)
-        cut_off = not emptied and (bool(reading.trouble) or self._moves_run >= self._task.max_moves)
-        return self._state, reward, emptied, cut_off, self._info(reading, ran)
+        ended = not reading.trouble and (not reading.objects_left or self._moves_run >= self._task.max_moves)
+        return self._state, reward, ended, bool(reading.trouble), self._info(reading, ran)
 
     def _info(self, reading: Any, ran: list[int]) -> dict[str, Any]:
         mask = np.zeros(len(self._moves.actions), np.int8)

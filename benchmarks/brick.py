@@ -1,0 +1,82 @@
+"""Start-up time, memory and planning cost under the brick's Python 3.5, with the emulated devices on top."""
+
+from __future__ import annotations
+
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from benchmarks.measure import brick_environment, cost_of, cpu_s, resident_mb, scratch
+from robot.open import open_robot, robot_settings
+from tests.brick import PYTHON35
+from tests.helpers import background, served
+
+STEPS = 100_000
+REPEATS = 15
+LIBRARIES_ALONE = "import rpyc.utils.server, ev3dev2.motor, ev3dev2.sensor.lego"
+LEARN = (PYTHON35, "-m", "brain.run", "--backend", "ev3", "--emulate")
+PLANNING = """
+import time
+from brain.avoid import open_trial
+from brain.tasks import run_settings
+from robot.open import open_robot
+settings = run_settings({"learner": "dyna-q", "seed": 1})
+trial, robot, spent = open_trial(settings), open_robot(settings), [0.0]
+def timed(*step, learn=trial.learner.learn):
+    spent[0] -= time.process_time()
+    learn(*step)
+    spent[0] += time.process_time()
+trial.learner = trial.learner._replace(learn=timed)
+trial.observe(robot.read())
+for _ in range(5000):
+    trial.learn(robot.execute(trial.plan()), "learner")
+print("dyna-q's planning: %.3f ms a step" % (spent[0] / 5))
+"""
+
+
+def start_up(env: dict[str, str]) -> None:
+    libraries, server_s, learner = [], [], []
+    for _ in range(REPEATS):
+        libraries.append(cost_of(PYTHON35, "-c", LIBRARIES_ALONE, env=env).cpu_s)
+        with served("--emulate", python=PYTHON35, env=env) as server:
+            server_s.append(cpu_s(server.pid))
+        learner.append(cost_of(*LEARN, "--steps", 1, env=env).cpu_s)
+    base = statistics.median(libraries)
+    print(f"importing rpyc and ev3dev2: {1000 * base:.0f} ms of CPU")
+    for name, times in (("server, until it listens", server_s), ("learner, a whole run of one step", learner)):
+        print(f"{name}: {1000 * statistics.median(times):.0f} ms, {statistics.median(times) / base:.2f}x")
+
+
+def memory(env: dict[str, str]) -> None:
+    with (
+        served("--emulate", python=PYTHON35, env=env) as server,
+        open_robot(robot_settings({}), server.address) as robot,
+    ):
+        sizes = []
+        for steps in (1000, STEPS - 1000):
+            for _ in range(steps):
+                robot.drive(-50, 50, 0.02)
+            sizes.append(resident_mb(server.pid))
+    print(f"server: {sizes[0]:.1f} MB after 1,000 steps, {sizes[1]:.1f} MB after {STEPS:,}")
+    with background(
+        *LEARN, "--learner", "dyna-q", "--steps", STEPS, "--set", "step_s=0.02", "--out", "long", env=env
+    ) as run:
+        sizes = []
+        while run.poll() is None:
+            if Path("long/steps.csv").exists() and Path("long/steps.csv").stat().st_size > 100_000:
+                sizes.append(resident_mb(run.pid))
+            time.sleep(0.2)
+    print(f"learner: {sizes[0]:.1f} MB early on, at most {max(sizes):.1f} MB in {STEPS:,} steps")
+
+
+def main() -> None:
+    with scratch() as folder:
+        env = brick_environment(folder)
+        start_up(env)
+        subprocess.run([str(PYTHON35), "-c", PLANNING], env=env, check=True)
+        memory(env)
+
+
+if __name__ == "__main__":
+    main()

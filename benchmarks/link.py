@@ -1,0 +1,91 @@
+"""A step over Tandem's link, beside the rpyc classic recipe of ev3dev's documentation.
+
+Both servers run under Python 3.5 on the same emulated brick, and the motion takes no time.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+import rpyc
+from rpyc.core.protocol import Connection
+
+from benchmarks.measure import brick_environment, scratch
+from robot.open import open_robot, robot_settings
+from robot.remote import split_address
+from tests.brick import PYTHON35
+from tests.helpers import background, served
+from tests.rigs import Relay
+
+CLASSIC_SERVER = """
+import logging, rpyc.utils.server
+from robot.open import robot_settings
+from sim.ev3.brick import Brick
+logging.disable(logging.WARNING)
+brick = Brick(robot_settings({}))
+server = rpyc.utils.server.OneShotServer(rpyc.SlaveService, hostname="127.0.0.1")
+server._listen()
+print("127.0.0.1:%d" % server.port, flush=True)
+server.start()
+"""
+
+
+@contextlib.contextmanager
+def classic_step(address: str) -> Iterator[Callable[[], None]]:
+    # TCP_NODELAY is not in the recipe. It is granted here so that only the recipe's shape is measured.
+    connection = rpyc.classic.connect_stream(rpyc.SocketStream.connect(*split_address(address), nodelay=True))
+    motors, sensors = connection.modules["ev3dev2.motor"], connection.modules["ev3dev2.sensor.lego"]
+    wheels = motors.LargeMotor("outB"), motors.LargeMotor("outC")
+    touch, ir = sensors.TouchSensor(), sensors.InfraredSensor()
+
+    def step() -> None:
+        _ = touch.is_pressed, ir.proximity
+        for wheel in wheels:
+            wheel.run_timed(speed_sp=100, time_sp=0)
+        for wheel in wheels:
+            wheel.wait_while("running")
+
+    with contextlib.closing(connection):
+        yield step
+
+
+@contextlib.contextmanager
+def tandem_step(address: str) -> Iterator[Callable[[], Any]]:
+    with open_robot(robot_settings({"backend": "ev3"}), address) as robot:
+        yield lambda: robot.drive(-50, 50, 0.001)
+
+
+def measure(address: str, stepper: Any, round_trip_s: float) -> tuple[float, int]:
+    """The median time of a step, and its blocking round trips."""
+    with Relay(address, delay_s=round_trip_s / 2) as relay, stepper(relay.address if round_trip_s else address) as step:
+        times = []
+        for _ in range(20 if round_trip_s else 3000):
+            started = time.perf_counter()
+            step()
+            times.append(time.perf_counter() - started)
+        with mock.patch.object(Connection, "sync_request", autospec=True, side_effect=Connection.sync_request) as asked:
+            step()
+        return statistics.median(times), asked.call_count
+
+
+def main() -> None:
+    with scratch() as folder:
+        env = brick_environment(folder)
+        for round_trip_s in (0, 0.03):
+            with background(PYTHON35, "-c", CLASSIC_SERVER, env=env) as server:
+                classic_s, classic_trips = measure(server.stdout.readline().strip(), classic_step, round_trip_s)
+            with served("--emulate", python=PYTHON35, env=env) as server:
+                ours_s, our_trips = measure(server.address, tandem_step, round_trip_s)
+            print(
+                f"{1000 * round_trip_s:.0f} ms added: classic {1000 * classic_s:.2f} ms ({classic_trips} round trips), "
+                f"Tandem {1000 * ours_s:.3f} ms ({our_trips}): {classic_s / ours_s:.1f}x"
+            )
+
+
+if __name__ == "__main__":
+    main()

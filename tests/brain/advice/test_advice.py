@@ -1,0 +1,86 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brain.advice import KEEP, MORE, MUCH_LESS, MUCH_MORE, WORDS, Answer
+from brain.advice.coach import scale_table
+from brain.advice.terminal import parse_words
+from brain.shake.trial import ShakeTrial
+from brain.tasks import run_settings
+from tests.helpers import command
+from tests.rigs import rows_of
+
+SETTINGS = run_settings({"task": "shake", "seed": 1})
+TRIAL = ShakeTrial(SETTINGS)
+FACTORS = TRIAL.moves.advice_factors()
+
+
+def advised(value, words, times=1):
+    TRIAL.agent.q[:] = [value] * len(TRIAL.agent.q)
+    for _ in range(times):
+        scale_table(TRIAL.agent, words, FACTORS)
+    return lambda state, action: TRIAL.agent.q[
+        TRIAL.states.index(f"S({state})") * 36 + TRIAL.actions.index(f"A({action})")
+    ]
+
+
+def test_the_expert_s_words_give_the_published_multipliers():
+    q = advised(1.0, TRIAL.coach.expert_words)
+    assert [q("CENTER", a) for a in ("X+1,v=1000", "Y+1,v=1500", "Y-2,v=1500", "Z+3,v=1500")] == [0.75, 2, 2.4, 0.4]
+    assert q("Y+3", "Y-3,v=1000") == pytest.approx(2 * 1.15 * 2)
+    assert q("Y+3", "Y+1,v=1000") == pytest.approx(2 * 0.5 * 0.4)
+    assert q("Z+2", "Z-2,v=1000") == pytest.approx(0.4 * 0.4)
+    assert q("X+2", "X+1,v=1000") == pytest.approx(0.5 * 0.4)
+
+
+@given(st.floats(-1e100, 1e100), st.sampled_from([MORE, MUCH_MORE]))
+def test_increase_never_lowers_the_moves_that_it_names(value, word):
+    q = advised(value, [KEEP, word, KEEP] * 2)
+    named = [("CENTER", "Y+1,v=1000"), ("Y+3", "Y-3,v=1500"), ("Y+3", "Y+1,v=1000"), ("Y-1", "Y+1,v=1000")]
+    assert all(q(state, action) >= value for state, action in named)
+
+
+@pytest.mark.parametrize("value", [1.0, -1.0])
+def test_no_amount_of_advice_makes_a_value_infinite(value):
+    advised(value, [MUCH_MORE, MUCH_LESS, KEEP] * 2, times=600)
+    assert all(map(math.isfinite, TRIAL.agent.q))
+
+
+def test_the_scripted_expert_errs_at_its_rate():
+    trial, wrong = ShakeTrial({**SETTINGS, "expert_error_rate": 0.5, "learner": "cq-bayes", "axis_levels": 1}), 0
+    for _ in range(300):
+        trial.advise(Answer("expert"))
+        wrong += sum(a != b for a, b in zip(trial.coach.words, trial.coach.expert_words))
+    assert wrong / 1800 == pytest.approx(0.5 * 4 / 5, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (" ".join(WORDS), [0, 1, 2, 3, 4]),
+        ("Significantly Increase, keep current, slightly-decrease", [0, 2, 3]),
+        ("++ + = - --", [0, 1, 2, 3, 4]),
+        ("much more keep less", [0, 2, 3]),
+        ("", [2]),
+        ("sideways", None),
+        ("slightly", None),
+    ],
+)
+def test_words_and_their_short_forms(line, words):
+    assert parse_words(line) == words
+
+
+def test_a_person_at_the_terminal_can_advise_skip_and_stop():
+    typed = "what?\n- ++ --\nkeep\nmuch more\n--\nskip\nstop asking\n"
+    always = ("--set", "success_reward_threshold_R=1e6", "--set", "report=false")
+    done = command(
+        "brain.run", "--task", "shake", "--advisor", "terminal", "--episodes", 12, "--out", "run", *always, input=typed
+    )
+    assert "Only 0 of my last 5 episodes" in done.stderr and "Swinging on along Z?" in done.stderr
+    asked = [(row["episode_id"], row["advisor"], row["outcome"]) for row in rows_of("run/advice.csv")]
+    assert asked == [("6", "terminal", "advised"), ("7", "terminal", "skipped"), ("8", "terminal", "stopped")]
+    (taken,) = rows_of("run/interventions.csv")
+    assert list(taken.values())[-6:] == [WORDS[word] for word in (3, 0, 4, 2, 0, 4)]
+    assert [row["mode"] for row in rows_of("run/episodes.csv")] == ["A"] * 5 + ["SA"] + ["A"] * 6

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from brain.avoid import rules
+from brain.avoid.fast import Simulator
+from brain.tasks import run_settings
+
+
+def rewards(runs, **given):
+    simulator = Simulator(run_settings(given))
+    return np.array([simulator.run(seed).rewards for seed in range(1000, 1000 + runs)])
+
+
+@pytest.mark.parametrize("sensor", ["ir", "ultrasonic"])
+def test_q_clearly_beats_random_by_step_1000(sensor):
+    q, random = (rewards(30, learner=name, sensor=sensor, steps=1000)[:, 900:].mean(axis=1) for name in ("q", "random"))
+    assert q.mean() > 0 and q.mean() - random.mean() > 5 * np.hypot(q.std(), random.std()) / 30**0.5
+
+
+@pytest.mark.parametrize("sensor", ["ir", "ultrasonic"])
+def test_dyna_q_earns_twice_as_much_and_needs_a_fifth_of_the_steps(sensor):
+    dyna, q = (rewards(100, learner=name, sensor=sensor, arena="rooms") for name in ("dyna-q", "q"))
+    assert dyna.sum() > 2 * q.sum() > 0
+    assert dyna[:, 100:200].mean() > q[:, 900:1000].mean()
+
+
+@pytest.mark.parametrize(
+    ("memory", "distance_cm", "name"),
+    [
+        ("none", 13.9, "bump 0-14 cm"),
+        ("none", 255, "bump 56+ cm"),
+        ("action", 14, "bump 14-28 cm after spin_left"),
+        ("reading", 50, "bump 42-56 cm after 28-42 cm"),
+        ("echo", 255, "bump 28-42 cm then no echo"),
+        ("echo", 100, "bump 56+ cm"),
+    ],
+)
+def test_a_state_has_the_name_of_what_was_sensed(memory, distance_cm, name):
+    settings = run_settings({"memory": memory})
+    assert rules.state_names(settings)[rules.state_of(rules.make_task(settings), True, distance_cm, 2, 3)] == name

@@ -1,0 +1,92 @@
+import statistics
+
+import pytest
+
+from brain.operator import Operator
+from brain.session import start_run
+from brain.shake.baselines import baselines
+from brain.shake.episode import scores_of
+from brain.shake.fast import Simulator
+from brain.shake.moves import Moves
+from brain.tasks import run_settings
+from hw.arm import Move
+from sim.bag import KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from tests.rigs import guard_for, rows_of, serving
+
+
+def settings_with(**given):
+    return run_settings({"task": "shake", **given})
+
+
+def means(runs, **given):
+    simulator = Simulator(settings_with(**given))
+    scores = [scores_of(run.coach, run.episode) for run in map(simulator.run, range(1, runs + 1))]
+    return {name: statistics.mean(each[name] for each in scores) for name in scores[0]}
+
+
+def test_the_open_moves_are_the_data_set_s():
+    moves = Moves(settings_with())
+    counts = dict(zip(moves.state_names, map(len, moves.shape.open_actions)))
+    assert (len(counts), counts["S(CENTER)"], counts["S(Y+2)"], counts["S(X-1)"]) == (19, 36, 14, 12)
+
+
+def test_one_move_changes_the_bag_as_worked_by_hand():
+    settings = settings_with(stochasticity=0)
+    bag = make_bag(settings, 1)
+    fill(bag)
+    shake_once(bag, *swing_effect(settings, Move(0, 0, -60, 1000)))
+    force = 0.35 * 0.7 * 0.8 * (1 - 0.65 * 0.93)
+    assert (bag.hidden[KNOT], bag.hidden[TANGLE]) == pytest.approx((0.93 - 0.03 * force, 0.02 - 0.004 * force))
+
+
+def test_the_published_learners_score_as_the_reference_does():
+    q, cq = means(100, learner="q-lambda"), means(100, learner="cq-lambda")
+    assert abs(q["mean_time_s"] - 22.0) <= 0.5 and abs(q["success_rate"] - 0.475) <= 0.015
+    assert abs(cq["mean_time_s"] - 14.6) <= 1.3 and abs(cq["success_rate"] - 0.59) <= 0.03
+
+
+def test_cq_bayes_is_near_the_best_swing_with_little_advice_and_that_advice_helps():
+    advised, alone = means(100, learner="cq-bayes"), means(100, learner="cq-bayes", advisor="none")
+    assert advised["mean_time_s"] <= 9.1 and advised["success_rate"] >= 0.74 and 0 < advised["interventions"] <= 5
+    assert advised["mean_time_first_50_s"] <= min(11.5, alone["mean_time_first_50_s"] - 0.2)
+
+
+@pytest.mark.parametrize(
+    ("bag", "swing"),
+    [
+        ({"axis_effectiveness": {"X": 1, "Y": 0.4}}, "X, level 3, 1500"),
+        ({"magnitude_effectiveness": {"1": 1, "3": 0.4}}, "Y, level 1, 1500"),
+        ({"speed_effectiveness": {"1000": 1, "1500": 0.6}}, "Y, level 3, 1000"),
+        ({"swing_effectiveness": {"Y3": 0.3, "X2": 3}}, "X, level 2, 1500"),
+    ],
+)
+def test_cq_bayes_overrules_the_expert_on_another_bag(bag, swing):
+    _, best = baselines(settings_with(**bag), episodes=1000)
+    assert swing in best.name
+    assert means(30, learner="cq-bayes", **bag)["mean_time_s"] <= 1.1 * statistics.mean(best.seconds)
+
+
+@pytest.mark.parametrize("moves_per_plan", [1, 7, 0])
+def test_a_served_arm_gives_the_same_run(moves_per_plan):
+    settings = settings_with(seed=3, episodes=8, moves_per_plan=moves_per_plan)
+    start_run(settings, "here")
+    with serving(guard_for(task="shake")) as address:
+        start_run(settings, "far", address)
+    assert rows_of("here/steps.csv") == rows_of("far/steps.csv") != []
+
+
+def test_an_episode_cut_short_is_logged_and_not_learned_from():
+    guard = guard_for(task="shake")
+    shake, troubles = guard.device.shake, iter(["Alarm 4315."])
+    guard.device.shake = lambda moves: shake(moves)._replace(trouble=next(troubles, ""))
+
+    class Watcher(Operator):
+        def after_step(self, step):
+            learned.append(any(self.trial.agent.q))
+
+    learned = []
+    with serving(guard) as address:
+        start_run(settings_with(seed=3, episodes=1, moves_per_plan=0), "run", address, operator=Watcher())
+    assert learned == [False, False, False, True]
+    assert [row["cause"] for row in rows_of("run/cut_short.csv")] == ["Alarm 4315."]
+    assert len(rows_of("run/steps.csv")) == int(rows_of("run/episodes.csv")[0]["steps"])

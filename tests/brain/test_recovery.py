@@ -1,0 +1,167 @@
+"""Runs that are killed, cut off or starved, and go on."""
+
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from brain import logbook
+from brain.operator import Operator
+from brain.session import resume_run, start_run
+from brain.tasks import run_settings
+from hw.ev3 import buttons
+from hw.support.errors import Stopped, UserError
+from tests.helpers import background, command, refusal_of, summary_of
+from tests.rigs import Relay, guard_for, rows_of, serving, wait_until
+
+RUN = ("--seed", 4, "--steps", 12000, "--set", "report=false")
+
+
+def same_files(first, second):
+    names = sorted(path.name for path in Path(first).glob("*.csv"))
+    return len(names) > 1 and all(Path(first, name).read_bytes() == Path(second, name).read_bytes() for name in names)
+
+
+class Meddler(Operator):
+    """Does `acts[n]` after the nth step, and `mend` a few moments into each pause."""
+
+    def __init__(self, acts, mend=lambda: None):
+        self.acts, self.mend, self.steps, self.waits, self.causes = acts, mend, 0, 0, []
+
+    def after_step(self, step):
+        self.steps += 1
+        self.acts.get(self.steps, lambda: None)()
+
+    def paused(self, cause):
+        self.causes.append(cause)
+
+    def wait(self):
+        self.waits += 1
+        if self.waits % 3 == 0:
+            self.mend()
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    return start_run(run_settings({"seed": 4, "steps": 12000}), str(tmp_path_factory.mktemp("unbroken"))).folder
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+def test_a_killed_run_loses_no_logged_step_and_resumes_to_the_same_end(unbroken, ending):
+    with background(sys.executable, "-m", "brain.run", *RUN, "--out", "run", stderr=subprocess.PIPE) as process:
+        wait_until(lambda: Path("run/steps.csv").stat().st_size > 50_000)
+        process.send_signal(signal.SIGSTOP)
+        assert "still writing" in refusal_of("brain.run", "--resume", "run")
+        process.send_signal(ending)
+        process.send_signal(signal.SIGCONT)
+        assert ending == signal.SIGKILL or "--resume run" in process.communicate()[1]
+    logged = Path("run/steps.csv").read_bytes()
+    assert logged.endswith(b"\n") and Path(unbroken, "steps.csv").read_bytes().startswith(logged)
+    assert summary_of("brain.run", "--resume", "run")["finished"]
+    assert same_files(unbroken, "run")
+
+
+@pytest.mark.parametrize("room", [3_000, 200_000])
+def test_a_full_disk_corrupts_nothing(unbroken, room):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room + 2000, room + 2000))
+
+    done = command("brain.run", *RUN, "--out", "run", preexec_fn=limit_file_size)
+    assert done.returncode == 2 and len(done.stderr.splitlines()) == 1 and "--resume run" in done.stderr
+    assert Path("run/steps.csv").read_bytes().endswith(b"\n")
+    summary_of("brain.run", "--resume", "run")
+    assert same_files(unbroken, "run")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"learner": "dyna-q", "steps": 300, "memory": "action"},
+        {"learner": "sarsa", "steps": 300},
+        {"learner": "cq-lambda", "steps": 300},
+        {"task": "shake", "learner": "cq-lambda", "episodes": 12, "force_no_human_first_k_episodes": 1},
+        {"task": "shake", "learner": "cq-bayes", "episodes": 120, "moves_per_plan": 0},
+    ],
+    ids=lambda given: f"{given.get('task', 'avoid')}-{given['learner']}",
+)
+def test_every_learner_resumes_exactly_from_any_point(given, monkeypatch):
+    settings = run_settings({**given, "seed": 2})
+    start_run(settings, "unbroken")
+    monkeypatch.setattr(logbook, "CHECKPOINT_EVERY_EVENTS", 29)
+    outcome, resumes = start_run(settings, "run", operator=Meddler({1: interrupt})), 0
+    while outcome.cut_short_by:
+        outcome, resumes = resume_run("run", {}, operator=Meddler({41: interrupt})), resumes + 1
+    assert resumes > 4 and same_files("unbroken", "run")
+
+
+def test_a_power_cut_that_tears_the_last_lines_loses_only_those():
+    settings = run_settings({"seed": 2, "steps": 100})
+    start_run(settings, "unbroken")
+    start_run(settings, "run", operator=Meddler({60: interrupt}))
+    for name, lost in [("checkpoint.jsonl", 500), ("steps.csv", 20)]:
+        Path("run", name).write_bytes(Path("run", name).read_bytes()[:-lost])
+    resume_run("run", {})
+    assert same_files("unbroken", "run")
+    Path("run/checkpoint.jsonl").write_bytes(b"{}\n")
+    with pytest.raises(UserError, match="damaged"):
+        resume_run("run", {})
+
+
+@pytest.mark.parametrize("lost", ["request", "answer"])
+def test_a_dropped_link_pauses_the_run_and_no_step_is_lost_or_doubled(lost):
+    settings, armed = run_settings({"seed": 4, "steps": 200}), []
+
+    def cut_when_armed(to_server, data):
+        if armed and b"drive" in data and to_server == (lost == "request"):
+            armed.clear()
+            relay.cut()
+            return False
+        return True
+
+    start_run(settings, "unbroken")
+    meddler = Meddler(dict.fromkeys(range(10, 190, 20), lambda: armed.append(True)))
+    with serving(guard_for()) as address, Relay(address, cut_when_armed) as relay:
+        start_run(settings, "run", relay.address, operator=meddler)
+    assert len(meddler.causes) == 9 and "No link" in rows_of("run/pauses.csv")[0]["cause"]
+    assert same_files("unbroken", "run")
+
+
+@pytest.mark.parametrize("cause", ["IR sensor", "touch sensor", "left motor", "battery is low", "centre button"])
+def test_a_hardware_fault_pauses_the_run_until_it_is_mended(cause):
+    guard = guard_for(backend="ev3", emulate=True)
+    brick = guard.device.brick
+    part = {"IR sensor": brick.ir, "touch sensor": brick.touch, "left motor": brick.left}.get(cause)
+    spoil, mend = {
+        "battery is low": [
+            lambda volts=volts: brick.battery.values.update(voltage_now=volts) for volts in (6000000, 8000000)
+        ],
+        "centre button": [lambda: brick.buttons.press(buttons.CENTRE)] * 2,
+    }.get(cause, [lambda: brick.sysfs.unplug(part), lambda: brick.sysfs.plug(part)])
+    meddler = Meddler({20: spoil}, mend)
+    with serving(guard) as address:
+        start_run(run_settings({"seed": 1, "steps": 50}), "run", address, operator=meddler)
+    assert meddler.waits == 3 and all(cause in said for said in meddler.causes)
+    steps = rows_of("run/steps.csv")
+    assert [int(step["step"]) for step in steps] == list(range(1, 51)) and all(step["ir_percent"] for step in steps)
+
+
+def test_a_stop_ends_the_run_and_it_resumes_only_once_cleared():
+    guard, settings = guard_for(), run_settings({"seed": 4, "steps": 100})
+    start_run(settings, "unbroken")
+    with serving(guard) as address:
+        outcome = start_run(
+            settings, "run", address, operator=Meddler({30: lambda: guard.handle(None, "stop", "Halt.")})
+        )
+        assert str(outcome.cut_short_by) == "Halt." and outcome.summary["steps"] == 30
+        with pytest.raises(Stopped):
+            resume_run("run", {})
+        guard.handle(None, "clear")
+        resume_run("run", {})
+    assert same_files("unbroken", "run")

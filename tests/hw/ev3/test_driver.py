@@ -1,0 +1,154 @@
+"""The real driver and the real ev3dev2, on the emulated brick."""
+
+import contextlib
+import errno
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hw.ev3 import buttons
+from hw.support.errors import Fault, Stopped
+from robot.open import open_robot, robot_settings
+from sim.ev3.brick import EmulatedRover
+from sim.rover_world import PRESSED, put
+from tests.helpers import background
+from tests.rigs import wait_until
+
+
+@pytest.fixture
+def rover(request):
+    given = {"arena": "empty", "wheel_slip": 0, "wheel_mismatch": 0, **getattr(request, "param", {})}
+    with contextlib.closing(EmulatedRover(robot_settings(given))) as rover:
+        put(rover.brick.world, 500, 700, 0)
+        rover.read()
+        yield rover
+
+
+def during_the_step(rover, after_s, happen):
+    """Calls `happen` once, that long from now on the emulator's clock."""
+    clock, sleep, due = rover.brick.clock, rover.brick.clock.sleep, [rover.brick.clock.monotonic() + after_s]
+
+    def sleep_and_check(seconds):
+        sleep(seconds)
+        if due and clock.monotonic() >= due[0]:
+            due.clear()
+            rover.brick.catch_up()
+            happen()
+
+    clock.sleep = sleep_and_check
+
+
+def travel_mm(rover):
+    """How far it has got, after time enough for any motion left over."""
+    rover.brick.clock.sleep(10)
+    rover.brick.catch_up()
+    return rover.truth()[0] - 500
+
+
+OTHER_BUILD = {"left_motor": "D", "right_motor": "A", "left_polarity": "inversed", "wheel_diameter_mm": 43.2}
+
+
+@pytest.mark.parametrize("rover", [{}, OTHER_BUILD], indirect=True)
+def test_a_drive_goes_as_far_as_asked_on_any_build(rover):
+    reading = rover.drive(200, 200, 1.5)
+    assert (travel_mm(rover), reading.left_mm, reading.right_mm) == pytest.approx((300, 300, 300), abs=1)
+
+
+def test_sensors_are_found_on_any_port_and_in_any_mode(rover):
+    brick = rover.brick
+    brick.sysfs.unplug(brick.ir)
+    assert rover.read().ir_percent is None
+    brick.ir.values.update(address="ev3-ports:in2", mode="IR-REMOTE")
+    brick.sysfs.plug(brick.ir)
+    assert rover.read().ir_percent is not None and brick.ir.values["mode"] == "IR-PROX"
+
+
+@pytest.mark.parametrize("wheels", [(200, 200), (-100, -100)])
+def test_a_brief_bump_is_latched_and_stops_the_wheels(rover, wheels):
+    presses = iter([1])
+    during_the_step(rover, 0.5, lambda: rover.brick.touch.values.update(value0=lambda: next(presses, 0)))
+    assert rover.drive(*wheels, 2).bumped
+    assert travel_mm(rover) == pytest.approx(wheels[0] * 0.5, abs=3)
+
+
+def test_a_robot_against_a_wall_may_back_away_but_not_push_on(rover):
+    put(rover.brick.world, 1910, 700, 0)
+    rover.brick.world.body[PRESSED] = 1.0
+    pushing, backing = rover.drive(200, 200, 0.25), rover.drive(-200, -200, 0.25)
+    assert (pushing.bumped, pushing.left_mm, backing.bumped, backing.touching) == (True, 0, False, False)
+
+
+def test_a_stop_brakes_within_one_poll(rover):
+    during_the_step(rover, 0.5, rover.stop)
+    with pytest.raises(Stopped):
+        rover.drive(200, 200, 2)
+    assert travel_mm(rover) <= 200 * 0.52
+
+
+@pytest.mark.parametrize("part", ["touch", "left", "right"])
+def test_a_cable_pulled_in_mid_step_is_a_named_fault_that_stops_the_wheels(rover, part):
+    device = getattr(rover.brick, part)
+    during_the_step(rover, 0.5, lambda: rover.brick.sysfs.unplug(device))
+    with pytest.raises(Fault, match=part):
+        rover.drive(200, 200, 2)
+    assert travel_mm(rover) <= 200 * 0.75
+    rover.brick.sysfs.plug(device)
+    rover.read()
+    assert rover.drive(100, 100, 0.5).left_mm == pytest.approx(50, abs=1)
+
+
+def test_a_sensor_that_loses_sync_gives_no_value_rather_than_an_old_one(rover):
+    rover.brick.ultrasonic.error = errno.ENXIO
+    assert rover.drive(100, 100, 0.25).ultrasonic_cm is None
+
+
+def test_a_jammed_wheel_does_not_hang_the_step(rover):
+    rover.brick.left.jammed = True
+    reading = rover.drive(100, 100, 0.5)
+    assert (reading.left_mm, round(reading.right_mm)) == (0, 50)
+
+
+def test_back_ends_the_step_and_a_short_press_of_centre_is_not_lost(rover):
+    rover.brick.buttons.press(buttons.CENTRE)
+    assert [rover.read().button, rover.read().button] == ["pause", ""]
+    during_the_step(rover, 0.5, lambda: rover.brick.buttons.press(buttons.BACK))
+    assert rover.drive(200, 200, 2).button == "stop"
+    assert travel_mm(rover) <= 200 * 0.52
+
+
+def test_steering_that_is_not_renewed_runs_out(rover):
+    rover.steer(200, 200, 0.02)
+    assert travel_mm(rover) == pytest.approx(200 * 0.2, abs=1)
+
+
+# The emulated kernel dies with the server, so it first tells when each motor command will expire.
+TELLING_SERVER = """
+import sys
+from robot import serve
+from sim.ev3.devices import TachoMotor
+obey = TachoMotor._obey
+def obey_and_tell(motor, command, now):
+    obey(motor, command, now)
+    if motor.running:
+        print(motor.runs_until, flush=True)
+TachoMotor._obey = obey_and_tell
+sys.argv[1:] = "--emulate --port 0 --set real_time=true".split()
+serve.main()
+"""
+
+
+def test_the_kernel_stops_the_wheels_within_a_quarter_second_of_the_server_being_killed():
+    with background(sys.executable, "-c", TELLING_SERVER) as server, ThreadPoolExecutor() as pool:
+        address = server.stdout.readline().split()[-1]
+        with open_robot(robot_settings({"backend": "ev3"}), address) as robot:
+            robot.read()
+            step = pool.submit(robot.drive, -20, 20, 2)
+            expiries = [server.stdout.readline() for _ in range(4)]
+            server.kill()
+            server.wait()
+            killed_at = time.monotonic()
+            wait_until(step.done)
+            assert isinstance(step.exception(), Fault)
+        assert max(map(float, expiries + server.stdout.readlines())) <= killed_at + 0.25

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hw.support.errors import UserError
+from hw.support.files import GrowingFile, read_document
+from hw.support.tables import Table, csv_text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,value\na,1.5\nb,-2\n",
+        "\ufeffName,Value\r\na,1.5\r\n\r\nb,-2\r\n,\r\n",
+        "My table\n\nname;value\na;1,5\nb;-2\n",
+        "name\tvalue\t\na\t1.5\t\nb\t\u22122\t",
+        '"value", "name"\r"1.5", "a"\r"-2", "b"\r',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    assert Table(tmp_path / "t.csv", ["name", "value"]).numbers("value") == [[1.5, -2.0]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'name,value\na,"1,234"\n', "line 2: '1,234' is ambiguous"),
+        (b"name,value\na,1,5\n", "line 2: more cells"),
+        (b"name,value\na,inf\n", "not a number"),
+        (b"name,value,value\na,1,2\n", "two columns"),
+        (b"a,1\n", "no header line"),
+        ("name,value\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, content, message):
+    (tmp_path / "t.csv").write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        Table(tmp_path / "t.csv", ["name", "value"]).numbers("value")
+
+
+@given(st.sampled_from("=+-@"), st.text("ab1(", max_size=5))
+def test_text_never_becomes_a_formula(lead, rest):
+    assert csv_text([[lead + rest, -1]]) == f"'{lead}{rest},-1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a = [" * 5000, "nested too deeply|not valid"), ("#" * 1_000_001, "limit of 1 MB"), ("a = ", "TOML")],
+    ids=range(3),
+)
+def test_a_broken_or_huge_document_is_refused(tmp_path, text, message):
+    (tmp_path / "a.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(UserError, match=message):
+        read_document(tmp_path / "a.toml")
+
+
+def test_a_growing_file_goes_on_from_an_offset_but_not_past_its_end(tmp_path):
+    (tmp_path / "log").write_bytes(b"one\ntw")
+    file = GrowingFile(tmp_path / "log", 4)
+    file.append("two\n")
+    file.close()
+    assert (tmp_path / "log").read_bytes() == b"one\ntwo\n"
+    with pytest.raises(UserError, match="shorter"):
+        GrowingFile(tmp_path / "log", 9)

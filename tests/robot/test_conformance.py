@@ -1,0 +1,111 @@
+"""What every backend promises, local or served."""
+
+import contextlib
+import math
+
+import pytest
+
+from hw.arm import Arm, ArmReading, Move
+from hw.rover import Reading, Rover
+from hw.support.errors import Fault, Stopped, UserError
+from robot.open import open_robot, robot_settings
+from tests.rigs import guard_for, serving
+
+ROVERS = [{"backend": "sim"}, {"backend": "ev3", "emulate": True}]
+ARMS = [{"backend": "sim", "task": "shake"}, {"backend": "motoman", "emulate": True}]
+SLOW_SWING = [Move(0, 30, 0, 200), Move(0, -30, 0, 200)]
+
+
+def everywhere(backends):
+    cases = [(given, served) for given in backends for served in (False, True)]
+    names = [f"{given['backend']}-{given.get('task', '')}-{'served' if served else 'local'}" for given, served in cases]
+    return pytest.mark.parametrize("robot", cases, ids=names, indirect=True)
+
+
+@pytest.fixture
+def robot(request):
+    given, served = request.param
+    with contextlib.ExitStack() as stack:
+        host = stack.enter_context(serving(guard_for(**given))) if served else None
+        robot = stack.enter_context(open_robot(robot_settings(given), host))
+        robot.reset(5)
+        yield robot
+
+
+def move(robot):
+    if isinstance(robot, Rover):
+        return robot.drive(-50, 50, 0.25)
+    robot.refill()
+    return robot.shake(SLOW_SWING)
+
+
+@everywhere(ROVERS)
+def test_a_rover_drives_for_the_time_given_and_returns_one_reading(robot):
+    heading = robot.truth()[2]
+    reading = robot.drive(-120, 120, 0.25)
+    assert isinstance(robot, Rover) and type(reading) is Reading
+    assert (reading.left_mm, reading.right_mm) == pytest.approx((-30, 30), abs=1)
+    assert (robot.truth()[2] - heading) % (2 * math.pi) == pytest.approx(0.475, abs=0.04)
+    assert 0 <= reading.ir_percent <= 100 and 3 <= reading.ultrasonic_cm <= 255 and reading.battery_v > 7
+
+
+@everywhere(ROVERS)
+def test_a_rover_that_keeps_going_bumps(robot):
+    assert any(robot.drive(400, 400, 2).bumped for _ in range(5))
+    assert robot.read().touching
+
+
+@everywhere(ARMS)
+def test_an_arm_runs_its_moves_only_after_a_refill(robot):
+    assert robot.shake(SLOW_SWING).trouble
+    assert robot.refill().objects_left == 5
+    reading = robot.shake(SLOW_SWING * 3)
+    assert isinstance(robot, Arm) and type(reading) is ArmReading and not reading.trouble
+    assert len(reading.falls) == len(reading.times_s) == 6 and sorted(reading.times_s) == list(reading.times_s)
+    assert reading.objects_left == 5 - sum(reading.falls)
+
+
+@everywhere(ROVERS + ARMS)
+def test_reading_moves_nothing(robot):
+    before = robot.truth()
+    robot.read()
+    assert robot.truth() == before
+
+
+@everywhere(ROVERS + ARMS)
+def test_a_stop_latches_and_clearing_it_moves_nothing(robot):
+    move(robot)
+    before = robot.truth()
+    robot.stop("Stopped by a test.")
+    for _ in range(2):
+        with pytest.raises(Stopped, match="by a test"):
+            move(robot)
+    robot.line.ask_urgently("clear")
+    with pytest.raises(Fault):
+        move(robot)
+    with pytest.raises(Stopped):
+        robot.claim(returning=True)
+    robot.claim()
+    robot.read()
+    assert robot.truth() == before
+    move(robot)
+
+
+NOT_NUMBERS = [math.nan, math.inf, -math.inf, 1e9, -1e9, 10**400, "1", None, True, 1j, b"1", (1,), [1]]
+
+
+@everywhere(ROVERS + ARMS)
+def test_a_command_that_is_not_a_number_in_range_moves_nothing(robot):
+    is_rover = isinstance(robot, Rover)
+    good, before = (100, 100, 0.1) if is_rover else tuple(SLOW_SWING[0]), robot.truth()
+    spoiled = [(*good[:at], bad, *good[at + 1 :]) for at in range(len(good)) for bad in NOT_NUMBERS]
+    for values in [*spoiled, good[:-1], (*good, 1), (*good[:-1], -0.01)]:
+        rover_commands = [("drive", *values), ("steer", *values)]
+        for command in rover_commands if is_rover else [("jog", values), ("shake", (good, values))]:
+            with pytest.raises(UserError, match="Refused"):
+                robot.execute(command)
+    for command in [("close",), ("__init__",), ("restore", 1), (), ("reset", -1), (["drive"], 1, 1, 1)]:
+        with pytest.raises(UserError, match="Refused"):
+            robot.execute(command)
+    robot.read()
+    assert robot.truth() == before
