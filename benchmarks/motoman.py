@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from benchmarks.motoman_noise import Campaign
 from brain.advice import Answer
@@ -26,6 +26,7 @@ from sim.xrc.cell import Cell
 from sim.xrc.settings import LINE_FAULTS, REPLY_FAULTS
 from sim.xrc.wire import Clock
 
+Row = Mapping[str, object]
 SIMULATED_RUNS = 200
 BEST_SWING = [Move(0.0, 90.0 * (-1) ** number, 0.0, 1500.0) for number in range(160)]
 
@@ -53,36 +54,42 @@ def learn_on(arm: EmulatedArm) -> ShakeTrial:
     return trial
 
 
-def noise(runs: int) -> list[dict[str, object]]:
+def noise(runs: int) -> list[Row]:
     """10,000 transactions on a faulty line."""
-    rows = []
+    rows: list[Row] = []
     for per_byte, per_reply in ((0.0005, 0.01), (0.002, 0.02)):
         faults = {**dict.fromkeys(LINE_FAULTS, per_byte), **dict.fromkeys(REPLY_FAULTS, per_reply)}
         rows.append({"each byte fault": per_byte, "each reply fault": per_reply, **Campaign(faults, 1).run(10_000)})
     return rows
 
 
-def learning(runs: int) -> list[dict[str, object]]:
-    """Means over 500 episodes with 95% intervals, and Welch's p for the difference from the simulator."""
-    rows = []
-    for learner in ("cq-lambda", "cq-bayes"):
-        simulator = Simulator(run_settings({"task": "shake", "learner": learner, "moves_per_plan": 0}))
-        simulated = [scores_of(run.coach, run.episode) for run in map(simulator.run, range(100, 100 + SIMULATED_RUNS))]
-        emulated = [learn_on(arm_without_sockets(settings_for(seed, learner=learner))).scores() for seed in range(runs)]
-        for score in ("mean_time_s", "success_rate", "mean_reward", "interventions"):
-            samples = [[scores[score] for scores in group] for group in (simulated, emulated)]
-            sim, emulator = ("{:.3f} +- {:.3f}".format(*mean_interval(sample)) for sample in samples)
-            p = f"{chance_of_difference(*samples, paired=False):.2f}"
-            rows.append({"learner": learner, "score": score, "sim": sim, f"emulator, {runs} runs": emulator, "p": p})
+def learning(runs: int) -> list[Row]:
+    """Means over 500 episodes with 95% intervals, and Welch's p for the emulator against the simulator's 200 runs."""
+    return [*compare("cq-lambda", range(3 * runs)), *compare("cq-bayes", range(runs))]  # cq-lambda varies far more
+
+
+def compare(learner: str, seeds: range) -> list[Row]:
+    simulator = Simulator(run_settings({"task": "shake", "learner": learner, "moves_per_plan": 0}))
+    groups = {
+        name: [scores_of(run.coach, run.episode) for run in map(simulator.run, its_seeds)]
+        for name, its_seeds in (("sim", range(100, 100 + SIMULATED_RUNS)), ("sim, same seeds", seeds))
+    }
+    groups["emulator"] = [learn_on(arm_without_sockets(settings_for(seed, learner=learner))).scores() for seed in seeds]
+    rows: list[Row] = []
+    for score in ("mean_time_s", "success_rate", "mean_reward"):
+        samples = {name: [scores[score] for scores in group] for name, group in groups.items()}
+        means = {name: "{:.3f} +- {:.3f}".format(*mean_interval(sample)) for name, sample in samples.items()}
+        p = chance_of_difference(samples["sim"], samples["emulator"], paired=False)
+        rows.append({"learner": learner, "runs": len(seeds), "score": score, **means, "p": f"{p:.2f}"})
     return rows
 
 
-def line_time(runs: int) -> list[dict[str, object]]:
+def line_time(runs: int) -> list[Row]:
     """Seconds of line time over 100 episodes of cq-bayes."""
     return [line_time_of_run(settings_for(seed, learner="cq-bayes", episodes=100)) for seed in range(runs)]
 
 
-def line_time_of_run(settings: Settings) -> dict[str, object]:
+def line_time_of_run(settings: Settings) -> Row:
     """Tandem is charged every byte but those that watch a running job; the plain way, only its three requests."""
     arm = arm_without_sockets(settings)
     wire, xrc, handle = arm.cell.controller_wire, arm.cell.xrc, arm.cell.xrc.handle
@@ -125,9 +132,9 @@ def plain_line_time_s(settings: Settings, jobs: list[Job]) -> float:
     return (wire.bytes_carried - bytes_before) * wire.byte_s
 
 
-def crediting(runs: int) -> list[dict[str, object]]:
+def crediting(runs: int) -> list[Row]:
     """Falls by how many moves they were miscredited, over 200 episodes of the best swing."""
-    rows = []
+    rows: list[Row] = []
     for protocol in ("mt-sics", "a&d"):
         for release, spread_s in (("mid-move", 0.0), ("anywhere in the move", 0.125)):
             errors = crediting_errors(settings_for(1, scale_protocol=protocol), spread_s)
@@ -149,7 +156,7 @@ def crediting_errors(settings: Settings, spread_s: float) -> Counter[int]:
     return errors
 
 
-def speed(runs: int) -> list[dict[str, object]]:
+def speed(runs: int) -> list[Row]:
     """The emulator through pyserial and sockets, as `--emulate` runs it: 100 episodes of cq-bayes."""
     arm, began = EmulatedArm(settings_for(1, learner="cq-bayes", episodes=100)), time.process_time()
     learn_on(arm)
@@ -158,15 +165,17 @@ def speed(runs: int) -> list[dict[str, object]]:
     return [{"CPU s": round(cpu_s, 1), "s on a real rig": round(rig_s), "times real time": round(rig_s / cpu_s)}]
 
 
-PARTS: dict[str, Callable[[int], list[dict[str, object]]]] = {
+PARTS: dict[str, Callable[[int], list[Row]]] = {
     part.__name__: part for part in (noise, learning, line_time, crediting, speed)
 }
 
 
 def main() -> None:
-    parser = Parser("benchmarks.motoman", "Measure the Motoman bridge on its emulator. Takes about seven minutes.")
+    parser = Parser("benchmarks.motoman", "Measure the Motoman bridge on its emulator. Takes about ten minutes.")
     parser.add_argument("--only", choices=PARTS, action="append", help="Run this part alone.")
-    parser.add_argument("--runs", type=int, default=8, help="Emulated runs for each learner.")
+    parser.add_argument(
+        "--runs", type=int, default=8, help="Emulated runs of cq-bayes; cq-lambda gets three times as many."
+    )
     args = parser.parse_args()
     for name in args.only or PARTS:
         rows = PARTS[name](args.runs)
