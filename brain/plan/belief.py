@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.model import ENDED, Model, density, draw_observation, outcomes_of
-from brain.plan.search import compiled
+from brain.plan.model import ENDED, Model, compiled, density, draw_observation, outcomes_of
 from sim.rng import uniform
 from sim.rules import Floats, Ints, rule
 

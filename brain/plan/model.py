@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from brain.compiled import compile_rule
 from sim.rng import normal, uniform
 from sim.rules import Floats, Ints, rule
 
@@ -18,6 +20,8 @@ OUTCOME = np.dtype([("chance", "f8"), ("next", "i8"), ("reward", "f8")])
 SIGNAL = np.dtype([(name, "f8") for name in ("centre", "sigma", "wild", "span", "blank")])
 # An exact match with a noiseless signal outweighs any density, since a noisy one never hits a given number.
 _EXACT_DENSITY = 1e12
+
+compiled = functools.cache(compile_rule)
 
 
 class Model(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, imagine, new_belief, qmdp_action, take
-from brain.plan.model import Model, Records, records
-from brain.plan.search import EDGE, NONE, Search, clear, compiled, room_for, uct_action, without_exploration
+from brain.plan.belief import Belief, imagine, qmdp_action, take
+from brain.plan.model import Model, Records, compiled, records
+from brain.plan.search import EDGE, NONE, Search, clear, room_for, uct_action, without_exploration
 from hw.support.settings import Settings
 from sim.rng import below
 from sim.rules import Floats, Ints, rule
@@ -52,7 +52,7 @@ class PftDpw(Search):
         self.tree = BeliefTree(records(nodes, NODE), self.edges, np.zeros((nodes, axes)), *beliefs, np.zeros(1, int))
         widening = settings["widening_k"], settings["widening_alpha"]
         self._options = Options(self.exploration, particles, *widening)
-        self._belief, self._path = new_belief(model.start), records(self.depth, STEP)
+        self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
         parts = self.tree, self._options, belief, self._belief, self._path[:depth]

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import time
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from brain.compiled import compile_rule
+from brain.plan.belief import Belief, new_belief
 from brain.plan.model import Model, Records
 from brain.plan.settings import MAX_SIMULATIONS
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, rule
 
-if TYPE_CHECKING:
-    from brain.plan.belief import Belief
-
 NONE = -1
 MAX_TABLE_BYTES = 200_000_000  # a search ends early if one of its tables fills this
 # One action of one decision node. `child` is what follows it, or NONE.
 EDGE = np.dtype([("tries", "i4"), ("child", "i4"), ("total", "f8")])
-
-compiled = functools.cache(compile_rule)
 
 
 class Search(ABC):
@@ -39,6 +32,7 @@ class Search(ABC):
         self.limit = settings["simulations"] or (MAX_SIMULATIONS if settings["think_ms"] else self.usual_simulations)
         self.depth = min(settings["search_depth"] or model.search_depth, model.horizon)
         self.exploration = settings["uct_c"] * float(np.ptp(model.rewards))
+        self._belief = new_belief(model.start)  # of the simulation under way
         self._think_s = settings["think_ms"] / 1000
 
     @abstractmethod

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, draw_state, imagine, new_belief, qmdp_action, take
+from brain.plan.belief import Belief, draw_state, imagine, qmdp_action, take
 from brain.plan.comcts.reuse import Library, find_halves, new_library, share_decisions
 from brain.plan.comcts.splitting import SplitTest, best_split, new_split_test
 from brain.plan.comcts.tree import BOXES, VISITS, Tree, box_after, leaf_for, new_leaf, new_tree, remember
-from brain.plan.model import ENDED, Model, Records, draw_observation, draw_outcome, records
-from brain.plan.search import NONE, Search, compiled, uct_action, visits_of, without_exploration
+from brain.plan.model import ENDED, Model, Records, compiled, draw_observation, draw_outcome, records
+from brain.plan.search import NONE, Search, uct_action, visits_of, without_exploration
 from hw.support.settings import Settings
 from sim.rng import below
 from sim.rules import Ints, rule
@@ -48,7 +48,7 @@ class Comcts(Search):
         )
         self._test = new_split_test(settings, actions, axes)
         self.library = new_library(settings["reuse_distance"], states, axes)
-        self._belief, self._path = new_belief(model.start), records(self.depth, STEP)
+        self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
         parts = self.tree, self._options, self._test, self.library, belief, self._belief, self._path[:depth]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from brain.compiled import as_arrays
-from brain.plan.search import compiled
+from brain.plan.model import compiled
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim.arena import layout_of

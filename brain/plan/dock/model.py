@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from brain.plan.dock.floor import HEADING_RAD, HEADINGS, SAMPLES, SPREAD, Floor
-from brain.plan.model import ENDED, OUTCOME, SIGNAL, Model, Records, make_model, records
-from brain.plan.search import compiled
+from brain.plan.model import ENDED, OUTCOME, SIGNAL, Model, Records, compiled, make_model, records
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from hw.support.settings import Settings
 from sim.rover_world import HEADING, PRESSED, World, X, Y, put, range_mm, roll
