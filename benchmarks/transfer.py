@@ -24,7 +24,7 @@ from brain.transfer.cutting.world import EXPERT_FILE
 from brain.transfer.wording import as_text
 from hw.support.cli import text_table
 
-SEED = 2027  # used for nothing but these figures
+SEEDS = {"cutting": 2027, "avoid": 2028}  # nothing was tuned on these
 FEW = ("--methods", "noise,style")
 BENCHES: dict[str, tuple[str, ...]] = {
     "cutting-sensing": ("--world", "cutting"),
@@ -46,13 +46,13 @@ REAL_LOGS = {
 PARTS = ("expert", *BENCHES, "real", "time")
 
 
-def run(scratch: Path, module: str, *words: object, seed: int = SEED, **options: Any) -> dict[str, Any]:
+def run(scratch: Path, module: str, *words: object, seed: int = 1, **options: Any) -> dict[str, Any]:
     command = [sys.executable, "-m", module, *words, "--seed", seed, "--json", "--out", tempfile.mkdtemp(dir=scratch)]
     return json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True, **options).stdout)
 
 
 def expert() -> None:
-    rng = np.random.default_rng(SEED)
+    rng = np.random.default_rng(SEEDS["cutting"])
     workpieces = draw_workpieces(SIMULATOR, 50, rng)
     controllers = {
         "1 mm at nominal feed": steady(NOMINAL_FEED, 0.0, 1.0),
@@ -70,7 +70,7 @@ def real(scratch: Path, traces: Path) -> None:
     rows: list[list[object]] = [["log", "chosen", "spectral gap before", "after", "content", "after style", "content"]]
     for name, (world, *columns) in REAL_LOGS.items():
         words = "adapt", "--world", world, "--logs", traces / name, "--column", *columns
-        runs = [run(scratch, "brain.transfer", *words, seed=SEED + repeat) for repeat in range(5)]
+        runs = [run(scratch, "brain.transfer", *words, seed=SEEDS[world] + repeat) for repeat in range(5)]
         figures = []
         for summary in runs:
             measures = summary["measures"]
@@ -107,8 +107,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for part in args.parts or PARTS:
             print(f"\n== {part}", flush=True)
-            if part in BENCHES:
-                print(as_text(run(Path(scratch), "brain.transfer", "bench", *BENCHES[part])))
+            if words := BENCHES.get(part):
+                print(as_text(run(Path(scratch), "brain.transfer", "bench", *words, seed=SEEDS[words[1]])))
             elif part == "expert":
                 expert()
             elif part == "time":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from brain.transfer import measures
-from brain.transfer.signals import WINDOW, Examples, Traces, frequencies, moments, spectrum
+from brain.transfer.signals import Examples, Traces, frequencies, moments, spectrum
 
 # Below these, a difference is not worth a new policy even if it is real.
 NOTICEABLE_DB, NOTICEABLE_LOSS_SHARE, NOTICEABLE_OFFSET = 3.0, 0.05, 0.25
@@ -91,7 +91,7 @@ def _levels(examples: Examples) -> list[str]:
 def _noises(examples: Examples) -> list[str]:
     """For each channel, how its spectrum differs, or nothing."""
     sensors, simulated, real, _ = examples
-    differs = measures.spectral_gap_db(simulated, real) > max(NOTICEABLE_DB, _CHANCE * _spectral_error_db(real))
+    differs = measures.spectral_gap_db(simulated, real) > max(NOTICEABLE_DB, _CHANCE * measures.spectral_error_db(real))
     clauses = []
     # The lowest frequency holds mostly what the robot was doing.
     for power, simulated_power, unit in zip(spectrum(real)[1:].T, spectrum(simulated)[1:].T, sensors.units):
@@ -101,11 +101,6 @@ def _noises(examples: Examples) -> list[str]:
         sizes = f"{power.mean() ** 0.5:.3g} {unit} ({simulated_power.mean() ** 0.5:.3g} in the simulator)"
         clauses.append(f"fluctuates by {sizes}{tone}")
     return [clause if shown else "" for clause, shown in zip(clauses, differs)]
-
-
-def _spectral_error_db(real: Traces) -> float:
-    """What a spectrum from so few windows is off by, if the signal is steady."""
-    return 10 / np.log(10) / np.sqrt(sum(map(len, real)) / WINDOW)
 
 
 def _level_error(examples: Examples) -> Any:

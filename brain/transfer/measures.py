@@ -24,6 +24,11 @@ def spectral_gap_db(first: Traces, second: Traces) -> Array:
     return _rms(decibels(first) - decibels(second))
 
 
+def spectral_error_db(real: Traces) -> float:
+    """What a spectrum from so few windows is off by, if the signal is steady."""
+    return 10 / np.log(10) / np.sqrt(sum(map(len, real)) / WINDOW)
+
+
 def wasserstein(first: Traces, second: Traces) -> Array:
     """For each channel, how far readings must move on average to turn one histogram into the other."""
     a, b = (np.quantile(np.concatenate(traces), _QUANTILES, axis=0) for traces in (first, second))

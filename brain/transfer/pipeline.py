@@ -33,14 +33,17 @@ class Contest(NamedTuple):
     min_content: float = MIN_CONTENT
 
     def winner(self) -> str:
-        """The one that comes closest to the logs without losing what the traces say."""
+        """Of those that keep what the traces say, the simplest that the logs cannot tell from the closest."""
         mismatch = {name: figures["mismatch_db"] for name, figures in self.measures.items()}
         helpful = [
             name
             for name, figures in self.measures.items()
             if figures["content_correlation"] > self.min_content and mismatch[name] < MAX_MISMATCH_LEFT * mismatch[NONE]
         ]
-        return min(helpful, key=mismatch.__getitem__, default=NONE)
+        if not helpful:
+            return NONE
+        close_enough = min(map(mismatch.__getitem__, helpful)) + measures.spectral_error_db(self.held_out.real)
+        return next(name for name in helpful if mismatch[name] <= close_enough)
 
 
 class Adaptation(NamedTuple):

@@ -43,7 +43,7 @@ SETTINGS = (
     Setting("vae_steps", 1000, "Gradient steps that train a VAE.", 1, 100_000),
     Setting("gan_steps", 1000, "Gradient steps that train CycleGAN.", 1, 100_000),
     Setting("style_steps", 40, "Gradient steps that restyle a window.", 1, 10_000),
-    Setting("style_weight", 10.0, "Weight of the style loss against the content loss.", 0, 1e6),
+    Setting("style_weight", 10.0, "Weight of the style loss against the content loss; 0.3 for avoid.", 0, 1e6),
     Setting("hide_echo", False, "cutting: the new policy ignores the five observations that echo its own actions."),
     Setting("oracle_steps", 3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9),
 )
@@ -59,7 +59,8 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
     """Every setting, checked. The EV3's simulator is set up like the run that made the policy, or else the logs."""
     if check(WORLD, given.get("world", WORLD.default)) == "cutting":
         return resolve((*SETTINGS, *_CLONING), given, _CLONING_DEFAULTS)
-    defaults: Settings = {"sensor": "ultrasonic"}
+    # A heavier style loss moves ranges across the edges of the table's bins, which makes the robot timid.
+    defaults: Settings = {"sensor": "ultrasonic", "style_weight": 0.3}
     sources = [(folder, (*_TASK, ARENA)) for folder in logs[:1]] + [(given.get("policy"), ROVER_SETTINGS)]
     for folder, inherited in sources:
         if folder and Path(str(folder), "settings.json").is_file():

@@ -13,7 +13,7 @@ from brain.transfer.translators.style import pair
 
 FORCE = Sensors(("force",), ("N",), 50)
 RANGE = Sensors(("range",), ("cm",), 4, (0, 255), 0.1)
-SETTINGS = transfer_settings({"vae_steps": 200, "gan_steps": 300})
+SETTINGS = transfer_settings({"world": "cutting", "vae_steps": 200, "gan_steps": 300})
 STEPS = np.arange(400)[:, None]
 
 
@@ -110,10 +110,13 @@ def test_findings_name_the_offset_the_tone_and_lost_echoes_and_nothing_by_chance
 
 
 def test_the_winner_must_help_and_keep_the_content():
+    held_out = Examples(FORCE, [], [np.zeros((600, 1))])  # enough to tell spectra 1 dB apart
+
     def winner(**entrants):
         figures = {NONE: (10, 1), **entrants}
         keys = "mismatch_db", "content_correlation"
-        return Contest(None, {}, {}, {name: dict(zip(keys, both)) for name, both in figures.items()}).winner()
+        return Contest(held_out, {}, {}, {name: dict(zip(keys, both)) for name, both in figures.items()}).winner()
 
     assert winner(copier=(1, 0.2), fair=(5, 0.95), good=(3, 0.95)) == "good"
+    assert winner(simple=(3.5, 0.95), fancy=(3, 0.95)) == "simple"
     assert winner(copier=(1, 0.2), feeble=(9, 1)) == NONE
