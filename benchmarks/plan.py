@@ -35,7 +35,7 @@ RETURNS: list[tuple[str, str, int, Settings]] = [
     ("light-dark", "qmdp", 10_000, {}),
     ("detour", "comcts", 1000, {}),
     ("detour", "comcts", 1000, {"rollout": "random"}),
-    ("detour", "pft-dpw", 3000, {}),
+    ("detour", "pft-dpw", 2000, {}),
     ("detour", "qmdp", 3000, {}),
 ]
 DOCKING: list[tuple[int, Settings]] = [
@@ -45,7 +45,7 @@ DOCKING: list[tuple[int, Settings]] = [
     (50, {"learner": "comcts"}),
     (50, {"sensor": "ultrasonic"}),
     (50, {"wheel_slip": 0.2, "wheel_mismatch": 0.05, "ir_wild_rate": 0.15, "ir_surface_factor": 1.15}),
-    (20, {"arena": "posts"}),
+    (10, {"arena": "posts"}),
 ]
 
 

@@ -46,7 +46,8 @@ def run_experiment(settings: Settings, out: str | None) -> dict[str, Any]:
         write_atomically(os.path.join(folder, "episodes.csv"), csv_text([Row._fields, *rows]))
     summary = {**summarise(model, settings, rows), "folder": folder}
     write_json(os.path.join(folder, "summary.json"), summary)
-    write_json(os.path.join(folder, "studies.json"), studies.for_report(domain, model, settings, summary))
+    budget, returns = round(summary["simulations_per_step"]), [row.discounted_return for row in rows]
+    write_json(os.path.join(folder, "studies.json"), studies.for_report(domain, model, settings, budget, returns))
     write_report([folder])
     return summary
 

@@ -63,6 +63,7 @@ def belief_over_time(episode: Mapping[str, Any], actions: Sequence[str]) -> Figu
     if any(episode["truth"]):
         edges = np.arange(len(steps) + 1) + 0.5
         axes.stairs(episode["truth"], edges, fill=True, color="0.92", label=f"truly {episode['chance_of']}")
+    axes.locator_params("x", integer=True)
     axes.plot(steps, chances, color=_GREY, linewidth=1)
     for action in np.unique(taken):
         chosen = taken == action

@@ -130,11 +130,13 @@ def _expand_and_roll_out(
     model: Model, tree: BeliefTree, options: Options, belief: Belief, step: Records, steps_left: int, rng: Ints
 ) -> float:
     """Adds the child that `step` leads to, and values it by playing QMDP. Only play shows what information is worth."""
-    value, weight = 0.0, 1.0
+    value, weight, next_action = 0.0, 1.0, NONE
     for ahead in range(steps_left + 1):
         action = qmdp_action(model, belief) if ahead else step.action
         observation = tree.observations[-1 if ahead else tree.used[0]]
         reward, going_on = imagine(model, belief, action, options.particles, rng, observation)
+        if ahead == 1:
+            next_action = action
         if ahead:
             value += weight * reward
             weight *= model.discount * going_on
@@ -142,6 +144,10 @@ def _expand_and_roll_out(
             _add_child(tree, step, belief, reward, model.discount * going_on)
         if going_on == 0.0:
             break
+    if next_action != NONE:
+        # The roll-out counts as the child's first try. Otherwise the order of the actions would decide its early value.
+        edge = tree.edges[step.child, next_action]
+        edge.tries, edge.total = 1, value
     return value
 
 

@@ -44,7 +44,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         if lines:
             page.heading(f"Return against {axis.lower()}")
             best = summaries[0]["bounds"].get("optimum") if alone and key == "by_simulations" else None
-            caption = "Mean return, with bars of one standard error. The run's own point has the most episodes."
+            caption = "Mean return, with bars of one standard error. All points of a run share the same starts."
             page.figure(f"return_{key}", figures.curves(lines, axis, best), caption)
     if alone:
         page.settings(settings_of(read_record(folders[0])))

@@ -70,7 +70,7 @@ SETTINGS = (
     Setting(
         "study_episodes",
         None,
-        "Episodes for each point of the report's curves; 0 skips them. If not given, a quarter of episodes, 25 to 200.",
+        "How many of the episodes the report's curves repeat; 0 skips them. If not given, a quarter, 25 to 200.",
         0,
         1_000_000,
     ),

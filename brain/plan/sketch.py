@@ -72,7 +72,9 @@ def _beliefs(tree: BeliefTree, node: int, names: Sequence[str]) -> list[Branch]:
     while node != NONE:
         seen = ", ".join(f"{name} = {value:.2f}" for name, value in zip(names, tree.observations[node]))
         tries = tree.edges.tries[node]
-        branches.append(Branch(seen if tree.nodes[node].carry else "the end", 1 + int(tries.sum()), _most_tried(tries)))
+        branches.append(
+            Branch(seen if tree.nodes[node].carry else "the end", max(1, int(tries.sum())), _most_tried(tries))
+        )
         node = tree.nodes[node].older
     return sorted(branches, key=lambda branch: -branch.visits)[:MAX_BRANCHES]
 

@@ -28,7 +28,10 @@ _SNAPSHOTS = 8
 _STEPS_SHOWN = 40
 
 
-def for_report(domain: Domain, model: Model, settings: Settings, summary: dict[str, Any]) -> dict[str, Any]:
+def for_report(
+    domain: Domain, model: Model, settings: Settings, budget: int, returns: Sequence[float]
+) -> dict[str, Any]:
+    """`budget` is the run's simulations a step, and `returns` are those of its episodes."""
     found: dict[str, Any] = {
         "actions": list(map(str, domain.actions)),
         "episode": example_episode(domain, model, settings),
@@ -37,9 +40,9 @@ def for_report(domain: Domain, model: Model, settings: Settings, summary: dict[s
         planner = make_planner(model, settings)
         planner.choose(new_belief(model.start), model.horizon, _rng(settings))
         found["tree"] = sketch_of(planner, ("x", "y") if domain.grid else ())
-    count, episodes = settings["study_episodes"], settings["episodes"]
+    count = settings["study_episodes"]
     if count != 0:
-        found |= curves(domain, model, settings, summary, count or min(max(episodes // 4, 25), 200, episodes))
+        found |= curves(domain, model, settings, budget, returns[: count or min(max(len(returns) // 4, 25), 200)])
         if domain is tiger.TIGER:
             found["choices"] = tiger_choices(model, settings)
     return found
@@ -55,20 +58,20 @@ def known_bounds(model: Model, settings: Settings) -> dict[str, float]:
     return bounds(model) | exact
 
 
-def curves(domain: Domain, model: Model, settings: Settings, summary: dict[str, Any], count: int) -> dict[str, Any]:
-    """Return against simulations and against noise, `count` episodes a point. The run itself gives a point of each."""
-    budget, own = round(summary["simulations_per_step"]), {key: summary[key] for key in mean_and_error([0])}
+def curves(domain: Domain, model: Model, settings: Settings, budget: int, returns: Sequence[float]) -> dict[str, Any]:
+    """Return against simulations and against noise, from the same starts as the run's own `returns`."""
+    count, own = len(returns), mean_and_error(returns)
     budgets = sorted({int(budget * share) for share in BUDGET_SHARES} - {0})
     planners = dict.fromkeys((settings["planner"], "qmdp"))
     total, done = count * (len(budgets) + len(planners) * len(NOISE_FACTORS) - 1), 0
 
     def point(x: float, changed: Model, **changes: Any) -> dict[str, Any]:
         nonlocal done
-        returns = []
+        found = []
         for episode in play_many(changed, settings | changes, count):
-            returns.append(episode.discounted_return)
+            found.append(episode.discounted_return)
             progress.update(done := done + 1)
-        return {"x": x, **mean_and_error(returns)}
+        return {"x": x, **mean_and_error(found)}
 
     by_noise: dict[str, list[dict[str, Any]]] = {name: [] for name in planners}
     with Progress("Episode for the report's curves", total) as progress:

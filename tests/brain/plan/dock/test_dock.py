@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from brain.operator import Operator
+from brain.plan.belief import set_chances
 from brain.plan.dock.floor import Floor
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
@@ -113,3 +114,12 @@ def test_a_symmetric_arena_gets_its_dock_in_the_middle():
 def test_an_impossible_job_is_refused(given, complaint):
     with pytest.raises(UserError, match=complaint):
         DockTrial(settings_with(**given))
+
+
+def test_one_move_from_the_dock_it_does_not_dawdle_against_the_wall():
+    trial = DockTrial(settings_with(simulations=200))
+    locator = trial.locator
+    pose = locator.floor.pose_at(*np.array([1110.0, 565.0, math.pi]))
+    set_chances(locator.belief, 1.0 * (np.arange(len(locator.model.start)) == pose))
+    chosen = [ACTIONS[trial.planner.choose(locator.belief, 100, np.array([seed]))] for seed in range(10**9, 10**9 + 10)]
+    assert chosen.count("forward") >= 9
