@@ -30,6 +30,7 @@ STEP_COLUMNS = (
 EPISODE_COLUMNS = ("episode", "result", "steps", "bumps", "chance_docked", "miss_cm")
 RESULTS = ("right", "wrong", "gave_up", "declared")  # the last on a real robot, whose true place nobody measures
 SPEED_MM_S = 200.0
+PUT_DOWN = "Put the robot down anywhere in the arena."
 
 
 def commands_for(travel_mm: Any, settings: Settings) -> list[Command]:
@@ -58,6 +59,7 @@ class DockTrial(Trial):
         self.totals: Counter[str] = Counter()  # of each result, and of steps and bumps
         self.this_episode: Counter[str] = Counter()  # steps and bumps
         self.verdict = ""  # of this episode, once it is over
+        self.reward: float | None = None  # of the last step; unknown for a real robot's declaration
         self._planned: Command | None = None
         self._planning_ms: list[float] = []
 
@@ -65,9 +67,13 @@ class DockTrial(Trial):
     def done(self) -> int:
         return sum(self.totals[result] for result in RESULTS)
 
+    def begin_episode(self) -> None:
+        self.this_episode, self.verdict = Counter(), ""
+        self.locator.forget()
+
     def observe(self, reading: Reading) -> None:
         """A reading without a move repeats the last one's error, so the belief does not count it."""
-        self._range_cm(reading)
+        self.range_cm(reading)
 
     def plan(self) -> Command:
         if self.verdict:
@@ -80,29 +86,28 @@ class DockTrial(Trial):
         return self._planned
 
     def chore(self, command: Command) -> str:
-        return "Put the robot down anywhere in the arena." if command[0] == "reset" else ""
+        return PUT_DOWN if command[0] == "reset" else ""
 
     def learn(self, step: Step, by: str) -> Rows:
         if step.command[0] == "reset":
-            self.this_episode, self.verdict = Counter(), ""
-            self.locator.forget()
+            self.begin_episode()
             return {}
-        action, reading, range_cm = self.commands.index(step.command), step.reading, self._range_cm(step.reading)
+        action, reading, range_cm = self.commands.index(step.command), step.reading, self.range_cm(step.reading)
         self._planned = None
         for counts in (self.this_episode, self.totals):
             counts.update(steps=1, bumps=int(reading.bumped))
         if action == DECLARE:
             result = self._judge(step.truth)
-            reward = {"right": model.RIGHT_REWARD, "wrong": model.WRONG_REWARD}.get(result)
+            self.reward = {"right": model.RIGHT_REWARD, "wrong": model.WRONG_REWARD}.get(result)
         else:
             self.locator.moved(action, range_cm, reading.bumped)
             result = "gave_up" if self.this_episode["steps"] >= self.locator.model.horizon else ""
-            reward = model.BUMP_REWARD if reading.bumped else model.STEP_REWARD
+            self.reward = model.BUMP_REWARD if reading.bumped else model.STEP_REWARD
 
         episode, steps, chance = self.done + 1, self.this_episode["steps"], round(self.locator.chance_docked(), 4)
         x, y, heading = self.locator.likeliest_pose()
         believed = chance, round(x), round(y), round(math.degrees(heading))
-        row = [episode, steps, ACTIONS[action], by, reward, round(range_cm, 1), *believed]
+        row = [episode, steps, ACTIONS[action], by, self.reward, round(range_cm, 1), *believed]
         rows = {"steps.csv": [row + reading_cells(reading, step.truth)]}
         if result:
             self.totals[result] += 1
@@ -148,7 +153,7 @@ class DockTrial(Trial):
             return "declared"
         return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
 
-    def _range_cm(self, reading: Reading) -> float:
+    def range_cm(self, reading: Reading) -> float:
         return distance_cm(self.settings["sensor"] == "ultrasonic", reading)
 
     def _rng(self, name: str) -> Any:
