@@ -23,12 +23,13 @@ from tests.helpers import background, served
 from tests.rigs import Relay
 
 CLASSIC_SERVER = """
-import logging, rpyc.utils.server
+import logging, socket, rpyc.utils.server
 from robot.open import robot_settings
 from sim.ev3.brick import Brick
 logging.disable(logging.WARNING)
 brick = Brick(robot_settings({}))
 server = rpyc.utils.server.OneShotServer(rpyc.SlaveService, hostname="127.0.0.1")
+server.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 server._listen()
 print("127.0.0.1:%d" % server.port, flush=True)
 server.start()
@@ -37,7 +38,7 @@ server.start()
 
 @contextlib.contextmanager
 def classic_step(address: str) -> Iterator[Callable[[], None]]:
-    # TCP_NODELAY is not in the recipe. It is granted here so that only the recipe's shape is measured.
+    # The recipe lacks TCP_NODELAY, and then stalls for 40 ms at a time. Both ends get it, so that only the recipe's shape is measured.
     connection = rpyc.classic.connect_stream(rpyc.SocketStream.connect(*split_address(address), nodelay=True))
     motors, sensors = connection.modules["ev3dev2.motor"], connection.modules["ev3dev2.sensor.lego"]
     wheels = motors.LargeMotor("outB"), motors.LargeMotor("outC")

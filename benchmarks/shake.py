@@ -86,9 +86,8 @@ def main(program: Path | None = None) -> None:
             theirs = cost_of(sys.executable, program).cpu_s
             cost_of(sys.executable, "-c", ITS_Q_LOOP, program)
             their_rate = float(Path("rate").read_text(encoding="utf-8"))
-            print(
-                f"its own program: {theirs:.1f} s, {theirs / ours:.1f}x; {their_rate:,.0f} a second, {rate / their_rate:.0f}x"
-            )
+            print(f"its own program: {theirs:.1f} s, {theirs / ours:.1f}x ours")
+            print(f"its loop: {their_rate:,.0f} steps a second; ours is {rate / their_rate:.0f}x that")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from benchmarks.measure import resident_mb, scratch
 from hw.support.tables import Table
+from robot.keys import default_key_path, read_or_make_key
 from tests.rigs import Relay
 
 # Each step gets a battery voltage of its own, which marks its row in steps.csv.
@@ -55,15 +56,16 @@ class Verdict(NamedTuple):
 def soak(steps: int, faults: int, seed: int = 1) -> Verdict:
     """Works in the current folder."""
     rng, caused = random.Random(seed), collections.Counter[str]()
+    read_or_make_key(default_key_path())
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with Relay(f"127.0.0.1:{port}") as relay, contextlib.ExitStack() as stack:
+    with open("said", "ab") as said, Relay(f"127.0.0.1:{port}") as relay, contextlib.ExitStack() as stack:
 
         def start(name: str) -> subprocess.Popen[bytes]:
             new = ["--host", relay.address, "--steps", str(steps), "--out", "run", "--set", "report=false"]
             brain = ["-m", "brain.run", *(["--resume", "run"] if Path("run/settings.json").exists() else new)]
             words = brain if name == "brain" else ["-c", LEDGER_SERVER, "--emulate", "--port", str(port)]
-            process = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen([sys.executable, *words], stdout=subprocess.DEVNULL, stderr=said)
             stack.callback(process.wait)
             stack.callback(process.kill)
             return process
@@ -87,7 +89,7 @@ def soak(steps: int, faults: int, seed: int = 1) -> Verdict:
                 running[victim].wait()
                 running[victim] = start(victim)
         if running["brain"].wait():
-            raise RuntimeError("The run did not finish.")
+            raise RuntimeError("The run did not finish: " + Path("said").read_text(encoding="utf-8")[-1000:])
     memory = {name: (max(each[: len(each) // 2]), max(each[len(each) // 2 :])) for name, each in sizes.items()}
     return _audit(dict(caused), memory)
 

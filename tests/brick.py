@@ -12,7 +12,7 @@ from tests.helpers import ROOT
 PYTHON35 = shutil.which(os.environ.get("TANDEM_PYTHON35") or ROOT / ".python35/bin/python") or shutil.which("python3.5")
 
 needs_python35 = pytest.mark.skipif(
-    not PYTHON35 and not os.environ.get("CI"),
+    not PYTHON35 and not os.environ.get("TANDEM_NO_SKIPS"),
     reason="no Python 3.5 here, so the brick's code was not run on it (docs/development.md says how to get one)",
 )
 

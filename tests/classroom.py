@@ -32,7 +32,7 @@ def whats_missing():
 
 
 needs_classroom = pytest.mark.skipif(
-    bool(whats_missing()) and not os.environ.get("CI"),
+    bool(whats_missing()) and not os.environ.get("TANDEM_NO_SKIPS"),
     reason=f"no {whats_missing()} here, so nothing was deployed over ssh (.ci/run shows how to get them)",
 )
 

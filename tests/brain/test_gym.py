@@ -16,13 +16,14 @@ from tests.rigs import guard_for, rows_of, serving
     ("task", "backend"), [("avoid", "sim"), ("avoid", "ev3"), ("shake", "sim"), ("shake", "motoman")]
 )
 def test_each_task_passes_gymnasium_s_checker_on_each_backend(task, backend, served):
-    robot, short = (
-        {"backend": backend, "emulate": backend != "sim"},
-        {"max_steps_per_episode": 4} if task == "shake" else {},
-    )
-    with serving(guard_for(task=task, **robot)) if served else contextlib.nullcontext() as host:
-        with contextlib.closing(gymnasium.make(f"Tandem/{task.capitalize()}-v0", host=host, **robot, **short)) as env:
-            check_env(env.unwrapped, skip_render_check=True, skip_close_check=backend != "sim" or served)
+    robot = {"backend": backend, "emulate": backend != "sim"}
+    short = {"max_steps_per_episode": 20} if task == "shake" else {}
+    with (
+        serving(guard_for(task=task, **robot)) if served else contextlib.nullcontext() as host,
+        contextlib.closing(gymnasium.make(f"Tandem/{task.capitalize()}-v0", host=host, **robot, **short)) as env,
+    ):
+        # The close check opens a second environment, and these robots admit one driver.
+        check_env(env.unwrapped, skip_render_check=True, skip_close_check=backend != "sim" or served)
 
 
 def test_the_environment_is_the_task_that_brain_run_learns():

@@ -85,7 +85,7 @@ def test_a_full_disk_corrupts_nothing(unbroken, room):
     [
         {"learner": "dyna-q", "steps": 300, "memory": "action"},
         {"learner": "sarsa", "steps": 300},
-        {"learner": "cq-lambda", "steps": 300},
+        {"learner": "cq-lambda", "steps": 300, "stretch_steps": 20},
         {"task": "shake", "learner": "cq-lambda", "episodes": 12, "force_no_human_first_k_episodes": 1},
         {"task": "shake", "learner": "cq-bayes", "episodes": 120, "moves_per_plan": 0},
     ],

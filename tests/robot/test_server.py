@@ -161,9 +161,9 @@ def test_a_step_is_one_round_trip():
     with (
         serving(guard_for()) as address,
         Relay(address, lambda to_server, data: requests.append(to_server and b"beat" not in data)) as relay,
+        open_robot(robot_settings({}), relay.address) as robot,
     ):
-        with open_robot(robot_settings({}), relay.address) as robot:
-            requests.clear()
-            for _ in range(50):
-                robot.drive(-10, 10, 0.25)
-            assert requests.count(True) == 50
+        requests.clear()
+        for _ in range(50):
+            robot.drive(-10, 10, 0.25)
+        assert requests.count(True) == 50

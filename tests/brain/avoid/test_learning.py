@@ -38,3 +38,7 @@ def test_dyna_q_earns_twice_as_much_and_needs_a_fifth_of_the_steps(sensor):
 def test_a_state_has_the_name_of_what_was_sensed(memory, distance_cm, name):
     settings = run_settings({"memory": memory})
     assert rules.state_names(settings)[rules.state_of(rules.make_task(settings), True, distance_cm, 2, 3)] == name
+
+
+def test_the_scripted_expert_s_advice_helps():
+    assert rewards(60, learner="cq-lambda").sum() > 1.3 * rewards(60, learner="q-lambda").sum() > 0

@@ -22,7 +22,8 @@ KNOWN = (
 def test_names_and_choices_are_read_in_any_letter_case():
     values = resolve(KNOWN, {"Sensor": "ULTRASONIC", "NUM-STEPS": 20.0, "Rewards": {"HIT": -1}, "fast": "True"})
     assert values == {
-        "alpha": 0.1, "steps": 20, "sensor": "ultrasonic", "edges": [1.0], "rewards": {"hit": -1.0, "go": 1.0}, "fast": True
+        "alpha": 0.1, "steps": 20, "sensor": "ultrasonic", "edges": [1.0],
+        "rewards": {"hit": -1.0, "go": 1.0}, "fast": True
     }  # fmt: skip
 
 

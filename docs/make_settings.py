@@ -1,0 +1,71 @@
+"""Writes settings.md from the settings themselves: python -m docs.make_settings"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import brain.assist.settings
+import brain.avoid
+import brain.plan.dock
+import brain.plan.settings
+import brain.shake
+import brain.sweep.experiment
+import brain.teleop
+import brain.transfer.settings
+from brain.tasks import REPORT
+from brain.trial import LEARNER
+from hw.support.settings import SEED, Setting, allowed
+from robot.backends import BACKEND, EMULATE, TASK, known_settings
+
+PAGE = Path(__file__).with_name("settings.md")
+INTRODUCTION = """\
+# Settings
+
+Made by `python -m docs.make_settings`; edit the settings, not this page.
+
+Change one with `--set NAME=VALUE`, or several with `--config FILE`: a TOML file, or a run's `settings.json`. A value is
+TOML or a bare word, `--set rewards.bump=-10` changes one key of a table, and letter case does not matter. Options beat
+`--set`, which beats the file. A served robot's settings are given to `robot.serve`. A setting is described where it
+first appears; later sections list it again only if its default differs.
+"""
+
+
+def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
+    return [
+        ("Every run", (BACKEND, EMULATE, TASK, LEARNER, SEED, REPORT), {}),
+        ("Task `avoid`", brain.avoid.SETTINGS, brain.avoid.DEFAULTS),
+        ("The rover and its simulator", known_settings("rover"), {}),
+        ("Task `shake`", (LEARNER, *brain.shake.SETTINGS), brain.shake.DEFAULTS),
+        ("The arm, its emulator and the bag", known_settings("arm"), {}),
+        ("`brain.sweep`", brain.sweep.experiment.SETTINGS, {}),
+        ("`brain.teleop`", brain.teleop.SETTINGS, {}),
+        ("`brain.assist`", brain.assist.settings.SETTINGS, {}),
+        ("`brain.plan`", brain.plan.settings.SETTINGS, {}),
+        ("Task `dock`", (LEARNER, *brain.plan.dock.SETTINGS), brain.plan.dock.DEFAULTS),
+        ("`brain.transfer`", brain.transfer.settings.SETTINGS, {}),
+    ]
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    described: dict[tuple[str, str], Any] = {}
+    for title, settings, defaults in sections():
+        lines += [f"## {title}\n", "| Name | Default | Allowed | Meaning |", "|---|---|---|---|"]
+        for setting in settings:
+            default, key = defaults.get(setting.name, setting.default), (setting.name, setting.help)
+            shown = "" if default is None else f"`{json.dumps(default)}`"
+            alias = f" Also called `{setting.published_name}`." * bool(setting.published_name)
+            if key not in described:
+                described[key] = default
+                lines.append(f"| `{setting.name}` | {shown} | {allowed(setting)} | {setting.help}{alias} |")
+            elif described[key] != default:
+                lines.append(f"| `{setting.name}` | {shown} | | As above. |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8", newline="\n")

@@ -1,0 +1,74 @@
+"""The docs' commands and examples, run as written."""
+
+import contextlib
+import functools
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from docs import make_settings
+from tests.helpers import ROOT, background, command
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
+    )
+
+
+@functools.cache
+def help_of(module):
+    done = command(module, "--help", cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pages_with("sh")
+def test_the_commands_run(page):
+    for text in blocks(page, "toml"):
+        if named := re.match(r"# (\S+\.toml)\n", text):
+            Path(named[1]).write_text(text, encoding="utf-8")
+    with contextlib.ExitStack() as servers:
+        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+            program, *words = shlex.split(line, comments=True)
+            if program == "make":  # these started this very test
+                assert f"\n{words[0]}:" in (ROOT / "Makefile").read_text(encoding="utf-8")
+            elif words[1] == "robot.serve":
+                assert "listening" in servers.enter_context(background(sys.executable, *words)).stdout.readline()
+            else:
+                typed = line.replace("python", shlex.quote(sys.executable), 1)
+                done = subprocess.run(
+                    typed, shell=True, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+                )
+                assert done.returncode == 0, f"{line}\n{done.stderr}"
+
+
+@pages_with("python")
+def test_the_examples_run(page):
+    for number, text in enumerate(blocks(page, "python")):
+        Path(f"example{number}.py").write_text(text, encoding="utf-8")
+        done = command(f"example{number}")
+        assert done.returncode == 0, done.stderr
+
+
+def test_every_option_and_link_exists():
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        for module, rest in re.findall(r"python -m ((?:brain|robot|hw|sim|deploy)[\w.]*\w|deploy)([^`#\n]*)", text):
+            assert [word for word in re.findall(r" (--[a-z-]+)", rest) if word not in help_of(module)] == [], page
+        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_settings_page_is_up_to_date():
+    assert make_settings.PAGE.read_text(encoding="utf-8") == make_settings.page()
