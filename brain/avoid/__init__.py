@@ -66,7 +66,7 @@ SETTINGS = (
     Setting("speed_mm_s", 320.0, "Wheel speed when going forward.", 10, 2000),
     Setting("step_s", 0.25, "How long one action lasts.", 0.02, MAX_DRIVE_S),
     Setting("epsilon_decay", 0.9976, "Each step multiplies the chance of a random action by this.", 0, 1),
-    Setting("stretch_steps", 25, "cq-lambda judges how it is doing by stretches of this many steps.", 1, 100_000),
+    Setting("stretch_steps", 50, "cq-lambda judges how it is doing by stretches of this many steps.", 1, 100_000),
     _expert(
         "expert_near",
         "near an obstacle",
@@ -81,7 +81,12 @@ SETTINGS = (
     *dyna.SETTINGS,
     *coach.SETTINGS,
 )
-DEFAULTS = {"success_reward_threshold_R": 5.0, "performance_window_N": 4, "max_human_interventions_per_run": 10}
+DEFAULTS = {
+    "success_reward_threshold_R": 25.0,
+    "performance_window_N": 4,
+    "max_human_interventions_per_run": 30,
+    "alpha_sa_multiplier": 1.0,  # with frequent rewards, learning faster only adds noise
+}
 LEARNERS = learners.LEARNERS
 
 

@@ -64,9 +64,8 @@ class AvoidTrial(Trial):
         self.now = [NOTHING, NOTHING, 0, NOTHING]
         self.coach, self._factors = advised.coach_for(settings, settings["seed"]), advised.advice_factors(settings)
         self.lists = (self.agent, self.score, self.now, self.coach)
-        self.columns = {"steps.csv": STEP_COLUMNS}
-        if self.learner.takes_advice:
-            self.columns["advice.csv"] = ("step", "advisor", "seconds", "outcome", *advised.topics_of(settings))
+        advice = {"advice.csv": ("step", "advisor", "seconds", "outcome", *advised.topics_of(settings))}
+        self.columns = {"steps.csv": STEP_COLUMNS, **(advice if self.learner.takes_advice else {})}
 
     @property
     def done(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
@@ -68,7 +69,7 @@ class Page:
         canvas.draw()
         png = io.BytesIO()
         pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        pixels.save(png, "PNG", compress_level=2, dpi=(POSTER_DPI, POSTER_DPI))
+        pixels.save(png, "PNG", compress_type=zlib.Z_RLE, dpi=(POSTER_DPI, POSTER_DPI))
         write_atomically(self.folder / f"{name}.png", png.getvalue())
         source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
         self._parts.append(

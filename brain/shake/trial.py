@@ -137,7 +137,8 @@ class ShakeTrial(Trial):
         return {file: [self._first_cells + decode(self._files[file], row) for row in numbers]}
 
     def _best_moves(self) -> list[str]:
-        rows, state, names = self.table().rows, CENTRE, []
+        rows, state = self.table().rows, CENTRE
+        names: list[str] = []
         while len(names) < 4 and q_table.best_in(rows[state]):
             action = q_table.best_in(rows[state])[0]
             names.append(self.actions[action])

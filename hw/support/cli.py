@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -81,8 +83,8 @@ def _beside(path: str, value: Any) -> Any:
 
 def run_command(main: Callable[[], int | None]) -> NoReturn:
     """Runs a command's `main`, turning what a user can cause into one line and an exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.version_info >= (3, 7):  # noqa: UP036 (the brick has 3.5)
-        sys.stdout.reconfigure(errors="replace")
+    if sys.version_info >= (3, 7):  # noqa: UP036 (the brick has 3.5)
+        _prepare_laptop()
     # A polite kill, or a closed terminal (unless under nohup), ends a command as Ctrl-C does: stopped and saved.
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(ending) == signal.SIG_DFL:
@@ -104,6 +106,16 @@ def run_command(main: Callable[[], int | None]) -> NoReturn:
         say("Interrupted.")
         status = 130
     sys.exit(status)
+
+
+def _prepare_laptop() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    # Importing numba and matplotlib makes a million lasting objects, which the collector would scan over and over.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Our matrices are small, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def say(text: str) -> None:

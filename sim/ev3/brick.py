@@ -22,13 +22,13 @@ class FastClock:
     """Time that passes only while someone sleeps, and then at once."""
 
     def __init__(self) -> None:
-        self._now = 0.0
+        self.now = 0.0
 
     def monotonic(self) -> float:
-        return self._now
+        return self.now
 
     def sleep(self, seconds: float) -> None:
-        self._now += seconds
+        self.now += seconds
 
 
 class Brick:
@@ -62,6 +62,12 @@ class Brick:
 
     def reset(self, seed: int) -> None:
         self.world = rover_world.make_world(self._settings, seed)
+        # So that a seed gives the same run whatever came before, down to the rounding of times and counts.
+        if isinstance(self.clock, FastClock):
+            self.clock.now = 0.0
+        for motor in (self.left, self.right):
+            motor.halt()
+            motor.counts = 0.0
         self._moved_until = self.clock.monotonic()
         self._ranged_at = self._moved_until - 1.0
         self._at_rest = True

@@ -29,6 +29,7 @@ class Sysfs:
         self.plugged: dict[str, SysfsDevice] = {}
         self._root = tempfile.TemporaryDirectory(prefix="tandem-sysfs-")
         self._plug_ins = 0
+        self.silent_pipe = list(os.pipe())
         self._replaced = ev3dev2.Device.DEVICE_ROOT_PATH, ev3dev2.Device._attribute_file_open
         ev3dev2.Device.DEVICE_ROOT_PATH = self._root.name
         ev3dev2.Device._attribute_file_open = lambda found, name: _Attribute(self, os.path.basename(found._path), name)
@@ -54,6 +55,8 @@ class Sysfs:
     def close(self) -> None:
         ev3dev2.Device.DEVICE_ROOT_PATH, ev3dev2.Device._attribute_file_open = self._replaced
         self._root.cleanup()
+        while self.silent_pipe:
+            os.close(self.silent_pipe.pop())
 
 
 class _Attribute:
@@ -73,6 +76,10 @@ class _Attribute:
         with self._sysfs.lock:
             now = self._sysfs.catch_up()
             self._device().write(self._name, data.decode(), now)
+
+    def fileno(self) -> int:
+        """For a motor's `wait`. Unlike the kernel's files this one never signals, so a wait polls every 0.1 s."""
+        return self._sysfs.silent_pipe[0]
 
     def seek(self, offset: int) -> None:
         pass

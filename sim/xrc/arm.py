@@ -13,7 +13,6 @@ from hw.motoman.controller import Controller
 from hw.motoman.line import Line, LineFormat, SerialLine
 from hw.motoman.scale import SerialScale
 from hw.support.settings import Settings
-from sim.bag import make_bag
 from sim.rules import lists_in, restore_lists
 from sim.xrc.cell import Cell
 from sim.xrc.wire import Clock, Wire
@@ -52,15 +51,19 @@ class EmulatedArm(MotomanArm):
     """`connect` makes the driver's line from a wire. A wire is a line itself, and faster without the sockets."""
 
     def __init__(self, settings: Settings, connect: Callable[[Wire], Line] = SocketLine) -> None:
-        self.cell = cell = Cell(settings, Clock(settings["real_time"]))
-        scale = SerialScale(connect(cell.scale_wire), settings["scale_protocol"])
-        super().__init__(cell.settings, Controller(connect(cell.controller_wire), settings), scale)
-        self._truth: tuple[float, ...] = ()
+        self._connect = connect
+        self._build(settings)
 
     def reset(self, seed: int) -> None:
-        super().reset(seed)
-        self.cell.table.bag = make_bag(self.settings, seed)
-        self.cell.table.refill()
+        """A whole new cell, so that a seed gives the same run whatever came before."""
+        self.close()
+        self._build({**self.settings, "seed": seed})
+
+    def _build(self, settings: Settings) -> None:
+        self.cell = cell = Cell(settings, Clock(settings["real_time"]))
+        scale = SerialScale(self._connect(cell.scale_wire), settings["scale_protocol"])
+        super().__init__(cell.settings, Controller(self._connect(cell.controller_wire), settings), scale)
+        self._truth: tuple[float, ...] = ()
 
     def refill(self) -> ArmReading:
         self.cell.clock.wait_until(self.cell.cleared_at)
