@@ -1,4 +1,4 @@
-"""Every figure in docs/assist.md. About 20 minutes of CPU time in all."""
+"""Every figure in docs/assist.md. About 25 minutes of CPU time in all."""
 
 from __future__ import annotations
 
@@ -26,16 +26,18 @@ TRAINING_SEEDS = (1, 2, 3)
 SCORING = {"seed": 2027, "episodes": 1000}  # not a seed that was used for tuning
 
 
+def made(folder: Path, *words: object) -> Path:
+    """Runs a command of `brain.assist` into `folder`, unless that is already there."""
+    if not folder.exists():
+        before = sum(os.times()[2:4])
+        command = [sys.executable, "-m", "brain.assist", *map(str, words), "--out", str(folder), "--json"]
+        steps = json.loads(subprocess.check_output(command))["steps"]
+        print(f"{folder.name}: {steps:,} steps, {sum(os.times()[2:4]) - before:.0f} CPU s in all", flush=True)
+    return folder
+
+
 def trainings(world: str, keep: Path) -> list[Path]:
-    """Trains with the defaults, through the command, unless `keep` already holds that training."""
-    folders = [keep / f"{world}-{seed}" for seed in TRAINING_SEEDS]
-    for seed, folder in zip(TRAINING_SEEDS, folders):
-        if not folder.exists():
-            before = sum(os.times()[2:4])
-            words = "train", "--world", world, "--seed", str(seed), "--out", str(folder), "--json"
-            steps = json.loads(subprocess.check_output([sys.executable, "-m", "brain.assist", *words]))["steps"]
-            print(f"{folder.name}: {steps:,} steps, {sum(os.times()[2:4]) - before:.0f} CPU s in all", flush=True)
-    return folders
+    return [made(keep / f"{world}-{seed}", "train", "--world", world, "--seed", seed) for seed in TRAINING_SEEDS]
 
 
 def compare(folders: list[Path], figures: str, controls: bool = True, **given: Any) -> None:
@@ -62,6 +64,15 @@ def lander(keep: Path) -> None:
     folders = trainings("lander", keep)
     for pilot in ("laggy", "noisy", "clean", "delayed"):
         compare(folders, "success crash timeout missed intervention", pilot in ("laggy", "noisy"), pilot=pilot)
+
+
+def clone(keep: Path) -> None:
+    """A pilot unlike those of training, with the usual assistant and with one trained for it."""
+    recording = made(keep / "recording", "record", "--pilot", "keys", "--episodes", 40, "--seed", 3)
+    pilot = made(keep / "clone", "clone", recording, "--seed", 1)
+    usual = made(keep / "lander-1", "train", "--seed", 1)
+    own = made(keep / "for-the-clone", "train", "--pilot", pilot, "--seed", 1)
+    compare([usual, own], "success crash timeout intervention", False, pilot=str(pilot))
 
 
 def arm(keep: Path) -> None:
@@ -123,7 +134,7 @@ def _rate(train: Callable[[], int]) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, lander, arm, rover)}
+    parts = {part.__name__: part for part in (speed, lander, clone, arm, rover)}
     parser = argparse.ArgumentParser("python -m benchmarks.assist", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
     parser.add_argument("--keep", metavar="DIR", help="Keep the trainings here, and reuse those that are there.")

@@ -49,7 +49,7 @@ def main() -> None:
         if args.assist is not None:
             from brain.assist.teleop import open_filter
 
-            assistant = open_filter(args.assist or None, settings)
+            assistant = open_filter(args.assist)
         robot.reset(settings["seed"])
         # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
         own = pick(settings, SETTINGS)

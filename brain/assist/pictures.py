@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ _TRAIL_STEPS = 400
 _MOON, _SPACE = (176, 182, 208), (8, 11, 28)
 
 
-class Picture:
+class Picture(ABC):
     """`stick_layout` has a row for each of the pad's x, y, x2 and y2, and a column for each of the world's axes."""
 
     stick_layout: Array
@@ -36,8 +37,8 @@ class Picture:
     def see(self, action: Array) -> None:
         self.action, self.trail = action, [*self.trail[-_TRAIL_STEPS:], self.world.sensed[0].copy()]
 
-    def draw(self, surface: Surface) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def draw(self, surface: Surface) -> None: ...
 
 
 class LanderPicture(Picture):
@@ -59,7 +60,7 @@ class LanderPicture(Picture):
             foot = self._pixel((np.clip(x_m, 0.05, lander.WIDTH_M - 0.05), lander.PAD_HEIGHT_M))
             pygame.draw.line(sky, paint.WHITE, foot, foot - (0, 46), 2)
             pygame.draw.polygon(sky, paint.SUN, [foot - (0, 46), foot - (side * 24, 38), foot - (0, 30)])
-        paint.line(sky, paint.EDGE, [tuple(self._pixel(lander.place_m(sensed))) for sensed in self.trail])
+        paint.line(sky, paint.EDGE, [(x, y) for x, y in map(self._pixel, map(lander.place_m, self.trail))])
         self._draw_lander(sky)
 
     def _draw_lander(self, sky: Surface) -> None:
@@ -128,8 +129,9 @@ class RoverPicture(Picture):
     hint = "Drive for half a minute without hitting anything."
 
     def begin(self) -> None:
+        super().begin()
         self._arena = ArenaPanel(self.world.settings)
-        self.see(None)
+        self.see(self.action)
 
     def see(self, action: Array) -> None:
         self._arena.see(Step((), self.world.reading(0), self.world.pose(0)), self.world.step_s)
@@ -138,4 +140,9 @@ class RoverPicture(Picture):
         self._arena.draw(surface)
 
 
-PICTURES = {"lander": LanderPicture, "reach": ArmPicture, "reach2": ArmPicture, "rover": RoverPicture}
+PICTURES: dict[str, type[Picture]] = {
+    "lander": LanderPicture,
+    "reach": ArmPicture,
+    "reach2": ArmPicture,
+    "rover": RoverPicture,
+}

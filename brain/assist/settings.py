@@ -60,7 +60,9 @@ PILOT = Setting(
 )
 EPISODES = Setting("episodes", 200, "Episodes to score, record or play.", 1, 100_000)
 TRAINING_STEPS = Setting("training_steps", 28_000_000, "How long the assistant trains.", 1, 10**10)
-ASSISTANT = Setting("assistant", "", "A folder that 'train' wrote. Without it, the assistant that ships is used.")
+ASSISTANT = Setting(
+    "assistant", "", "A folder that 'train' wrote, to use or to train further. Else the one that ships is used."
+)
 
 SETTINGS = (
     WORLD,

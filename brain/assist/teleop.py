@@ -11,13 +11,14 @@ from brain.assist.store import load_assistant
 from brain.assist.worlds.rover_controls import SENSES, STEP_S, blend, feel, sticks_of, wheels_of
 from brain.neural.network import Policy
 from hw.rover import Reading
-from hw.support.settings import Settings
 
 _FORGET_AFTER_S = 0.5  # a robot that stood this long may have been moved
 
 
 class WheelFilter:
     """Corrects wheel speeds. The assistant thinks ten times a second, as in training; the stick passes at once."""
+
+    _due_in_s: float
 
     def __init__(self, assistant: Policy) -> None:
         self._assistant, self._called_at = assistant, time.monotonic()
@@ -45,5 +46,5 @@ class WheelFilter:
         self._sensed, self._memory, self._due_in_s = np.zeros((1, len(SENSES))), Memory(1, 2), 0.0
 
 
-def open_filter(folder: str | None, settings: Settings) -> WheelFilter:
+def open_filter(folder: str | None) -> WheelFilter:
     return WheelFilter(load_assistant("rover", folder))

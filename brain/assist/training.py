@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.assist.cockpit import crewed
+from brain.assist.store import load_assistant
 from brain.assist.worlds.base import CRASH, RUNNING
 from brain.neural.network import Array
 from brain.neural.ppo import Trainer
@@ -53,7 +54,7 @@ class Practice:
         if over.any():
             finished = np.flatnonzero(over)
             self._episodes += len(finished)
-            self._crashes += np.count_nonzero(step.outcomes == CRASH)
+            self._crashes += (step.outcomes == CRASH).sum()
             self._cost += self._running_costs[finished].sum()
             self._running_costs[finished] = 0
             cockpit.restart(finished)
@@ -88,7 +89,8 @@ class Training:
         for _ in range(self._updates_per_round * settings["ppo_rollout"]):
             practice.step(np.zeros((settings["ppo_worlds"], practice.action_size)))
         self.cost_alone = practice.tally()[0]
-        self.trainer = Trainer(practice, settings, settings["seed"], settings["training_steps"])
+        start = load_assistant(settings["world"], settings["assistant"]) if settings["assistant"] else None
+        self.trainer = Trainer(practice, settings, settings["seed"], settings["training_steps"], start)
         self.multiplier = settings["start_multiplier"]
         self.rounds: list[Round] = []
 

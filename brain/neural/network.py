@@ -100,9 +100,10 @@ def save_arrays(path: FilePath, arrays: Mapping[str, Array]) -> None:
 def load_arrays(path: FilePath) -> dict[str, Array]:
     """The arrays of an .npz file. Nothing in it is unpickled."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARCHIVE_BYTES:
+        with zipfile.ZipFile(path) as packed:
+            if sum(member.file_size for member in packed.infolist()) > MAX_ARCHIVE_BYTES:
                 raise UserError(f"{path} unpacks to more than the limit of {MAX_ARCHIVE_BYTES / 1e6:g} MB.")
+        with np.load(path, allow_pickle=False) as archive:
             return dict(archive)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from gymnasium.envs.box2d.lunar_lander import LunarLander
 
@@ -19,7 +21,7 @@ class Box2DLander(Lander):
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         super().__init__(settings, count, rng)
-        self.games = [LunarLander(continuous=True) for _ in range(count)]
+        self.games: list[Any] = [LunarLander(continuous=True) for _ in range(count)]
         self._outcomes = np.full(count, RUNNING)
         self._steps_down = np.zeros(count, int)
         self._stood = np.zeros(count, bool)

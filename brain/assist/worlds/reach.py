@@ -89,9 +89,10 @@ class Reach(World):
         self.goal[which] = np.divide(given_mm, 1000) if given_mm else self._random_goals(len(which))
 
     def _random_goals(self, count: int) -> Array:
+        low, high = np.divide(GOAL_BOX_MM, 1000)
         goals = np.tile(self._start, (count, 1))
         while (near := lengths(goals - self._start) < _CLEARANCE_M).any():
-            goals[near] = self.rng.uniform(*np.divide(GOAL_BOX_MM, 1000), (near.sum(), 3))
+            goals[near] = self.rng.uniform(low, high, (near.sum(), 3))
         return goals
 
 

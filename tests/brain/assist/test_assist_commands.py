@@ -2,10 +2,12 @@ import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from brain.assist.__main__ import main
 from brain.assist.settings import resolve_for_world
+from brain.assist.store import load_assistant
 from brain.assist.training import Training, next_multiplier
 from hw.support.errors import UserError
 from tests.helpers import command, refusal_of
@@ -47,6 +49,8 @@ def test_record_clone_train_and_score(assist):
         ("scores", "amplified"),
     ):
         assert words in Path(folder, "report.html").read_text(encoding="utf-8")
+    further = Training(resolve_for_world({"world": "reach", "seed": 1, "ppo_worlds": 4, "assistant": "helper"}))
+    assert np.array_equal(further.trainer.policy.layers[0][0], load_assistant("reach", "helper").layers[0][0])
     with pytest.raises(UserError, match="trained for the world reach"):
         assist("eval --world rover --assistant helper")
     with pytest.raises(UserError, match="cloned in another world"):
