@@ -77,7 +77,7 @@ def real(scratch: Path, traces: Path) -> None:
             judged = measures[summary["chosen"]], measures.get("style", {})
             after = [each.get(key, np.nan) for each in judged for key in ("spectral_gap_db", "content_correlation")]
             figures.append([measures["none"]["spectral_gap_db"], *after])
-        cells = [f"{mean:.2f} ± {half:.2f}" for mean, half in zip(*mean_interval(figures))]
+        cells = ["-" if np.isnan(mean) else f"{mean:.2f} ± {half:.2f}" for mean, half in zip(*mean_interval(figures))]
         rows.append([name, ",".join(summary["chosen"] for summary in runs), *cells])
     print(text_table(rows))
 

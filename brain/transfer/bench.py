@@ -9,15 +9,14 @@ import numpy as np
 from brain.report.stats import mean_interval
 from brain.transfer import translators
 from brain.transfer.cutting.world import CuttingWorld
-from brain.transfer.gap import is_gap
-from brain.transfer.pipeline import NONE, hold_contest, retrain, stream
+from brain.transfer.pipeline import NONE, hold_contest, is_mendable, retrain, stream
 from brain.transfer.signals import hold_out
 from brain.transfer.world import new_seed, open_world
 from hw.support.cli import say
 from hw.support.settings import Settings
 
 ORACLE, CHOSEN = "oracle", "chosen"
-_CLEAR_GAP = 0.02  # of the oracle's return; a share of anything less would mostly be noise
+_CLEAR_GAP = 0.01  # of the oracle's return; a share of anything less would mostly be noise
 
 
 def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
@@ -41,7 +40,7 @@ def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
     scores = {name: world.score(policy, episodes_seed) for name, policy in policies.items()}
     if "median" in methods:
         scores["median"] = world.score(world.expert, episodes_seed, median=True)
-    chosen = contest.winner() if is_gap(examples) else NONE
+    chosen = contest.winner() if is_mendable(world, examples) else NONE
     return {"chosen": chosen, "scores": {**scores, CHOSEN: scores[chosen]}, "measures": contest.measures}
 
 

@@ -17,7 +17,8 @@ from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.gap import curves, summarise_gap
 from brain.transfer.logs import Logs
 from brain.transfer.settings import ROVER_SETTINGS, SETTINGS
-from brain.transfer.world import open_world
+from brain.transfer.signals import Examples
+from brain.transfer.world import World, open_world
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import Settings, pick
@@ -31,7 +32,7 @@ def gap(settings: Settings, args: Namespace) -> Result:
     examples = world.examples(logs, pipeline.stream(settings["seed"], "examples"))
     folder = _new_folder(settings, args)
     write_json(folder / "curves.json", curves(examples, {}))
-    return _conclude(folder, settings, args, {**_about(logs), **summarise_gap(examples)})
+    return _conclude(folder, settings, args, _comparison(world, logs, examples))
 
 
 def adapt(settings: Settings, args: Namespace) -> Result:
@@ -51,7 +52,7 @@ def adapt(settings: Settings, args: Namespace) -> Result:
     else:
         write_json(folder / "curves.json", curves(examples, {}))
     results = {"chosen": chosen, "measures": contest.measures if contest else {}}
-    return _conclude(folder, settings, args, {**_about(logs), **summarise_gap(examples), **results})
+    return _conclude(folder, settings, args, {**_comparison(world, logs, examples), **results})
 
 
 def bench(settings: Settings, args: Namespace) -> Result:
@@ -70,8 +71,9 @@ def record(settings: Settings, args: Namespace) -> Result:
     return _conclude(folder, settings, args, {"reality": settings["reality"], **counts})
 
 
-def _about(logs: Logs) -> dict[str, Any]:
-    return {"minutes": logs.minutes, "rate_hz": logs.rate_hz, "notes": list(logs.notes)}
+def _comparison(world: World, logs: Logs, examples: Examples) -> dict[str, Any]:
+    about = {"minutes": logs.minutes, "rate_hz": logs.rate_hz, "notes": list(logs.notes)}
+    return {**about, **summarise_gap(examples), "other_dynamics": world.other_dynamics(examples)}
 
 
 def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path:

@@ -26,10 +26,6 @@ def findings(examples: Examples) -> list[str]:
     ]
 
 
-def is_gap(examples: Examples) -> bool:
-    return bool(findings(examples))
-
-
 def summarise_gap(examples: Examples) -> dict[str, Any]:
     sensors, simulated, real, _ = examples
     (mean, spread), (real_mean, real_spread) = moments(simulated), moments(real)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from brain.transfer import measures, translators
-from brain.transfer.gap import is_gap
+from brain.transfer.gap import findings
 from brain.transfer.logs import Logs
 from brain.transfer.signals import Examples, Traces, hold_out
 from brain.transfer.translators import TRANSLATORS, Translator
@@ -48,7 +48,7 @@ class Contest(NamedTuple):
 
 class Adaptation(NamedTuple):
     examples: Examples
-    contest: Contest | None  # None if there is no gap to close
+    contest: Contest | None  # None if there is no gap that a translator could close
     chosen: str
     policy: Any
 
@@ -56,7 +56,7 @@ class Adaptation(NamedTuple):
 def adapt(world: World, logs: Logs) -> Adaptation:
     seed, source = world.settings["seed"], world.idealised()
     examples = world.examples(logs, stream(seed, "examples"))
-    if not is_gap(examples):
+    if not is_mendable(world, examples):
         return Adaptation(examples, None, NONE, world.expert)
     contest = hold_contest(source, examples if source is world else source.examples(logs, stream(seed, "examples")))
     chosen = contest.winner()
@@ -65,6 +65,10 @@ def adapt(world: World, logs: Logs) -> Adaptation:
     lessons = source.lessons(stream(seed, "lessons"))
     policy = retrain(source, lessons, contest.translators[chosen], logs.channels)
     return Adaptation(examples, contest, chosen, policy)
+
+
+def is_mendable(world: World, examples: Examples) -> bool:
+    return bool(findings(examples)) and not world.other_dynamics(examples)
 
 
 def hold_contest(world: World, examples: Examples) -> Contest:

@@ -28,9 +28,9 @@ REALITY = Setting(
 SHORTCUTS = (
     WORLD,
     SEED,
-    POLICY,
+    POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator."),
     REALITY,
-    Setting("methods", list(METHODS), "What adapt chooses from, and what bench scores.", choices=METHODS),
+    Setting("methods", list(METHODS), "What adapt and bench try, such as noise,style.", choices=METHODS),
     Setting("minutes", 5.0, "bench and record: how long the stand-in for reality is logged.", 0.5, 60),
     Setting("trainings", 5, "bench: independent repeats, each with logs of its own.", 1, 100),
     Setting("episodes", 50, "bench: episodes on which each policy is scored.", 1, 1000),

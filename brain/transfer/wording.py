@@ -39,6 +39,9 @@ def _comparison(summary: Summary) -> list[str | Table]:
 
 
 def _gap(summary: Summary) -> list[str | Table]:
+    if summary["other_dynamics"]:
+        advice = "It moves differently, and translating its readings would make a policy worse."
+        return [*_comparison(summary), f"{summary['other_dynamics']} {advice}"]
     if not summary["gap"]:
         return [*_comparison(summary), "No useful gap found: the logs read like the simulator."]
     advice = "adapt can mend how sensors read, but not how the robot moves. Another room or job also shows as a gap."
@@ -48,7 +51,7 @@ def _gap(summary: Summary) -> list[str | Table]:
 def _adapt(summary: Summary) -> list[str | Table]:
     measures, chosen = summary["measures"], summary["chosen"]
     if not measures:
-        return [*_gap(summary), "No translator is needed, so the policy is saved unchanged."]
+        return [*_gap(summary), "No translator helps here, so the policy is saved unchanged."]
     names = sorted(measures, key=lambda name: measures[name]["mismatch_db"])
     table = [["on held-out logs", *map(_label, _MEASURES)]]
     table += [[name, *(f"{measures[name][figure]:.2f}" for figure in _MEASURES)] for name in names]
@@ -78,7 +81,7 @@ def _bench(summary: Summary) -> list[str | Table]:
         table.append([method, share, *cells])
     opening = (
         f"Sim-to-sim, against the stand-in '{summary['reality']}': {summary['trainings']} trainings, each from "
-        f"{summary['minutes']:g} minutes of logs and scored on {summary['episodes']} episodes, with 95% intervals."
+        f"{summary['minutes']:g} min of logs and scored on {summary['episodes']} episodes, with 95% intervals."
     )
     closing = [f"adapt would choose: {', '.join(summary['chosen'])}."]
     if closed[NONE] is None:

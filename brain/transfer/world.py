@@ -37,6 +37,10 @@ class World(ABC):
     def examples(self, logs: Logs, rng: Generator) -> Examples:
         """The logs, beside simulated traces of a robot that behaves as much like the logged one as can be told."""
 
+    def other_dynamics(self, examples: Examples) -> str:
+        """A sentence if the logs show a robot that moves differently, which a translator would take for sensing."""
+        return ""
+
     @abstractmethod
     def lessons(self, rng: Generator) -> Lessons: ...
 

@@ -16,7 +16,7 @@ from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, SENSED, Cuts, Epi
 from brain.transfer.cutting.realities import RANDOMISED, REALITIES, SIMULATOR, Rig
 from brain.transfer.cutting.replay import twins
 from brain.transfer.logs import Logs, files_in, read_columns
-from brain.transfer.signals import Examples, Sensors, Traces
+from brain.transfer.signals import Examples, Sensors, Traces, moments
 from brain.transfer.translators import Translator
 from brain.transfer.world import Lessons, World, new_seed
 from hw.support.errors import UserError
@@ -31,6 +31,7 @@ SENSORS = Sensors(
     rate_hz=plant.RATE_HZ,
 )
 _EXPLORING_SPREAD, _EXPLORING_MEMORY = 0.4, 0.97
+_FEED_TOLERANCE = 0.15
 _ROWS_PER_LESSON = 256  # a fixed number of rows lets every cloning use the same compiled code
 _DAGGER_EXPERT_SHARES = (1.0, 0.5, 0.0)
 _DAGGER_NOISE_STEPS = 600
@@ -61,6 +62,14 @@ class CuttingWorld(World):
             return Examples(sensors, twins(logs, rng), logs.traces, aligned=True)
         simulated = [trace[:, logs.channels] for trace in self.lessons(rng).traces]
         return Examples(sensors, simulated, logs.traces).slowed_to(logs.rate_hz)
+
+    def other_dynamics(self, examples: Examples) -> str:
+        if not examples.aligned:
+            return ""
+        real, simulated = (moments(traces)[0][0] for traces in (examples.real, examples.simulated))
+        if abs(real - simulated) <= _FEED_TOLERANCE * simulated:
+            return ""
+        return f"For the same actions this robot feeds at {real:.3g} mm/s, and the simulator at {simulated:.3g}."
 
     def lessons(self, rng: Generator) -> Lessons:
         return self._lessons_of(self.explore(SIMULATOR, self.settings["lesson_episodes"], self.expert.mean, rng))

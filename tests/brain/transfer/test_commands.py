@@ -45,10 +45,10 @@ def test_a_runs_logs_become_a_table_that_collides_less_in_brain_run():
     summary_of("brain.run", "--config", "new/settings.json", "--policy", "new", "--steps", 1, "--set", "report=false")
 
 
-@pytest.mark.parametrize("name", ["avoid", "cutting"])
-def test_without_a_gap_the_policy_is_kept(name):
+@pytest.mark.parametrize(("name", "reality"), [("avoid", "none"), ("cutting", "none"), ("cutting", "both")])
+def test_the_policy_is_kept_without_a_gap_and_for_a_robot_that_moves_differently(name, reality):
     Path("table.csv").write_text(TABLE, encoding="utf-8")
-    given = {"world": name, "reality": "none", "minutes": 2, "seed": 1, "policy": "table.csv" * (name == "avoid")}
+    given = {"world": name, "reality": reality, "minutes": 1, "seed": 1, "policy": "table.csv" * (name == "avoid")}
     world = open_world(transfer_settings(given)).idealised()
     adaptation = pipeline.adapt(world, world.record(np.random.default_rng(0)))
     assert adaptation.chosen == "none" and adaptation.policy is world.expert
@@ -60,6 +60,15 @@ def test_recorded_cuts_become_a_policy_that_earns_more_in_the_stand_in():
     world = open_world(transfer_settings(given))
     world.save(pipeline.adapt(world, world.read(["cuts"], [])).policy, Path())
     assert world.score(load_policy("policy.npz"), 0)["return"] > world.score(world.expert, 0)["return"] + 0.3
+
+
+def test_with_hide_echo_the_new_policy_ignores_its_own_past_actions():
+    world = open_world(transfer_settings({"world": "cutting", "seed": 1, "hide_echo": True, "lesson_episodes": 2}))
+    rng = np.random.default_rng(0)
+    policy = pipeline.retrain(world, world.lessons(rng), list, [7])
+    seen = np.array([policy.centre, policy.centre + np.eye(18)[14], policy.centre + np.eye(18)[7]])
+    usual, deeper, loaded = policy.mean(seen)
+    assert deeper == pytest.approx(usual) and loaded != pytest.approx(usual)
 
 
 def test_bench_scores_the_methods_asked_for_beside_the_oracle():

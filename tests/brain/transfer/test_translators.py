@@ -43,7 +43,15 @@ def translated(name, sensors=FORCE):
 
 @pytest.mark.parametrize(
     ("name", "left"),
-    [("moments", 0.7), ("noise", 0.15), ("gp", 0.25), ("style", 0.4), ("cvae", 0.9), ("cyclegan", 0.9)],
+    [
+        ("moments", 0.7),
+        ("noise", 0.15),
+        ("gp", 0.25),
+        ("style", 0.4),
+        ("style-plain", 0.9),
+        ("cvae", 0.9),
+        ("cyclegan", 0.9),
+    ],
 )
 def test_a_translator_nears_unseen_real_traces_and_keeps_the_content(name, left):
     source, output, real = translated(name)
