@@ -64,6 +64,9 @@ class Guard:
         except UserError as error:
             return REFUSED, str(error)
 
+    def is_driver(self, caller: object) -> bool:
+        return caller is self._driver
+
     def forget(self, caller: object) -> None:
         """Frees the driver's place, and ends its motion, if `caller` holds it."""
         with self._state_lock:

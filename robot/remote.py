@@ -48,10 +48,11 @@ class _Connection:
     def send(self, request: tuple[Any, ...]) -> tuple[str, Any]:
         with self._lock:
             try:
-                if self._wire is None:
-                    self._wire = self._dial()
-                    self._wire.peer.settimeout(self._timeout_s)
-                status, result = self._wire.call(*request)
+                wire = self._wire  # another thread may close it meanwhile
+                if wire is None:
+                    wire = self._wire = self._dial()
+                    wire.peer.settimeout(self._timeout_s)
+                status, result = wire.call(*request)
                 if status != OK and status not in ERRORS:
                     raise ConnectionError("its answer makes no sense")
                 return status, result
@@ -98,7 +99,9 @@ class RemoteLine(Line):
         try:
             return self.result_of(self._urgent.send(request))
         except Fault:
-            # The server drops idle connections, and urgent requests are safe to repeat.
+            if self._closed.is_set():
+                raise
+            # The connection may have died unnoticed, and urgent requests are safe to repeat.
             return self.result_of(self._urgent.send(request))
 
     def wait_for_server(self) -> None:
@@ -131,7 +134,7 @@ class RemoteLine(Line):
     def _send_heartbeats(self) -> None:
         while not self._closed.wait(HEARTBEAT_S):
             try:
-                self._urgent.send(("beat", self._token))
+                self.ask_urgently("beat", self._token)
             except (Fault, UserError, ValueError):
                 self._steps.hang_up()
 

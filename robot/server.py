@@ -14,7 +14,6 @@ from robot.wire import Wire
 
 MAX_STRANGERS = 8  # connections that have not shown the key yet
 MAX_CLIENTS = 32
-IDLE_S = 60.0  # a client reconnects by itself, so a silent connection need not be kept
 _WATCH_S = 0.2
 
 
@@ -56,10 +55,10 @@ class Server:
         try:
             if handshake.admit(peer, self._key):
                 self._enlist(peer, self._clients, MAX_CLIENTS)
-                peer.settimeout(IDLE_S)
+                peer.settimeout(None)  # a driver may wait for a person for as long as it likes
                 with contextlib.closing(Wire(peer, functools.partial(self._guard.handle, peer))) as wire:
                     wire.serve_all()
-        except Exception:  # noqa: S110
+        except Exception:
             pass  # whatever a peer sent, only its own connection ends
         finally:
             self._guard.forget(peer)
@@ -73,7 +72,9 @@ class Server:
             self._delist(peer)
             group.append(peer)
             if len(group) > most:
-                _hang_up(group.pop(0))
+                oldest = next(each for each in group if not self._guard.is_driver(each))
+                group.remove(oldest)
+                _hang_up(oldest)
 
     def _delist(self, peer: socket.socket) -> None:
         for group in (self._strangers, self._clients):

@@ -108,7 +108,7 @@ class Calibration:
 
     def _prepare(self, instruction: str) -> None:
         self._ask(instruction)
-        # A server hangs up on a connection that stays idle while the person measures, and only using it shows that.
+        # The link may have dropped while the person measured, and only using it shows that.
         with contextlib.suppress(Fault):
             self._robot.claim(returning=True)
         self._robot.claim(returning=True)

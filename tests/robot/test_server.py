@@ -142,18 +142,32 @@ def test_a_closed_connection_frees_the_driver_s_place(address):
         wait_until(lambda: status(address)["driver"] is None)
 
 
-def test_a_silently_lost_driver_is_expired_but_a_waiting_one_is_not(address, monkeypatch):
+def test_a_driver_that_falls_silent_is_expired(address, monkeypatch):
+    monkeypatch.setattr(guard_module, "LEASE_S", 0.2)
+    with contextlib.closing(RemoteLine(address)) as line:
+        line.ask("claim", "token", "without heartbeats", False)
+        wait_until(lambda: status(address)["driver"] is None, 10)
+
+
+def test_a_waiting_driver_keeps_its_place_and_notices_a_silently_lost_link(address, monkeypatch):
     monkeypatch.setattr(guard_module, "LEASE_S", 2.0)
     silent = threading.Event()
     with Relay(address, lambda to_server, data: not silent.is_set()) as relay:
         robot = open_robot(robot_settings({}), relay.address)
         silent.wait(2.5)
-        assert status(address)["driver"]
+        robot.read()
         silent.set()
-        wait_until(lambda: status(address)["driver"] is None)
         with pytest.raises(Fault, match="No link"):
             robot.read()
     robot.close()
+
+
+def test_a_crowd_of_key_holders_is_bounded_without_unseating_the_driver(address):
+    with open_robot(robot_settings({}), address) as robot:
+        crowd = [connect(address) for _ in range(server.MAX_CLIENTS + 2)]
+        assert is_hung_up(crowd[0]) and robot.read()
+        for peer in crowd:
+            peer.close()
 
 
 def test_a_step_is_one_round_trip():

@@ -94,13 +94,13 @@ def test_a_collision_spoils_the_measurement():
         calibrate(arena={**FLOOR, "boxes": [[225, 150, 20, 100]]})
 
 
-def test_the_server_may_hang_up_while_the_person_measures():
+def test_the_link_may_drop_while_the_person_measures():
     guard = guard_for(backend="ev3", emulate=True, arena=FLOOR, wheel_slip=0)
     person = ScriptedPerson(guard.device.brick)
 
     def slow_person(question):
         if "centimetres" in question:
-            guard._driver.shutdown(socket.SHUT_RDWR)  # as the server does to an idle connection
+            guard._driver.shutdown(socket.SHUT_RDWR)
         return person(question)
 
     with serving(guard) as address, open_robot(guard.settings, address) as robot:
