@@ -38,7 +38,8 @@ server.start()
 
 @contextlib.contextmanager
 def classic_step(address: str) -> Iterator[Callable[[], None]]:
-    # The recipe lacks TCP_NODELAY, and then stalls for 40 ms at a time. Both ends get it, so that only the recipe's shape is measured.
+    # The recipe lacks TCP_NODELAY, and then stalls for 40 ms at a time.
+    # Both ends get it here, so that only the recipe's shape is measured.
     connection = rpyc.classic.connect_stream(rpyc.SocketStream.connect(*split_address(address), nodelay=True))
     motors, sensors = connection.modules["ev3dev2.motor"], connection.modules["ev3dev2.sensor.lego"]
     wheels = motors.LargeMotor("outB"), motors.LargeMotor("outC")

@@ -62,6 +62,8 @@ def resume_run(
             raise UserError(f"{folder} has lost its {CHECKPOINT}. Start a new run from its table with --policy.")
         else:
             logbook = Logbook(folder, begin_trial(settings, robot), robot)
+        if logbook.trial.done > logbook.trial.total:
+            raise UserError(f"This run has already done {logbook.trial.done} {logbook.trial.unit}s. Ask for more.")
         if longer:
             write_json(os.path.join(folder, "settings.json"), {**record, **settings})
         return _carry_on(logbook, robot, operator or Operator())

@@ -9,6 +9,7 @@ from typing import Any
 
 import brain.assist.settings
 import brain.avoid
+import brain.neural.settings
 import brain.plan.dock
 import brain.plan.settings
 import brain.shake
@@ -43,6 +44,7 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
         ("`brain.sweep`", brain.sweep.experiment.SETTINGS, {}),
         ("`brain.teleop`", brain.teleop.SETTINGS, {}),
         ("`brain.assist`", brain.assist.settings.SETTINGS, {}),
+        ("Neural networks; each world has defaults of its own", brain.neural.settings.SETTINGS, {}),
         ("`brain.plan`", brain.plan.settings.SETTINGS, {}),
         ("Task `dock`", (LEARNER, *brain.plan.dock.SETTINGS), brain.plan.dock.DEFAULTS),
         ("`brain.transfer`", brain.transfer.settings.SETTINGS, {}),

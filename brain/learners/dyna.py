@@ -19,14 +19,14 @@ from sim.rules import Floats, Ints, rule
 
 SETTINGS = (
     Setting("planning_steps", 20, "dyna-q: cells recomputed from the model after each real step.", 0, 10000),
-    Setting("optimism", 2.0, "dyna-q: how many made-up steps, each worth initial_q, a cell starts with.", 0, 1000),
+    Setting("optimism", 2.0, "dyna-q: how many made-up steps, each worth its starting value, a cell has.", 0, 1000),
     Setting("dither_cost", 5.0, "dyna-q: what a plan is charged for taking its last move back.", 0, 1e6),
 )
 
 
 class Model(NamedTuple):
     visits: Ints  # by cell
-    reward_sums: Floats
+    reward_sums: Floats  # with the made-up steps' worth
     successor_counts: Ints  # how many different states have followed each cell
     successors: Ints  # those of a cell start at cell * states
     arrivals: Ints  # how often each of them followed
@@ -37,7 +37,6 @@ class Model(NamedTuple):
     dither_costs: Floats  # by action * actions + next action
     planning_steps: int
     optimism: float
-    hope: float
 
 
 def make_model(settings: Settings, shape: Shape) -> Model:
@@ -55,7 +54,6 @@ def make_model(settings: Settings, shape: Shape) -> Model:
         dither_costs=[settings["dither_cost"] * undoes for undoes in shape.undoes],
         planning_steps=settings["planning_steps"],
         optimism=settings["optimism"],
-        hope=settings["initial_q"],
     )
 
 
@@ -63,7 +61,10 @@ def make_model(settings: Settings, shape: Shape) -> Model:
 def learn_dyna(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:
     model = agent.memory
     cell = model.stands_for[state] * agent.actions + action
+    if model.visits[cell] == 0:
+        model.reward_sums[cell] = model.optimism * agent.q[cell]
     _count(model, cell, reward, model.stands_for[next_state])
+    _find_best(agent, model.stands_for[next_state])
     for _ in range(min(model.planning_steps, model.cursor[0])):
         model.cursor[1] = model.cursor[1] + 1 if model.cursor[1] + 1 < model.cursor[0] else 0
         _recompute(agent, model.seen[model.cursor[1]])
@@ -103,10 +104,14 @@ def _recompute(agent: Agent, cell: int) -> None:
         following = model.successors[slot]
         best = model.best_cells[following]
         future += model.arrivals[slot] * (q[best] - model.dither_costs[costs + best - following * actions])
-    gathered = model.reward_sums[cell] + agent.gamma * future + model.optimism * model.hope
-    q[cell] = gathered / (model.visits[cell] + model.optimism)
-    best = model.best_cells[state]
-    if cell == best or q[cell] > q[best]:
-        for other in range(state * actions, (state + 1) * actions):
-            best = other if q[other] > q[best] else best
-        model.best_cells[state] = best
+    q[cell] = (model.reward_sums[cell] + agent.gamma * future) / (model.visits[cell] + model.optimism)
+    if cell == model.best_cells[state] or q[cell] > q[model.best_cells[state]]:
+        _find_best(agent, state)
+
+
+@rule
+def _find_best(agent: Agent, state: int) -> None:
+    best = agent.memory.best_cells[state]
+    for cell in range(state * agent.actions, (state + 1) * agent.actions):
+        best = cell if agent.q[cell] > agent.q[best] else best
+    agent.memory.best_cells[state] = best

@@ -23,6 +23,7 @@ from hw.support.files import write_json
 from hw.support.tables import Table
 
 _EMULATED_SLOWDOWN = 2000  # against a compiled run, roughly
+_OVERHEAD_S = 2
 _MAX_EXAMPLE_STEPS = 100_000
 
 
@@ -61,7 +62,11 @@ def run_sweep(
                     else workers.on_cores(experiment, first, cores)
                 )
                 seconds /= cores
-            say(f"{total - first:,} runs to do, in about {duration_in_words(seconds * (total - first) / total)}.")
+            forecast = duration_in_words(_OVERHEAD_S + seconds * (total - first) / total)
+            compiling = (
+                "" if one_by_one else " The first sweep of each learner takes a few seconds more, to compile it."
+            )
+            say(f"{total - first:,} runs to do, in about {forecast}.{compiling}")
             _gather(batches, results, total, folder)
         summary = _summary(experiment, folder, one_by_one)
         if settings["report"]:

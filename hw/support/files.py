@@ -29,6 +29,8 @@ def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
 def read_document(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> dict[str, Any]:
     """The table in a JSON file (by its ending) or a TOML file."""
     text = read_text(path, limit_bytes)
+    if not text.strip():
+        raise UserError(f"{path} is empty. Save it again.")
     language = "JSON" if str(path).lower().endswith(".json") else "TOML"
     try:
         if language == "JSON":

@@ -64,7 +64,7 @@ def match(word: Any, known: Iterable[str], what: str) -> str:
 
 
 def fold(word: Any) -> str:
-    return str(word).strip().lower().replace("-", "_").replace(" ", "_")
+    return "_".join(str(word).lower().replace("-", "_").split())
 
 
 def check(setting: Setting, value: Any) -> Any:

@@ -46,8 +46,13 @@ def test_text_never_becomes_a_formula(lead, rest):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a = [" * 5000, "nested too deeply|not valid"), ("#" * 1_000_001, "limit of 1 MB"), ("a = ", "TOML")],
-    ids=range(3),
+    [
+        ("a = [" * 5000, "nested too deeply|not valid"),
+        ("#" * 1_000_001, "limit of 1 MB"),
+        ("a = ", "TOML"),
+        ("\n", "empty"),
+    ],
+    ids=range(4),
 )
 def test_a_broken_or_huge_document_is_refused(tmp_path, text, message):
     (tmp_path / "a.toml").write_text(text, encoding="utf-8")
