@@ -14,7 +14,7 @@ from brain.transfer.signals import Examples, Traces, frequencies, moments, spect
 NOTICEABLE_DB, NOTICEABLE_LOSS_SHARE, NOTICEABLE_OFFSET = 3.0, 0.05, 0.25
 _CHANCE = 2.5  # standard errors
 _TONE_RATIO = 4.0
-_EXCERPT_STEPS, _HISTOGRAM_BINS = 200, 40
+_EXCERPT_STEPS, _HISTOGRAM_BINS = 96, 40
 
 
 def findings(examples: Examples) -> list[str]:
