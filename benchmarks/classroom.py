@@ -1,4 +1,4 @@
-"""Ten emulated bricks behind a real ssh server: deployed, listed, driven and stopped. Also what a brick needs to start.
+"""Ten emulated bricks behind a real ssh server: deployed, listed, driven and stopped.
 
 It needs what the deployment tests need: sshd, Python 3.5 and rpyc 3.3.0.
 """
@@ -16,15 +16,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-from hw.support.cli import Parser, run_command, text_table
+from hw.support.cli import Parser, run_command
 from hw.support.errors import UserError
-from tests.brick import PYTHON35
-from tests.classroom import Classroom, open_classroom, whats_missing
+from tests.classroom import open_classroom, whats_missing
 from tests.helpers import background, command
 
 BRICKS = [f"brick{number}" for number in range(10)]
-STOPS, STARTS = 5, 11
-_LIBRARIES_ALONE = "import rpyc, ev3dev2.motor, ev3dev2.sensor.lego; print('imported', flush=True); input()"
+STOPS = 5
 
 
 def main() -> None:
@@ -43,8 +41,6 @@ def main() -> None:
         for what, seconds in zip(("all have confirmed a stop", "all ten brains have ended"), zip(*stops)):
             print(f"{what}  {statistics.median(seconds):.2f} s (median of {STOPS}; at worst {max(seconds):.2f} s)")
         print(f"load average meanwhile     {os.getloadavg()[0]:.1f}")
-        room.switch_all_off()
-        print_start_up(room, Path(scratch))
 
 
 def timed(run: Any, *args: str) -> tuple[float, list[dict[str, Any]]]:
@@ -79,35 +75,6 @@ def stop_ten_runs(folder: Path) -> tuple[float, float]:
         ended_s = time.perf_counter() - started
     timed(command, "robot.check", "--clear")
     return confirmed_s, ended_s
-
-
-def print_start_up(room: Classroom, scratch: Path) -> None:
-    """The emulator's own start is counted against the server and the learner."""
-    programs = {
-        "import rpyc and ev3dev2": ("imported", "-c", _LIBRARIES_ALONE),
-        "server, until it listens": ("listening", "-m", "robot.serve", "--config", "../robot.json", "--port", "0"),
-        "learner, until its first step": ("step", "-m", "deploy.launch", "learn", "..", scratch / "runs"),
-    }
-    where = {
-        "cwd": room.home(BRICKS[0]) / ".tandem/current/code",
-        "env": {**os.environ, "PYTHONPATH": str(room.folder / "libraries"), "TMPDIR": str(scratch)},
-    }
-    rounds = [[start_up(*program, **where) for program in programs.values()] for _ in range(STARTS)]
-    costs = [[statistics.median(values) for values in zip(*starts)] for starts in zip(*rounds)]
-    rows = [
-        (name, f"{1000 * cpu_s:.0f} ms", f"{cpu_s / costs[0][0]:.2f}", f"{megabytes:.1f} MB")
-        for name, (cpu_s, megabytes) in zip(programs, costs)
-    ]
-    print("\n" + text_table([(f"Python 3.5, median of {STARTS}", "CPU", "ratio", "peak memory"), *rows]))
-
-
-def start_up(ready: str, *args: Any, **where: Any) -> tuple[float, float]:
-    """CPU seconds and peak resident megabytes, until the program prints a line that starts with `ready`."""
-    with background(PYTHON35, *args, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, **where) as process:
-        if not any(line.startswith(ready) for line in process.stdout):
-            raise UserError(f"{args} did not start.")
-        cpu_ns, status = [Path(f"/proc/{process.pid}/{name}").read_text("utf-8") for name in ("schedstat", "status")]
-    return int(cpu_ns.split()[0]) / 1e9, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def _steps_logged(folder: Path) -> int:

@@ -9,6 +9,8 @@ import os
 import struct
 from typing import Any
 
+from hw.support.errors import UserError
+
 DEVICE = "/dev/input/by-path/platform-gpio_keys-event"
 EVENT = struct.Struct("llHHi")  # struct input_event: seconds, microseconds, type, code, value
 EV_KEY = 1
@@ -16,7 +18,16 @@ CENTRE, BACK = 28, 14
 
 
 def open_events() -> Any:
-    return open(DEVICE, "rb", 0, opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK))  # noqa: SIM115
+    """The open file also locks the brick, so that a server and a run on the brick never both have the motors."""
+    import fcntl
+
+    events = open(DEVICE, "rb", 0, opener=lambda path, flags: os.open(path, flags | os.O_NONBLOCK))  # noqa: SIM115
+    try:
+        fcntl.flock(events, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        events.close()
+        raise UserError("Another Tandem program has this brick's motors. End it, or reach it with --host.") from None
+    return events
 
 
 def next_press(events: Any) -> str:

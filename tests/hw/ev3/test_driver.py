@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from hw.ev3 import buttons
-from hw.support.errors import Fault, Stopped
+from hw.support.errors import Fault, Stopped, UserError
 from robot.open import open_robot, robot_settings
 from sim.ev3.brick import EmulatedRover
 from sim.rover_world import PRESSED, put
@@ -116,6 +117,17 @@ def test_back_ends_the_step_and_a_short_press_of_centre_is_not_lost(rover):
     during_the_step(rover, 0.5, lambda: rover.brick.buttons.press(buttons.BACK))
     assert rover.drive(200, 200, 2).button == "stop"
     assert travel_mm(rover) <= 200 * 0.52
+
+
+def test_the_button_device_is_read_without_waiting_and_admits_one_program(monkeypatch):
+    os.mkfifo("buttons")
+    monkeypatch.setattr(buttons, "DEVICE", "buttons")
+    with buttons.open_events() as events, open("buttons", "wb", 0) as kernel:
+        assert buttons.next_press(events) == ""
+        kernel.write(buttons.EVENT.pack(0, 0, buttons.EV_KEY, buttons.BACK, 1) + buttons.EVENT.pack(0, 0, 0, 0, 0))
+        assert buttons.next_press(events) == "stop"
+        with pytest.raises(UserError, match="Another Tandem program"):
+            buttons.open_events()
 
 
 def test_steering_that_is_not_renewed_runs_out(rover):

@@ -1,3 +1,5 @@
+import resource
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,3 +70,16 @@ def test_a_growing_file_goes_on_from_an_offset_but_not_past_its_end(tmp_path):
     assert (tmp_path / "log").read_bytes() == b"one\ntwo\n"
     with pytest.raises(UserError, match="shorter"):
         GrowingFile(tmp_path / "log", 9)
+
+
+def test_an_entry_that_does_not_fit_is_taken_back_whole(tmp_path):
+    file, limits = GrowingFile(tmp_path / "log"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    file.append("one\n")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (6, limits[1]))
+    try:
+        with pytest.raises(OSError, match="log"):
+            file.append("two\n")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        file.close()
+    assert (tmp_path / "log").read_bytes() == b"one\n"
