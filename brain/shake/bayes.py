@@ -5,7 +5,8 @@ swings that share an axis, a level or a speed are correlated, so one episode tea
 one swing: the best in a random draw from that belief (Thompson sampling).
 
 Advice is a noisy measurement of how much slower one axis is than the others. Only the latest answer counts, laid
-over what experience says, so repeating an opinion adds nothing and enough experience outweighs it.
+over what experience says, so repeating an opinion adds nothing. It also fades as the run goes on: an axis advised
+against would otherwise never be tried, and experience could never correct the advice.
 """
 
 from __future__ import annotations
@@ -27,9 +28,10 @@ _SHARED, _BY_AXIS, _BY_LEVEL, _BY_SPEED, _BY_POINT, _ALONE = 2.0, 0.3, 0.25, 0.1
 _PRIOR_SLOWNESS = math.log(10.0)
 _VARIANCE_PER_FALL = 0.2  # near the 1/4 of fall times whose hazard grows in step with time, as a loosening knot's does
 _ADVICE_VARIANCE = 0.02
+_ADVICE_EPISODES = 20.0  # after this many, advice counts half
 _SLOWNESS_PER_LOG_MULTIPLIER = -0.5  # twice the rate of falls, with such a hazard
 _AXES = len(AXES)
-SWING, ADVISED, BEST_AXIS_WHEN_ASKED = range(3)
+SWING, ADVISED, BEST_AXIS_WHEN_ASKED, EPISODES = range(4)
 
 
 class Belief(NamedTuple):
@@ -40,7 +42,7 @@ class Belief(NamedTuple):
 class Memory(NamedTuple):
     experience: Belief
     belief: Belief  # experience with advice laid over it
-    notes: Ints  # this episode's SWING, whether ADVISED yet, and BEST_AXIS_WHEN_ASKED
+    notes: Ints  # this episode's SWING, whether ADVISED yet, BEST_AXIS_WHEN_ASKED, and EPISODES seen
     advice: Floats  # by axis: its advised slowness
     outs: Ints  # by swing: its two actions, the states they lead to, and its axis
     backs: Ints
@@ -69,7 +71,7 @@ def make_memory(settings: Settings, moves: Moves) -> Memory:
     return Memory(
         experience=Belief([_PRIOR_SLOWNESS] * count, prior),
         belief=Belief([_PRIOR_SLOWNESS] * count, list(prior)),
-        notes=[0, 0, -1],
+        notes=[0, 0, -1, 0],
         advice=[0.0] * _AXES,
         outs=outs,
         backs=backs,
@@ -115,6 +117,7 @@ def finish(task: Task, agent: Agent, episode: Episode) -> None:
     for swing in range(len(memory.outs)):
         memory.weights[swing] = 1.0 if swing == memory.notes[SWING] else 0.0
     _measure(memory, memory.experience, slowness, _VARIANCE_PER_FALL / falls)
+    memory.notes[EPISODES] += 1
     _believe(memory, memory.advice, memory.notes[ADVISED] > 0)
     # The Q table only shows the belief: the reward for one object falling at the swing's typical time.
     for swing in range(len(memory.outs)):
@@ -168,10 +171,12 @@ def _believe(memory: Memory, advice: Floats, advised: bool) -> None:
         memory.belief.mean[i] = memory.experience.mean[i]
     for i in range(count * count):
         memory.belief.covariance[i] = memory.experience.covariance[i]
+    age = memory.notes[EPISODES] / _ADVICE_EPISODES
+    variance = _ADVICE_VARIANCE * (1.0 + age * age)
     for axis in range(_AXES if advised else 0):
         for swing in range(count):
             memory.weights[swing] = ((_AXES if memory.axes[swing] == axis else 0) - 1) / count
-        _measure(memory, memory.belief, advice[axis] - (advice[0] + advice[1] + advice[2]) / _AXES, _ADVICE_VARIANCE)
+        _measure(memory, memory.belief, advice[axis] - (advice[0] + advice[1] + advice[2]) / _AXES, variance)
 
 
 @rule

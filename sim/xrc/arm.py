@@ -43,7 +43,11 @@ class SocketLine(SerialLine):
         return super().read(0.0)
 
     def close(self) -> None:
-        super().close()
+        # pyserial's own way of closing a socket sleeps for 0.3 s, in case of a reconnection.
+        port, self._port = self._port, None
+        if port:
+            port.is_open = False
+            port._socket.close()
         self._far_end.close()
 
 

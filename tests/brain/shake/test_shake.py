@@ -55,6 +55,7 @@ def test_cq_bayes_is_near_the_best_swing_with_little_advice_and_that_advice_help
     ("bag", "swing"),
     [
         ({"axis_effectiveness": {"X": 1, "Y": 0.4}}, "X, level 3, 1500"),
+        ({"axis_effectiveness": {"Z": 1, "Y": 0.35}}, "Z, level 3, 1500"),
         ({"magnitude_effectiveness": {"1": 1, "3": 0.4}}, "Y, level 1, 1500"),
         ({"speed_effectiveness": {"1000": 1, "1500": 0.6}}, "Y, level 3, 1000"),
         ({"swing_effectiveness": {"Y3": 0.3, "X2": 3}}, "X, level 2, 1500"),
