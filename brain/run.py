@@ -62,10 +62,10 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
         say(f"{str(cause) or 'Interrupted.'} Nothing is lost. To go on: python -m brain.run --resume {folder}")
         return 130 if isinstance(trouble, KeyboardInterrupt) else 2
     if outcome.trial.settings["report"] and find_spec("brain.report"):  # the brick's bundle has no reports
-        from brain.report import write_report
+        from brain.report import report_after_work
 
-        report = write_report([folder])
-        if not args.json:
+        report = report_after_work(folder)
+        if report and not args.json:
             print(f"Report: {report}")
     return 0
 

@@ -13,7 +13,7 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-from brain.trial import LEARNER
+from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, fold, pick, resolve
 from robot.backends import KIND_OF_TASK, backend_and_task, known_settings
@@ -36,6 +36,9 @@ def run_settings(given: Settings, default_backend: str = "sim") -> Settings:
     """Every setting of a run, checked, from those that the user gave."""
     chosen = backend_and_task(given, default_backend)
     module = task_module(chosen["task"])
+    for setting in (STEPS, EPISODES, ADVISOR, POLICY, FROZEN):
+        if setting.name in given and setting.name not in [own.name for own in module.SETTINGS]:
+            raise UserError(f"{setting.name} does not apply to the task {chosen['task']}. Leave it out.")
     settings = resolve(known_run_settings(chosen["task"]), given, {**module.DEFAULTS, **chosen})
     explicit = set(map(fold, given))
     settings.update({name: value for name, value in module.implied(settings).items() if fold(name) not in explicit})

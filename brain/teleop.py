@@ -62,9 +62,9 @@ def main() -> None:
         text += f"\nYou taught it {summary['steps']} steps. To let it go on: python -m brain.run --policy {folder}"
     print_summary(args, {**summary, "folder": folder}, text)
     if settings["report"]:
-        from brain.report import write_report
+        from brain.report import report_after_work
 
-        write_report([folder])
+        report_after_work(folder)
 
 
 def session_settings(given: Settings, host: str | None = None) -> Settings:

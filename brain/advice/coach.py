@@ -126,7 +126,7 @@ def question_of(coach: Coach, topics: Sequence[str], episodes_name: str) -> Ques
     recent = [coach.recent_rewards[episode % window] for episode in range(max(0, ended - window), ended)]
     rate = success_rate(coach)
     reason = (
-        f"Only {round(rate * len(recent))} of my last {len(recent)} {episodes_name} earned more than "
+        f"Of my last {len(recent)} {episodes_name}, {round(rate * len(recent))} earned more than "
         f"{coach.success_reward:g}, and I aim for {coach.wanted_rate:.0%}. What should I do more or less of?"
     )
     return Question(reason, topics, recent, coach.success_reward, rate, coach.wanted_rate)

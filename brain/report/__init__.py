@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from brain.folder import new_dated_folder, read_record
+from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import FilePath
 
@@ -32,6 +33,15 @@ def write_report(folders: Sequence[FilePath], out: FilePath | None = None) -> Pa
     page = Page(Path(out or (folders[0] if len(folders) == 1 else new_dated_folder())))
     importlib.import_module(BUILDERS[subjects[0]]).build(page, [Path(folder) for folder in folders])
     return page.save()
+
+
+def report_after_work(folder: FilePath) -> Path | None:
+    """The report of work just done. Logs too large for one must not make the work itself fail."""
+    try:
+        return write_report([folder])
+    except UserError as error:
+        say(f"The results are saved, but there is no report: {error}")
+        return None
 
 
 def _subject(folder: FilePath) -> str:

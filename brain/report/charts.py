@@ -27,13 +27,15 @@ def curves_figure(
     levels: Mapping[str, float] | None = None,
 ) -> Figure:
     """Each curve is (x, a row of y for each run), drawn as the mean with its 95% band. `levels` are lines across."""
-    figure = new_figure(9, 5, layout=None)
-    names = [*curves, *(levels or {})]
-    longest = min(40, max(map(len, names)))
-    axes = figure.add_axes((0.115, 0.125, 0.855 - (0.07 + 0.0095 * longest) * (len(names) > 1), 0.78))
+    labels = {name: textwrap.fill(name, 32, max_lines=6).lstrip("_") for name in [*curves, *(levels or {})]}
+    lines = "\n".join(labels.values()).split("\n")
+    legend_in = (0.65 + 0.088 * max(map(len, lines))) * (len(labels) > 1)
+    width, height = 8 + legend_in, max(5.0, 1 + 0.19 * len(lines) + 0.08 * len(labels))
+    figure = new_figure(width, height, layout=None)
+    axes = figure.add_axes((1.05 / width, 0.63 / height, 6.7 / width, 1 - 1.1 / height))
     for (name, (x, runs)), colour in zip(curves.items(), COLOURS):
         mean, half = mean_interval(runs)
-        axes.plot(x, mean, color=colour, label=textwrap.fill(name, 40).lstrip("_"))
+        axes.plot(x, mean, color=colour, label=labels[name])
         if len(runs) > 1:
             axes.fill_between(x, mean - half, mean + half, color=colour, alpha=0.2, linewidth=0)
     for (name, level), style in zip((levels or {}).items(), (":", "--")):
@@ -41,7 +43,7 @@ def curves_figure(
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.set_title(title, y=1.02)
     axes.grid(True)
-    if len(names) > 1:
+    if len(labels) > 1:
         axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), fontsize=11, handlelength=1.5)
     return figure
 

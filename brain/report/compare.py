@@ -31,7 +31,7 @@ class Score(NamedTuple):
 
     def shown(self, values: Sequence[float]) -> str:
         mean, half = mean_interval(values)
-        return f"{mean:,.{self.digits}f}" + (f" ± {half:,.{self.digits}f}" if len(values) > 1 else "")
+        return f"{mean:,.{self.digits}f}" + (f"\u00a0±\u00a0{half:,.{self.digits}f}" if len(values) > 1 else "")
 
 
 def ranked(study: Study, score: Score) -> list[tuple[str, ...]]:
@@ -127,7 +127,7 @@ def _add_verdicts(page: Page, samples: dict[str, dict[Score, dict[str, Sample]]]
 
 def _add_chart(page: Page, factor: str, by_score: dict[Score, dict[str, Sample]]) -> None:
     values = list(next(iter(by_score.values())))[:_MAX_BARS]
-    labels = ["\n".join(textwrap.wrap(re.sub(r'["\[\]{}]', "", value), 26, max_lines=4)) for value in values]
+    labels = ["\n".join(textwrap.wrap(value, 26, max_lines=4)) for value in values]
     longest = max(len(line) for label in labels for line in label.split("\n"))
     height = 1.7 + len(values) * (0.35 + 0.2 * max(label.count("\n") + 1 for label in labels))
     figure = new_figure(11, height, layout=None)

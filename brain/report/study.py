@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from hw.support.tables import Table
 
 Condition = tuple[str, ...]  # a label for each of the study's factors
 
+_SELF_EXPLAINING = ("learner", "sensor", "arena", "actions", "backend")
 _NOT_COMPARED = ("seed", "report", "real_time")
 # Defaults that follow the learner or the starting table, and would only clutter the labels.
 _IMPLIED = ("epsilon_start", "initial_q")
@@ -55,17 +57,15 @@ class Study:
         """`row` is a line of one of a sweep's files; for a single run, nothing."""
 
         def label(name: str) -> str:
-            return row[fold(name)] if name in source.varied else str(label_of(source.settings.get(name, "")))
+            text = row[fold(name)] if name in source.varied else str(label_of(source.settings.get(name, "")))
+            return re.sub(r'["\[\]{}]|(?<=\d)\.0\b', "", text)  # JSON's punctuation means nothing on a poster
 
         return tuple(", ".join(map(label, names)) for names in self._factors)
 
     def name_of(self, condition: Condition) -> str:
-        """Words speak for themselves; a number needs its setting's name."""
         labels = zip(self.factors, condition)
-        named = [
-            label if label[:1].isalpha() and label not in ("true", "false") else f"{f} {label}" for f, label in labels
-        ]
-        return ", ".join(named) or str(self.shared.get("learner", "all runs"))
+        named = [label if factor in _SELF_EXPLAINING else f"{factor} {label}" for factor, label in labels]
+        return "; ".join(named) or str(self.shared.get("learner", "all runs"))
 
     def _find_factors(self) -> list[list[str]]:
         """Settings that change only together cannot be told apart, so they make one factor."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.folder import require_unused, sole_writer
-from brain.report import write_report
+from brain.report import report_after_work
 from brain.session import start_run
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
@@ -69,8 +69,8 @@ def run_sweep(
             say(f"{total - first:,} runs to do, in about {forecast}.{compiling}")
             _gather(batches, results, total, folder)
         summary = _summary(experiment, folder, one_by_one)
-        if settings["report"]:
-            summary["report"] = str(write_report([folder]))
+        if settings["report"] and (report := report_after_work(folder)):
+            summary["report"] = str(report)
         write_json(Path(folder, "summary.json"), summary)
     return {**summary, "folder": folder}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ from hw.support.errors import UserError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 MAX_DOCUMENT_BYTES = 1_000_000
+MAX_NESTING = 20
 
 
 def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
@@ -32,6 +34,10 @@ def read_document(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> dict
     if not text.strip():
         raise UserError(f"{path} is empty. Save it again.")
     language = "JSON" if str(path).lower().endswith(".json") else "TOML"
+    too_deep = UserError(f"{path} is nested too deeply; the limit is {MAX_NESTING} levels.")
+    # The time that tomllib takes over a dotted key grows with the square of its length.
+    if language == "TOML" and re.search(r"(?:\.[^.,=\s]+ ?){50}", text):
+        raise too_deep
     try:
         if language == "JSON":
             document = json.loads(text)
@@ -42,10 +48,17 @@ def read_document(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> dict
     except ValueError as error:
         raise UserError(f"{path} is not valid {language}: {error}. Mend that line.") from None
     except RecursionError:
-        raise UserError(f"{path} is nested too deeply.") from None
+        raise too_deep from None
+    if not _is_shallow(document, MAX_NESTING):
+        raise too_deep
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold names and their values.")
     return document
+
+
+def _is_shallow(value: Any, levels: int) -> bool:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return all(levels > 0 and _is_shallow(each, levels - 1) for each in inside)
 
 
 def write_atomically(path: FilePath, content: str | bytes, mode: int = 0o666) -> None:

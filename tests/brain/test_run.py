@@ -53,6 +53,7 @@ def test_a_served_robot_keeps_its_own_settings_and_lends_its_seed():
         ("--set alhpa=0.2", "Did you mean 'alpha'"),
         ("--learner dyna", "'dyna-q'"),
         ("--steps 0", "1 to 100000000"),
+        ("--episodes 3", "does not apply to the task avoid"),
         ("--frozen", "--policy"),
         ("--policy nowhere", "Cannot read nowhere"),
         ("--resume nowhere", "not a run folder"),

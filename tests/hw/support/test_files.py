@@ -49,12 +49,14 @@ def test_text_never_becomes_a_formula(lead, rest):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a = [" * 5000, "nested too deeply|not valid"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+        ("a = " + "[" * 50 + "]" * 50, "nested too deeply"),
+        ("a" + ".a" * 400_000 + " = 1", "nested too deeply"),
         ("#" * 1_000_001, "limit of 1 MB"),
-        ("a = ", "TOML"),
+        ("a = ", "not valid TOML"),
         ("\n", "empty"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_broken_or_huge_document_is_refused(tmp_path, text, message):
     (tmp_path / "a.toml").write_text(text, encoding="utf-8")
