@@ -54,13 +54,13 @@ class Logbook:
             "trial": self.trial.snapshot(),
             "world": self._robot.snapshot(),
             "commands": self._robot.commands_done,
-            "log_bytes": {name: log.offset for name, log in self._logs.items()},
+            "logs": {name: log.mark for name, log in self._logs.items()},
         }
         line = json.dumps(snapshot) + "\n"
         if self._journal:
             self._journal.close()  # Windows cannot replace an open file
         write_atomically(self._path, line)
-        self._journal = GrowingFile(self._path, len(line))
+        self._journal = GrowingFile(self._path, (len(line), ""))
         self.save_results()
         self._events, self._checkpointed_at = 0, time.monotonic()
 
@@ -71,15 +71,14 @@ class Logbook:
         try:
             snapshot, *events = map(json.loads, lines)
             self.trial.restore(snapshot["trial"])
-            self._logs = {name: self._open_log(name, size) for name, size in snapshot["log_bytes"].items()}
-            commands_done, with_world = (
-                snapshot["commands"],
-                with_world and bool(snapshot["world"] and self._robot.snapshot()),
-            )
+            self._logs = {name: self._open_log(name, mark) for name, mark in snapshot["logs"].items()}
+            commands_done, world = snapshot["commands"], snapshot["world"]
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self._path} is damaged. Start a new run from its table with --policy.") from None
+        # A robot without a snapshot is real or far away, and must not be moved.
+        with_world = with_world and bool(world and self._robot.snapshot())
         if with_world:
-            self._robot.restore(snapshot["world"])
+            self._robot.restore(world)
         for commands_done, kind, *values in map(_as_tuples, events):  # noqa: B007
             if kind == "learn":
                 (command, reading, truth), by = values
@@ -127,14 +126,14 @@ class Logbook:
     def _write(self, rows: Rows) -> None:
         for name, added in rows.items():
             if name not in self._logs:
-                self._logs[name] = self._open_log(name, 0)
+                self._logs[name] = self._open_log(name)
                 self._logs[name].append(csv_text([self._columns[name]]))
             self._logs[name].append(csv_text(added))
 
-    def _open_log(self, name: str, size: int) -> GrowingFile:
+    def _open_log(self, name: str, *mark: Any) -> GrowingFile:
         if name not in self._columns:
             raise KeyError(name)
-        return GrowingFile(os.path.join(self.folder, name), size)
+        return GrowingFile(os.path.join(self.folder, name), *mark)
 
 
 def _as_tuples(value: Any) -> Any:

@@ -24,6 +24,7 @@ from hw.support.tables import Table
 
 _EMULATED_SLOWDOWN = 2000  # against a compiled run, roughly
 _OVERHEAD_S = 2
+_COMPILING = " The first sweep of each learner takes a few seconds more, to compile it."
 _MAX_EXAMPLE_STEPS = 100_000
 
 
@@ -48,25 +49,21 @@ def run_sweep(
     cores, seconds = cores or os.cpu_count() or 1, experiment.seconds(real)
     if not one_by_one:
         _require_simulable(experiment)
+        seconds /= cores
+    elif not real:
+        seconds *= _EMULATED_SLOWDOWN
     folder = store.open_folder(experiment, out, host)
     with sole_writer(folder):
         with contextlib.closing(store.Store(folder, experiment)) as results:
             first, total = results.runs_done, len(experiment)
             if one_by_one:
                 batches = on_robot.on_robot(experiment, first, folder, host, key, real)
-                seconds *= 1 if real else _EMULATED_SLOWDOWN
+            elif scheduler:
+                batches = workers.on_cluster(experiment, first, scheduler)
             else:
-                batches = (
-                    workers.on_cluster(experiment, first, scheduler)
-                    if scheduler
-                    else workers.on_cores(experiment, first, cores)
-                )
-                seconds /= cores
+                batches = workers.on_cores(experiment, first, cores)
             forecast = duration_in_words(_OVERHEAD_S + seconds * (total - first) / total)
-            compiling = (
-                "" if one_by_one else " The first sweep of each learner takes a few seconds more, to compile it."
-            )
-            say(f"{total - first:,} runs to do, in about {forecast}.{compiling}")
+            say(f"{total - first:,} runs to do, in about {forecast}." + ("" if one_by_one else _COMPILING))
             _gather(batches, results, total, folder)
         summary = _summary(experiment, folder, one_by_one)
         if settings["report"] and (report := report_after_work(folder)):

@@ -42,11 +42,11 @@ class Store:
             **task.files(varied, experiment.log_steps, experiment.conditions[0]),
         }
         self._path = Path(folder, "checkpoint.json")
-        saved = read_document(self._path) if self._path.exists() else {"runs_done": 0, "bytes": {}}
-        self._files = {name: GrowingFile(Path(folder, name), saved["bytes"].get(name, 0)) for name in columns}
+        saved = read_document(self._path) if self._path.exists() else {"runs_done": 0, "logs": {}}
+        self._files = {name: GrowingFile(Path(folder, name), saved["logs"].get(name, (0, ""))) for name in columns}
         for name, file in self._files.items():
             file.trim()
-            if not file.offset:
+            if not file.mark[0]:
                 file.append(csv_text([columns[name]]))
         self._mark(saved["runs_done"])
         self._saved_at = time.monotonic()
@@ -64,7 +64,7 @@ class Store:
 
     def close(self) -> None:
         for name, file in self._files.items():
-            file.offset = self._complete["bytes"][name]
+            file.mark = self._complete["logs"][name]
             file.trim()
         self._save()
         for file in self._files.values():
@@ -72,7 +72,7 @@ class Store:
 
     def _mark(self, runs_done: int) -> None:
         # One assignment, so that Ctrl-C finds either the old mark or the new one.
-        self._complete: Any = {"runs_done": runs_done, "bytes": {name: f.offset for name, f in self._files.items()}}
+        self._complete: Any = {"runs_done": runs_done, "logs": {name: f.mark for name, f in self._files.items()}}
 
     def _save(self) -> None:
         for file in self._files.values():

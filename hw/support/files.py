@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from hw.support.errors import UserError
@@ -13,6 +14,7 @@ from hw.support.errors import UserError
 FilePath: TypeAlias = str | os.PathLike[str]
 MAX_DOCUMENT_BYTES = 1_000_000
 MAX_NESTING = 20
+_MARKED_BYTES = 32
 
 
 def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
@@ -96,16 +98,20 @@ def _user_folder(xdg_variable: str, windows_variable: str, on_mac: str, elsewher
 class GrowingFile:
     """A file that grows by whole entries: a write that fails part-way, as on a full disk, is taken back.
 
-    Writing starts at `offset`, over whatever is there, and `trim` drops what is left beyond it.
+    Its `mark` is its length so far and its last bytes. Given an earlier mark, writing goes on from there, over
+    whatever follows; `trim` drops what is then left beyond the end.
     """
 
-    def __init__(self, path: FilePath, offset: int = 0) -> None:
-        self.path, self.offset = str(path), offset
-        self._file = open(self.path, "r+b", 0, opener=lambda name, flags: os.open(name, flags | os.O_CREAT, 0o666))  # noqa: SIM115
-        if self._file.seek(0, os.SEEK_END) < offset:
+    def __init__(self, path: FilePath, mark: Sequence[Any] = (0, "")) -> None:
+        self.path, self.mark = str(path), mark
+        self._file = open(self.path, "r+b", 0, opener=_creating)  # noqa: SIM115
+        size, tail = mark[0], bytes.fromhex(mark[1])
+        self._file.seek(size - len(tail))
+        if self._file.read(len(tail)) != tail:
             self._file.close()
-            raise UserError(f"{path} is shorter than when it was saved. Put back the file that the run wrote.")
-        self._file.seek(offset)
+            raise UserError(
+                f"{path} was changed after it was written, so it cannot be added to. Put it back as it was."
+            )
 
     def append(self, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
@@ -116,14 +122,19 @@ class GrowingFile:
         except OSError as error:
             self.trim()
             raise OSError(error.errno, error.strerror, self.path) from None
-        self.offset += len(data)
+        if data:
+            self.mark = self.mark[0] + len(data), data[-_MARKED_BYTES:].hex()
 
     def trim(self) -> None:
-        self._file.truncate(self.offset)
-        self._file.seek(self.offset)
+        self._file.truncate(self.mark[0])
+        self._file.seek(self.mark[0])
 
     def sync(self) -> None:
         os.fsync(self._file.fileno())
 
     def close(self) -> None:
         self._file.close()
+
+
+def _creating(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o666)

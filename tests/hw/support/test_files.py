@@ -1,3 +1,4 @@
+import contextlib
 import resource
 
 import pytest
@@ -64,14 +65,19 @@ def test_a_broken_or_huge_document_is_refused(tmp_path, text, message):
         read_document(tmp_path / "a.toml")
 
 
-def test_a_growing_file_goes_on_from_an_offset_but_not_past_its_end(tmp_path):
-    (tmp_path / "log").write_bytes(b"one\ntw")
-    file = GrowingFile(tmp_path / "log", 4)
-    file.append("two\n")
-    file.close()
+def test_a_growing_file_goes_on_from_a_mark_unless_it_was_changed(tmp_path):
+    with contextlib.closing(GrowingFile(tmp_path / "log")) as file:
+        file.append("one\n")
+        mark = file.mark
+        file.append("tw")
+    with contextlib.closing(GrowingFile(tmp_path / "log", mark)) as file:
+        file.append("two\n")
     assert (tmp_path / "log").read_bytes() == b"one\ntwo\n"
-    with pytest.raises(UserError, match="shorter"):
-        GrowingFile(tmp_path / "log", 9)
+    for changed in (b"on", b"one\r\ntwo\r\n"):
+        (tmp_path / "log").write_bytes(changed)
+        with pytest.raises(UserError, match="was changed"):
+            GrowingFile(tmp_path / "log", mark)
+        assert (tmp_path / "log").read_bytes() == changed
 
 
 def test_an_entry_that_does_not_fit_is_taken_back_whole(tmp_path):
