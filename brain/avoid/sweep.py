@@ -38,7 +38,7 @@ def robot_seconds(settings: Settings) -> float:
 
 
 def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
-    curves = {"curves.csv": [*varied, "run", *CURVE_COLUMNS]}
+    curves: dict[str, Sequence[str]] = {"curves.csv": [*varied, "run", *CURVE_COLUMNS]}
     return {**curves, "steps.csv": [*varied, "run", *STEP_COLUMNS]} if log_steps else curves
 
 

@@ -89,7 +89,7 @@ def _read_episodes(study: Study) -> dict[str, Series]:
             episodes.append([table.number(row[column], line) for column in columns])
     if not runs:
         raise UserError(f"{study.sources[0].folder} has no finished episode yet, so there is nothing to report.")
-    conditions = {}
+    conditions: dict[str, Series] = {}
     for name, by_run in runs.items():
         shortest = min(map(len, by_run.values()))
         values = np.array([episodes[:shortest] for episodes in by_run.values()])

@@ -42,7 +42,7 @@ class Store:
             **task.files(varied, experiment.log_steps, experiment.conditions[0]),
         }
         self._path = Path(folder, "checkpoint.json")
-        saved = read_document(self._path) if self._path.exists() else {"runs_done": 0, "logs": {}}
+        saved: Any = read_document(self._path) if self._path.exists() else {"runs_done": 0, "logs": {}}
         self._files = {name: GrowingFile(Path(folder, name), saved["logs"].get(name, (0, ""))) for name in columns}
         for name, file in self._files.items():
             file.trim()

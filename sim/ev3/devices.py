@@ -41,6 +41,8 @@ def sensor(driver: str, port: int, modes: str, decimals: int, measure: Callable[
 class TachoMotor(SysfsDevice):
     """A large motor. Commands copy the setpoints and return at once; `run-timed` then expires by itself."""
 
+    stalled_s: float
+
     def __init__(self, port: str) -> None:
         super().__init__(
             "tacho-motor",
