@@ -1,6 +1,5 @@
 """Runs that are killed, cut off or starved, and go on."""
 
-import resource
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from hw.ev3 import buttons
 from hw.support.errors import Stopped, UserError
-from tests.helpers import background, command, refusal_of, summary_of
+from tests.helpers import background, refusal_of, summary_of
 from tests.rigs import Relay, guard_for, rows_of, serving, wait_until
 
 RUN = ("--seed", 4, "--steps", 12000, "--set", "report=false")
@@ -70,10 +69,8 @@ def test_a_killed_run_loses_no_logged_step_and_resumes_to_the_same_end(unbroken,
 
 @pytest.mark.parametrize("room", [3_000, 200_000])
 def test_a_full_disk_corrupts_nothing(unbroken, room):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room + 2000, room + 2000))
-
-    done = command("brain.run", *RUN, "--out", "run", preexec_fn=limit_file_size)
+    cramped = ["prlimit", f"--fsize={room + 2000}", sys.executable, "-m", "brain.run", *map(str, RUN), "--out", "run"]
+    done = subprocess.run(cramped, capture_output=True, encoding="utf-8")
     assert done.returncode == 2 and len(done.stderr.splitlines()) == 1 and "--resume run" in done.stderr
     assert Path("run/steps.csv").read_bytes().endswith(b"\n")
     summary_of("brain.run", "--resume", "run")
