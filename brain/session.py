@@ -55,6 +55,7 @@ def resume_run(
     settings, origin = run_settings({**folders.settings_of(record), **longer}), record["origin"]
     host, key = host or origin.get("host"), key or origin.get("key")
     with folders.sole_writer(folder), open_robot(settings, host, key, origin.get("token")) as robot:
+        robot.require_same_as(settings)
         if os.path.exists(os.path.join(folder, CHECKPOINT)):
             logbook = Logbook(folder, task_module(settings["task"]).open_trial(settings), robot)
             logbook.replay(with_world=True)

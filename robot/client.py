@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 from typing import Any, NamedTuple, TypeAlias
 
 from hw.device import Device
-from hw.support.errors import Fault
+from hw.support.errors import Fault, Stopped
+from hw.support.settings import Settings
 from robot.protocol import ERRORS, OK
 
 Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
@@ -92,9 +93,16 @@ class Robot(Device):
 
     def claim(self, returning: bool = False) -> None:
         """Becomes the one driver. A run `returning` from a pause is turned away if it was stopped meanwhile."""
+        if returning:
+            self.require_same_as(self.line.status(False)["settings"])
         self.line.ask("claim", self.token, f"{self.line.caller_name} (process {os.getpid()})", returning)
         self._claimed = True
         self.line.keep_alive(self.token)
+
+    def require_same_as(self, settings: Settings) -> None:
+        """A run that began on an emulator asks nobody before it moves, so it must never carry on with a real robot."""
+        if any(settings[name] != self.settings[name] for name in ("backend", "emulate")):
+            raise Stopped("Another kind of robot is served there now than the one that this run began with.")
 
     def read(self) -> Any:
         values, self._truth = self.line.ask("read")

@@ -162,3 +162,17 @@ def test_a_stop_ends_the_run_and_it_resumes_only_once_cleared():
         guard.handle(None, "clear")
         resume_run("run", {})
     assert same_files("unbroken", "run")
+
+
+def test_a_run_does_not_carry_on_with_a_real_robot_that_took_its_emulator_s_place():
+    guard = guard_for(backend="ev3", emulate=True)
+
+    def swap():
+        guard.settings["emulate"] = False
+        relay.cut()
+
+    with serving(guard) as address, Relay(address) as relay:
+        outcome = start_run(run_settings({"steps": 50}, "ev3"), "run", relay.address, operator=Meddler({10: swap}))
+        assert "Another kind of robot" in str(outcome.cut_short_by) and outcome.summary["steps"] == 10
+        with pytest.raises(UserError, match="is a real robot"):
+            resume_run("run", {})
