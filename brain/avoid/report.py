@@ -27,6 +27,7 @@ _SCORES = (
     compare.Score("collisions", "Collisions", False, 0),
 )
 _MAX_POINTS = 2000
+_MANY_RUNS = 10
 
 
 def build(page: Page, folders: Sequence[Path]) -> None:
@@ -79,15 +80,22 @@ def _add_curves(page: Page, study: Study) -> None:
                     curve_of(rewards)
                 ]
                 steps[condition] = len(rewards)
-    curves = {}
-    for condition in [each for each in compare.ranked(study, _SCORES[0]) if each in parts][:MAX_CURVES]:
-        edges = np.array(part_edges(steps[condition]))
-        curves[study.name_of(condition)] = ((edges[:-1] + edges[1:]) / 2, parts[condition])
+    drawn = [each for each in compare.ranked(study, _SCORES[0]) if each in parts][:MAX_CURVES]
+    # A few runs, as from a real robot, give a readable curve only in longer parts.
+    merged = 4 if min(len(parts[condition]) for condition in drawn) < _MANY_RUNS else 1
+    curves = {study.name_of(condition): _curve(parts[condition], steps[condition], merged) for condition in drawn}
     caption = "Higher is better. Lines are means over runs, and bands their 95% confidence intervals."
     caption += f" Only the best {MAX_CURVES} conditions are drawn." * (len(parts) > MAX_CURVES)
     page.figure(
         "learning_curve", curves_figure("Reward as the robot learns", "Step", "Mean reward a step", curves), caption
     )
+
+
+def _curve(runs: list[list[float]], steps: int, merged: int) -> tuple[Any, Any]:
+    edges = np.array(part_edges(steps))
+    sums = np.add.reduceat(np.array(runs) * np.diff(edges), range(0, len(edges) - 1, merged), axis=1)
+    edges = np.append(edges[:-1:merged], steps)
+    return (edges[:-1] + edges[1:]) / 2, sums / np.diff(edges)
 
 
 def _add_example(page: Page, study: Study, alone: bool) -> None:

@@ -45,6 +45,8 @@ def build(page: Page, folders: Sequence[Path]) -> None:
             page.heading(f"Return against {axis.lower()}")
             best = summaries[0]["bounds"].get("optimum") if alone and key == "by_simulations" else None
             caption = "Mean return, with bars of one standard error. All points of a run share the same starts."
+            if "optimum" in summaries[0]["bounds"]:
+                caption += " A wrong door is rare and costly, so a few episodes without one can beat the optimum."
             page.figure(f"return_{key}", figures.curves(lines, axis, best), caption)
     if alone:
         page.settings(settings_of(read_record(folders[0])))
