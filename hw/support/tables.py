@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from hw.support.errors import UserError
@@ -13,6 +14,7 @@ from hw.support.settings import fold
 
 MAX_TABLE_BYTES = 200_000_000
 MAX_TITLE_LINES = 20
+_MAYBE_THOUSANDS = re.compile(r"\D?[1-9]\d?\d?[.,]\d{3}$")
 
 
 class Table:
@@ -22,6 +24,8 @@ class Table:
         self.path = path
         self._lines = read_text(path, limit_bytes).split("\n")
         self._header_line, self._separator, self.columns = self._find_header([fold(name) for name in needed])
+        # Semicolons go with decimal commas, and other separators with decimal points.
+        self._doubtful_marks = {"."} if self._separator == ";" and len(self.columns) > 1 else {","}
         for name in needed:
             if self.columns.count(fold(name)) > 1:
                 raise UserError(f"{path} has two columns called {name}. Rename one.")
@@ -37,17 +41,17 @@ class Table:
 
     def numbers(self, *names: str) -> list[list[float]]:
         """Whole columns of numbers. An empty cell is NaN."""
-        folded, columns = list(map(fold, names)), [[] for _ in names]  # type: ignore[var-annotated]
+        folded = list(map(fold, names))
+        columns: list[list[float]] = [[] for _ in names]
         for line, row in self.rows():
             for name, column in zip(folded, columns):
                 column.append(self.number(row[name], line) if row[name] else math.nan)
         return columns
 
     def number(self, text: str, line: int) -> float:
-        """A cell's finite number. A comma is a decimal comma, unless it could as well separate thousands."""
-        whole, comma, fraction = text.partition(",")
-        if comma and self._separator != ";" and len(fraction) == 3 and whole.lstrip("+-") != "0":
-            raise UserError(f"{self.path}, line {line}: '{text}' is ambiguous. Write numbers like 1234.5.")
+        """A cell's finite number, with a decimal point or comma, unless that mark could as well separate thousands."""
+        if text[-4:-3] in self._doubtful_marks and _MAYBE_THOUSANDS.match(text):
+            self._require_decimal(text, line)
         try:
             value = float(text.replace(",", ".").replace("\u2212", "-"))
         except ValueError:
@@ -55,6 +59,14 @@ class Table:
         if not math.isfinite(value):
             raise UserError(f"{self.path}, line {line}: '{text:.40}' is not a number. Write numbers like 1234.5.")
         return value
+
+    def _require_decimal(self, text: str, line: int) -> None:
+        """Looks for another number in the file in which the same mark can only be a decimal one."""
+        mark = text[-4]
+        proof = re.compile(r"(?<![\d.,])(0M\d+|\d{4,}M\d+|\d+M(\d\d?|\d{4,}))(?![\d.,])".replace("M", re.escape(mark)))
+        if mark == self._separator or not any(map(proof.search, self._lines[self._header_line :])):
+            raise UserError(f"{self.path}, line {line}: '{text}' is ambiguous. Save it without thousands separators.")
+        self._doubtful_marks.remove(mark)
 
     def _split(self, lines: Iterable[str], separator: str) -> Iterator[list[str]]:
         try:

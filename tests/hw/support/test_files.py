@@ -29,6 +29,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     ("content", "message"),
     [
         (b'name,value\na,"1,234"\n', "line 2: '1,234' is ambiguous"),
+        (b"name;value\na;980\nb;1.980\n", "line 3: '1.980' is ambiguous"),
         (b"name,value\na,1,5\n", "line 2: more cells"),
         (b"name,value\na,inf\n", "not a number"),
         (b"name,value,value\na,1,2\n", "two columns"),
@@ -40,6 +41,14 @@ def test_a_doubtful_table_is_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(UserError, match=message):
         Table(tmp_path / "t.csv", ["name", "value"]).numbers("value")
+
+
+@pytest.mark.parametrize(
+    "text", ["a;b\n1,980;x\n0,5;y", "a;b\n1.980;x\n0.5;y", "a\tb\n1,980\tx\n0,5\ty", "a\n1.980\n0.5"]
+)
+def test_three_decimals_are_read_where_the_file_leaves_no_doubt(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    assert Table(tmp_path / "t.csv", ["a"]).numbers("a") == [[1.98, 0.5]]
 
 
 @given(st.sampled_from("=+-@"), st.text("ab1(", max_size=5))
