@@ -115,6 +115,7 @@ class Classroom:
     def mishap(self, brick, script):
         path = self.folder / f"{brick}.mishap"
         path.write_text(script, encoding="utf-8")
+        path.chmod(0o644)  # for the brick's account, whatever the umask
         yield
         path.unlink()
 
