@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 from hw.device import Device
 from hw.support.errors import Fault, Stopped
 from hw.support.settings import Settings
+from robot.backends import is_real
 from robot.protocol import ERRORS, OK
 
 Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
@@ -81,7 +82,7 @@ class Robot(Device):
         self.token = token or new_token()
         self.commands_done = 0
         self.settings = line.status(False)["settings"]
-        self.real = self.settings["backend"] != "sim" and not self.settings["emulate"]
+        self.real = is_real(self.settings)
         self._truth: tuple[float, ...] = ()
         self._claimed = False
 

@@ -8,7 +8,7 @@ from typing import Any
 from hw.support.cli import Parser
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings, resolve
-from robot.backends import KIND_OF_TASK, TASK_DEFAULTS, backend_and_task, kind_module, known_settings
+from robot.backends import KIND_OF_TASK, TASK_DEFAULTS, backend_and_task, is_real, kind_module, known_settings
 from robot.client import Line, LocalLine
 
 
@@ -60,8 +60,7 @@ def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> N
     served, kind = status["settings"], KIND_OF_TASK[wanted["task"]]
     if status["kind"] != kind:
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
-    pretending = wanted["backend"] == "sim" or wanted["emulate"]
-    if pretending and served["backend"] != "sim" and not served["emulate"]:
+    if is_real(served) and not is_real(wanted):
         raise UserError(f"{host} is a real robot. To drive it, give --backend {served['backend']}.")
     task_defaults = TASK_DEFAULTS.get(wanted["task"], {})
     for setting in known_settings(kind):

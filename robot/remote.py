@@ -19,7 +19,7 @@ from robot import handshake, roster
 from robot.client import Line
 from robot.keys import default_key_path, read_key
 from robot.protocol import DEFAULT_PORT, ERRORS, HEARTBEAT_S, LEASE_S, OK
-from robot.wire import Wire
+from robot.wire import Wire, hang_up
 
 BRICK_START_S = 60.0  # a brick needs 10 to 20 s to start the server, and more the first time
 LOCAL_START_S = 4.0
@@ -67,7 +67,7 @@ class _Connection:
     def hang_up(self) -> None:
         wire = self._wire
         if wire:
-            wire.hang_up()
+            hang_up(wire.peer)
 
     def close(self) -> None:
         wire, self._wire = self._wire, None

@@ -7,7 +7,7 @@ from typing import Any
 
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.settings import SEED
-from robot.backends import BACKEND, EMULATE, TASK
+from robot.backends import BACKEND, EMULATE, TASK, is_real
 from robot.open import robot_settings
 from robot.protocol import DEFAULT_PORT
 
@@ -27,7 +27,7 @@ def main() -> None:
     from robot.keys import default_key_path, read_or_make_key
     from robot.server import Server
 
-    bind = args.bind or ("127.0.0.1" if settings["backend"] == "sim" or settings["emulate"] else "0.0.0.0")
+    bind = args.bind or ("0.0.0.0" if is_real(settings) else "127.0.0.1")
     key = read_or_make_key(args.key or default_key_path())
     if args.joystick:
         from robot.joystick import GuardWithPad

@@ -10,7 +10,7 @@ import threading
 from hw.support.errors import UserError
 from robot import handshake
 from robot.guard import Guard
-from robot.wire import Wire
+from robot.wire import Wire, hang_up
 
 MAX_STRANGERS = 8  # connections that have not shown the key yet
 MAX_CLIENTS = 32
@@ -49,7 +49,7 @@ class Server:
         self._closed = True
         with self._lists_lock:
             for peer in self._strangers + self._clients:
-                _hang_up(peer)
+                hang_up(peer)
 
     def _serve(self, peer: socket.socket) -> None:
         try:
@@ -74,14 +74,9 @@ class Server:
             if len(group) > most:
                 oldest = next(each for each in group if not self._guard.is_driver(each))
                 group.remove(oldest)
-                _hang_up(oldest)
+                hang_up(oldest)
 
     def _delist(self, peer: socket.socket) -> None:
         for group in (self._strangers, self._clients):
             if peer in group:
                 group.remove(peer)
-
-
-def _hang_up(peer: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        peer.shutdown(socket.SHUT_RDWR)

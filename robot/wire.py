@@ -21,6 +21,12 @@ from hw.support.errors import UserError
 MAX_FRAME_BYTES = 256 * 1024
 
 
+def hang_up(peer: socket.socket) -> None:
+    """Makes whoever waits on the socket, in any thread, fail at once."""
+    with contextlib.suppress(OSError):
+        peer.shutdown(socket.SHUT_RDWR)
+
+
 class _BoundedChannel(Channel):
     """Reads through a buffer with the socket's own timeout, which rpyc's stream would wait out for ever."""
 
@@ -56,11 +62,6 @@ class Wire(Connection):
 
     def call(self, *request: Any) -> Any:
         return self.sync_request(consts.HANDLE_CALL, *request)
-
-    def hang_up(self) -> None:
-        """Makes a call that is waiting, in any thread, fail at once."""
-        with contextlib.suppress(OSError):
-            self.peer.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         # rpyc would first say goodbye, and wait for an answer that a lost link never brings.

@@ -18,6 +18,7 @@ from brain.shake.comparison import Series, write_comparison
 from brain.shake.sweep import SCORES
 from hw.support.errors import UserError
 from hw.support.tables import Table
+from robot.backends import is_real
 from sim import bag
 
 _TIME = compare.Score("mean_time_s", "Seconds an episode", False, 2)
@@ -64,7 +65,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
 def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
     """Only where every run shook the same simulated bag."""
     settings = study.shared
-    simulated = all(source.settings["backend"] == "sim" or source.settings["emulate"] for source in study.sources)
+    simulated = not any(is_real(source.settings) for source in study.sources)
     if not simulated or not all(name in settings for name in _BASELINE_NEEDS):
         return ()
     references, rows = baselines(settings), []

@@ -44,6 +44,11 @@ def backend_and_task(given: Settings, default_backend: str) -> Settings:
     return {"backend": backend, "task": task, **TASK_DEFAULTS.get(task, {})}
 
 
+def is_real(settings: Settings) -> bool:
+    """Whether a command to this robot moves anything in the room."""
+    return settings["backend"] != "sim" and not settings["emulate"]
+
+
 def kind_module(kind: str) -> Any:
     return importlib.import_module(KINDS[kind])
 

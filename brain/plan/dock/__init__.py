@@ -7,6 +7,7 @@ from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS
 from brain.trial import EPISODES, Trial
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
+from robot.backends import is_real
 from sim.arena import MAX_SIDE_CM
 
 SETTINGS = (
@@ -34,8 +35,7 @@ LEARNERS = PLANNERS
 
 
 def implied(settings: Settings) -> Settings:
-    pretend = settings["backend"] == "sim" or settings["emulate"]
-    return {"episodes": 10 if pretend else 1, "simulations": None if settings["think_ms"] else 200}
+    return {"episodes": 1 if is_real(settings) else 10, "simulations": None if settings["think_ms"] else 200}
 
 
 def check(settings: Settings) -> None:
