@@ -10,7 +10,7 @@ from brain import folder as folders
 from brain.logbook import CHECKPOINT, Logbook
 from brain.loop import run_to_end
 from brain.operator import Operator
-from brain.tasks import run_settings, task_module
+from brain.tasks import open_trial, run_settings, task_module
 from brain.trial import Trial
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
@@ -32,7 +32,6 @@ def start_run(
     host: str | None = None,
     key: str | None = None,
     operator: Operator | None = None,
-    kind: str = "run",
 ) -> Outcome:
     """`settings` come from `brain.tasks.run_settings`."""
     folders.require_unused(out)
@@ -40,7 +39,7 @@ def start_run(
         settings = adopt_robot_settings(settings, robot)
         trial = begin_trial(settings, robot)
         origin = {"host": host, "key": key and os.path.abspath(key), "token": robot.token}
-        folder = folders.create_folder(out, kind, settings, origin)
+        folder = folders.create_folder(out, "run", settings, origin)
         with folders.sole_writer(folder):
             return _carry_on(Logbook(folder, trial, robot), robot, operator or Operator())
 
@@ -57,7 +56,7 @@ def resume_run(
     with folders.sole_writer(folder), open_robot(settings, host, key, origin.get("token")) as robot:
         robot.require_same_as(settings)
         if os.path.exists(os.path.join(folder, CHECKPOINT)):
-            logbook = Logbook(folder, task_module(settings["task"]).open_trial(settings), robot)
+            logbook = Logbook(folder, open_trial(settings), robot)
             logbook.replay(with_world=True)
         elif os.path.exists(os.path.join(folder, "summary.json")):
             raise UserError(f"{folder} has lost its {CHECKPOINT}. Start a new run from its table with --policy.")
@@ -73,7 +72,7 @@ def resume_run(
 def dry_run(settings: Settings, host: str | None = None, key: str | None = None) -> str:
     """What the run would send first. The robot is neither claimed nor moved."""
     with open_robot(settings, host, key, claim=False) as robot:
-        trial: Trial = task_module(settings["task"]).open_trial(adopt_robot_settings(settings, robot))
+        trial = open_trial(adopt_robot_settings(settings, robot))
         trial.begin()
         return trial.preview(robot)
 
@@ -87,7 +86,7 @@ def adopt_robot_settings(settings: Settings, robot: Robot) -> Settings:
 
 
 def begin_trial(settings: Settings, robot: Robot) -> Trial:
-    trial: Trial = task_module(settings["task"]).open_trial(settings)
+    trial = open_trial(settings)
     trial.begin()
     robot.reset(settings["seed"])
     trial.observe(robot.read())
@@ -111,7 +110,7 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
     if cut_short_by:
         # The trial may have been cut off in the middle of an update, so the results come from the checkpoint.
         settings = logbook.trial.settings
-        logbook = Logbook(logbook.folder, task_module(settings["task"]).open_trial(settings), robot)
+        logbook = Logbook(logbook.folder, open_trial(settings), robot)
         with contextlib.closing(logbook), contextlib.suppress(OSError):
             logbook.replay(with_world=False)
             logbook.save_results()

@@ -13,7 +13,7 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
+from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS, Trial
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, fold, pick, resolve
 from robot.backends import KIND_OF_TASK, backend_and_task, known_settings
@@ -24,6 +24,10 @@ REPORT = Setting("report", True, "Write report.html and its figures at the end. 
 
 def task_module(task: str) -> Any:
     return importlib.import_module(TASKS[task])
+
+
+def open_trial(settings: Settings) -> Trial:
+    return task_module(settings["task"]).open_trial(settings)
 
 
 def known_run_settings(task: str) -> list[Setting]:

@@ -9,7 +9,7 @@ import tarfile
 
 from brain import q_table
 from brain.folder import with_seed
-from brain.tasks import known_run_settings, run_settings, task_module
+from brain.tasks import known_run_settings, open_trial, run_settings
 from deploy.launch import demonstration
 from deploy.ssh import SCRIPT
 from hw.support.errors import UserError
@@ -52,7 +52,7 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
 
 def table_files(policy: str, settings: Settings) -> dict[str, str]:
     """A run's table and the settings that give it meaning, once it is sure that the brick can drive by them."""
-    task_module("avoid").open_trial(with_seed(run_settings(demonstration(settings, policy), "ev3"))).begin()
+    open_trial(with_seed(run_settings(demonstration(settings, policy), "ev3"))).begin()
     if not os.path.isdir(policy):
         return {"table/" + q_table.FILE: read_text(policy)}
     paths = {name: os.path.join(policy, name) for name in (q_table.FILE, "settings.json")}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.avoid import open_trial, rules
+from brain.avoid import rules
 from brain.avoid.trial import STEP_COLUMNS
 from brain.columns import decode_to_csv, relabelled
 from brain.learners import learner_of
@@ -46,8 +46,6 @@ def require_simulable(settings: Settings) -> None:
     if not {learner_of(settings).learn, learner_of(settings).choose} <= set(RULES):
         raise UserError(f"To sweep the learner {settings['learner']}, mark its functions with @sim.rules.rule.")
     make_world(settings, 0)
-    if settings["policy"]:
-        open_trial(settings).begin()
 
 
 def simulator(settings: Settings) -> Simulator:

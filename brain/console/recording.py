@@ -12,7 +12,7 @@ from brain.advice import WORDS, Answer
 from brain.avoid.trial import STATE
 from brain.folder import read_record, settings_of
 from brain.shake.episode import MOVES_PLANNED
-from brain.tasks import run_settings, task_module
+from brain.tasks import open_trial, run_settings
 from hw.arm import ArmReading
 from hw.rover import Reading
 from hw.support.errors import UserError
@@ -37,7 +37,7 @@ class Recording:
             raise UserError(f"{folder} holds no steps to replay.")
         if settings["task"] == "avoid":
             settings["steps"] = self.beats
-        self.trial: Any = task_module(settings["task"]).open_trial(settings)
+        self.trial: Any = open_trial(settings)
         self.trial.begin()
         self._answers = self._logged_answers()
 

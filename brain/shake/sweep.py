@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brain.columns import decode_to_csv, relabelled
-from brain.shake import CONDITIONS, open_trial, records
+from brain.shake import CONDITIONS, records
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.sweep.experiment import Job
@@ -46,8 +46,6 @@ def condition_name(learner: str, labels: dict[str, Any]) -> str:
 def require_simulable(settings: Settings) -> None:
     for move in Moves(settings).arm_moves:
         check_move(settings, move)
-    if settings["policy"]:
-        open_trial(settings).begin()
 
 
 def simulator(settings: Settings) -> Simulator:

@@ -17,6 +17,7 @@ from brain.report import report_after_work
 from brain.session import start_run
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
+from brain.tasks import open_trial
 from hw.support.cli import Progress, duration_in_words, require_extra, say
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
@@ -78,6 +79,8 @@ def _require_simulable(experiment: Experiment) -> None:
         if settings["advisor"] in ("terminal", "console"):
             raise UserError("A simulated sweep cannot ask a person. Set advisor to expert or none.")
         experiment.task.require_simulable(settings)
+        if settings["policy"]:
+            open_trial(settings).begin()
 
 
 def _gather(batches: Generator[workers.Batch], results: store.Store, total: int, folder: str) -> None:
