@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hw.support.errors import Fault
 
-ARM_MOVING, WRONG_MODE, NAME_EXISTS, NO_SUCH_JOB = 2010, 2080, 4030, 4040
+WRONG_MODE, NAME_EXISTS, NO_SUCH_JOB = 2080, 4030, 4040
 MEMORY_FULL = (4010, 4012)
 
 _FIRMWARE = "This controller's firmware may differ; record the exchange with the setting 'transcript' and report it"

@@ -44,7 +44,7 @@ class Brick:
         self.ultrasonic = sensor("lego-ev3-us", 3, "US-DIST-CM US-DIST-IN US-SI-CM", 1, lambda: self._ranges()[1])
         self.ir = sensor("lego-ev3-ir", 4, "IR-PROX IR-SEEK IR-REMOTE", 0, lambda: self._ranges()[0])
         self.battery = SysfsDevice("power_supply", "lego-ev3-battery", {"voltage_now": round(BATTERY_V * 1e6)})
-        self.buttons, self.beeps = Buttons(), 0
+        self.buttons = Buttons()
         # A motor that needs the polarity "inversed" is one that was built in backwards.
         self._left_mm, self._right_mm = [
             mm_per_count(settings)
@@ -131,7 +131,7 @@ class EmulatedRover(Ev3Rover):
         return reading
 
     def beep(self) -> None:
-        self.brick.beeps += 1
+        """The emulated brick has no speaker."""
 
     def truth(self) -> tuple[float, ...]:
         return rover_world.pose_of(self.brick.world)
