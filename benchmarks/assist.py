@@ -1,4 +1,4 @@
-"""Every figure in docs/assist.md, for the assistants that ship. About 40 minutes of CPU time in all."""
+"""Every figure in docs/how-to/assist.md, for the assistants that ship. About 40 minutes of CPU time in all."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""python -m benchmarks.learning [PART ...]: the figures of docs/learners.md and docs/pretraining.md."""
+"""The figures of docs/explanation/learners.md and of pretraining: python -m benchmarks.learning [PART ...]"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""python -m benchmarks.motoman: every figure in docs/motoman.md, from the emulator at 9600 baud on simulated time."""
+"""The Motoman's figures, from the emulator at 9600 baud on simulated time: python -m benchmarks.motoman"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Every figure in docs/planning.md and docs/docking.md. About twenty minutes of CPU time in all."""
+"""Every figure in docs/how-to/planning.md and docs/how-to/docking.md. About twenty minutes of CPU time in all."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The instructions in one step under the brick's Python 3.5, on the treadmill of docs/api.md. Needs valgrind."""
+"""The instructions in a step under the brick's Python 3.5, on the treadmill of docs/reference/api.md, by valgrind."""
 
 from __future__ import annotations
 

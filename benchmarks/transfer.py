@@ -1,4 +1,4 @@
-"""python -m benchmarks.transfer [PART ...] [--traces DIR]: the figures of docs/transfer.md and docs/cutting.md."""
+"""The figures of sim-to-real transfer and of cutting: python -m benchmarks.transfer [PART ...] [--traces DIR]"""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ BENCHES: dict[str, tuple[str, ...]] = {
     "avoid-none": ("--world", "avoid", "--reality", "none", *FEW),
     "avoid-both": ("--world", "avoid", "--reality", "both", *FEW),
 }
-# The public recordings that docs/transfer.md credits, under the names that --traces must hold.
+# The public recordings that docs/how-to/transfer.md credits, under the names that --traces must hold.
 REAL_LOGS = {
     "ev3_ultrasonic_vehicle1.csv": ("avoid", "distance"),
     "ev3_ultrasonic_vehicle2.csv": ("avoid", "distance"),

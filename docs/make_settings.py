@@ -26,7 +26,7 @@ from brain.trial import LEARNER
 from hw.support.settings import SEED, Setting, allowed
 from robot.backends import BACKEND, EMULATE, known_settings
 
-PAGE = Path(__file__).with_name("settings.md")
+PAGE = Path(__file__).with_name("reference") / "settings.md"
 INTRODUCTION = """\
 # Settings
 

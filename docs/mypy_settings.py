@@ -1,4 +1,4 @@
-"""Makes mypy refuse a setting that docs/settings.md does not list, like settings["alhpa"]."""
+"""Makes mypy refuse a setting that docs/reference/settings.md does not list, like settings["alhpa"]."""
 
 from __future__ import annotations
 

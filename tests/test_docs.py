@@ -14,7 +14,7 @@ from docs import make_settings
 from tandem.__main__ import COMMANDS
 from tests.helpers import ROOT, background, command
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -23,7 +23,7 @@ def blocks(page, language):
 
 def pages_with(language):
     return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.stem
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: f"{page.parent.name}/{page.stem}"
     )
 
 

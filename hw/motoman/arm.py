@@ -29,7 +29,7 @@ IDLE_CHECK_S = 0.5  # a newly opened arm that nobody has used by then looks for 
 
 def require_configured(settings: Settings) -> None:
     if missing := readiness.missing_settings(settings):
-        raise UserError(f"The arm is not set up. {' '.join(missing)} See docs/motoman.md.")
+        raise UserError(f"The arm is not set up. {' '.join(missing)} See docs/how-to/motoman.md.")
 
 
 def open_scale(settings: Settings) -> Scale:
