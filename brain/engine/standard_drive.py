@@ -14,7 +14,7 @@ from brain.engine.lookup import engine_for
 from brain.engine.setup import Engine
 from brain.engine.travel import collisions_per_m
 from brain.engine.trial import TaskTrial
-from brain.engine.worlds import standard_worlds
+from brain.engine.worlds import simulated, standard_worlds
 from brain.session import Outcome
 from hw.support.cli import say
 from hw.support.errors import UserError
@@ -33,8 +33,7 @@ def standard_drive(settings: Settings, table: q_table.QTable) -> dict[str, Any]:
     `settings` are a run's, and give the task, whose code this runs.
     """
     steps = round(DRIVE_S / settings["step_s"])
-    simulated = {"backend": "sim", "emulate": False, "real_time": False}
-    engine = engine_for({**settings, **simulated, "frozen": True, "steps": steps})
+    engine = engine_for({**simulated(settings, _FIRST_SEED), "frozen": True, "steps": steps})
     worlds = standard_worlds(engine.task.body, settings)
     drives = [
         _drive(engine.afresh(**worlds[number % len(worlds)], seed=_FIRST_SEED + number), table)

@@ -9,6 +9,11 @@ from brain.engine.bodies import Body
 from hw.support.settings import Settings
 
 
+def simulated(settings: Settings, seed: int) -> Settings:
+    """These settings for a run that nobody watches: in the simulator, and as fast as it goes."""
+    return {**settings, "backend": "sim", "emulate": False, "real_time": False, "seed": seed}
+
+
 def varied(body: Body, settings: Settings, rng: Random) -> Settings:
     return importlib.import_module(body.worlds).varied(settings, rng) if body.worlds else settings
 

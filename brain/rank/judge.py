@@ -14,7 +14,7 @@ from brain import q_table
 from brain.engine.lookup import engine_for
 from brain.engine.standard_drive import standard_drive
 from brain.engine.trial import TaskTrial
-from brain.engine.worlds import standard_worlds
+from brain.engine.worlds import simulated, standard_worlds
 from brain.files import is_file
 from brain.files.script import script_of
 from brain.folder import read_record
@@ -57,7 +57,7 @@ def _trained(file: Path, terms: Terms) -> Iterator[tuple[Settings, q_table.QTabl
     elif terms.learner and not script.holds_learner:
         parts["learner"] = terms.learner
     for seed in range(1, terms.runs + 1):
-        settings = run_settings({**parts, "steps": terms.steps, "seed": seed, "real_time": False})
+        settings = run_settings(simulated({**parts, "steps": terms.steps}, seed))
         with open_robot(settings) as robot:
             trial = begin_trial(settings, robot)
             while trial.done < trial.total:

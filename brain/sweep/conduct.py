@@ -13,6 +13,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
+from brain.engine.worlds import simulated
 from brain.folder import require_unused, sole_writer
 from brain.report import report_after_work
 from brain.session import start_run
@@ -144,8 +145,6 @@ def _keep_example(experiment: Experiment, index: int, folder: str, one_by_one: b
     if one_by_one:
         shutil.copytree(on_robot.run_folder(folder, experiment, index), example)
     elif experiment.task.steps_per_run(job.settings) <= _MAX_EXAMPLE_STEPS:
-        trouble = start_run(
-            {**job.settings, "seed": job.seed, "real_time": False}, str(example), quiet=True
-        ).cut_short_by
+        trouble = start_run(simulated(job.settings, job.seed), str(example), quiet=True).cut_short_by
         if trouble:
             raise trouble

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain.columns import relabelled
+from brain.engine.worlds import simulated
 from brain.plan.dock.trial import DockTrial
 from brain.session import begin_trial
 from brain.sweep.jobs import Job, Lines
@@ -49,7 +50,7 @@ simulator = Simulator
 
 
 def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], Lines]:
-    settings = {**simulator.settings, "seed": job.seed, "real_time": False}
+    settings = simulated(simulator.settings, job.seed)
     rows: dict[str, list[Any]] = collections.defaultdict(list)
     with open_robot(settings) as robot:
         trial = begin_trial(settings, robot)
