@@ -67,7 +67,7 @@ def update(model: Model, belief: Belief, action: int, observation: Floats) -> bo
 
 @rule
 def bayes_update(model: Model, belief: Belief, action: int, observation: Floats) -> bool:
-    predict(model, belief, action)
+    predict(model, belief, action, belief)
     evidence = 0.0
     for i in range(belief.size[0]):
         evidence += belief.weights[i] * likelihood(model, belief.states[i], action, observation)
@@ -86,13 +86,13 @@ def bayes_update(model: Model, belief: Belief, action: int, observation: Floats)
 
 
 @rule
-def predict(model: Model, belief: Belief, action: int) -> float:
-    """Moves the weights through `action`. What is left of them, which it returns, is the chance of going on."""
+def predict(model: Model, prior: Belief, action: int, belief: Belief) -> float:
+    """Fills `belief`, which may be `prior` itself, with the weights after `action`. Returns the chance of going on."""
     count, going_on = 0, 0.0
-    for i in range(belief.size[0]):
-        for index in outcomes_of(model, belief.states[i], action):
+    for i in range(prior.size[0]):
+        for index in outcomes_of(model, prior.states[i], action):
             outcome = model.outcomes[index]
-            weight = belief.weights[i] * outcome.chance
+            weight = prior.weights[i] * outcome.chance
             if outcome.next != ENDED and weight > 0.0:
                 belief.arrivals[count] = outcome.next
                 count += belief.arrived[outcome.next] == 0.0  # an `if` here is mispredicted half the time
@@ -110,7 +110,7 @@ def predict(model: Model, belief: Belief, action: int) -> float:
 def reweight(model: Model, belief: Belief, action: int, observation: Floats) -> None:
     if is_discrete(model):
         for i in range(belief.size[0]):
-            belief.weights[i] *= likelihood(model, belief.states[i], action, observation)
+            belief.weights[i] *= model.emissions[action, int(observation[0]), belief.states[i]]
     signals = model.signals[sensor_of(model, action)]
     for axis in range(signals.shape[1]):
         known, factor = signals[0, axis], density(signals[0, axis], observation[axis])
@@ -179,27 +179,11 @@ def draw_state(belief: Belief, total: float, rng: Ints) -> int:
 
 
 @rule
-def expectation(belief: Belief, table: Floats, action: int) -> float:
+def mean_reward(model: Model, belief: Belief, action: int) -> float:
     total = 0.0
     for i in range(belief.size[0]):
-        total += belief.weights[i] * table[action, belief.states[i]]
+        total += belief.weights[i] * model.rewards[action, belief.states[i]]
     return total
-
-
-@rule
-def qmdp_action(model: Model, belief: Belief, values: Floats) -> int:
-    """`values` is working space, with an item for each action."""
-    for action in range(len(values)):
-        values[action] = 0.0
-    for i in range(belief.size[0]):
-        state, weight = belief.states[i], belief.weights[i]
-        for action in range(len(values)):
-            values[action] += weight * model.q[action, state]
-    best = 0
-    for action in range(len(values)):
-        if values[action] > values[best]:
-            best = action
-    return best
 
 
 @rule
@@ -222,8 +206,8 @@ def simulate_step(
     model: Model, belief: Belief, action: int, particles: int, rng: Ints, observation: Floats
 ) -> tuple[float, float]:
     """A simulated step of the belief, with a drawn observation. Returns the mean reward and the chance of going on."""
-    reward = expectation(belief, model.rewards, action)
-    going_on = predict(model, belief, action)
+    reward = mean_reward(model, belief, action)
+    going_on = predict(model, belief, action, belief)
     if going_on > 0.0:
         draw_observation(model, draw_state(belief, going_on, rng), action, rng, observation)
         if belief.size[0] > 1:

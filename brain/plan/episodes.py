@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -67,9 +68,12 @@ def play_many(model: Model, settings: Settings, count: int) -> Iterator[PlannedE
         return
     from joblib import Parallel, delayed  # slow to import
 
+    own = threading.local()
+
     def batch(first: int) -> list[PlannedEpisode]:
-        own_planner = make_planner(model, settings)
-        return [play(model, own_planner, settings["seed"], number) for number in range(first, min(first + size, count))]
+        if not hasattr(own, "planner"):
+            own.planner = make_planner(model, settings)
+        return [play(model, own.planner, settings["seed"], number) for number in range(first, min(first + size, count))]
 
     size = max(1, min(count // 50, 20))
     parallel = Parallel(n_jobs=settings["jobs"] or -1, prefer="threads", return_as="generator")

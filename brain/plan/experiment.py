@@ -18,7 +18,7 @@ from brain.plan.planners import make_planner, with_planner
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.settings import unused_settings, uses_vectors
 from brain.report import write_report
-from hw.support.cli import Progress, say
+from hw.support.cli import Progress, say, show_status
 from hw.support.files import write_atomically, write_json
 from hw.support.settings import Settings
 from hw.support.tables import csv_text
@@ -41,6 +41,7 @@ def run_experiment(settings: Settings, out: str | None) -> dict[str, Any]:
     settings = with_planner(model, settings)
     if unused := unused_settings(settings):
         say(f"With the planner {settings['planner']} and these settings, this has no effect: {', '.join(unused)}.")
+    show_status("Getting the planner ready. Its first use compiles it.")
     preparation_s = prepare(model, settings)
     folder = create_folder(out, "plan", settings)
     rows = []
@@ -98,7 +99,7 @@ def summarise(model: Model, settings: Settings, rows: Sequence[EpisodeRow]) -> d
     if uses_vectors(settings):
         solution = solution_for(model, settings["prepare_s"])
         summary["lower_bound"] = float(solution.progress[-1, 1])
-        summary["lower_bound_ignores_horizon"] = solution.is_endless
+        summary["lower_bound_ignores_horizon"] = solution.is_stationary
     if rows[0].light_first is not None:
         summary["light_first_rate"] = sum(row.light_first == 1 for row in rows) / len(rows)
     if (settings["domain"], settings["planner"]) == ("tiger", "comcts"):

@@ -24,8 +24,14 @@ SIGNAL = np.dtype([(name, "f8") for name in ("centre", "sigma", "wild", "span", 
 # An exact match with a noiseless signal outweighs any density, since a noisy one never hits a given number.
 _EXACT_DENSITY = 1e12
 _PEAK_DENSITY = 1 / math.sqrt(2 * math.pi)  # of a standard normal
+_INTERPRETED_STEPS = 20_000  # take less time than compiling even a small rule
 
 compiled = functools.cache(compile_rule)
+
+
+def compiled_if_long(function: Callable[..., Any], steps: int) -> Callable[..., Any]:
+    """For a rule that runs once for a model, and whose inner loop takes so many `steps`."""
+    return compiled(function) if steps > _INTERPRETED_STEPS else function
 
 
 class Model(NamedTuple):
@@ -166,7 +172,7 @@ def chance_between(model: Model, state: int, action: int, axis: int, low: float,
     """The chance that one number of the observation is above `low` and at most `high`."""
     if not is_discrete(model):
         signal = model.signals[sensor_of(model, action), state, axis]
-        return chance_up_to(signal, high) - chance_up_to(signal, low)
+        return cdf(signal, high) - cdf(signal, low)
     total = 0.0
     for index in range(model.emissions.shape[1]):
         if low < index <= high:
@@ -191,7 +197,7 @@ def density(signal: Records, value: float) -> float:
 
 
 @rule
-def chance_up_to(signal: Records, limit: float) -> float:
+def cdf(signal: Records, limit: float) -> float:
     """The chance of reading at most `limit`."""
     if limit == math.inf:
         return 1.0

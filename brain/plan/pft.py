@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, copy_belief, resample, simulate_step
+from brain.plan.belief import Belief, resample, simulate_step
 from brain.plan.leaves import Leaves, evaluate_leaf
 from brain.plan.model import NONE, Model, Records, compiled, observation_size, records
 from brain.plan.search import EDGE, Search, clear, greedy_backup, room_for, uct_action
@@ -78,12 +78,19 @@ def search(
     while done < wanted and _has_room(tree, leaves.particles):
         steps = _descend(tree, options, path, rng)
         last, value = path[steps - 1], 0.0
-        if last.child == NONE:
-            _load_belief(tree, last.node, root, belief, leaves.particles, rng)
-            value = _expand(model, tree, leaves, belief, last, len(path) - steps, rng)
-        elif leaves.has_vectors and tree.nodes[last.child].continuation > 0.0:
-            _load_belief(tree, last.child, root, belief, leaves.particles, rng)
-            value = evaluate_leaf(model, leaves, belief, 0, rng)[1]
+        is_new = last.child == NONE
+        if is_new or leaves.vectors is not None:  # vectors also value a belief at the greatest depth
+            _load_belief(tree, last.node if is_new else last.child, root, belief, leaves.particles, rng)
+            if is_new:
+                seen = tree.observations[tree.used[0]]
+                reward, going_on = simulate_step(model, belief, last.action, leaves.particles, rng, seen)
+                _add_child(tree, last, belief, reward, model.discount * going_on)
+            if tree.nodes[last.child].continuation > 0.0:
+                next_action, value = evaluate_leaf(model, leaves, leaves.vectors, belief, len(path) - steps, rng)
+                if is_new and next_action != NONE:
+                    # That counts as its first try. Otherwise the order of the actions would decide its early value.
+                    first_try = tree.edges[last.child, next_action]
+                    first_try.tries, first_try.total = 1, value
         for level in range(steps - 1, -1, -1):
             step = path[level]
             sampled = tree.nodes[step.child].reward + tree.nodes[step.child].continuation * value
@@ -123,29 +130,10 @@ def _descend(tree: BeliefTree, options: PftOptions, path: Records, rng: Ints) ->
 
 @rule
 def _load_belief(tree: BeliefTree, node: int, root: Belief, belief: Belief, particles: int, rng: Ints) -> None:
-    if node == 0:
-        copy_belief(belief, root, particles, rng)
-    else:
-        start = tree.nodes[node].start
-        end = start + tree.nodes[node].support
-        resample(belief, tree.states[start:end], tree.weights[start:end], particles, rng)
-
-
-@rule
-def _expand(
-    model: Model, tree: BeliefTree, leaves: Leaves, belief: Belief, step: Records, depth_left: int, rng: Ints
-) -> float:
-    """Adds the child that `step` leads to, and returns its value."""
-    reward, going_on = simulate_step(model, belief, step.action, leaves.particles, rng, tree.observations[tree.used[0]])
-    _add_child(tree, step, belief, reward, model.discount * going_on)
-    if going_on == 0.0:
-        return 0.0
-    next_action, value = evaluate_leaf(model, leaves, belief, depth_left, rng)
-    if next_action != NONE:
-        # That counts as the child's first try. Otherwise the order of the actions would decide its early value.
-        edge = tree.edges[step.child, next_action]
-        edge.tries, edge.total = 1, value
-    return value
+    start = tree.nodes[node].start
+    end = start + (tree.nodes[node].support if node else root.size[0])
+    states, weights = (tree.states, tree.weights) if node else (root.states, root.weights)
+    resample(belief, states[start:end], weights[start:end], particles, rng)
 
 
 @rule

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
-import numpy as np
-
-from brain.plan.belief import Belief, best_with_random_ties, chances_of, qmdp_action
+from brain.plan.belief import Belief, best_with_random_ties, chances_of
 from brain.plan.comcts.planner import Comcts
-from brain.plan.model import Model, compiled, is_discrete, observation_size
+from brain.plan.model import Model, is_discrete, observation_size
 from brain.plan.pft import PftDpw
 from brain.plan.pointbased.planner import PointBased
 from brain.plan.settings import SEARCHES, search_asked_for
 from hw.support.settings import Settings
 from sim.rng import below
-from sim.rules import Floats, Ints, rule
+from sim.rules import Ints
 
 # With continuous observations, vectors worked out in seconds only draw level with a search on maps of this size.
 _MAX_STATES_FOR_VECTORS, _MAX_AXES_FOR_VECTORS = 500, 2
@@ -33,10 +31,10 @@ class Qmdp:
     simulations = 0
 
     def __init__(self, model: Model, settings: Settings) -> None:
-        self.model, self._values = model, np.zeros(len(model.q))
+        self.model = model
 
     def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
-        return compiled(_qmdp_with_random_ties)(self.model, belief, self._values, rng)
+        return best_with_random_ties((self.model.q @ chances_of(belief)).tolist(), rng)
 
 
 class Likeliest(Qmdp):
@@ -49,12 +47,6 @@ class Likeliest(Qmdp):
 class Random(Qmdp):
     def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
         return below(rng, len(self.model.q))
-
-
-@rule
-def _qmdp_with_random_ties(model: Model, belief: Belief, values: Floats, rng: Ints) -> int:
-    qmdp_action(model, belief, values)
-    return best_with_random_ties(values, rng)
 
 
 _KINDS: dict[str, Callable[[Model, Settings], Planner]] = {

@@ -52,14 +52,13 @@ class Search(ABC):
         while done < wanted:
             began = time.perf_counter()
             reached = self.simulate(belief, depth, rng, done, wanted)
-            if reached == wanted:
-                # Compiled rules have no clock, so each batch is sized to use half of the time that is left.
-                now = time.perf_counter()
-                affordable = int(0.5 * (deadline - now) * (reached - done) / max(now - began, 1e-6))
-                wanted = min(self.limit, reached + min(affordable, 4 * reached))
-            else:
-                wanted = reached
-            done = reached
+            if reached < wanted:  # the tree is full
+                done = reached
+                break
+            # Compiled rules have no clock, so each batch is sized to use half of the time that is left.
+            now = time.perf_counter()
+            affordable = int(0.5 * (deadline - now) * (reached - done) / max(now - began, 1e-6))
+            done, wanted = reached, min(self.limit, reached + min(affordable, 4 * reached))
         self.simulations += done
         return int(np.argmax(mean_returns(self.edges[0])))
 

@@ -117,17 +117,12 @@ def example_episode(names: Names, model: Model, planner: Planner, seed: int) -> 
 
 def tiger_choices(model: Model, settings: Settings) -> dict[str, Any]:
     """How often a planner takes each action from each starting belief, and where the best action changes."""
-    if settings["planner"] == "point-based":
-        variants, repeats, log_odds = {"point-based": settings}, 1, np.linspace(-5, 5, 401)
-    else:
-        variants = {name: settings | {"planner": "comcts", "on_split": name} for name in ("deletion", "reuse")}
-        repeats, log_odds = _SEARCHES_AVERAGED, np.linspace(-5, 5, 41)
+    planner, rng = make_planner(model, settings), _rng(settings)
+    repeats, count = (_SEARCHES_AVERAGED, 41) if isinstance(planner, Search) else (1, 401)
+    log_odds = np.linspace(-5, 5, count)
     beliefs = [new_belief(expit(np.array([each, -each]))) for each in log_odds]
-    rng, shares = _rng(settings), {}
-    for name, variant in variants.items():
-        planner = make_planner(model, variant)
-        chosen = np.array([[planner.choose(belief, model.horizon, rng) for _ in range(repeats)] for belief in beliefs])
-        shares[name] = [(chosen == action).mean(axis=1).tolist() for action in range(len(model.q))]
+    chosen = np.array([[planner.choose(belief, model.horizon, rng) for _ in range(repeats)] for belief in beliefs])
+    shares = {settings["planner"]: [(chosen == action).mean(axis=1).tolist() for action in range(len(model.q))]}
     opens_above = tiger.opening_threshold(settings["noise"], model.horizon)
     return {"beliefs": expit(log_odds).tolist(), "shares": shares, "best_opens_above": opens_above}
 

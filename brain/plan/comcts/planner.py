@@ -35,9 +35,7 @@ _RETEST_GROWTH = 2  # a leaf is tested again when it has this many times the sam
 class ComctsOptions(NamedTuple):
     exploration: float
     warm_up: int
-    carries_belief: bool
     recall: bool
-    reuse: bool
 
 
 class Comcts(Search):
@@ -46,22 +44,19 @@ class Comcts(Search):
     def __init__(self, model: Model, settings: Settings) -> None:
         super().__init__(model, settings)
         (actions, states), axes = model.q.shape, observation_size(model)
-        carries_belief = settings["rollout"] != "random"
+        self._carries_belief = settings["rollout"] != "random"
         self.tree = new_tree(self.limit, self.depth, actions, axes)
         self.edges = self.tree.edges
-        self._options = ComctsOptions(
-            self.exploration,
-            warm_up=settings["leaf_warm_up"] if carries_belief else 1,
-            carries_belief=carries_belief,
-            recall=settings["on_split"] == "recall",
-            reuse=settings["on_split"] == "reuse",
-        )
+        warm_up = settings["leaf_warm_up"] if self._carries_belief else 1
+        self._options = ComctsOptions(self.exploration, warm_up, recall=settings["on_split"] == "recall")
         self._test = new_split_test(settings, actions, axes)
-        self.transpositions = new_transpositions(settings["reuse_distance"], states, axes)
+        reuses = settings["on_split"] == "reuse"
+        self.transpositions = new_transpositions(settings["reuse_distance"], states, axes) if reuses else None
         self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
-        parts = self.tree, self._options, self.leaves, self._test, self.transpositions
+        leaves = self.leaves if self._carries_belief else None
+        parts = self.tree, self._options, leaves, self._test, self.transpositions
         return compiled(search)(self.model, *parts, belief, self._belief, self._path[:depth], rng, done, wanted)
 
 
@@ -70,9 +65,9 @@ def search(
     model: Model,
     tree: Tree,
     options: ComctsOptions,
-    leaves: Leaves,
+    leaves: Leaves | None,
     test: SplitTest,
-    table: Transpositions,
+    table: Transpositions | None,
     root: Belief,
     belief: Belief,
     path: Records,
@@ -80,14 +75,15 @@ def search(
     done: int,
     wanted: int,
 ) -> int:
+    """Without `leaves` a simulation carries one state and rolls out at random. Without `table` nothing is re-used."""
     if done == 0:
         used = tree.used[0]
-        used.boxes = used.decisions = used.visits = used.transpositions = 0
+        used.boxes = used.visits = used.transpositions = 0
         new_leaf(tree)
     while done < wanted and _has_room(tree, len(path)):
         first = tree.used[0].visits
         steps = _simulate(model, tree, options, leaves, root, belief, path, rng)
-        _back_up(tree, options, path[:steps])
+        _back_up(tree, path[:steps], leaves is not None)
         # From the top down, because a split makes the ones below it pointless.
         for level in range(1, steps):
             box = path[level].leaf
@@ -98,10 +94,10 @@ def search(
             axis, threshold = best_split(tree, box, test)
             if axis == NONE:
                 continue
-            if options.reuse and not find_halves(model, tree, table, root, belief, first, level, axis, threshold, rng):
+            if table is not None and not find_halves(model, tree, table, root, belief, first, level, axis, threshold):
                 continue
             _split(tree, box, axis, threshold, options.recall)
-            if options.reuse:
+            if table is not None:
                 share_decisions(tree, table, leaf.lower, level)
             break
         done += 1
@@ -120,48 +116,52 @@ def _simulate(
     model: Model,
     tree: Tree,
     options: ComctsOptions,
-    leaves: Leaves,
+    leaves: Leaves | None,
     root: Belief,
     belief: Belief,
     path: Records,
     rng: Ints,
 ) -> int:
     """Follows UCT as far as the tree goes. Returns the steps taken; the last one's reward includes all that follows."""
-    state, leaf = 0, 0
-    if options.carries_belief:
-        copy_belief(belief, root, leaves.particles, rng)
-    else:
+    state, leaf, has_vectors = 0, 0, False
+    if leaves is None:
         state = draw_state(root, 1.0, rng)
-    for level in range(len(path)):
-        step, visit, depth_left = path[level], tree.used[0].visits + level, len(path) - level
+    else:
+        copy_belief(belief, root, leaves.particles, rng)
+        has_vectors = leaves.vectors is not None
+    steps = 0
+    while steps < len(path):
+        step, visit = path[steps], tree.used[0].visits + steps
         record, edges = tree.visits[visit], tree.edges[tree.boxes[leaf].decision]
-        step.leaf, step.continuation = leaf, 0.0
         # UCT picks one action for a whole leaf. Until the leaf could split, the roll-out, which sees more, does better.
-        warm_up = options.warm_up if level else int(not leaves.has_vectors)
-        if visits_of(edges) < warm_up:
-            if options.carries_belief:
-                record.action, step.reward = evaluate_leaf(model, leaves, belief, depth_left, rng)
-            else:
-                record.action, step.reward = _random_roll_out(model, state, depth_left, rng)
-            return level + 1
-
+        if visits_of(edges) < (options.warm_up if steps else int(not has_vectors)):
+            break
         action = record.action = uct_action(edges, options.exploration)
         observation = tree.observations[visit + 1]
-        if options.carries_belief:
-            step.reward, going_on = simulate_step(model, belief, action, leaves.particles, rng, observation)
-        else:
+        if leaves is None:
             state, step.reward = draw_outcome(model, state, action, rng)
             going_on = 0.0 if state == ENDED else 1.0
             if state != ENDED:
                 draw_observation(model, state, action, rng, observation)
+        else:
+            step.reward, going_on = simulate_step(model, belief, action, leaves.particles, rng, observation)
+        step.leaf, step.continuation = leaf, model.discount * going_on
+        steps += 1
         if going_on == 0.0:
-            return level + 1
-        step.continuation = model.discount * going_on
-        if depth_left > 1:
+            return steps
+        if steps < len(path):
             leaf = leaf_for(tree, box_after(tree, leaf, action), visit + 1)
-        elif leaves.has_vectors:
-            step.reward += step.continuation * evaluate_leaf(model, leaves, belief, 0, rng)[1]
-    return len(path)
+
+    if leaves is None:
+        action, value = _random_roll_out(model, state, len(path) - steps, rng)
+    else:
+        action, value = evaluate_leaf(model, leaves, leaves.vectors, belief, len(path) - steps, rng)
+    if steps == len(path):
+        path[steps - 1].reward += path[steps - 1].continuation * value
+        return steps
+    path[steps].leaf, path[steps].reward, path[steps].continuation = leaf, value, 0.0
+    tree.visits[tree.used[0].visits + steps].action = action
+    return steps + 1
 
 
 @rule
@@ -181,13 +181,13 @@ def _random_roll_out(model: Model, state: int, steps: int, rng: Ints) -> tuple[i
 
 
 @rule
-def _back_up(tree: Tree, options: ComctsOptions, path: Records) -> None:
+def _back_up(tree: Tree, path: Records, is_greedy: bool) -> None:
     first, value = tree.used[0].visits, 0.0
     for level in range(len(path) - 1, -1, -1):
         step, record = path[level], tree.visits[first + level]
         value = step.reward + step.continuation * value
         record.value, record.goes_on = value, level + 1 < len(path)
-        if options.carries_belief:  # after random roll-outs the better of two means is mostly the luckier
+        if is_greedy:  # after random roll-outs the better of two means is mostly the luckier
             value = greedy_backup(tree.edges[tree.boxes[step.leaf].decision], record.action, value)
     tree.used[0].visits += len(path)
     remember(tree, 0, first)

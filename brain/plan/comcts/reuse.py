@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, copy_belief, normalise, predict
+from brain.plan.belief import Belief, normalise, predict
 from brain.plan.comcts.tree import Tree
 from brain.plan.model import NONE, Model, Records, chance_between, records
 from brain.plan.search import room_for
-from sim.rules import Floats, Ints, rule
+from sim.rules import Floats, rule
 
 ENTRY = np.dtype([("decision", "i4"), ("level", "i4")])
 MAX_ENTRIES = 256  # beliefs on offer, which bounds the time that looking one up takes
@@ -46,7 +46,6 @@ def find_halves(
     level: int,
     axis: int,
     threshold: float,
-    rng: Ints,
 ) -> bool:
     """Works out the beliefs that a split would give, `level` steps along the simulation that began at visit `first`.
 
@@ -54,14 +53,13 @@ def find_halves(
     """
     lower = tree.used[0].transpositions
     for half in range(2):
-        copy_belief(belief, root, root.size[0], rng)
         leaf = 0
         for visit in range(first + 1, first + level + 1):
             action = tree.visits[visit - 1].action
             leaf = _find_limits(tree, tree.edges[tree.boxes[leaf].decision, action].child, visit, table.limits)
             if visit == first + level:
                 table.limits[axis, 1 - half] = threshold
-            predict(model, belief, action)
+            predict(model, belief if visit > first + 1 else root, action, belief)
             _reweight_by_box(model, belief, action, table.limits)
             normalise(belief, 0.0)
         for state in range(len(model.start)):

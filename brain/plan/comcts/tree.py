@@ -19,7 +19,7 @@ BOX = np.dtype(
 # One simulation's visit to one leaf: the action it took there and the return from there on. Its visit one step deeper,
 # if it `goes_on` inside the tree, is the following record; `next` is the same leaf's next visit.
 VISIT = np.dtype([("value", "f8"), ("action", "i2"), ("goes_on", "?"), ("next", "i4")], align=True)
-COUNTS = np.dtype([(name, "i8") for name in ("boxes", "decisions", "visits", "transpositions")])
+COUNTS = np.dtype([(name, "i8") for name in ("boxes", "visits", "transpositions")])
 
 
 class Tree(NamedTuple):
@@ -40,12 +40,12 @@ def new_tree(simulations: int, depth: int, actions: int, axes: int) -> Tree:
 
 @rule
 def new_leaf(tree: Tree) -> int:
-    box, decision = tree.used[0].boxes, tree.used[0].decisions
+    """Its decision node has the same number, unless re-use gives it another's."""
+    box = tree.used[0].boxes
     tree.used[0].boxes += 1
-    tree.used[0].decisions += 1
     leaf = tree.boxes[box]
-    leaf.lower, leaf.decision, leaf.first, leaf.samples, leaf.due = NONE, decision, NONE, 0, 0
-    clear(tree.edges[decision])
+    leaf.lower, leaf.decision, leaf.first, leaf.samples, leaf.due = NONE, box, NONE, 0, 0
+    clear(tree.edges[box])
     return box
 
 

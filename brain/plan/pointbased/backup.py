@@ -17,13 +17,11 @@ from brain.plan.belief import (
     new_belief,
     normalise,
     predict,
-    resample,
     reweight,
 )
 from brain.plan.model import ENDED, Model, draw_observation, draw_outcome, outcomes_of
 from brain.plan.pointbased.blocks import members_of
 from brain.plan.pointbased.vectors import (
-    ENDLESS,
     Vectors,
     Workspace,
     best_plan,
@@ -76,44 +74,18 @@ def new_trials(model: Model, vectors: Vectors, steps: int, tolerance: float) -> 
 
 
 @rule
-def run_trials(
-    model: Model, vectors: Vectors, work: Workspace, trials: Trials, horizon: int, until: int, rng: Ints
-) -> tuple[int, bool]:
-    """Goes on until `work.operations` reaches `until`. Returns the number of trials, and whether any gained."""
-    count, gained = 0, False
-    while work.operations[0] < until:
-        # No one way of exploring suits every problem, so each walk draws its own.
-        epsilon, guided = uniform(rng) * uniform(rng), uniform(rng)
-        steps = _walk(model, vectors, work, trials, horizon, epsilon, guided, rng)
-        for step in range(steps - 1, -1, -1):
-            size = trials.path_sizes[step]
-            resample(trials.belief, trials.path_states[step, :size], trials.path_weights[step, :size], size, rng)
-            gained |= _back_up(model, vectors, work, trials, horizon - step, rng)
-        count += 1
-    return count, gained
-
-
-@rule
-def count_cut_off(model: Model, vectors: Vectors, work: Workspace, trials: Trials, walks: int, rng: Ints) -> int:
-    """How many walks by the present policy go on to the end of the path."""
-    count = 0
-    for _ in range(walks):
-        count += _walk(model, vectors, work, trials, ENDLESS, 0.0, 0.0, rng) == len(trials.path_sizes)
-    return count
-
-
-@rule
-def _walk(
+def walk(
     model: Model,
     vectors: Vectors,
     work: Workspace,
     trials: Trials,
+    first_action: int,
     horizon: int,
     epsilon: float,
     guided: float,
     rng: Ints,
 ) -> int:
-    """Fills the path, and returns its length.
+    """Fills the path, and returns its length. `first_action` is the best from the start, which has no vector.
 
     A share `epsilon` of the actions explores: of those a share `guided` by the true state, and the rest at random.
     """
@@ -128,7 +100,7 @@ def _walk(
             is_guided = uniform(rng) < guided
             action = best_with_random_ties(model.q[:, state], rng) if is_guided else below(rng, len(model.q))
         elif step == 0:
-            action = look_ahead(model, vectors, work, belief, horizon, rng)
+            action = first_action
         else:
             action = best_plan(vectors, work, belief, horizon - step)[0]
         state = draw_outcome(model, state, action, rng)[0]
@@ -136,7 +108,7 @@ def _walk(
             return step + 1
         draw_observation(model, state, action, rng, trials.observation)
         work.operations[0] += 2 * prediction_cost(model, belief)
-        predict(model, belief, action)
+        predict(model, belief, action, belief)
         reweight(model, belief, action, trials.observation)
         normalise(belief, _NEGLIGIBLE)
         if belief.size[0] == 0:
@@ -146,29 +118,29 @@ def _walk(
 
 
 @rule
-def _back_up(model: Model, vectors: Vectors, work: Workspace, trials: Trials, steps_left: int, rng: Ints) -> bool:
-    """Adds the vector of the best plan for `trials.belief`, if it beats those that there are. Says whether it did."""
-    belief, stage = trials.belief, stage_for(vectors, steps_left)
-    work.operations[0] += 3000 * len(model.q)
-    action = look_ahead(model, vectors, work, belief, steps_left, rng)
-    if not _in_one_block(vectors, belief):
-        return False
-    block, old_slot, old_value = best_vector(vectors, work, belief, stage)
-    trials.last_used[stage, block, old_slot] = work.operations[0]
-    if work.action_values[action] - old_value <= trials.tolerance:
-        return False
-    members = trials.members[trials.first_member[block] : trials.first_member[block + 1]]
-    _evaluate_plan(model, vectors, work, trials, members, action, steps_left)
-
-    dominates = True
-    for state in members:
-        dominates &= trials.new_values[state] >= vectors.values[stage, state, old_slot] - trials.tolerance
-    slot = old_slot if dominates else _free_slot(vectors, trials, stage, block)
-    for state in members:
-        vectors.values[stage, state, slot] = trials.new_values[state]
-    vectors.actions[stage, block, slot] = action
-    trials.last_used[stage, block, slot] = work.operations[0]
-    return True
+def back_up_path(model: Model, vectors: Vectors, work: Workspace, trials: Trials, steps: int, horizon: int) -> bool:
+    """Gives each belief the vector of its best plan, if that beats those that there are. Says whether any did."""
+    belief, gained = trials.belief, False
+    for step in range(steps - 1, -1, -1):
+        belief.size[0] = trials.path_sizes[step]
+        for i in range(belief.size[0]):
+            belief.states[i], belief.weights[i] = trials.path_states[step, i], trials.path_weights[step, i]
+        work.operations[0] += 3000 * len(model.q)
+        action, stage = look_ahead(model, vectors, work, belief, horizon - step), stage_for(vectors, horizon - step)
+        if not _in_one_block(vectors, belief):
+            continue
+        block, old_slot, old_value = best_vector(vectors, work, belief, stage)
+        trials.last_used[stage, block, old_slot] = work.operations[0]
+        if work.action_values[action] - old_value > trials.tolerance:
+            members = trials.members[trials.first_member[block] : trials.first_member[block + 1]]
+            _evaluate_plan(model, vectors, work, trials, members, action, horizon - step)
+            slot = _slot_for_new_values(vectors, trials, members, stage, old_slot)
+            for state in members:
+                vectors.values[stage, state, slot] = trials.new_values[state]
+            vectors.actions[stage, block, slot] = action
+            trials.last_used[stage, block, slot] = work.operations[0]
+            gained = True
+    return gained
 
 
 @rule
@@ -185,7 +157,7 @@ def _evaluate_plan(
     reachable.size[0] = len(members)
     for i in range(len(members)):
         reachable.states[i], reachable.weights[i] = members[i], 1.0
-    choose_successors(model, vectors, work, action, steps_left - 1)
+    choose_successors(model, vectors, work, reachable, action, steps_left - 1)
     for reached in reachable.states[: reachable.size[0]]:
         value = 0.0
         for observation in range(model.emissions.shape[1]):
@@ -213,8 +185,13 @@ def _in_one_block(vectors: Vectors, belief: Belief) -> bool:
 
 
 @rule
-def _free_slot(vectors: Vectors, trials: Trials, stage: int, block: int) -> int:
-    """A new slot, or when all are taken the one that has gone unused the longest."""
+def _slot_for_new_values(vectors: Vectors, trials: Trials, members: Ints, stage: int, old_slot: int) -> int:
+    """That of the old vector if they dominate it, else a free one, else the one that has gone unused the longest."""
+    block, dominates = vectors.block_of[members[0]], True
+    for state in members:
+        dominates &= trials.new_values[state] >= vectors.values[stage, state, old_slot] - trials.tolerance
+    if dominates:
+        return old_slot
     count, last_used = vectors.counts[stage, block], trials.last_used[stage, block]
     if count < len(last_used):
         vectors.counts[stage, block] += 1
@@ -226,19 +203,15 @@ def _free_slot(vectors: Vectors, trials: Trials, stage: int, block: int) -> int:
     return oldest
 
 
-@rule
 def prune(vectors: Vectors, trials: Trials, unused_since: int) -> None:
     """Drops the vectors that were last the best before `unused_since`, but never all of a block's."""
-    for stage in range(len(vectors.counts)):
-        for block in range(vectors.counts.shape[1]):
-            last_used, count, newest = trials.last_used[stage, block], vectors.counts[stage, block], 0
-            for slot in range(count):
-                newest = max(newest, last_used[slot])
-            for slot in range(count - 1, -1, -1):
-                if last_used[slot] < unused_since <= newest:
-                    count -= 1
-                    last_used[slot] = last_used[count]
-                    vectors.actions[stage, block, slot] = vectors.actions[stage, block, count]
-                    for state in trials.members[trials.first_member[block] : trials.first_member[block + 1]]:
-                        vectors.values[stage, state, slot] = vectors.values[stage, state, count]
-            vectors.counts[stage, block] = count
+    in_use = np.arange(trials.last_used.shape[2]) < vectors.counts[..., None]
+    kept = in_use & (trials.last_used >= unused_since)
+    counts = kept.sum(axis=2)
+    for stage, block in np.argwhere((counts > 0) & (counts < vectors.counts)):
+        count = vectors.counts[stage, block] = counts[stage, block]
+        gaps, moved = np.flatnonzero(~kept[stage, block, :count]), count + np.flatnonzero(kept[stage, block, count:])
+        members = trials.members[trials.first_member[block] : trials.first_member[block + 1], None]
+        vectors.values[stage, members, gaps] = vectors.values[stage, members, moved]
+        for table in (vectors.actions, trials.last_used):
+            table[stage, block, gaps] = table[stage, block, moved]

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from brain.plan.model import ENDED, NONE, Model, compiled, outcomes_of
+from brain.plan.model import ENDED, NONE, Model, compiled_if_long, outcomes_of
 from sim.rules import Ints, rule
 
 _MAX_PASSES = 200  # each takes the blocks a step further from the start
@@ -18,14 +18,14 @@ _MAX_PASSES = 200  # each takes the blocks a step further from the start
 def find_blocks(model: Model) -> Ints:
     """Each state's block, numbered from 0. `model` must be discrete."""
     states = len(model.start)
-    leaders = np.arange(states)
+    parents = np.arange(states)
     scratch = np.empty(model.emissions.shape[1], int), np.empty(states, int)
-    join = compiled(_join_successors)
+    join = compiled_if_long(_join_successors, len(model.outcomes) * model.emissions.shape[1])
     start = np.flatnonzero(model.start)
-    join(model, start, np.array([0, len(start)]), leaders, *scratch)
+    join(model, start, np.array([0, len(start)]), parents, *scratch)
     for _ in range(_MAX_PASSES):
-        _, block_of = np.unique(leaders, return_inverse=True)
-        if not join(model, *members_of(block_of), leaders, *scratch):
+        _, block_of = np.unique(parents, return_inverse=True)
+        if not join(model, *members_of(block_of), parents, *scratch):
             return block_of
     return np.zeros(states, int)  # one block for all is slower, but always right
 
@@ -36,7 +36,7 @@ def members_of(block_of: Ints) -> tuple[Ints, Ints]:
 
 
 @rule
-def _join_successors(model: Model, members: Ints, first: Ints, leaders: Ints, met: Ints, seen_in: Ints) -> bool:
+def _join_successors(model: Model, members: Ints, first: Ints, parents: Ints, met: Ints, seen_in: Ints) -> bool:
     """Joins the states that one group, action and observation can lead to. Says whether that joined any blocks.
 
     `met` holds a state for each observation, and `seen_in` the group and action that last led to each state.
@@ -58,23 +58,23 @@ def _join_successors(model: Model, members: Ints, first: Ints, leaders: Ints, me
                     for observation in range(len(met)):
                         if model.emissions[action, observation, reached] > 0.0:
                             if met[observation] != NONE:
-                                joined |= _join(leaders, reached, met[observation])
+                                joined |= _union(parents, reached, met[observation])
                             met[observation] = reached
-    for state in range(len(leaders)):
-        leaders[state] = _leader(leaders, state)
+    for state in range(len(parents)):
+        parents[state] = _root(parents, state)
     return joined
 
 
 @rule
-def _join(leaders: Ints, one: int, other: int) -> bool:
-    one, other = _leader(leaders, one), _leader(leaders, other)
-    leaders[max(one, other)] = min(one, other)
+def _union(parents: Ints, one: int, other: int) -> bool:
+    one, other = _root(parents, one), _root(parents, other)
+    parents[max(one, other)] = min(one, other)
     return one != other
 
 
 @rule
-def _leader(leaders: Ints, state: int) -> int:
-    while leaders[state] != state:
-        leaders[state] = leaders[leaders[state]]
-        state = leaders[state]
+def _root(parents: Ints, state: int) -> int:
+    while parents[state] != state:
+        parents[state] = parents[parents[state]]
+        state = parents[state]
     return state

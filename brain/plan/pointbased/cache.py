@@ -55,7 +55,7 @@ def _save(path: Path, solution: Solution) -> None:
         counts=vectors.counts,
         block_of=vectors.block_of,
         emissions=solution.emissions,
-        is_endless=solution.is_endless,
+        is_stationary=solution.is_stationary,
         progress=solution.progress,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def _load(path: Path) -> Solution:
         values = np.zeros(in_use.shape, np.float32)
         values[in_use] = saved["values"]
         vectors = Vectors(values, actions, counts, block_of)
-        return Solution(saved["emissions"], vectors, bool(saved["is_endless"]), saved["progress"])
+        return Solution(saved["emissions"], vectors, bool(saved["is_stationary"]), saved["progress"])
 
 
 def _in_use(counts: Ints, block_of: Ints, slots: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from brain.plan.domain import MAX_ENTRIES
-from brain.plan.model import Model, Records, chance_up_to, compiled, is_discrete, sensor_of
+from brain.plan.model import Model, Records, cdf, compiled_if_long, is_discrete, sensor_of
 from sim.rules import Floats, rule
 
 MAX_BOXES = 1024
@@ -73,7 +73,7 @@ def _intervals(signals: Records, cuts: Floats) -> Floats:
     blank = [np.finfo(float).max] if signals.blank.any() else []
     limits = np.unique([*cuts, *blank, np.inf])
     up_to = np.zeros((len(limits), len(signals)))
-    compiled(_fill_distribution)(signals, limits, up_to)
+    compiled_if_long(_fill_cdf, up_to.size)(signals, limits, up_to)
     return np.maximum(np.diff(up_to, axis=0, prepend=0.0), 0.0)
 
 
@@ -97,7 +97,7 @@ def _merge(boxes: Floats, count: int) -> Floats:
 
 
 @rule
-def _fill_distribution(signals: Records, limits: Floats, up_to: Floats) -> None:
+def _fill_cdf(signals: Records, limits: Floats, up_to: Floats) -> None:
     for i in range(len(limits)):
         for state in range(len(signals)):
-            up_to[i, state] = chance_up_to(signals[state], limits[i])
+            up_to[i, state] = cdf(signals[state], limits[i])

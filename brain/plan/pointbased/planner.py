@@ -20,4 +20,4 @@ class PointBased:
         self.work = new_workspace(self.model, self.vectors)
 
     def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
-        return compiled(look_ahead)(self.model, self.vectors, self.work, belief, steps_left, rng)
+        return compiled(look_ahead)(self.model, self.vectors, self.work, belief, steps_left)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, copy_belief, expectation, new_belief, predict
+from brain.plan.belief import Belief, mean_reward, new_belief, predict
 from brain.plan.model import Model
 from sim.rules import Floats, Ints, rule
 
 UNSEEN = -1  # in place of a slot, after an observation that the belief rules out
-ENDLESS = 1_000_000  # steps left, where the horizon is too far to matter
+INFINITE_HORIZON = 1_000_000  # steps left, where the horizon is too far to matter
 _NEGLIGIBLE = 1e-9
 _LANES = 4  # states added up at a time, which saves passes over the scores
 
@@ -36,11 +36,6 @@ class Workspace(NamedTuple):
     action_values: Floats  # [action], from the last look ahead
     successors: Ints  # [action, observation]: the best vector's slot after them, or UNSEEN
     operations: Ints  # a rough count of the multiplications so far, as a clock that every machine agrees on
-
-
-def no_vectors() -> Vectors:
-    values, actions = np.zeros((0, 0, 0), np.float32), np.zeros((0, 0, 0), np.int8)
-    return Vectors(values, actions, np.zeros((0, 0), int), np.zeros(0, int))
 
 
 def new_workspace(model: Model, vectors: Vectors) -> Workspace:
@@ -83,16 +78,15 @@ def best_vector(vectors: Vectors, work: Workspace, belief: Belief, stage: int) -
 
 
 @rule
-def look_ahead(model: Model, vectors: Vectors, work: Workspace, belief: Belief, steps_left: int, rng: Ints) -> int:
+def look_ahead(model: Model, vectors: Vectors, work: Workspace, belief: Belief, steps_left: int) -> int:
     """The best action, by its reward and the best vector after each observation. `model` must be discrete."""
     best = 0
     for action in range(len(model.q)):
-        value = expectation(belief, model.rewards, action)
+        value = mean_reward(model, belief, action)
         for observation in range(model.emissions.shape[1]):
             work.successors[action, observation] = UNSEEN
         if steps_left > 1:
-            copy_belief(work.predicted, belief, belief.size[0], rng)
-            value += model.discount * choose_successors(model, vectors, work, action, steps_left - 1)
+            value += model.discount * choose_successors(model, vectors, work, belief, action, steps_left - 1)
         work.action_values[action] = value
         if value > work.action_values[best]:
             best = action
@@ -100,11 +94,13 @@ def look_ahead(model: Model, vectors: Vectors, work: Workspace, belief: Belief, 
 
 
 @rule
-def choose_successors(model: Model, vectors: Vectors, work: Workspace, action: int, steps_left: int) -> float:
-    """Moves `work.predicted` on, and picks a vector for each observation still UNSEEN. Returns their mean value."""
+def choose_successors(
+    model: Model, vectors: Vectors, work: Workspace, prior: Belief, action: int, steps_left: int
+) -> float:
+    """Fills `work.predicted`, and picks a vector for each observation still UNSEEN. Returns their mean value."""
     belief, stage, total = work.predicted, stage_for(vectors, steps_left), 0.0
-    work.operations[0] += prediction_cost(model, belief)
-    predict(model, belief, action)
+    work.operations[0] += prediction_cost(model, prior)
+    predict(model, prior, action, belief)
     work.operations[0] += 25 * belief.size[0] * model.emissions.shape[1]
     for observation in range(model.emissions.shape[1]):
         if work.successors[action, observation] != UNSEEN:

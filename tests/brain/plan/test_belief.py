@@ -10,7 +10,7 @@ from brain.plan.belief import chances_of, new_belief, resample, update
 from brain.plan.domain import Domain, Outcome, Signal, tabulate
 from brain.plan.grid import grid_domain
 from brain.plan.maps import LIGHT_DARK
-from brain.plan.model import chance_up_to, density, draw_observation
+from brain.plan.model import cdf, density, draw_observation
 from brain.plan.tiger import LISTEN, OPEN_LEFT, TIGER
 from tests.brain.plan.helpers import new_rng
 
@@ -100,7 +100,7 @@ def test_drawing_density_and_distribution_agree_for_wild_and_blank_readings():
     for row in seen:
         draw_observation(model, 0, 0, rng, row)
     for limit in (2.5, 4, 10):
-        chance = chance_up_to(signal, limit)
+        chance = cdf(signal, limit)
         assert integrate.quad(lambda z: density(signal, z), 0, limit)[0] == pytest.approx(chance, abs=1e-6)
         assert stats.binomtest(int((seen <= limit).sum()), len(seen), chance).pvalue > 0.001
     assert density(signal, math.inf) == 0.3
