@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from hw.support.tables import Table, csv_text, number_in
 FILE = "q_table.csv"
 CRASHES_FILE = "crashes.csv"
 _MAX_BYTES = 5_000_000
+_AVOID_STATE = r"(free|bump) (\d[\d.]*)(?:-(\d[\d.]*)|\+) cm(.*)"
 _UNTRIED = -1e-300  # to a frozen robot, an untried action is better than a loss and worse than anything else
 
 
@@ -56,13 +58,34 @@ def table_of(agent: Agent, states: Sequence[str], actions: Sequence[str]) -> QTa
     )
 
 
-def as_text(table: QTable) -> str:
-    def shown(state: int) -> list[str]:
-        best, row = table.favourites(state), table.rows[state]
-        return ["     ?" if v is None else f"{v:6.2f}" + (" *" if a in best else "") for a, v in enumerate(row)]
+def state_in_words(state: str) -> str:
+    """Only the names that the task `avoid` makes are changed."""
+    parts = re.fullmatch(_AVOID_STATE, state)
+    if not parts:
+        return state
+    touch, low, high, past = parts.groups()
+    if not high:
+        ahead = f"clear for {low} cm"
+    elif low == "0":
+        ahead = f"wall within {high} cm"
+    else:
+        ahead = f"wall at {low}–{high} cm"
+    clauses = ["bumped" if touch == "bump" else "", ahead, past.replace("_", " ").strip()]
+    return ", ".join(filter(None, clauses))
 
-    lines = [[name, *shown(state)] for state, name in enumerate(table.states)]
-    return text_table([["what it senses", *table.actions], *lines]) + "\n* best action    ? never tried"
+
+def as_text(table: QTable) -> str:
+    """An action's name takes two lines, so that the usual table fits in 80 columns."""
+    upper, _, lower = zip(*[action.replace("_", " ").rpartition(" ") for action in table.actions])
+    lines = [["", *upper]] if any(upper) else []
+    lines.append(["what it senses", *lower])
+    for state, row in enumerate(table.rows):
+        cells = ["    ?" if value is None else f"{value:5.2f}" for value in row]
+        for action in table.favourites(state):
+            cells[action] += "*"
+        name = state_in_words(table.states[state]).replace("–", "-")  # a brick's terminal may know only ASCII
+        lines.append([name, *cells])
+    return text_table(lines) + "\n* best action    ? never tried"
 
 
 def write_table(folder: FilePath, table: QTable) -> None:

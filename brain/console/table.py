@@ -9,9 +9,9 @@ from pygame import Rect, Surface
 
 from brain.console import paint
 from brain.console.paint import Colour
-from brain.q_table import QTable
+from brain.q_table import QTable, state_in_words
 from brain.report import shading
-from brain.report.words import spaced, state_in_words
+from brain.report.words import spaced
 
 _ICONS = {
     "forward": "↑",
@@ -102,17 +102,23 @@ class TablePanel(NamedTuple):
             paint.text(surface, "Each step changes a number here.", 16, paint.GREY, center=area.center)
             return
         state, action, reward, before, explored = self.update
-        after, before = self.table.rows[state][action] or 0.0, before or 0.0
         where, move = state_in_words(self.table.states[state]), spaced(self.table.actions[action])
         deed = f"tried “{move}” at random" if explored else f"did “{move}”"
         sentence = f"At “{where}” it {deed} and got {reward:.3g}."
         colour = paint.LILAC if explored else paint.WHITE
         paint.text(surface, sentence, 16, colour, width=area.width - 20, center=(area.centerx, area.top + 18))
-        verdict = "Better than it thought" if after > before else "Worse than it thought"
-        change = f"{verdict}:  {_number(before, 2)} → {_number(after, 2)}"
-        if _number(before, 2) == _number(after, 2):
-            change = f"The number stays at {_number(after, 2)}"
+        change = change_in_words(before, self.table.rows[state][action])
         paint.text(surface, change, 18, paint.SUN, True, area.width - 20, center=(area.centerx, area.top + 43))
+
+
+def change_in_words(before: float | None, after: float | None) -> str:
+    if after is None:  # a frozen table
+        return "The number stays unknown"
+    if before is None:
+        return f"Its first try:  ? → {_number(after, 2)}"
+    if _number(before, 2) == _number(after, 2):
+        return f"The number stays at {_number(after, 2)}"
+    return f"{'Better' if after > before else 'Worse'} than it thought:  {_number(before, 2)} → {_number(after, 2)}"
 
 
 def _draw_key(surface: Surface, left: int, y: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brain.q_table import QTable
+from brain.q_table import QTable, state_in_words
 from brain.report import shading, words
 from brain.report.page import COLOURS, new_figure
 from brain.report.stats import mean_interval
@@ -108,7 +108,7 @@ def table_figure(table: QTable, title: str) -> Figure:
     """Of a large table, the rows with the most cells tried, and the first actions."""
     fullest = sorted(range(len(table.rows)), key=lambda row: table.rows[row].count(None))[:_MAX_TABLE_ROWS]
     shown, actions = sorted(fullest), table.actions[:_MAX_TABLE_COLUMNS]
-    states = [words.state_in_words(table.states[state]) for state in shown]
+    states = [state_in_words(table.states[state]) for state in shown]
     heads = [textwrap.fill(words.spaced(action), 9, max_lines=3) for action in actions]
     left, top = 0.3 + 0.1 * max(map(len, states)), 0.8 + 0.22 * max(head.count("\n") + 1 for head in heads)
     width, height = max(7.5, left + 0.2 + 1.1 * len(actions)), top + 0.7 + 0.42 * len(shown)

@@ -34,7 +34,6 @@ _SWITCHES = {"true": "on", "false": "off"}
 _UNITS = {"_mm_s": "mm/s", "_mm": "mm", "_cm": "cm", "_deg": "degrees", "_percent": "%", "_ms": "ms", "_s": "s"}
 # Their values are understood without the setting's name.
 _SELF_EXPLAINING = ("learner", "sensor", "actions", "robot", "task")
-_AVOID_STATE = re.compile(r"(free|bump) (\d[\d.]*)(?:-(\d[\d.]*)|\+) cm(.*)")
 
 
 def spaced(name: str) -> str:
@@ -69,22 +68,6 @@ def choice_in_words(name: str, label: str) -> str:
     if name.startswith("rewards."):
         return value + setting_in_words(name).removeprefix("reward")
     return value if name in _SELF_EXPLAINING or setting_in_words(name) in value else f"{setting_in_words(name)} {value}"
-
-
-def state_in_words(state: str) -> str:
-    """Only the names that the task `avoid` makes are changed."""
-    parts = _AVOID_STATE.fullmatch(state)
-    if not parts:
-        return state
-    touch, low, high, past = parts.groups()
-    if not high:
-        ahead = f"clear for {low} cm"
-    elif low == "0":
-        ahead = f"wall within {high} cm"
-    else:
-        ahead = f"wall at {low}–{high} cm"
-    clauses = ["bumped" if touch == "bump" else "", ahead, spaced(past)]
-    return ", ".join(filter(None, clauses))
 
 
 def listed(items: list[str]) -> str:
