@@ -5,6 +5,8 @@
 
 ALPHA = 0.1  # how far one step moves a value
 GAMMA = 0.9  # what a reward one step later is worth now
+INITIAL_Q = 10  # every value starts out hopeful, so every action gets tried; from 0, the robot often ends up circling
+EPSILON_START = 0.1  # the chance of a random move, which fades
 
 
 def learn(q, state, action, reward, next_state):

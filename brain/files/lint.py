@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from brain.engine.task import TaskStep
-from brain.files.program import STEP_FIELDS, Program, hint, no_such_field
+from brain.files.program import Program, hint, no_such_field
 from brain.files.task import not_a_state
 from hw.motors import ANGLE_FIELDS
 from hw.senses import COLOURS
@@ -24,11 +24,8 @@ def check_task(program: Program) -> None:
         parameters = [parameter.arg for parameter in function.args.args]
         step = parameters[0] if function.name in _CALLED_BY_TANDEM[:-1] and parameters else "step"
         for node in ast.walk(function):
-            field = _field_of(node, step)
-            if field and field not in STEP_FIELDS and not hasattr(TaskStep, field):
-                raise script.mistake(node.lineno, no_such_field(field))  # type: ignore[attr-defined]
-            if field in (*ANGLE_FIELDS, "blocked"):
-                _check_motor(program, field, node.lineno)  # type: ignore[attr-defined]
+            if isinstance(node, ast.Attribute) and _field_of(node, step):
+                _check_field(program, node.attr, node.lineno)
             if isinstance(node, ast.Compare):
                 _check_comparison(program, node, step, names)
             if function.name == "state" and isinstance(node, ast.Return) and not _has_inner_function(function):
@@ -47,8 +44,12 @@ def unused_names(program: Program, tandems_own: set[str]) -> Iterator[str]:
             yield str(script.mistake(script.line_of(name), f"Nothing uses {name}.{hint(name, sorted(known))}"))
 
 
-def _check_motor(program: Program, field: str, line: int) -> None:
+def _check_field(program: Program, field: str, line: int) -> None:
     script, port = program.script, field[0].upper()
+    if not hasattr(TaskStep, field):
+        raise script.mistake(line, no_such_field(field))
+    if field not in (*ANGLE_FIELDS, "blocked"):
+        return
     if "MOTORS" not in script.lines:
         raise script.mistake(
             line, f"step.{field} is for a body with its own MOTORS. The rover has left_mm and right_mm."
@@ -79,8 +80,9 @@ def _check_comparison(program: Program, node: ast.Compare, step: str, names: dic
 
 
 def _field_of(node: ast.AST, step: str) -> str:
-    is_field = isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == step
-    return node.attr if is_field else ""  # type: ignore[attr-defined]
+    if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == step:
+        return node.attr
+    return ""
 
 
 def _answers(node: ast.expr | None) -> list[ast.Constant]:

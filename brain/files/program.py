@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from brain.engine.task import TaskStep
+from brain.files.programs import is_json
 from brain.files.script import RESERVED, Script
+from hw.support.cli import say_once
 from hw.support.errors import UserError
 from hw.support.settings import BY_USER, SET_BY, Settings, fold
 
 STEP_FIELDS = [name for name in TaskStep._fields if name != "constants"]
+# Keys in a snapshot, which no variable can be called.
+_RANDOM_STATE, _AS_TEXT = "random state", "as text"
 
 
 class Program:
@@ -20,17 +25,48 @@ class Program:
         self.script = script
         self.names: dict[str, Any] = {"__name__": "tandem_file", "__file__": script.name}
         given = settings.get(SET_BY, {})
-        changes = {}
+        self.changes: dict[str, Any] = {}
         for constant in filter(str.isupper, script.lines):
             name = setting_for(constant, settings)
             chosen = constant in script.literals or (given.get(name) == BY_USER and constant not in RESERVED)
             if name and chosen and name not in ("learner", "motors"):
-                changes[constant] = settings[name]
-        self.changes = changes
-        self.call(exec, script.code(changes), self.names)
-        self.variables = [name for name in script.lines if not name.isupper()]
-        if "random" in script.names_used() and "random" in sys.modules and settings.get("seed") is not None:
-            sys.modules["random"].seed(settings["seed"])
+                self.changes[constant] = settings[name]
+        self.call(exec, script.code(self.changes), self.names)
+        self._random = sys.modules.get("random") if "random" in script.names_used() else None
+        if self._random and settings.get("seed") is not None:
+            self._random.seed(settings["seed"])
+
+    def snapshot(self) -> dict[str, Any]:
+        """What the file keeps in variables of its own, as JSON. Sets, tuples and the like go as Python text."""
+        saved: dict[str, Any] = {}
+        for name in self.script.lines:
+            value = self.names.get(name)
+            if name.isupper() or callable(value):
+                continue
+            if is_json(value):
+                saved[name] = value
+            else:
+                saved.setdefault(_AS_TEXT, {})[name] = repr(dict(value) if isinstance(value, dict) else value)
+        if self._random:
+            saved[_RANDOM_STATE] = self._random.getstate()
+        return saved
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        values = dict(snapshot)
+        if _RANDOM_STATE in values and self._random:
+            version, words, gauss = values.pop(_RANDOM_STATE)
+            self._random.setstate((version, tuple(words), gauss))
+        for name, text in values.pop(_AS_TEXT, {}).items():
+            try:
+                values[name] = ast.literal_eval(text)
+            except (ValueError, SyntaxError):
+                say_once(f"{self.script.name}: {name} cannot be saved, so it starts afresh when the run is resumed.")
+        for name, value in values.items():
+            if isinstance(value, dict) and isinstance(self.names.get(name), dict):  # a Counter stays one
+                self.names[name].clear()
+                self.names[name].update(value)
+            else:
+                self.names[name] = value
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         try:

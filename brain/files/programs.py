@@ -40,18 +40,14 @@ class Programs:
         return learner_in(self.of(name))
 
     def variables(self) -> dict[str, dict[str, Any]]:
-        """What the files keep in variables of their own, as far as a checkpoint can hold it."""
-        return {
-            file: {name: program.names[name] for name in program.variables if is_json(program.names.get(name, self))}
-            for file, program in self.running.items()
-        }
+        return {file: program.snapshot() for file, program in self.running.items()}
 
     def restore(self, variables: dict[str, dict[str, Any]]) -> None:
         for file, program in self.running.items():
-            program.names.update(variables.get(file, {}))
+            program.restore(variables.get(file, {}))
 
 
-def is_json(value: Any) -> bool:
+def is_json(value: object) -> bool:
     try:
         return json.loads(json.dumps(value)) == value
     except (TypeError, ValueError):

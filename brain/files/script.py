@@ -14,6 +14,7 @@ from hw.support.settings import Setting, check
 
 # Upper-case names that describe the task, whatever their values.
 RESERVED = ("STATES", "ACTIONS", "MEMORY", "EXPERT", "RECOVERY_MOVES")
+_CONSTANT_NODES = ("Constant", "Num", "Str", "NameConstant")  # all but the first are Python 3.5's
 
 
 class Script:
@@ -31,8 +32,9 @@ class Script:
         self.literals: dict[str, Any] = {}
         for target, value in _assignments(self.tree):
             self.literals.pop(target, None)
-            if target.isupper() and target not in RESERVED and is_plain(_literal(value)):
-                self.literals[target] = _literal(value)
+            literal = _literal(value) if target.isupper() and target not in RESERVED else None
+            if is_plain(literal):
+                self.literals[target] = literal
 
     @property
     def title(self) -> str:
@@ -72,7 +74,7 @@ def script_of(name: str, text: str) -> Script:
     return Script(name, text)
 
 
-def is_plain(value: Any) -> bool:
+def is_plain(value: object) -> bool:
     return isinstance(value, (str, int)) or (isinstance(value, float) and math.isfinite(value))
 
 
@@ -105,19 +107,24 @@ def _assigned_by(statement: ast.stmt) -> Iterator[tuple[str, ast.expr]]:
             yield from ((each.id, part) for each, part in zip(target.elts, value.elts) if isinstance(each, ast.Name))
 
 
-def _literal(node: ast.expr) -> Any:
-    """The value of an expression like 20, -1 or 1 / 10. None for any other."""
-    if not isinstance(node, (ast.BinOp, ast.UnaryOp)) and type(node).__name__ not in _CONSTANT_NODES:
-        return None
-    if any(isinstance(each, (ast.Name, ast.Attribute, ast.Call, ast.Pow, ast.LShift)) for each in ast.walk(node)):
+def _literal(node: ast.expr) -> object:
+    """The value of an expression like "oval", -1 or 1 / 10. None for any other."""
+    if type(node).__name__ not in _CONSTANT_NODES and not _is_arithmetic(node):
         return None
     try:
         return eval(compile(ast.Expression(node), "", "eval"), {})
-    except (ArithmeticError, TypeError, MemoryError):
+    except (ArithmeticError, TypeError):
         return None  # running the file will name the line
 
 
-_CONSTANT_NODES = ("Constant", "Num", "Str", "NameConstant")  # all but the first are Python 3.5's
+def _is_arithmetic(node: ast.expr) -> bool:
+    """Of numbers alone, and with no result much larger than its text: a report reads files that it must not trust."""
+    if isinstance(node, ast.UnaryOp):
+        return _is_arithmetic(node.operand)
+    if isinstance(node, ast.BinOp):
+        grows = isinstance(node.op, (ast.Pow, ast.LShift))
+        return not grows and _is_arithmetic(node.left) and _is_arithmetic(node.right)
+    return type(node).__name__ in _CONSTANT_NODES and isinstance(ast.literal_eval(node), (int, float))
 
 
 def _mentions(code: CodeType) -> Iterator[str]:

@@ -21,6 +21,7 @@ _MAX_BYTES = 200_000
 _THE_USERS_OWN = (
     *("backend", "emulate", "body", "task", "policy", "frozen"),
     *("max_speed_mm_s", "max_motor_deg_s", "min_battery_v", "min_li_ion_v"),
+    *("max_arm_speed_mm_s", "slow_speed_mm_s", "workspace_mm", "centre_pose", "controller_port", "scale_port"),
 )
 _STRUCTURED = ("arena", "senses", "motors")  # a file may give these as a table or a list
 _TAKEN = (*RECORD_KEYS, SET_BY, SOURCES, "deployed", "recorded", "vary", "runs", "run", "log_steps")

@@ -134,7 +134,8 @@ def test_a_replay_gives_the_run_s_table_without_its_code(task, learner):
 
 @pytest.mark.parametrize("task", ALL_TASKS, ids=lambda name: Path(name).stem)
 def test_the_textbook_learner_gives_exactly_q_s_run(task):
+    its_constants = {"alpha": 0.1, "gamma": 0.9, "initial_q": 10, "epsilon_start": 0.1}
     for name, learner in (("file", str(FILES["learner"])), ("q", "q")):
-        start_run(run_settings({**given_for(task, learner), "alpha": 0.1, "gamma": 0.9}), name)
+        start_run(run_settings({**given_for(task, learner), **its_constants}), name)
     for file in ("steps.csv", "q_table.csv"):  # shake's rows begin with the learner's name
         assert Path("file", file).read_bytes().replace(b"learner.py,", b"q,") == Path("q", file).read_bytes()

@@ -141,7 +141,10 @@ def test_any_python_is_swept_on_every_core_with_one_line_saying_why_it_is_slow()
 
 
 def test_a_file_s_own_variables_survive_a_resume_and_do_not_leak_between_swept_runs():
-    write(TASK + "count = 0\n", ("    return 0", "    global count\n    count += 1\n    return -count / 100"))
+    variables = "import collections, random\ncount = 0\nseen = set()\nvisits = collections.Counter()\n"
+    noting = "    global count\n    count += 1\n    seen.add(count % 50)\n    visits[step.state, count % 3] += 1\n"
+    points = "    return random.random() - (count + len(seen) + max(visits.values())) / 100"
+    write(TASK + variables, ("    return 0", noting + points))
 
     class Interrupter(Operator):
         def after_step(self, step):
@@ -154,6 +157,21 @@ def test_a_file_s_own_variables_survive_a_resume_and_do_not_leak_between_swept_r
     assert resume_run("run", {}).summary["total_reward"] == total
     run_sweep(Experiment({"task": "mine.py", "runs": 2, "steps": 150, "seed": 1, "report": False}), "sweep", cores=1)
     assert float(rows_of("sweep/results.csv")[1]["total_reward"]) == total
+
+
+def test_a_variable_that_cannot_be_saved_is_named_on_resuming(capsys):
+    run(task=write(TASK + "odd = iter([1])\n"), steps=5)
+    assert resume_run("run", {"steps": 6}).summary["finished"] and "odd cannot be saved" in capsys.readouterr().err
+
+
+def test_reading_a_file_works_out_sums_but_builds_nothing_large():
+    text = 'A = -1 / 4\nB = "oval"\nC = "x" * 99999\nD = 9 ** 9 ** 9\nE = 1 << 99999\nF = 1 / 0\n'
+    assert Script("mine.py", text).literals == {"A": -0.25, "B": "oval"}
+
+
+def test_a_learner_file_cannot_lift_an_arm_s_limit():
+    with pytest.raises(UserError, match="cannot set MAX_ARM_SPEED_MM_S"):
+        run_settings({"task": "shake", "learner": write(LEARNER + "MAX_ARM_SPEED_MM_S = 1500\n")})
 
 
 def test_constants_and_learner_files_are_varied_with_one_compiled_loop_each():
