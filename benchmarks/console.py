@@ -56,7 +56,7 @@ def give_lesson(seed: int, folder: str) -> float:
         now = Input(*scripted_stick(reading, luck), held=True)
         for _ in range(luck.randint(10, 25)):
             if trial.done < LESSON_STEPS:
-                command = mapping.order(now, reading, TICK_S).command
+                command = mapping.setpoint(now, reading, TICK_S).command
                 reading = rover.steer(*command[1:])
                 mapping.cells(Step(command, reading, rover.truth()))
     mapping.demonstration.save(folder)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import operator
-
 from robot.client import Step
 
 _STEPS_JUDGED = 21
@@ -32,7 +30,7 @@ class Lookout:
         times_s, self._times_s = self._times_s, []
         if None in times_s:  # a robot without a clock
             return ""
-        periods_s = sorted(map(operator.sub, times_s[1:], times_s))
+        periods_s = sorted(later - earlier for earlier, later in zip(times_s, times_s[1:]))
         usual_s = periods_s[len(periods_s) // 2]  # the median, to which a pause is nothing
         self._drags = usual_s > _TOLERANCE * step_s
         if not self._drags:

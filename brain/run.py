@@ -31,18 +31,18 @@ def main() -> int:
     if args.resume:
         if args.dry_run or args.out or set(given) - {"steps", "episodes"}:
             raise UserError("A resumed run keeps its folder and settings. To change them, start anew with --policy.")
-        outcome = resume_run(args.resume, given, args.host, args.key, _operator(args, read_record(args.resume)))
-        return conclude(args, outcome)
+        operator = operator_for(read_record(args.resume), args.view)
+        return conclude(args, resume_run(args.resume, given, args.host, args.key, operator))
     settings = run_settings(with_deployed(given, args.host), "ev3" if args.host else "sim")
     if args.dry_run:
         preview = dry_run(settings, args.host, args.key)
         print_summary(args, {"preview": preview}, preview)
         return 0
-    return conclude(args, start_run(settings, args.out, args.host, args.key, _operator(args, settings)))
+    return conclude(args, start_run(settings, args.out, args.host, args.key, operator_for(settings, args.view)))
 
 
-def _operator(args: argparse.Namespace, settings: Settings) -> Operator:
-    if args.view or settings.get("advisor") == "console":
+def operator_for(settings: Settings, view: bool = False) -> Operator:
+    if view or settings.get("advisor") == "console":
         from brain.console.view import open_view
 
         return open_view()
@@ -53,21 +53,23 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
     """Shows a run's results, writes its report, and returns the exit status."""
     folder, trouble = outcome.folder, outcome.cut_short_by
     summary, parts = outcome.summary, [outcome.trial.describe()]
-    if not trouble and find_spec("brain.engine.standard_drive"):  # the brick's bundle has none
+    on_laptop = find_spec("brain.report")  # the brick's bundle has no test drive and no reports
+    if on_laptop and not trouble:
         from brain.engine.standard_drive import in_words, with_test_drive
 
         summary = with_test_drive(outcome)
         parts += [in_words(summary["test_drive"])] if "test_drive" in summary else []
     print_summary(args, {**summary, "folder": folder}, "\n\n".join([*parts, f"Saved in {folder}"]))
     if trouble:
-        cause = (
-            f"Cannot write {trouble.filename or folder}: {trouble.strerror}."
-            if isinstance(trouble, OSError)
-            else trouble
-        )
-        say(f"{str(cause) or 'Interrupted.'} Nothing is lost. To go on: python -m brain.run --resume {quoted(folder)}")
+        cause = str(trouble) or "Interrupted."
+        if isinstance(trouble, OSError):
+            cause = f"Cannot write {trouble.filename or folder}: {trouble.strerror}."
+        view = " --view" if args.view else ""
+        say(f"{cause} Nothing is lost. To go on: python -m brain.run{view} --resume {quoted(folder)}")
+        if args.view and outcome.trial.done:
+            say(f"For a report of the run so far: python -m brain.report {quoted(folder)}")
         return 130 if isinstance(trouble, KeyboardInterrupt) else 2
-    if outcome.trial.settings["report"] and find_spec("brain.report"):  # the brick's bundle has no reports
+    if on_laptop and outcome.trial.settings["report"]:
         from brain.report import report_after_work
 
         report = report_after_work(folder)

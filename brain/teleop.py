@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 import os
 
-from brain import console
 from brain import folder as folders
+from brain.console.demonstration import lesson_settings
+from brain.files import is_file
 from brain.session import adopt_robot_settings
 from brain.tasks import TASK, run_settings, with_deployed
+from brain.tasks.effects import name_those_without_effect, without_effect
+from hw.joystick import DEAD_ZONE
 from hw.support.cli import Parser, print_summary, quoted, run_command
 from hw.support.errors import UserError
 from hw.support.files import write_json
@@ -17,7 +20,7 @@ from robot.backends import BACKEND, EMULATE
 from robot.open import add_host_options, open_robot
 
 SETTINGS = (
-    *console.SETTINGS,
+    DEAD_ZONE,
     Setting("jog_speed_mm_s", 50.0, "How fast a full push of the stick jogs the arm.", 5, 200),
 )
 
@@ -50,6 +53,7 @@ def main() -> None:
             from brain.assist.teleop import open_filter
 
             assistant = open_filter(args.assist, settings)
+        name_those_without_effect(settings, _without_effect(settings))
         robot.reset(settings["seed"])
         # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
         own = pick(settings, SETTINGS)
@@ -59,10 +63,9 @@ def main() -> None:
     write_json(os.path.join(folder, "summary.json"), summary)
     text = f"Drove for {summary['driven_s']:.0f} s. Saved in {folder}"
     if summary.get("steps"):
-        text += (
-            f"\nYou taught it {summary['steps']} steps. To let it go on: python -m brain.run --policy {quoted(folder)}"
-        )
-        text += f" --task {quoted(args.task)}" if args.task else ""
+        options = {"--policy": folder, "--task": args.task, "--host": args.host}
+        given = " ".join(f"{option} {quoted(value)}" for option, value in options.items() if value)
+        text += f"\nYou taught it {summary['steps']} steps. To let it go on: python -m brain.run --view {given}"
     print_summary(args, {**summary, "folder": folder}, text)
     if settings["report"]:
         from brain.report import report_after_work
@@ -75,11 +78,23 @@ def session_settings(given: Settings, host: str | None = None) -> Settings:
     own = resolve(SETTINGS, pick(given, SETTINGS))
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
     settings = run_settings(rest, "ev3" if host else "sim")
+    if settings["body"] == "motors":
+        raise UserError(
+            "Only a rover or an arm can be driven by hand. To watch this task, use python -m brain.run --view."
+        )
     if settings["task"] == "dock":
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
     return {**settings, **own}
+
+
+def _without_effect(settings: Settings) -> dict[str, str]:
+    of_a_run = ["steps", "episodes", "frozen", "advisor", *[name for name in settings if name.startswith("epsilon_")]]
+    if not is_file(settings["learner"]):
+        of_a_run.append("learner")
+    unused = without_effect(lesson_settings(settings) if settings["body"] == "rover" else settings)
+    return {**unused, **dict.fromkeys(of_a_run, "while you drive")}
 
 
 if __name__ == "__main__":

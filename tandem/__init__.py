@@ -18,17 +18,20 @@ def run(
     out: FilePath | None = None, host: str | None = None, key: str | None = None, **settings: Any
 ) -> dict[str, Any]:
     """One run, like `tandem run`. Returns its summary, with its `folder`. Raises what cuts it short."""
+    from brain.engine.standard_drive import with_test_drive
     from brain.report import report_after_work
+    from brain.run import operator_for
     from brain.session import start_run
     from brain.tasks import run_settings, with_deployed
 
     chosen = run_settings(with_deployed(_plain(settings), host), "ev3" if host else "sim")
-    outcome = start_run(chosen, str(out) if out else None, host, key)
+    outcome = start_run(chosen, str(out) if out else None, host, key, operator_for(chosen))
     if outcome.cut_short_by:
         raise outcome.cut_short_by
+    summary = with_test_drive(outcome)
     if chosen["report"]:
         report_after_work(outcome.folder)
-    return {**outcome.summary, "folder": outcome.folder}
+    return {**summary, "folder": outcome.folder}
 
 
 def sweep(

@@ -89,7 +89,7 @@ def test_a_stored_folder_gets_its_report(folder):
 @pytest.mark.parametrize("folder", ["cq-lambda", "sarsa", "cq-bayes", "dock"])
 def test_a_stored_run_is_replayed(folder):
     recording = open_recording(folder)
-    assert len(list(recording.steps())) >= recording.trial.done and recording.beats == len(
+    assert len(list(recording.steps())) >= recording.trial.done and recording.moves == len(
         rows_of(f"{folder}/steps.csv")
     )
     if folder != "dock":

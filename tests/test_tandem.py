@@ -51,6 +51,8 @@ def test_importing_it_loads_nothing_else():
 def test_a_script_runs_sweeps_and_loads_the_results():
     single = tandem.run(out=Path("run"), learner="q", alpha=np.float64(0.5), steps=100, seed=1, report=False)
     assert tandem.load("run")["reward"].sum() == single["total_reward"]
+    options = "--learner", "q", "--steps", 100, "--seed", 1, "--set", "alpha=0.5", "--set", "report=false"
+    assert single == {**summary_of("tandem", "run", *options), "folder": "run"} and "test_drive" in single
     tandem.sweep(
         out="sweep", learner="q", vary={"alpha": np.array([0.5, 0.1])}, runs=2, steps=100, seed=1, report=False
     )

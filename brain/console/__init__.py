@@ -1,6 +1,3 @@
 """The operator console: one window to watch a robot learn, drive it, teach it and advise it."""
 
-from hw import joystick
-
-# Importing the joystick first also sets up pygame's environment.
-SETTINGS = joystick.SETTINGS
+import hw.joystick  # noqa: F401 (it sets pygame's environment, so it must come first)

@@ -21,10 +21,10 @@ from sim.arena import outlines
 from sim.floor import floor_of, shapes_on, shown_pixels
 from sim.rover_world import SENSOR_SETBACK_MM
 
-_FLOOR, _GRID = (233, 238, 250), (215, 222, 242)
+_GRID = (215, 222, 242)
 _OBSTACLES = ((255, 159, 67), paint.LILAC, (255, 128, 171), paint.SKY)
 _TRAIL, _BEAM = (40, 120, 235), (255, 190, 30, 110)
-_TRAIL_POINTS, _TRAIL_GAP_MM, _BUMPS_KEPT = 240, 25.0, 6
+_TRAIL_POINTS, _TRAIL_GAP_MM = 240, 25.0
 _JUMP_MM = 500.0  # farther than this in one step, the robot was lifted
 _OVERSAMPLING = 3
 _UNITS = {"percent": " %", "deg": "°", "deg_s": "°/s", "cm": " cm", "": ""}
@@ -44,7 +44,7 @@ class ArenaPanel:
         self._reading: Reading | None = None
         self._glide: tuple[tuple[float, ...], tuple[float, ...], float, float] = ((), (), 0.0, 0.0)
         self._trail: deque[Point] = deque(maxlen=_TRAIL_POINTS)
-        self._bumps: deque[Point] = deque(maxlen=_BUMPS_KEPT)
+        self._bumps: deque[Point | None] = deque(maxlen=_TRAIL_POINTS)  # each point of the trail ages them
 
     def see(self, step: Step, show_s: float = 0.0) -> None:
         """The robot glides to its new pose in `show_s`."""
@@ -56,6 +56,7 @@ class ArenaPanel:
             self._trail.clear()
         if pose and (not self._trail or math.dist(self._trail[-1], before[:2]) > _TRAIL_GAP_MM):
             self._trail.append((before[0], before[1]))
+            self._bumps.append(None)
         if pose and step.reading.bumped and not (self._reading and self._reading.bumped):
             self._bumps.append(_ahead(pose, self.settings["robot_radius_mm"]))
         self._reading, self._glide = step.reading, (before, pose, self.clock(), show_s)
@@ -120,7 +121,7 @@ class ArenaPanel:
     def _paint_floor(self, floor: Rect) -> Surface:
         large = Surface(Vector2(floor.size) * _OVERSAMPLING)
         whole, scale = large.get_rect(), self.scale * _OVERSAMPLING
-        large.fill(_FLOOR)
+        large.fill(paint.FLOOR)
         for mm in range(0, int(max(whole.size) / scale), 250):
             pygame.draw.line(large, _GRID, (mm * scale, 0), (mm * scale, whole.height), _OVERSAMPLING)
             y = whole.height - mm * scale
@@ -145,9 +146,9 @@ class ArenaPanel:
     def _draw_trail(self, surface: Surface, pose: tuple[float, ...]) -> None:
         points = [self.to_screen(*point) for point in (*tuple(self._trail), pose[:2])]
         for first in range(0, len(points), 10):
-            colour = paint.mix(_FLOOR, _TRAIL, min(1.0, 0.1 + (first + 10) / len(points)))
+            colour = paint.mix(paint.FLOOR, _TRAIL, min(1.0, 0.1 + (first + 10) / len(points)))
             paint.line(surface, colour, points[first : first + 11])
-        for bump in tuple(self._bumps):
+        for bump in filter(None, tuple(self._bumps)):
             paint.text(surface, "✸", 22, paint.CORAL, center=self.to_screen(*bump))
 
     def _draw_rover(self, surface: Surface, pose: tuple[float, ...]) -> None:

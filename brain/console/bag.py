@@ -70,10 +70,9 @@ def _draw_arm(surface: Surface, foot: Vector2, hand: Vector2, limb: float) -> No
     half = (hand - shoulder) / 2
     elbow = shoulder + half + half.normalize().rotate(-90) * max(0.0, limb**2 - half.length_squared()) ** 0.5
     paint.box(surface, Rect(foot.x - 40, shoulder.y, 80, 110), paint.EDGE, 14)
-    for start, end, half_width in ((shoulder, elbow, 17), (elbow, hand, 12)):
-        side = (end - start).normalize().rotate(90) * half_width
-        pygame.draw.polygon(surface, _ARM, [start + side, end + side, end - side, start - side])
-        pygame.draw.circle(surface, _ARM, start, half_width + 10)
+    for start, end, width in ((shoulder, elbow, 34), (elbow, hand, 24)):
+        paint.bar(surface, _ARM, start, end, width)
+        pygame.draw.circle(surface, _ARM, start, width / 2 + 10)
         pygame.draw.circle(surface, paint.NIGHT, start, 9)
 
 

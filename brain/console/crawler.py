@@ -17,7 +17,6 @@ from sim.crawler_world import SHOULDER_AHEAD_MM, arm_of, make_crawler
 
 _OVERSAMPLING = 2
 _VIEW_MM, _MARK_MM, _WHEEL_MM = 470, 100, 22
-_FLOOR = (233, 238, 250)
 
 
 class MotorsPanel:
@@ -55,28 +54,23 @@ class MotorsPanel:
         large.fill(paint.CARD)
         scale = large.get_width() / _VIEW_MM
         origin = Vector2(110 * scale, large.get_height() - 60 * scale)
-        large.fill(_FLOOR, (0, origin.y, large.get_width(), large.get_height()))
+        large.fill(paint.FLOOR, (0, origin.y, large.get_width(), large.get_height()))
         *elbow, tip_x, tip_y = arm_of(self._crawler, angles[0], angles[1])
         tilt = max(0.0, -math.atan2(tip_y, tip_x))  # the tip lifts the body's front
 
         def at(x: float, y: float) -> Vector2:
             return origin + Vector2(x, -y).rotate_rad(-tilt) * scale
 
-        def limb(colour: paint.Colour, start: Vector2, end: Vector2, mm: float) -> None:
-            across = (end - start).normalize().rotate(90) * mm * scale / 2
-            pygame.draw.polygon(large, colour, [start + across, end + across, end - across, start - across])
-            for point in (start, end):
-                pygame.draw.circle(large, colour, point, mm * scale / 2)
-
         height = self._crawler.shoulder_height_mm
-        limb(paint.GREY, at(SHOULDER_AHEAD_MM - 10, 5), at(SHOULDER_AHEAD_MM, height), 10)
+        paint.bar(large, paint.GREY, at(SHOULDER_AHEAD_MM - 10, 5), at(SHOULDER_AHEAD_MM, height), 10 * scale)
         pygame.draw.polygon(large, paint.SUN, [at(-25, 18), at(115, 18), at(115, 75), at(-25, 75)])
         pygame.draw.polygon(large, paint.MINT, [at(35, 36), at(95, 36), at(95, 66), at(35, 66)])
         hub = origin - (0, _WHEEL_MM * scale)
         pygame.draw.circle(large, paint.EDGE, hub, _WHEEL_MM * scale)
-        limb(paint.WHITE, hub, hub + Vector2(0.7 * _WHEEL_MM * scale, 0).rotate_rad(x_mm / _WHEEL_MM), 5)
-        limb(paint.SKY, at(SHOULDER_AHEAD_MM, height), at(*elbow), 16)
-        limb(paint.LILAC, at(*elbow), at(tip_x, tip_y + 6), 12)
+        spoke = Vector2(0.7 * _WHEEL_MM * scale, 0).rotate_rad(x_mm / _WHEEL_MM)
+        paint.bar(large, paint.WHITE, hub, hub + spoke, 5 * scale)
+        paint.bar(large, paint.SKY, at(SHOULDER_AHEAD_MM, height), at(*elbow), 16 * scale)
+        paint.bar(large, paint.LILAC, at(*elbow), at(tip_x, tip_y + 6), 12 * scale)
         pygame.draw.circle(large, paint.CORAL if tilt else paint.WHITE, at(tip_x, tip_y + 7), 7 * scale)
         surface.blit(pygame.transform.smoothscale(large, area.size), area)
         surface.set_clip(area)

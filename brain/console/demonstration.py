@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import math
 from collections import defaultdict, deque
-from typing import Any
 
 from brain.console.steering import nearest_drive
 from brain.engine.lookup import engine_for
@@ -19,14 +18,19 @@ from robot.client import Command, Step
 COLUMNS = ("state", "action", "reward", "next_state")
 _REPLAY_PASSES = 10  # many more would harden the luck of a short lesson into the table
 _MAX_REPLAYED_STEPS = 5000
+_WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
+
+
+def lesson_settings(settings: Settings) -> Settings:
+    """A lesson is learned by plain Q-learning, or by the user's own learner."""
+    return {**settings, "learner": settings["learner"] if is_file(settings["learner"]) else "q", "frozen": False}
 
 
 class Demonstration:
     """A step ends when the wheels have turned as far as its action turns them, so slow driving teaches the same."""
 
     def __init__(self, settings: Settings) -> None:
-        learner = settings["learner"] if is_file(settings["learner"]) else "q"
-        self.trial = TaskTrial(engine_for({**settings, "learner": learner, "frozen": False}))
+        self.trial = TaskTrial(engine_for(lesson_settings(settings)))
         self.trial.begin()
         self._shares: dict[Command, float] = defaultdict(float)  # of the step under way, by action
         self._steps: deque[tuple[int, int, float, int]] = deque(maxlen=_MAX_REPLAYED_STEPS)
@@ -40,7 +44,7 @@ class Demonstration:
             self.trial.observe(reading)
             self._sees = True
 
-    def watch(self, steered: Step) -> dict[str, Any]:
+    def watch(self, steered: Step) -> dict[str, object]:
         """Takes in an executed `steer`. If that ends a step, returns the step's COLUMNS."""
         _, left, right, seconds = steered.command
         drive = nearest_drive(self.trial.commands, left, right)
@@ -49,7 +53,7 @@ class Demonstration:
             return {}
         self._shares[drive] += math.hypot(left, right) * seconds / (math.hypot(*drive[1:3]) * drive[3])
         fresh_bump, self._bumped = steered.reading.bumped and not self._bumped, steered.reading.bumped
-        if not fresh_bump and sum(self._shares.values()) < 0.96:
+        if not fresh_bump and sum(self._shares.values()) < _WHOLE_STEP:
             return {}
         taken = drive if self._bumped else max(self._shares, key=self._shares.__getitem__)
         self._shares.clear()

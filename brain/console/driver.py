@@ -33,7 +33,7 @@ class TeleopLoop:
         self, robot: Robot, mapping: StickMapping, folder: str, on_step: Callable[[Step, float], None]
     ) -> None:
         self.trouble: Fault | None = None
-        self.order: Setpoint | None = None
+        self.setpoint: Setpoint | None = None
         self.armed = False  # after any trouble, and at the start, the button must be let go before it counts
         self.commands, self.driven_s = 0, 0.0
         self._robot, self._mapping, self._folder, self._on_step = robot, mapping, folder, on_step
@@ -70,7 +70,7 @@ class TeleopLoop:
                 try:
                     self._tick()
                 except Fault as fault:
-                    self.trouble, self.order, self._reading = fault, None, None
+                    self.trouble, self.setpoint, self._reading = fault, None, None
                     self.armed = self._held = False
                     time.sleep(_IDLE_TICK_S)
 
@@ -88,12 +88,12 @@ class TeleopLoop:
         now = now._replace(held=now.held and self.armed)
         sent_at = time.monotonic()
         seconds = min(sent_at - self._sent_at, FUSE_S) if self._held else TICK_S
-        order = self.order = self._mapping.order(now, self._reading, seconds)
-        if order:
-            self._carry_out(order, now.held)
-            self.driven_s += now.held * max(order.takes_s, seconds)
+        setpoint = self.setpoint = self._mapping.setpoint(now, self._reading, seconds)
+        if setpoint:
+            self._carry_out(setpoint, now.held)
+            self.driven_s += now.held * max(setpoint.takes_s, seconds)
         self._held, self._sent_at = now.held, sent_at
-        time.sleep(max(0.0, sent_at + max(_SHORTEST_GAP_S, order.takes_s if order else 0.0) - time.monotonic()))
+        time.sleep(max(0.0, sent_at + max(_SHORTEST_GAP_S, setpoint.takes_s if setpoint else 0.0) - time.monotonic()))
         # Waking takes a moment, so aim a little early to keep up the rate.
         self._wake.wait(sent_at + (0.97 * TICK_S if now.held else _IDLE_TICK_S) - time.monotonic())
 
@@ -105,13 +105,13 @@ class TeleopLoop:
         self._on_step(Step((), self._reading, self._robot.truth()), 0.0)
         self.trouble = None
 
-    def _carry_out(self, order: Setpoint, held: bool) -> None:
+    def _carry_out(self, setpoint: Setpoint, held: bool) -> None:
         sent_at = time.monotonic()
-        step = self._robot.execute(order.command)
+        step = self._robot.execute(setpoint.command)
         delay_ms = 1000 * (time.monotonic() - sent_at)
         self._reading, cells = step.reading, self._mapping.cells(step)
         if held or self._held:  # standing about is not logged, but letting go is
-            numbers = [round(value, 1) + 0.0 for value in (*order.asked, *order.executed, delay_ms)]
+            numbers = [round(value, 1) + 0.0 for value in (*setpoint.asked, *setpoint.executed, delay_ms)]
             self._log.append(csv_text([[round(sent_at - self._started_at, 3), int(held), *numbers, *cells]]))
             self.commands += 1
-        self._on_step(step, order.takes_s)
+        self._on_step(step, setpoint.takes_s)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pygame
 from pygame import Rect, Surface
@@ -12,6 +12,8 @@ from brain.console import paint
 from brain.console.paint import Colour, Point
 from brain.console.window import BODY, FOOTER, HEADER, Panel, Window
 from hw.joystick import KEYBOARD, STOP, Input
+
+Caption: TypeAlias = tuple[str, Colour]  # in the middle of the header
 
 LEARNER, PERSON = ("The robot is in control", paint.MINT), ("You are in control", paint.SUN)
 STOP_BUTTON = {STOP: "STOP  Esc"}

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from brain.console import demonstration
 from brain.console.steering import wheel_shares
 from brain.engine.bodies import POSE_COLUMNS, READING_COLUMNS, reading_cells
+from hw.arm import ArmReading
 from hw.joystick import Input
 from hw.rover import FUSE_S, Reading, top_speed_mm_s
 from hw.support.errors import Fault
@@ -17,6 +18,7 @@ from hw.support.settings import Settings
 from robot.client import Command, Step
 
 Assistant: TypeAlias = Callable[[float, float, Reading, float], tuple[float, float]]
+AnyReading = TypeVar("AnyReading")
 MAX_JOG_MM = 10.0  # a jog runs to its end, so none is longer than this, or than FUSE_S
 _PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
 
@@ -25,23 +27,23 @@ class Setpoint(NamedTuple):
     asked: Sequence[float]  # by the operator
     executed: Sequence[float]
     command: Command
-    takes_s: float = 0.0  # the next order may not come sooner
+    takes_s: float = 0.0  # the next setpoint may not come sooner
 
 
-class StickMapping(ABC):
-    quantities: Sequence[str]  # the names of an order's numbers
+class StickMapping(ABC, Generic[AnyReading]):
+    quantities: Sequence[str]  # the names of a setpoint's numbers
     columns: Sequence[str]  # of `cells`
 
     @abstractmethod
-    def order(self, now: Input, reading: Any, seconds: float) -> Setpoint | None:
-        """What to send, if anything, `seconds` after the last order. Unless `now.held`, it must move nothing."""
+    def setpoint(self, now: Input, reading: AnyReading, seconds: float) -> Setpoint | None:
+        """What to send, if anything, `seconds` after the last setpoint. Unless `now.held`, it must move nothing."""
 
     @abstractmethod
-    def cells(self, step: Step) -> list[Any]:
+    def cells(self, step: Step) -> list[object]:
         """Takes in what was done, and returns the rest of its row in the log."""
 
 
-class RoverMapping(StickMapping):
+class RoverMapping(StickMapping[Reading]):
     quantities = ("left_mm_s", "right_mm_s")
     columns = (*demonstration.COLUMNS, *READING_COLUMNS, *POSE_COLUMNS)
 
@@ -51,7 +53,7 @@ class RoverMapping(StickMapping):
         self.speed_mm_s, self._top_mm_s = settings.get("speed_mm_s") or fastest or 1.0, top_speed_mm_s(settings)
         self._assistant = assistant
 
-    def order(self, now: Input, reading: Reading, seconds: float) -> Setpoint:
+    def setpoint(self, now: Input, reading: Reading, seconds: float) -> Setpoint:
         left, right = asked = [self.speed_mm_s * share for share in wheel_shares(now.x, now.y)]
         if not now.held:
             left = right = 0.0
@@ -60,12 +62,12 @@ class RoverMapping(StickMapping):
             left, right = [min(max(float(speed), -self._top_mm_s), self._top_mm_s) for speed in helped]
         return Setpoint(asked, (left, right), ("steer", left, right, seconds))
 
-    def cells(self, step: Step) -> list[Any]:
+    def cells(self, step: Step) -> list[object]:
         taught = self.demonstration.watch(step)
         return [*map(taught.get, demonstration.COLUMNS), *reading_cells(step.reading, step.truth)]
 
 
-class ArmMapping(StickMapping):
+class ArmMapping(StickMapping[ArmReading]):
     """The left stick moves the hand in the plane, forward being +X and right -Y; the right stick raises it."""
 
     quantities = ("x_mm", "y_mm", "z_mm")
@@ -76,7 +78,7 @@ class ArmMapping(StickMapping):
         self._jog_mm = min(MAX_JOG_MM, self._speed_mm_s * FUSE_S)
         self._box = settings["workspace_mm"] or _PRETEND_BOX_MM
 
-    def order(self, now: Input, reading: Any, seconds: float) -> Setpoint | None:
+    def setpoint(self, now: Input, reading: ArmReading, seconds: float) -> Setpoint | None:
         push = (now.y, -now.x, now.y2)
         if not (now.held and any(push)):
             return None
@@ -88,5 +90,5 @@ class ArmMapping(StickMapping):
         speed_mm_s = max(1.0, self._speed_mm_s * min(1.0, lean))
         return Setpoint(asked, target, ("jog", (*target, speed_mm_s)), self._jog_mm / self._speed_mm_s)
 
-    def cells(self, step: Step) -> list[Any]:
+    def cells(self, step: Step) -> list[object]:
         return [step.reading.objects_left]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pygame
-from pygame import Rect, Surface
+from pygame import Rect, Surface, Vector2
 
 from brain.report.fonts import fallback_font
 
@@ -20,6 +20,7 @@ Point: TypeAlias = tuple[float, float]
 NIGHT, CARD, EDGE = (15, 20, 42), (27, 35, 66), (52, 63, 106)
 WHITE, GREY = (244, 246, 255), (158, 169, 205)
 MINT, SKY, SUN, CORAL, LILAC = (72, 226, 170), (84, 184, 255), (255, 208, 66), (255, 99, 99), (178, 146, 255)
+FLOOR = (233, 238, 250)
 MARGIN = 14
 TITLE_HEIGHT = 40
 
@@ -112,9 +113,17 @@ def line(surface: Surface, colour: Colour, points: Sequence[Point]) -> None:
         pygame.draw.lines(surface, colour, False, points, 3)
 
 
+def bar(surface: Surface, colour: Colour, start: Vector2, end: Vector2, width: float) -> None:
+    """A thick line with round ends."""
+    across = (end - start).normalize().rotate(90) * width / 2
+    pygame.draw.polygon(surface, colour, [start + across, end + across, end - across, start - across])
+    for point in (start, end):
+        pygame.draw.circle(surface, colour, point, width / 2)
+
+
 def arrow(surface: Surface, colour: Colour, start: Point, end: Point) -> None:
     if math.dist(start, end) > 3:
-        tip = pygame.Vector2(end)
-        back = (pygame.Vector2(start) - tip).normalize() * min(12.0, math.dist(start, end))
+        tip = Vector2(end)
+        back = (Vector2(start) - tip).normalize() * min(12.0, math.dist(start, end))
         pygame.draw.line(surface, colour, start, tip + back * 0.7, 4)
         pygame.draw.polygon(surface, colour, [tip, tip + back.rotate(28), tip + back.rotate(-28)])

@@ -6,13 +6,16 @@ taken from the log, and a learner file's table is shown as it ended.
 
 from __future__ import annotations
 
+import collections
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeAlias
 
+from brain import q_table
 from brain.advice import WORDS, Answer
+from brain.console.demonstration import lesson_settings
 from brain.engine.bodies import READING_COLUMNS
 from brain.files import is_file
 from brain.folder import read_record, settings_of
@@ -20,6 +23,7 @@ from brain.tasks import run_settings
 from brain.tasks.catalogue import task_part
 from brain.trial import Trial
 from hw.rover import Reading
+from hw.support.cli import say_once
 from hw.support.errors import UserError
 from hw.support.settings import Settings, fold, match
 from hw.support.tables import Table
@@ -33,7 +37,34 @@ def open_recording(folder: str) -> Recording:
     record = read_record(folder)
     if record["kind"] != "run" and (record["kind"], record.get("body")) != ("teleop", "rover"):
         raise UserError(f"{folder} cannot be replayed. Give the folder of a run, or of a rover driven by hand.")
-    return task_part(record["task"], "replay").open_recording(folder, settings_of(record))
+    reopen, settings = task_part(record["task"], "replay").open_recording, settings_of(record)
+    if record["kind"] == "teleop":
+        settings = lesson_settings(settings)
+    if "agent" in record["origin"]:  # an outside one, whose mind was not recorded
+        settings["learner"] = "random"
+    elif is_file(settings["learner"]):
+        settings = as_it_ended(settings, folder)
+    elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
+        say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
+        settings = as_it_ended(settings, folder)
+    return reopen(folder, settings)
+
+
+def as_it_ended(settings: Settings, folder: str) -> Settings:
+    """For a run whose learning cannot be repeated: these show its last table throughout."""
+    return {**settings, "learner": "q", "frozen": True, "policy": folder}
+
+
+def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:
+    """The table that a run began with may since have been moved, or have learned more."""
+    if not os.path.exists(os.path.join(folder, q_table.FILE)):  # the run was killed, and left none to compare
+        return True
+    try:
+        recording = reopen()
+        collections.deque(recording.steps(), maxlen=0)
+    except UserError:
+        return False
+    return recording.trial.table().rows == q_table.read_table(folder).rows
 
 
 class Recording(ABC):
@@ -43,8 +74,8 @@ class Recording(ABC):
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.log = Table(os.path.join(folder, "steps.csv"), [self.action_column, "reward"])
-        self.beats = sum(1 for _ in self.rows())  # a beat is a rover's step, or one move of an arm
-        if not self.beats:
+        self.moves = sum(1 for _ in self.rows())  # a rover makes one in a step, and an arm several
+        if not self.moves:
             raise UserError(f"{folder} holds no steps to replay.")
         self._answers = self._logged_answers()
 
@@ -59,11 +90,7 @@ class Recording(ABC):
             raise UserError(f"{self.log.path} lacks a column or a value that the run wrote. Put it back.") from None
 
     def harmless_settings(self, settings: Settings, task: str) -> Settings:
-        """The recorded settings for that built-in task, with no file to run."""
-        if is_file(settings["learner"]):
-            settings = {**settings, "learner": "q", "frozen": True, "policy": self.folder}
-        elif "agent" in read_record(self.folder)["origin"]:  # an outside one, whose mind was not recorded
-            settings = {**settings, "learner": "random"}
+        """Those of the recorded settings that this built-in task has."""
         known = run_settings({"task": task})
         return run_settings({**{name: value for name, value in settings.items() if name in known}, "task": task})
 

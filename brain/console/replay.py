@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import io
-import itertools
+import math
 import time
 from collections.abc import Iterator
 
+import numpy as np
 import pygame
 from PIL import Image
 
 from brain.console import gauges, paint
+from brain.console.gauges import Caption
 from brain.console.pace import Pace
 from brain.console.recording import Recording
 from brain.console.scene import open_scene
@@ -19,10 +21,13 @@ from hw.joystick import STOP
 from hw.support.cli import Progress
 from robot.client import Step
 
-# A GIF shows the start and the end of a run beat by beat, and hurries through the middle.
-_START_FRAMES, _MIDDLE_FRAMES, _END_FRAMES = 40, 60, 80
-_FRAME_MS, _LAST_FRAME_MS = 100, 2500
-_GIF_WIDTH = 840
+_START_MOVES, _END_MOVES = 90, 90  # a film dwells on these, and hurries through those between
+_START_FRAMES, _MIDDLE_FRAMES, _END_FRAMES = 45, 18, 45
+_FRAME_MS, _LAST_FRAME_MS = 100, 2000
+_GIF_WIDTH, _GIF_COLOURS = 800, 128
+_AT_FIRST, _HURRYING, _AT_THE_END = ("At first", paint.SUN), ("Fast forward", paint.LILAC), ("At the end", paint.MINT)
+_SAMPLED_FRAMES = 8
+_UNLOGGED = ("reset", "put_back", "refill")
 
 
 class Replay:
@@ -45,23 +50,20 @@ class Replay:
                 self.scene.note(step, pace.end_step(self.scene.seconds_of(step), False))
 
         def panels() -> list[Panel]:
-            return [*self._panels(), gauges.footer(window, pace.buttons(), pace.in_words())]
+            caption = ("The end", paint.LILAC) if self.finished else gauges.LEARNER
+            return [*self._panels(caption), gauges.footer(window, pace.buttons(), pace.in_words())]
 
         window.run(listen, panels, lambda: window.closed or (self.finished and window.headless))
 
     def gif(self) -> bytes:
-        beats = self.recording.beats
-        start, end = min(_START_FRAMES, beats), max(beats - _END_FRAMES, 0)
-        middle = [start + (end - start) * frame // _MIDDLE_FRAMES for frame in range(_MIDDLE_FRAMES)]
-        moments = sorted({*range(1, start + 1), *(middle if end > start else ()), *range(end + 1, beats + 1)})
+        captions = _film_moments(self.recording.moves)
         frames: list[Image.Image] = []
-        with Progress("frame", len(moments)) as progress:
-            for picture in self._pictures(moments):
-                small = _as_image(pygame.transform.smoothscale_by(picture, _GIF_WIDTH / picture.get_width()))
-                frames.append(
-                    small.quantize(palette=frames[0] if frames else _palette(small), dither=Image.Dither.NONE)
-                )
+        with Progress("frame", len(captions)) as progress:
+            for picture in self._pictures(captions):
+                size = _GIF_WIDTH, _GIF_WIDTH * picture.get_height() // picture.get_width()
+                frames.append(as_image(picture).resize(size, Image.Resampling.HAMMING))
                 progress.update(len(frames))
+        frames = _in_one_palette(frames)
         file, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
         frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
         return file.getvalue()
@@ -69,20 +71,20 @@ class Replay:
     def png(self) -> bytes:
         """The last moment."""
         file = io.BytesIO()
-        _as_image(next(self._pictures([self.recording.beats]))).save(file, "PNG", optimize=True)
+        as_image(next(self._pictures({self.recording.moves: _AT_THE_END}))).save(file, "PNG", optimize=True)
         return file.getvalue()
 
-    def _pictures(self, moments: list[int]) -> Iterator[pygame.Surface]:
-        """The window without its buttons, at each of these beats. The world's clock counts beats."""
+    def _pictures(self, captions: dict[int, Caption]) -> Iterator[pygame.Surface]:
+        """The window without its buttons, after each of these numbers of moves, which the world's clock counts."""
         surface, reached, clock = pygame.Surface((SIZE[0], FOOTER.top + 4)), 0, 0
         self.scene.world.clock = lambda: clock
-        for moment in moments:
+        for moment, caption in captions.items():
             while reached < moment and (step := self._next_step()):
-                beats = len(step.reading.falls) if hasattr(step.reading, "falls") else len(step.command) > 1
-                clock, reached = reached, reached + beats
-                self.scene.note(step, beats)
+                moves = _moves_in(step)
+                clock, reached = reached, reached + moves
+                self.scene.note(step, moves)
             clock = moment
-            draw_panels(surface, self._panels())
+            draw_panels(surface, self._panels(caption))
             yield surface
 
     def _next_step(self) -> Step | None:
@@ -94,27 +96,45 @@ class Replay:
         self._battery_v = getattr(step.reading, "battery_v", None)
         return step
 
-    def _panels(self) -> list[Panel]:
+    def _panels(self, caption: Caption) -> list[Panel]:
         trial = self.recording.trial
-        control = gauges.PERSON if self._by == "person" else gauges.LEARNER
-        if self.finished:
-            control = "The end", paint.LILAC
+        if self._by == "person" and not self.finished:
+            caption = gauges.PERSON
         progress = f"{trial.unit} {trial.done} / {trial.total}"
-        return [
-            gauges.Header(self.scene.title, *control, progress, None, self._battery_v).panel(),
-            *self.scene.panels(),
-        ]
+        header = gauges.Header(self.scene.title, *caption, progress, None, self._battery_v)
+        return [header.panel(), *self.scene.panels()]
 
 
-def _palette(first_frame: Image.Image) -> Image.Image:
-    """One palette for all frames lets a GIF store only what changes. Later frames blend these colours."""
-    colours = paint.CARD, paint.EDGE, paint.WHITE, paint.MINT, paint.SKY, paint.SUN, paint.CORAL
-    blends = [paint.mix(a, b, step / 12) for a, b in itertools.combinations(colours, 2) for step in range(13)]
-    sample = first_frame.copy()
-    for x, blend in enumerate(blends):
-        sample.paste(blend, (x, 0, x + 1, 40))
-    return sample.quantize(255, Image.Quantize.MAXCOVERAGE)
+def _moves_in(step: Step) -> int:
+    if step.command[0] in _UNLOGGED:
+        return 0
+    return len(step.reading.falls) if step.command[0] == "shake" else 1
 
 
-def _as_image(surface: pygame.Surface) -> Image.Image:
+def _film_moments(moves: int) -> dict[int, Caption]:
+    """The moves after which a film has a frame, in order, each with its caption."""
+    start = min(_START_MOVES, moves * _START_MOVES // (_START_MOVES + _END_MOVES))
+    end = max(start, moves - _END_MOVES)
+    parts = [
+        (0, start, _START_FRAMES, _AT_FIRST),
+        (start, end, _MIDDLE_FRAMES, _HURRYING),
+        (end, moves, _END_FRAMES, _AT_THE_END),
+    ]
+    return {
+        first + math.ceil((last - first) * frame / frames): caption
+        for first, last, frames, caption in parts
+        for frame in range(1, frames + 1)
+        if last > first
+    }
+
+
+def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:
+    """Which lets a GIF store only what changes."""
+    every = 1 + len(frames) // _SAMPLED_FRAMES
+    sample = Image.fromarray(np.vstack([np.asarray(frame) for frame in frames[::every]]))
+    palette = sample.quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
+    return [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+
+
+def as_image(surface: pygame.Surface) -> Image.Image:
     return Image.frombytes("RGB", surface.get_size(), pygame.image.tobytes(surface, "RGB"))

@@ -102,7 +102,7 @@ class Teleop:
         hint = f"It moves only while you hold {gauges.hold_button(self._now)}.  Close the window to save and end."
         return [*panels, gauges.footer(self.window, buttons, hint)]
 
-    def _control(self) -> tuple[str, paint.Colour]:
+    def _control(self) -> gauges.Caption:
         if self.driver.trouble:
             return "Stopped" if isinstance(self.driver.trouble, Stopped) else "Waiting for the robot", paint.CORAL
         if not self._now.held:
@@ -110,7 +110,7 @@ class Teleop:
         return gauges.PERSON if self.driver.armed else ("Let go, then hold again", paint.LILAC)
 
     def _draw_stick(self, surface: Surface) -> None:
-        now, order = self._now, self.driver.order
+        now, setpoint = self._now, self.driver.setpoint
         area = paint.card(surface, "Your stick")
         stick = "The arrow keys" if now.source == KEYBOARD else "The left stick"
         lift = "W and S" if now.source == KEYBOARD else "the right stick"
@@ -118,7 +118,7 @@ class Teleop:
         paint.text(surface, how, 16, topleft=(area.left + 2, area.top + 8))
         paint.text(surface, now.source, 14, paint.GREY, width=area.width - 170, topleft=(area.left + 2, area.top + 40))
         arrows = [("you", paint.SUN, (0.0, 0.0), (now.x, now.y))]
-        if self._rover and order:
-            executed = stick_for(*[speed / self._rover.speed_mm_s for speed in order.executed])
+        if self._rover and setpoint:
+            executed = stick_for(*[speed / self._rover.speed_mm_s for speed in setpoint.executed])
             arrows.append(("wheels", paint.MINT, (0.0, 0.0), executed))
         gauges.draw_dial(surface, Rect(area.right - 150, 4, 150, surface.get_height() - 10), arrows)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from hw.support.errors import Fault, UserError
-from robot.client import Robot
+from robot.client import LocalLine, Robot
 
 STOPPED = "Stopped at the console."
 _TURN_S = 0.0002  # how long drawing may keep Python to itself; the default is 5 ms
@@ -54,7 +54,8 @@ class BackgroundCalls:
 
     def measure_link(self) -> None:
         """Call it as often as you like."""
-        if time.monotonic() - self._pinged_at > _PING_EVERY_S and self.done:
+        is_due = time.monotonic() - self._pinged_at > _PING_EVERY_S
+        if is_due and self.done and not isinstance(self._robot.line, LocalLine):
             self._pinged_at = time.monotonic()
             self._start(self._ping)
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable
-from typing import Any
 
 from brain.advice import Answer, Question
 from brain.console import gauges, paint
@@ -52,7 +51,7 @@ class View(Operator):
 
     def attend(self, run: Callable[[], None]) -> None:
         def watch(is_done: Callable[[], bool]) -> None:
-            self.window.run(self._listen, self._panels, lambda: is_done() or self.window.closed)
+            self.window.run(self._listen, self.panels, lambda: is_done() or self.window.closed)
 
         try:
             run_in_thread(lambda: self._run_through_stops(run), watch, self._interrupt)
@@ -95,7 +94,7 @@ class View(Operator):
         self._chore_since, self._chore = time.monotonic(), chore
         self._wait_until(lambda: not self._chore)
 
-    def answer(self, question: Question) -> Any:
+    def answer(self, question: Question) -> Answer:
         panel = self._advice = AdvicePanel(question)
         try:
             self._wait_until(lambda: bool(panel.answer) or (self.window.headless and panel.idle_s > _UNSEEN_PATIENCE_S))
@@ -106,10 +105,10 @@ class View(Operator):
     def end(self) -> None:
         super().end()
         with self.window:
-            self.window.show(self._panels())
+            self.window.show(self.panels())
             if self._finished and not self.window.headless:
                 say("Finished. Close the window to see the results.")
-                self.window.linger(self._panels)
+                self.window.linger(self.panels)
 
     def _run_through_stops(self, run: Callable[[], None]) -> None:
         """A stop made here holds the run until it is cleared here. One from elsewhere, or unseen, ends the run."""
@@ -167,7 +166,7 @@ class View(Operator):
     def _may_confirm(self) -> bool:
         return bool(self._chore) and time.monotonic() - self._chore_since > _READING_TIME_S
 
-    def _panels(self) -> list[Panel]:
+    def panels(self) -> list[Panel]:
         trial, advice, chore = self.trial, self._advice, self._chore
         progress = f"{trial.unit} {trial.done} / {trial.total}"
         header = gauges.Header(self.scene.title, *self._control(), progress, self._calls.delay_ms, self._battery_v)
@@ -188,7 +187,7 @@ class View(Operator):
         footer = gauges.footer(self.window, {} if self._finished else {**buttons, **gauges.STOP_BUTTON}, hint)
         return [header.panel(), *self.scene.panels(), *notices, footer]
 
-    def _control(self) -> tuple[str, paint.Colour]:
+    def _control(self) -> gauges.Caption:
         if self._finished:
             return "Finished", paint.LILAC
         if self._chore == _CLEAR_CHORE:

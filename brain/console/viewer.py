@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
+import numpy as np
 import pygame
 from pygame import Rect, Surface
 
@@ -21,7 +21,7 @@ class Viewer:
         self._window = Window(title) if on_screen else None
         self._clock = pygame.time.Clock()
 
-    def pixels(self) -> Any:
+    def pixels(self) -> np.ndarray:
         """Rows, columns and colours."""
         surface = Surface(self._size)
         draw_panels(surface, [(surface.get_rect(), self.draw)])

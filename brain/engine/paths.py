@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,23 +11,27 @@ from brain.report.arena import draw_arena
 from brain.report.page import COLOURS, new_figure
 from hw.motors import FREE
 from hw.support.settings import Settings
-from hw.support.tables import Table
+from hw.support.tables import MAX_LOG_BYTES, Table
 
 SHOWN_STEPS = 200
-COLUMNS = ("x_mm",)  # that every body logs
+_ROVER_COLUMNS = ("x_mm", "y_mm", "left_mm", "right_mm", "bumped")
 _SHOWN_MOVES = 30
 
 
-def paths_figure(steps: Table, settings: Settings) -> tuple[Figure, str]:
-    """The figure and its caption."""
+def paths_figure(folder: Path, steps: int, settings: Settings) -> tuple[Figure, str]:
+    """The figure of a run that long, and its caption."""
     if settings.get("body") == "motors":
-        return _motors_figure(steps, settings)
-    x_mm, y_mm, left_mm, right_mm, bumped = _columns(steps, "x_mm", "y_mm", "left_mm", "right_mm", "bumped")
-    ended = _columns(steps, "ended")[0] > 0 if "ended" in steps.columns else np.zeros(len(bumped), bool)
+        return _motors_figure(folder, settings)
+    log = Table(folder / "steps.csv", _ROVER_COLUMNS, MAX_LOG_BYTES)
+    log.leave_out(range(SHOWN_STEPS, steps - SHOWN_STEPS))
+    names = [name for name in (*_ROVER_COLUMNS, "ended") if name in log.columns]
+    x_mm, y_mm, left_mm, right_mm, bumped, *endings = np.array(log.arrays(names))
+    ended = endings[0] > 0 if endings else np.zeros(len(bumped), bool)
     known = not np.isnan(x_mm).all()
     if not known:
         heading = np.cumsum(right_mm - left_mm) / settings["track_mm"]
-        x_mm, y_mm = (np.cumsum((left_mm + right_mm) / 2 * turn(heading)) for turn in (np.cos, np.sin))
+        forward_mm = (left_mm + right_mm) / 2
+        x_mm, y_mm = np.cumsum(forward_mm * np.cos(heading)), np.cumsum(forward_mm * np.sin(heading))
     shown = max(1, min(SHOWN_STEPS, len(bumped) // 2))
     figure = new_figure(11, 5, layout=None)
     panels = figure.subplots(
@@ -53,9 +57,10 @@ def paths_figure(steps: Table, settings: Settings) -> tuple[Figure, str]:
     return figure, caption
 
 
-def _motors_figure(steps: Table, settings: Settings) -> tuple[Figure, str]:
+def _motors_figure(folder: Path, settings: Settings) -> tuple[Figure, str]:
     ports = [port for port, role, *_ in settings["motors"] if role != FREE]
-    x_mm, rewards, *angles = _columns(steps, "x_mm", "reward", *[port.lower() + "_deg" for port in ports])
+    names = ["x_mm", "reward", *[port.lower() + "_deg" for port in ports]]
+    x_mm, rewards, *angles = np.array(Table(folder / "steps.csv", names, MAX_LOG_BYTES).arrays(names))
     numbers, known = np.arange(1, len(rewards) + 1), not np.isnan(x_mm).all()
     figure = new_figure(11, 5)
     progress, gait = figure.subplots(1, 2)
@@ -66,7 +71,3 @@ def _motors_figure(steps: Table, settings: Settings) -> tuple[Figure, str]:
     gait.set(title="Its last moves", xlabel="Step", ylabel="Degrees")
     figure.legend(loc="outside lower right", ncols=len(ports))
     return figure, "A steeper line is a faster robot. Angles that repeat are a gait."
-
-
-def _columns(steps: Table, *names: str) -> Any:
-    return np.array(Table(steps.path, names).numbers(*names))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from brain import q_table
-from brain.console.recording import Recording, ReplayedStep, Row
+from brain.console.recording import Recording, ReplayedStep, Row, as_it_ended
 from brain.engine.lookup import engine_for
 from brain.engine.setup import Engine
 from brain.engine.task import Advice, Task
@@ -30,18 +30,18 @@ class TaskRecording(Recording):
         self._state, self._reward, self._ended = 0, 0.0, False
         task = settings["task"]
         if is_file(task):
-            # Advice needs the file's own topics, so such a run's table is shown as it ended, like a learner file's.
+            # Advice needs the file's own topics.
             advised = settings["learner"] in LEARNERS and LEARNERS[settings["learner"]].takes_advice
             build = {name: settings[name] for name in _BUILD if name in settings}
             rest = {name: value for name, value in settings.items() if name not in build}
             like = "crawl" if settings["body"] == "motors" else "avoid"
-            settings = self.harmless_settings({**rest, **({"learner": task} if advised else {})}, like)
+            settings = self.harmless_settings(as_it_ended(rest, folder) if advised else rest, like)
             self._outline = self._outline_of_table(settings)
             settings = {**settings, **build}
         else:
             settings = self.harmless_settings(settings, task)
             self._outline = engine_for(settings).task
-        self.trial = TaskTrial(Engine({**settings, "task": task, "steps": self.beats}, self._logged_task))
+        self.trial = TaskTrial(Engine({**settings, "task": task, "steps": self.moves}, self._logged_task))
         self.trial.begin()
 
     def replay_log(self) -> Iterator[ReplayedStep]:

@@ -17,10 +17,8 @@ from brain.report.sources import Source
 from brain.report.study import Condition, Study, read_study
 from brain.report.task_scores import BUMPS, BUMPS_A_METRE, CONFINED, FINAL_POINTS, POINTS
 from hw.support.files import read_document
-from hw.support.tables import MAX_LOG_BYTES, Table
 
 _MAX_DRIVES_UNFOLDED = 10
-_MAX_PATH_STEPS = 20_000  # at each end of a log
 
 
 def build(page: Page, folders: Sequence[Path]) -> None:
@@ -132,6 +130,4 @@ def _add_run(page: Page, source: Source, with_curve: bool) -> None:
             "This is the Q table. Each row is something that the robot can sense, and each column is a move. "
             "The higher the number, the more points it expects.",
         )
-    log = Table(source.folder / "steps.csv", paths.COLUMNS, MAX_LOG_BYTES)
-    log.leave_out(range(_MAX_PATH_STEPS, len(steps["reward"]) - _MAX_PATH_STEPS))
-    page.figure("paths", *paths.paths_figure(log, source.settings))
+    page.figure("paths", *paths.paths_figure(source.folder, len(steps["reward"]), source.settings))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from brain.engine import engine_spec
 from brain.engine.task import Task
@@ -18,6 +18,8 @@ from hw.support.files import read_text
 from hw.support.settings import Settings
 
 if TYPE_CHECKING:
+    from types import ModuleType
+
     from brain.files.script import Script
 
 # Each is a module with a `SPEC`, or a task file in this package's folder.
@@ -47,7 +49,7 @@ def open_trial(settings: Settings) -> Trial:
     return spec_of(settings).open_trial(settings)
 
 
-def task_part(task: str, part: str) -> Any:
+def task_part(task: str, part: str) -> ModuleType:
     """The module `sweep`, `env`, `report`, `scene` or `replay` of a task or task file."""
     if not (is_file(task) or task in TASKS):
         raise UserError(f"This Tandem has no task {task!r:.60}. Upgrade it if the folder is from a newer one.")

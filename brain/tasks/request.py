@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from brain import learners
@@ -46,7 +46,7 @@ class Request:
     def by_any_name(self) -> dict[str, Setting]:
         return {**self.known, **{each.published_name: each for each in self.known.values() if each.published_name}}
 
-    def named_learner(self, value: Any) -> str:
+    def named_learner(self, value: object) -> str:
         choices = [*self.spec.own_learners, *(learners.LEARNERS if self.spec.tabular else ())]
         if is_file(value) and not self.spec.tabular:
             raise UserError(
@@ -75,15 +75,16 @@ class Request:
             raise UserError(f"The task {task} needs the body {body}. Leave body out.")
         return {**backend_and_body({**given, "body": body}, default_backend), "task": task, "learner": learner}
 
-    def _named(self, value: Any, choices: Any, what: str) -> str:
+    def _named(self, value: object, choices: Collection[str], what: str) -> str:
         if not is_file(value):
             return match(value, choices, what)
-        if value in self.sources:
-            return value
+        path = str(value)
+        if path in self.sources:
+            return path
         from brain.files.settings import read_source
 
-        name = read_source(str(value), self.sources)
-        self.paths[name] = str(value)
+        name = read_source(path, self.sources)
+        self.paths[name] = path
         return name
 
     def _known_settings(self) -> dict[str, Setting]:

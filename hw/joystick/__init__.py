@@ -17,7 +17,6 @@ os.environ["SDL_JOYSTICK_THREAD"] = "1"  # or, on Windows, an Xbox pad is dead w
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
 DEAD_ZONE = Setting("dead_zone", 0.15, "How far a stick may lean and still count as centred.", 0, 0.9)
-SETTINGS = (DEAD_ZONE,)
 
 SAME_PRESS_S = 0.25
 KEYBOARD = "keyboard"

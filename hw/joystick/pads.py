@@ -10,6 +10,7 @@ from pygame._sdl2 import controller
 from hw import joystick as names
 from hw.joystick import HOLD, Input, without_dead_zone
 from hw.joystick.calibration import STICKS, Calibration, load_calibration, raw_values
+from hw.support.cli import as_typed
 
 _FULL_SCALE = 32767
 _PULLED = 0.75  # some triggers read half way at rest, for good or until they are first moved
@@ -69,9 +70,13 @@ class MappedPad(Pad):
 
 
 class CalibratedPad(Pad):
+    """With an empty calibration it moves nothing, since any of its axes could be a throttle that rests at full."""
+
     def __init__(self, device: pygame.joystick.JoystickType, calibration: Calibration) -> None:
         super().__init__(device)
         self._calibration = calibration
+        if not calibration:
+            self.name = as_typed("unknown stick: run python -m hw.joystick --calibrate")
 
     def _measure(self) -> tuple[list[float], set[str]]:
         raw = raw_values(self.device)
@@ -80,21 +85,10 @@ class CalibratedPad(Pad):
         return sticks, {name for name, share in travel.items() if share > _PULLED}
 
 
-class UnknownPad(Pad):
-    """Any of its axes could be a throttle that rests at full, so it moves nothing."""
-
-    def __init__(self, device: pygame.joystick.JoystickType) -> None:
-        super().__init__(device)
-        self.name = "unknown stick: run python -m hw.joystick --calibrate"
-
-    def _measure(self) -> tuple[list[float], set[str]]:
-        return [0.0] * 4, set()
-
-
 def open_pad(index: int) -> Pad:
     """A calibration comes first, so that it can mend a wrong mapping."""
     device = pygame.joystick.Joystick(index)
     calibration = load_calibration(device)
-    if calibration:
-        return CalibratedPad(device, calibration)
-    return MappedPad(device, index) if controller.is_controller(index) else UnknownPad(device)
+    if controller.is_controller(index) and not calibration:
+        return MappedPad(device, index)
+    return CalibratedPad(device, calibration)

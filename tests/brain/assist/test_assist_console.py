@@ -102,15 +102,15 @@ def test_an_eager_assistant_moves_nothing_until_the_button_is_held_and_the_stick
             yield lambda: teleop.driver.armed
             start = robot.truth()
             pad.stick(0, 1)
-            yield lambda: teleop.driver.order and teleop.driver.order.asked[0] > 0
+            yield lambda: teleop.driver.setpoint and teleop.driver.setpoint.asked[0] > 0
             yield pads.after(0.2)
             pad.stick(0, 0)
             pad.button(pads.SHOULDER)
             yield pads.after(0.3)
             assert robot.truth() == start
             pad.stick(0, 1)
-            yield lambda: math.dist(robot.truth()[:2], start[:2]) > 5 and any(teleop.driver.order.executed)
-            left, right = teleop.driver.order.executed
+            yield lambda: math.dist(robot.truth()[:2], start[:2]) > 5 and any(teleop.driver.setpoint.executed)
+            left, right = teleop.driver.setpoint.executed
             assert left < right <= settings["max_speed_mm_s"]
 
         pads.act(window, script())
@@ -128,7 +128,7 @@ def test_with_the_stick_full_ahead_teleoperation_stops_short_of_a_wall(window, b
             yield lambda: teleop.driver.armed
             pad.stick(0, 1)
             pad.button(pads.SHOULDER)
-            yield lambda: robot.truth()[0] > 1800 and sum(teleop.driver.order.executed) < 40
+            yield lambda: robot.truth()[0] > 1800 and sum(teleop.driver.setpoint.executed) < 40
             yield pads.after(0.3)
 
         pads.act(window, script())

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pygame
@@ -9,7 +10,7 @@ from brain.console.arena import ArenaPanel
 from brain.console.recording import open_recording
 from brain.console.replay import Replay
 from brain.console.scene import WORLD
-from brain.session import start_run
+from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from hw.rover import Reading
 from hw.support.errors import UserError
@@ -37,6 +38,25 @@ def test_a_replay_ends_with_the_table_of_the_run(given, window):
     replay.play(window)
     assert replay.finished and recording.trial.scores() == pytest.approx(outcome.trial.scores(), rel=1e-3)
     assert replay.scene.table.table.rows == q_table.read_table("run").rows
+
+
+@pytest.mark.parametrize("mishap", [None, shutil.rmtree, lambda folder: resume_run(folder, {"steps": 80})])
+def test_a_replay_never_shows_a_wrong_table_when_the_one_that_the_run_began_with_has_changed(mishap, capsys):
+    policy = start_run(run_settings({"seed": 1, "steps": 40}), f"first-{id(mishap)}").folder
+    outcome = run(steps=40, policy=policy)
+    if mishap:
+        mishap(policy)
+    recording = open_recording("run")
+    assert list(recording.steps()) and recording.trial.table().rows == outcome.trial.table().rows
+    assert ("shown as it ended" in capsys.readouterr().err) == bool(mishap)
+
+
+@pytest.mark.parametrize("given", [{"task": "dock", "episodes": 2}, {"task": "shake", "episodes": 2}])
+def test_the_picture_is_of_the_last_step(given):
+    run(**given)
+    replay = Replay(open_recording("run"))
+    replay.png()
+    assert replay.recording.trial.done == 2
 
 
 def test_a_gif_and_a_picture_need_no_display(monkeypatch):

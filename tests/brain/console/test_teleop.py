@@ -12,6 +12,7 @@ import pytest
 
 from benchmarks.console import served_rover, teaching
 from brain.console.mappings import MAX_JOG_MM
+from brain.console.recording import open_recording
 from brain.console.teleop import Teleop
 from brain.teleop import main, session_settings
 from hw.support.errors import Fault, Stopped
@@ -38,7 +39,7 @@ def drive(window, script, given=None, host=None, key=None, assistant=None):
 
 
 def wheels(driver):
-    return driver.order and tuple(round(speed) for speed in driver.order.executed)
+    return driver.setpoint and tuple(round(speed) for speed in driver.setpoint.executed)
 
 
 def go(pad, driver):
@@ -60,7 +61,7 @@ def test_the_rover_moves_only_while_the_button_is_held(window, pad, backend):
     def script(driver, robot):
         start = robot.truth()
         pad.stick(0, 1)
-        yield lambda: driver.order and driver.order.asked[0] > 300
+        yield lambda: driver.setpoint and driver.setpoint.asked[0] > 300
         yield after(0.2)
         assert robot.truth() == start
         yield from go(pad, driver)
@@ -122,7 +123,7 @@ def test_a_real_robot_is_driven_again_after_its_server_restarted(window, pad):
         guard._real = True
         guard._pause.note_restart()
         yield lambda: not driver.armed
-        yield lambda: driver.order
+        yield lambda: driver.setpoint
         yield from hold_again(pad, driver)
         commands = driver.commands
         yield lambda: driver.commands > commands + 3
@@ -184,7 +185,7 @@ def test_a_frozen_window_lets_go(window, pad):
 
 def test_an_assistant_is_logged_apart_limited_and_powerless_without_the_button(window, pad):
     def script(driver, robot):
-        yield lambda: driver.order
+        yield lambda: driver.setpoint
         assert wheels(driver) == (0, 0)
         pad.button(pads.SHOULDER)
         yield lambda: driver.commands
@@ -244,13 +245,16 @@ def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monk
 
     pads.act(window, script())
     monkeypatch.setattr("brain.console.window.Window", lambda *args: window)
-    monkeypatch.setattr(sys, "argv", ["teleop", "--out", "lesson", "--json"])
+    monkeypatch.setattr(sys, "argv", ["teleop", "--out", "lesson", "--json", "--set", "learner=sarsa"])
     main()
-    taught = json.loads(capsys.readouterr().out)["steps"]
+    printed, said = capsys.readouterr()
+    taught = json.loads(printed)["steps"]
+    assert said == "learner has no effect while you drive.\n"
     assert "q_table.png" in Path("lesson/report.html").read_text(encoding="utf-8")
     options = "--config", "lesson/settings.json", "--set", "report=false", "--steps", 5
     assert summary_of("brain.run", "--policy", "lesson", *options)["steps"] == 5
-    assert summary_of("brain.console", "lesson")["steps"] == taught >= 2
+    recording = open_recording("lesson")
+    assert len(list(recording.steps())) == taught >= 2 and recording.trial.settings["learner"] == "q"
 
 
 def test_200_steps_of_an_imperfect_driver_halve_the_steps_needed():
@@ -262,6 +266,7 @@ def test_200_steps_of_an_imperfect_driver_halve_the_steps_needed():
     "options, cause",
     [
         (["--task", "shake", "--assist"], "rover"),
+        (["--task", "crawl"], "Only a rover or an arm"),
         (["--set", "dead_zone=2"], "0 to 0.9"),
         (["--seconds", "nan"], "more than 0"),
     ],

@@ -11,6 +11,7 @@ from brain.advice import WORDS
 from brain.console import paint
 from brain.console.scene import TABLE, open_scene
 from brain.console.steering import nearest_drive, stick_for, wheel_shares
+from brain.console.table import change_in_words
 from brain.console.view import View
 from brain.session import begin_trial, resume_run, start_run
 from brain.tasks import open_trial, run_settings
@@ -93,7 +94,7 @@ def test_one_step_at_a_time_shows_the_cell_that_changed(window):
             *(row["state"], row["action"], float(row["reward"]), row["next_state"]),
         )
         assert update.before == before.table.rows[update.state][update.action] and table == view.trial.table()
-        window.show(view._panels())
+        window.show(view.panels())
         assert pygame.mask.from_threshold(window.surface.subsurface(TABLE), paint.SKY, (9, 9, 9)).count() > 1000
 
     outcome = watch(window, script, ENDLESS)
@@ -187,6 +188,11 @@ def test_the_scene_shows_the_totals_a_random_move_and_a_failing_part():
     assert len(scene.panels()) == usual + 1
 
 
+def test_a_first_try_is_not_called_better_than_it_thought():
+    assert change_in_words(None, 9.13) == "Its first try:  ? → 9.13"
+    assert change_in_words(9.13, 4) == "Worse than it thought:  9.13 → 4.00"
+
+
 def test_a_real_robot_waits_for_the_chore_to_be_confirmed(window):
     view = View(window)
     begin = view.begin
@@ -210,7 +216,7 @@ def test_a_real_robot_waits_for_the_chore_to_be_confirmed(window):
 def test_advice_by_keys_mouse_and_pad(window, pad):
     def asked(view, episodes):
         yield lambda: view._advice and not view._advice.answer and view.trial.done == episodes
-        window.show(view._panels())
+        window.show(view.panels())
 
     def press(*buttons):
         for button in buttons:

@@ -105,6 +105,6 @@ def test_a_report_tells_of_random_moves_failing_parts_pauses_confinement_and_the
 
 def test_a_long_log_s_paths_come_from_its_two_ends(run, monkeypatch):
     monkeypatch.setattr("brain.engine.paths.SHOWN_STEPS", 20)
-    whole = drawn(run)
-    monkeypatch.setattr("brain.engine.report._MAX_PATH_STEPS", 25)
-    assert drawn(run) == whole
+    ends = drawn(run)
+    monkeypatch.setattr("hw.support.tables.Table.leave_out", lambda table, rows: None)
+    assert drawn(run) == ends
