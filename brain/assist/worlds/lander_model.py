@@ -19,13 +19,11 @@ from brain.assist.worlds.lander_body import (
     GROUND_SPACING_M,
     HEIGHT_M,
     HULL,
-    SIDE_DEAD_BAND,
-    SPIN_UNIT,
+    MAX_SCATTER_M,
     STEP_S,
-    VX_UNIT,
-    VY_UNIT,
     WIDTH_M,
-    ZERO_HEIGHT_M,
+    engine_impulse,
+    observed,
 )
 from brain.compiled import compile_rule
 from brain.neural.network import Array
@@ -59,7 +57,7 @@ class ModelLander(Lander):
 
     def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
         outcomes = np.empty(self.count, np.int64)
-        scatter = self.rng.uniform(-1 / 30, 1 / 30, (self.count, 2))
+        scatter = self.rng.uniform(-MAX_SCATTER_M, MAX_SCATTER_M, (self.count, 2))
         _step_all(self.bodies, self.ground_m, actions, scatter, self.observations, outcomes)
         return self.costs(outcomes), outcomes
 
@@ -67,7 +65,10 @@ class ModelLander(Lander):
 def step_all(bodies: Floats, grounds: Floats, actions: Floats, scatter: Floats, seen: Floats, outcomes: Ints) -> None:
     for copy in range(len(bodies)):
         body, ground = bodies[copy], grounds[copy]
-        fire(body, actions[copy, 0], actions[copy, 1], scatter[copy, 0], scatter[copy, 1])
+        impulse_x, impulse_y, turning = engine_impulse(body[ANGLE], actions[copy, 0], actions[copy, 1], scatter[copy])
+        origin_x, origin_y = offset(body, 0.0, 0.0)
+        apply_impulse(body, origin_x, origin_y, impulse_x, impulse_y)
+        body[SPIN] += turning / _INERTIA
         body[VY] -= GRAVITY * STEP_S
         solve_legs(body, ground)
         body[X] += body[VX] * STEP_S
@@ -79,20 +80,6 @@ def step_all(bodies: Floats, grounds: Floats, actions: Floats, scatter: Floats, 
         settled = SUCCESS if body[STILL_STEPS] >= _STEPS_TO_SETTLE else RUNNING
         lost = abs(seen[copy, 0]) >= 1 or body[Y] > _LOST_HEIGHT_M
         outcomes[copy] = CRASH if lost or hull_hit(body, ground) else settled
-
-
-@rule
-def fire(body: Floats, main: float, side: float, scatter_along: float, scatter_across: float) -> None:
-    sin, cos = math.sin(body[ANGLE]), math.cos(body[ANGLE])
-    origin_x, origin_y = sin * _CENTRE_HEIGHT, -cos * _CENTRE_HEIGHT
-    if main > 0:
-        along, power = 4 / 30 + 2 * scatter_along, 13 * (main + 1) / 2
-        x, y = sin * along - cos * scatter_across, -cos * along - sin * scatter_across
-        apply_impulse(body, origin_x + x, origin_y + y, -x * power, -y * power)
-    if abs(side) > SIDE_DEAD_BAND:
-        across, power = 3 * scatter_across + math.copysign(0.4, side), 0.6 * abs(side)
-        x, y = sin * scatter_along - cos * across, -cos * scatter_along - sin * across
-        apply_impulse(body, origin_x + x - sin * 17 / 30, origin_y + y + cos * 14 / 30, -x * power, -y * power)
 
 
 @rule
@@ -170,10 +157,8 @@ def hull_hit(body: Floats, ground: Floats) -> bool:
 @rule
 def sense(body: Floats, observation: Floats) -> None:
     x, y = offset(body, 0.0, 0.0)
-    observation[0] = (body[X] + x) / (WIDTH_M / 2) - 1
-    observation[1] = (body[Y] + y - ZERO_HEIGHT_M) / (HEIGHT_M / 2)
-    observation[2], observation[3] = body[VX] / VX_UNIT, body[VY] / VY_UNIT
-    observation[4], observation[5] = body[ANGLE], body[SPIN] / SPIN_UNIT
+    for item, value in enumerate(observed(body[X] + x, body[Y] + y, body[VX], body[VY], body[ANGLE], body[SPIN])):
+        observation[item] = value
     observation[6], observation[7] = body[NORMAL] > 0, body[NORMAL + 1] > 0
 
 

@@ -83,10 +83,33 @@ def test_how_a_drop_ends_in_box2d(off_pad_m, speed_m_s, engine_on, outcome):
     assert steps == 50 or not engine_on
 
 
+class Scatter:
+    """Stands in for a random generator, with the same draw every time."""
+
+    def __init__(self, share):
+        self.share = share
+
+    def uniform(self, low, high, shape=()):
+        return np.full(shape, self.share * high)
+
+
+def test_our_step_of_the_box2d_lander_is_gymnasiums_own():
+    ours, theirs = world_of("lander", 6), world_of("lander", 6)
+    ours.rng, rng = Scatter(0.7), np.random.default_rng(0)
+    for game in theirs.games:
+        game.np_random = Scatter(0.7)
+    for _ in range(40):
+        actions = rng.uniform(-1, 1, (6, 2))
+        ours.step(actions, actions)
+        expected = [game.step(action)[0] for game, action in zip(theirs.games, actions)]
+        assert np.allclose(ours.observations, expected, atol=1e-3)
+
+
 def test_the_model_flies_and_touches_down_like_box2d():
     real, model = world_of("lander", 12), world_of("lander", 12, training=True)
     pilot, errors = lander.Heuristic(real, None), []
     model.ground_m = real.ground_m
+    model.rng = real.rng = Scatter(0)
     for _ in range(8):
         real.step(np.zeros((12, 2)), None)
     for _ in range(16):
@@ -97,8 +120,6 @@ def test_the_model_flies_and_touches_down_like_box2d():
                 game.lander.angle,
                 game.lander.angularVelocity,
             )
-            game.np_random = type("NoScatter", (), {"uniform": lambda *_: 0.0})()
-        model.rng = type("NoScatter", (), {"uniform": lambda _, low, high, shape: np.zeros(shape)})()
         for _ in range(20):
             sticks = pilot.sticks()
             running = real.step(sticks, sticks)[1] == RUNNING
