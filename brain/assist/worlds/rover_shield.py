@@ -30,6 +30,7 @@ _MOST_EVIDENCE_S, _MOST_EDGE_EVIDENCE_S = 0.3, 0.19
 _QUICK_TURN_RAD_S = 1.5  # the beam then leaves a point before wild readings can wear it away
 _MARGIN_BESIDE_MM, _MARGIN_AHEAD_MM = 20.0, 60.0
 _CLOSING_S = 0.25  # the least time in which a gap may close, on top of the robot's delays
+_NEAR_ECHO_MM = 300.0  # the robot can turn towards a wall this near, and reach it, within a run of lost echoes
 _SWERVE = 0.5  # of the stick, for each unit of braking
 # A first reading may be wild, or its echo lost. Until a few have come, or it is clear that none will, the robot creeps.
 _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
@@ -41,15 +42,19 @@ class Beam(NamedTuple):
     points: Floats  # for each robot
 
 
-class Surroundings(NamedTuple):
+class ObstacleMap(NamedTuple):
     """What the shield knows of its robots."""
 
     radius_mm: float
+    sensor_ahead_mm: float
     track_mm: float
     closing_s: float
+    audible_rad: float  # how far from square on a wall can be faced, and still echo
     ir: Beam
     ultrasonic: Beam
     last_ir_mm: Floats
+    last_echo_mm: Floats  # less the travel since
+    turned_rad: Floats  # since the echoes came near
     readiness: Floats  # 1 once the first readings are in
 
 
@@ -58,13 +63,17 @@ class RoverShield(Shield):
 
     def __init__(self, settings: Settings, readings: Array) -> None:
         self._readings, count = readings, len(readings)
-        self._known = Surroundings(
+        self._known = ObstacleMap(
             radius_mm=settings["robot_radius_mm"],
+            sensor_ahead_mm=settings["robot_radius_mm"] - settings.get("range_setback_mm", SENSOR_SETBACK_MM),
             track_mm=settings["track_mm"],
             closing_s=_CLOSING_S + 2 * (settings["motor_lag_s"] + settings["thinking_s"]),
+            audible_rad=math.radians(settings["ultrasonic_cone_deg"] + settings["ultrasonic_slant_deg"]),
             ir=Beam(math.radians(settings["ir_beam_deg"]), 650.0, np.zeros((count, _POINTS, 3))),
             ultrasonic=Beam(math.radians(settings["ultrasonic_cone_deg"]), 1200.0, np.zeros((count, _POINTS, 3))),
             last_ir_mm=np.full(count, np.nan),
+            last_echo_mm=np.full(count, np.inf),
+            turned_rad=np.zeros(count),
             readiness=np.zeros(count),
         )
         self.filter(readings, np.zeros((0, 2)))  # compiles now, before any motion
@@ -72,7 +81,7 @@ class RoverShield(Shield):
     def reset(self, which: Array) -> None:
         known = self._known
         known.ir.points[which] = known.ultrasonic.points[which] = known.readiness[which] = 0
-        known.last_ir_mm[which] = np.nan
+        known.last_ir_mm[which], known.last_echo_mm[which] = np.nan, np.inf
 
     def filter(self, observations: Array, actions: Array) -> Array:
         safe = actions.astype(float)
@@ -80,9 +89,9 @@ class RoverShield(Shield):
         return safe
 
 
-def filter_all(known: Surroundings, readings: Floats, actions: Floats) -> None:
+def filter_all(known: ObstacleMap, readings: Floats, actions: Floats) -> None:
     for copy in range(len(actions)):
-        take_in(known, copy, readings[copy])
+        update_map(known, copy, readings[copy])
         ir_ahead, ir_beside, ir_away = safe_speeds(known, known.ir, copy)
         echo_ahead, echo_beside, echo_away = safe_speeds(known, known.ultrasonic, copy)
         forward = min(actions[copy, 0], ir_ahead, echo_ahead)
@@ -95,11 +104,11 @@ def filter_all(known: Surroundings, readings: Floats, actions: Floats) -> None:
 
 
 @rule
-def take_in(known: Surroundings, copy: int, reading: Floats) -> None:
+def update_map(known: ObstacleMap, copy: int, reading: Floats) -> None:
     left_mm, right_mm, seconds = reading[LEFT_MM], reading[RIGHT_MM], reading[ELAPSED_S]
-    turn_rad = (right_mm - left_mm) / known.track_mm
-    move(known.ir.points[copy], (left_mm + right_mm) / 2, turn_rad)
-    move(known.ultrasonic.points[copy], (left_mm + right_mm) / 2, turn_rad)
+    travel_mm, turn_rad = (left_mm + right_mm) / 2, (right_mm - left_mm) / known.track_mm
+    move(known.ir.points[copy], travel_mm, turn_rad)
+    move(known.ultrasonic.points[copy], travel_mm, turn_rad)
 
     # An IR reading may be wild, so it must bear out the last one. In a quick turn few do, and any may clear.
     ir_mm = 10 * IR_CM_PER_PERCENT * reading[IR_PERCENT]
@@ -111,10 +120,27 @@ def take_in(known: Surroundings, copy: int, reading: Floats) -> None:
         mark(known, known.ir, copy, ir_mm, seconds)
 
     echo = reading[ULTRASONIC_CM] < NO_ECHO_CM  # without one, there may still be a wall
+    echo_mm = held_echo_mm(known, copy, travel_mm, turn_rad)
     if echo:
-        clear(known, known.ultrasonic, copy, 10 * reading[ULTRASONIC_CM], seconds)
-        mark(known, known.ultrasonic, copy, 10 * reading[ULTRASONIC_CM], seconds)
+        echo_mm = 10 * reading[ULTRASONIC_CM]
+        clear(known, known.ultrasonic, copy, echo_mm, seconds)
+    mark(known, known.ultrasonic, copy, echo_mm, seconds)
+    known.last_echo_mm[copy] = echo_mm
     known.readiness[copy] += 1 / _FIRST_READINGS if confirmed or echo else seconds / _LONGEST_SILENCE_S
+
+
+@rule
+def held_echo_mm(known: ObstacleMap, copy: int, travel_mm: float, turn_rad: float) -> float:
+    """What stands in for a lost echo, or infinity.
+
+    A robot that turns from a near wall may first swing through it, and no point marks that part of the wall. So the
+    last echo is held until the robot must have turned past square on.
+    """
+    if known.last_echo_mm[copy] > _NEAR_ECHO_MM:
+        known.turned_rad[copy] = 0.0
+        return math.inf
+    known.turned_rad[copy] += turn_rad
+    return known.last_echo_mm[copy] - travel_mm if abs(known.turned_rad[copy]) < known.audible_rad else math.inf
 
 
 @rule
@@ -127,14 +153,14 @@ def move(points: Floats, travel_mm: float, turn_rad: float) -> None:
 
 
 @rule
-def range_in_beam(known: Surroundings, spread: float, x: float, y: float) -> float:
+def range_in_beam(known: ObstacleMap, spread: float, x: float, y: float) -> float:
     """A point's distance from the sensor, or infinity beside the beam. `spread` is its half-angle's tangent."""
-    ahead = x - (known.radius_mm - SENSOR_SETBACK_MM)
+    ahead = x - known.sensor_ahead_mm
     return math.sqrt(ahead * ahead + y * y) if abs(y) <= spread * ahead + _BEAM_ERROR_MM else math.inf
 
 
 @rule
-def clear(known: Surroundings, beam: Beam, copy: int, range_mm: float, seconds: float) -> None:
+def clear(known: ObstacleMap, beam: Beam, copy: int, range_mm: float, seconds: float) -> None:
     """Takes evidence from the points that the beam passes through."""
     points, spread = beam.points[copy], math.tan(beam.half_angle_rad)
     for i in range(_POINTS):
@@ -143,13 +169,13 @@ def clear(known: Surroundings, beam: Beam, copy: int, range_mm: float, seconds: 
 
 
 @rule
-def mark(known: Surroundings, beam: Beam, copy: int, range_mm: float, seconds: float) -> None:
+def mark(known: ObstacleMap, beam: Beam, copy: int, range_mm: float, seconds: float) -> None:
     """The obstacle may be anywhere across the beam, so its middle and both edges get a point."""
     if range_mm > beam.reach_mm:
         return
     points = beam.points[copy]
     for edge in (-1, 0, 1):
-        x = known.radius_mm - SENSOR_SETBACK_MM + range_mm * math.cos(edge * beam.half_angle_rad)
+        x = known.sensor_ahead_mm + range_mm * math.cos(edge * beam.half_angle_rad)
         y = range_mm * math.sin(edge * beam.half_angle_rad)
         slot, evidence_s = slot_for(points, x, y)
         most_s = max(evidence_s, _MOST_EDGE_EVIDENCE_S) if edge else _MOST_EVIDENCE_S
@@ -171,7 +197,7 @@ def slot_for(points: Floats, x: float, y: float) -> tuple[int, float]:
 
 
 @rule
-def safe_speeds(known: Surroundings, beam: Beam, copy: int) -> tuple[float, float, float]:
+def safe_speeds(known: ObstacleMap, beam: Beam, copy: int) -> tuple[float, float, float]:
     """The most forward stick that the points in the beam allow, the same for those beside it, and the way to turn from
     the latter, 1 for left. Each point is a control barrier. The robot is round, so turning changes no gap."""
     points, spread = beam.points[copy], math.tan(beam.half_angle_rad)

@@ -63,12 +63,12 @@ def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, g
     assert not roll_out(settings, no_residual)["hits"].any()
 
 
-def rover_shield():
+def rover_shield(**robot):
     readings = np.zeros((1, 5))
-    shield = RoverShield(resolve_for_world({"world": "rover"}), readings)
+    shield = RoverShield(resolve_for_world({"world": "rover"}) | robot, readings)
 
-    def forward_after(count, ir_percent=np.nan, ultrasonic_cm=np.nan, travel_mm=0):
-        readings[0] = ir_percent, ultrasonic_cm, travel_mm, travel_mm, 0.1
+    def forward_after(count, ir_percent=np.nan, ultrasonic_cm=np.nan, travel_mm=0, spin_mm=0):
+        readings[0] = ir_percent, ultrasonic_cm, travel_mm - spin_mm, travel_mm + spin_mm, 0.1
         return [shield.filter(None, np.array([[1.0, 0]]))[0, 0] for _ in range(count)][-1]
 
     return forward_after
@@ -79,6 +79,19 @@ def test_a_wall_is_remembered_without_an_echo_and_forgotten_once_it_is_seen_to_b
     assert forward_after(3, ultrasonic_cm=50) == 1
     assert forward_after(11, ultrasonic_cm=255, travel_mm=40) == 0
     assert forward_after(4, ultrasonic_cm=200) == 1
+
+
+@pytest.mark.parametrize("spin_mm", [-10, 10])
+def test_a_near_wall_counts_while_the_rover_swings_past_it_without_an_echo(spin_mm):
+    forward_after = rover_shield(track_mm=114.6)  # so that each step turns it by 10 degrees
+    forward_after(3, ultrasonic_cm=7)
+    assert forward_after(12, ultrasonic_cm=255, spin_mm=spin_mm) == 0
+    assert forward_after(6, ultrasonic_cm=255, spin_mm=spin_mm) == 1
+
+
+def test_the_rover_stops_sooner_if_its_sensor_sits_farther_back():
+    assert rover_shield()(3, ultrasonic_cm=17) > 0.4
+    assert rover_shield(range_setback_mm=120)(3, ultrasonic_cm=17) == 0
 
 
 def test_wild_ir_readings_neither_stop_the_rover_nor_free_it():
