@@ -41,8 +41,8 @@ def main() -> None:
     given = _given(parser, args)
     settings = with_seed(resolve_for_world(given))
     require_unused(args.out)
-    if not args.resume and (idle := idle_settings(settings)):
-        say(f"The world {settings['world']} has no use for {', '.join(idle)}.")
+    if not args.resume and (idle := idle_settings(settings, args.command)):
+        say(f"{args.command} in the world {settings['world']} has no use for {', '.join(idle)}.")
     if args.command in ("train", "clone"):
         require_extra("neural", "jax", "optax")
     # Our matrices are small: more threads would only spin.
@@ -104,10 +104,9 @@ def _evaluate(args: argparse.Namespace, settings: Settings, given: Settings) -> 
 
     summary = evaluate(settings)
     if args.out:
-        write_json(
-            os.path.join(create_folder(args.out, "assist", settings, {"command": "eval"}), "summary.json"), summary
-        )
-        summary["folder"] = args.out
+        folder = create_folder(args.out, "assist", settings, {"command": "eval"})
+        write_json(os.path.join(folder, "summary.json"), summary)
+        summary["folder"] = folder
     return summary
 
 

@@ -63,7 +63,7 @@ class SharedControl:
 
     def act(self, residuals: Array) -> Transition:
         proposed = self.world.blend(self.sticks, residuals)
-        actions = self._shield.filter(self.world.observations, proposed) if self._shield else proposed
+        actions = self._shield.filter(proposed) if self._shield else proposed
         self._history.note(self.sticks, actions)
         costs, outcomes = self.world.step(actions, self.sticks)
         self.steps += 1

@@ -111,7 +111,7 @@ class AssistedEnv(gymnasium.Env[Array, Array], ABC):
         self._viewer.show(self.world.step_s)
 
     def _open_world(self) -> None:
-        self.world: Any = world_class(self.world_name)(self.settings, 1, self.np_random)
+        self.world = world_class(self.world_name)(self.settings, 1, self.np_random)
         self._pilot = Person(self.world, self.np_random)
         self._control = SharedControl(self.world, self._pilot, self.settings["shield"])
 
@@ -130,8 +130,8 @@ class LanderEnv(AssistedEnv):
     observation_limits = [2, 400, 30, 30, 2000, 40, 1, 1, 1]  # Box2D's top speeds, kept up for a whole episode
 
     def potential(self) -> float:
-        x, y, vx, vy, angle, _, right_leg, left_leg = self.world.observations[0]
-        distance = math.hypot(x - self.world.pad_x[0], y)
+        _, y, vx, vy, angle, _, right_leg, left_leg = self.world.observations[0]
+        distance = math.hypot(self.world.privileged()[0, 0], y)
         return 10 * (right_leg + left_leg) - 100 * (distance + math.hypot(vx, vy) + abs(angle))
 
     def step_reward(self, step: Transition) -> float:
@@ -140,7 +140,8 @@ class LanderEnv(AssistedEnv):
         return {SUCCESS: 100, CRASH: -100}.get(step.outcomes[0], 0) - fuel
 
     def _observation(self) -> Array:
-        return np.append(self.world.observations[0], self.world.pad_x).astype(np.float32)
+        observation, to_pad = self.world.observations[0], self.world.privileged()[0]
+        return np.append(observation, observation[0] + to_pad).astype(np.float32)
 
 
 class ReachEnv(AssistedEnv):

@@ -148,7 +148,7 @@ def _rate(happened: Array) -> tuple[float, ...]:
     return happened.mean(), *rate_interval(happened.sum(), len(happened))
 
 
-def _mean(totals: Array, weights: Array = None) -> tuple[float, ...]:
+def _mean(totals: Array, weights: Array | None = None) -> tuple[float, ...]:
     """The sum of `totals` over the sum of `weights`. Episodes are independent, though their steps are not."""
     weights = np.ones(len(totals)) if weights is None else weights
     mean = totals.sum() / weights.sum()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pygame
@@ -11,10 +12,15 @@ from pygame import Rect, Surface, Vector2
 
 from brain.assist.worlds import lander_body as lander
 from brain.assist.worlds import reach
+from brain.assist.worlds.base import WorldBatch
 from brain.console import paint
 from brain.console.arena import ArenaPanel
 from brain.neural.network import Array
 from robot.client import Step
+
+if TYPE_CHECKING:  # they load numba
+    from brain.assist.worlds.lander import Lander
+    from brain.assist.worlds.rover import Rover
 
 PICTURE_SIZE = (826, 560)
 _TRAIL_STEPS = 400
@@ -27,7 +33,7 @@ class Picture(ABC):
     stick_layout: Array
     hint: str
 
-    def __init__(self, world: Any) -> None:
+    def __init__(self, world: WorldBatch) -> None:
         self.world = world
         self.begin()
 
@@ -45,6 +51,7 @@ class Picture(ABC):
 
 
 class LanderPicture(Picture):
+    world: Lander
     stick_layout = np.array([[0, 1], [1, 0], [0, 0], [0, 0]])
     hint = "Up fires the engine; left and right lean. Land between the flags."
     _STARS = np.random.default_rng(0).random((70, 2))
@@ -82,12 +89,13 @@ class LanderPicture(Picture):
         pygame.draw.polygon(sky, paint.LILAC, placed(*lander.HULL))
         pygame.draw.circle(sky, paint.NIGHT, placed((0, 0.17))[0], 8)
 
-    def _pixel(self, metres: Any) -> Vector2:
+    def _pixel(self, metres: Sequence[float] | Vector2) -> Vector2:
         width, height = self._size
         return Vector2(metres[0] / lander.WIDTH_M * width, height * (1 - metres[1] / lander.HEIGHT_M))
 
 
 class ArmPicture(Picture):
+    world: reach.Reach
     stick_layout = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 0], [0, 0, 1]])
     hint = "Left stick or arrows: over the table. Right stick or W and S: height."
     _PIXELS_PER_M = 500
@@ -105,7 +113,7 @@ class ArmPicture(Picture):
         area, world = paint.card(surface, title), self.world
         base = np.array([base_x, area.bottom - 50])
 
-        def pixels(points: Array) -> Any:
+        def pixels(points: Array | list[Array]) -> Any:
             return (base + self._PIXELS_PER_M * np.asarray(points) @ view).tolist()
 
         table = area if view is self._FROM_ABOVE else Rect(area.left, base[1], area.width, 50)
@@ -128,6 +136,7 @@ class ArmPicture(Picture):
 
 
 class RoverPicture(Picture):
+    world: Rover
     stick_layout = np.array([[0, -1], [1, 0], [0, 0], [0, 0]])
     hint = "Drive for half a minute without hitting anything."
 

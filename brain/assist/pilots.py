@@ -20,17 +20,17 @@ _LAPSE_S = 1.0  # the mean length of a lapse
 
 
 class Faults(NamedTuple):
-    """What is done to a script's stick, in this order. In a `PilotMix` each field is an array, with a row a copy."""
+    """What is done to a script's stick, in this order. In a `PilotMix` each field holds a column of these."""
 
-    delay_s: Array = 0.0
-    smoothing_s: Array = 0.0  # the time constant of a sluggish hand
-    extra_gain: Array = 0.0
-    tremor: Array = 0.0  # the standard deviation of noise on each axis
-    keys: Array = 0.0  # 1 if each axis is off or at its limit
-    noise: Array = 0.0  # the chance that an action is random
-    hold_steps: Array = 0.0  # for how many more steps an action is repeated, on average
-    lapse_share: Array = 0.0  # of the time, in which the stick is held somewhere regardless of the world
-    lapse_push: Array = 0.0  # how far from the centre that may be
+    delay_s: float = 0.0
+    smoothing_s: float = 0.0  # the time constant of a sluggish hand
+    extra_gain: float = 0.0
+    tremor: float = 0.0  # the standard deviation of noise on each axis
+    keys: float = 0.0  # 1 if each axis is off or at its limit
+    noise: float = 0.0  # the chance that an action is random
+    hold_steps: float = 0.0  # for how many more steps an action is repeated, on average
+    lapse_share: float = 0.0  # of the time, in which the stick is held somewhere regardless of the world
+    lapse_push: float = 0.0  # how far from the centre that may be
 
 
 def faults_by_name(settings: Settings, step_s: float) -> dict[str, Faults]:
@@ -113,8 +113,8 @@ class PilotMix(Pilot):
         self._script = np.zeros(world.count, int)
         self._fault_table = np.zeros((len(Faults._fields), world.count, 1))
         self._faults = Faults(*self._fault_table)
-        longest_s = _SEVERITY[1] * Faults(*self._faults_of_name.T).delay_s.max()
-        self._wishes = np.zeros((round(longest_s / world.step_s) + 1, world.count, len(world.axes)))  # a ring
+        longest_s = _SEVERITY[1] * max(faults.get(name, Faults()).delay_s for name in names)
+        self._commands = np.zeros((round(longest_s / world.step_s) + 1, world.count, len(world.axes)))  # a ring
         self._now = 0
         self._smoothed, self._last, self._lapse_sticks = np.zeros((3, world.count, len(world.axes)))
         self._fresh, self._lapsed = np.zeros((2, world.count, 1), bool)
@@ -125,7 +125,7 @@ class PilotMix(Pilot):
         if self._varied:
             faults = faults * self.rng.uniform(*_SEVERITY, faults.shape)
         self._script[which], self._fault_table[:, which, 0] = self._script_of_name[drawn], faults
-        self._wishes[:, which] = self._smoothed[which] = 0
+        self._commands[:, which] = self._smoothed[which] = 0
         self._fresh[which], self._lapsed[which] = True, False
         for script in self._scripts:
             script.reset(which)
@@ -135,7 +135,7 @@ class PilotMix(Pilot):
         noise_toss, hold_toss, lapse_toss = self.rng.random((3, self.world.count, 1))
         at_random = self.rng.uniform(-1, 1, self._last.shape)
         kept = faults.smoothing_s / (step_s + faults.smoothing_s)
-        self._smoothed = kept * self._smoothed + (1 - kept) * self._delayed_wishes()
+        self._smoothed = kept * self._smoothed + (1 - kept) * self._delayed_commands()
         sticks = (1 + faults.extra_gain) * self._smoothed + faults.tremor * self.rng.standard_normal(at_random.shape)
         sticks = np.where(faults.keys > 0, np.sign(sticks) * (abs(sticks) > self.world.key_threshold), sticks)
         sticks = np.where(noise_toss < faults.noise, at_random, sticks)
@@ -149,12 +149,12 @@ class PilotMix(Pilot):
         self._lapsed = np.where(self._lapsed, lapse_toss >= ends, lapse_toss < begins)
         return np.where(self._lapsed, self._lapse_sticks, self._last).clip(-1, 1)
 
-    def _delayed_wishes(self) -> Array:
+    def _delayed_commands(self) -> Array:
         copies = np.arange(self.world.count)
-        self._now = (self._now + 1) % len(self._wishes)
-        self._wishes[self._now] = np.stack([script.sticks() for script in self._scripts])[self._script, copies]
-        late_steps = np.rint(self._faults.delay_s[:, 0] / self.world.step_s).astype(int)
-        return self._wishes[self._now - late_steps, copies]
+        self._now = (self._now + 1) % len(self._commands)
+        self._commands[self._now] = np.stack([script.sticks() for script in self._scripts])[self._script, copies]
+        late_steps = np.rint(self._faults.delay_s / self.world.step_s).astype(int).ravel()
+        return self._commands[self._now - late_steps, copies]
 
     def _open_clone(self, folder: str) -> Pilot:
         world, policy = self.world, load_policy(Path(folder, CLONE_FILE))

@@ -10,6 +10,7 @@ import numpy as np
 from brain.assist import wording
 from brain.folder import read_record, settings_of
 from brain.report.page import COLOURS, Page, new_figure
+from brain.report.sections import add_each
 from hw.support.errors import UserError
 from hw.support.files import read_document
 from hw.support.tables import Table
@@ -25,28 +26,25 @@ _CURVES = {
 def build(page: Page, folders: Sequence[Path]) -> None:
     records = {folder: read_record(folder) for folder in folders}
     page.title = "Shared autonomy: " + ", ".join(sorted({str(record.get("world")) for record in records.values()}))
-    trainings = []
-    for number, (folder, record) in enumerate(records.items(), 1):
-        page.heading(folder.resolve().name)
-        summary, command = read_document(folder / "summary.json"), record["origin"].get("command")
-        suffix = f"_{number}" if len(folders) > 1 else ""
-        try:
-            if command == "train":
-                page.text(wording.trained(summary))
-                trainings.append(folder)
-            elif command == "eval":
-                _scores(page, summary, "scores" + suffix)
-            elif command == "clone":
-                page.text(wording.cloned(summary))
-                _cloning_curve(page, folder, "cloning" + suffix)
-            else:
-                page.text(wording.played(summary))
-        except (KeyError, TypeError, ValueError):
-            raise UserError(f"{folder / 'summary.json'} is not as Tandem wrote it. Run the command again.") from None
-    if trainings:
+    add_each(page, folders, _add, "brain.assist")
+    if trainings := [folder for folder, record in records.items() if record["origin"].get("command") == "train"]:
         _training_curves(page, trainings)
     for record in records.values():
         page.settings(settings_of(record))
+
+
+def _add(page: Page, folder: Path, suffix: str) -> None:
+    page.heading(folder.resolve().name)
+    summary, command = read_document(folder / "summary.json"), read_record(folder)["origin"].get("command")
+    if command == "train":
+        page.text(wording.trained(summary))
+    elif command == "eval":
+        _scores(page, summary, "scores" + suffix)
+    elif command == "clone":
+        page.text(wording.cloned(summary))
+        _cloning_curve(page, folder, "cloning" + suffix)
+    else:
+        page.text(wording.played(summary))
 
 
 def _training_curves(page: Page, folders: Sequence[Path]) -> None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from brain.neural.settings import CLONING_SETTINGS, PPO_SETTINGS
 from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
 from brain.tasks import REPORT
 from hw.joystick import DEAD_ZONE
@@ -24,8 +23,8 @@ _OF_SOME_WORLDS = {
     "reach2": ["reach_goal_mm", "chosen_goal"],
     "rover": ["shield", "range_sensors", *(setting.name for setting in _ROVER_SETTINGS)],
 }
-_UNRULY = ("slow", "jerky", "overcorrecting", "distracted", "wilful", "absent", "held")
-_TRAINING = {"ppo_minibatch": 2048, "ppo_learning_rate": 3e-3, "ppo_noise": 0.4, "ppo_gae": 0.85}
+_ERRATIC_PILOTS = ("slow", "jerky", "overcorrecting", "distracted", "wilful", "absent", "held")
+_PPO_DEFAULTS = {"ppo_minibatch": 2048, "ppo_learning_rate": 3e-3, "ppo_noise": 0.4, "ppo_gae": 0.85}
 _ARM = {
     "pilot": "laggy",
     "training_pilots": ["clean", "laggy", "laggy", "noisy", "noisy", "keys", "pid", "delayed"],
@@ -54,14 +53,14 @@ WORLD_DEFAULTS: dict[str, Settings] = {
 # buy far larger corrections.
 _DEFAULTS_BEHIND_SHIELD: dict[str, Settings] = {
     "lander": {
-        "training_pilots": [*["clean", "laggy", "noisy"] * 3, "keys", "delayed", "remote", *_UNRULY],
+        "training_pilots": [*["clean", "laggy", "noisy"] * 3, "keys", "delayed", "remote", *_ERRATIC_PILOTS],
         "training_steps": 16_000_000,
         "spin_cost": 0.01,
         "start_multiplier": 6.0,
         "max_multiplier": 6.0,
     },
     "rover": {
-        "training_pilots": [*["careless"] * 6, "clean", "laggy", "noisy", "remote", *_UNRULY],
+        "training_pilots": [*["careless"] * 6, "clean", "laggy", "noisy", "remote", *_ERRATIC_PILOTS],
         "training_steps": 10_000_000,
         "braking_cost": 0.01,
         "cost_share": 0.02,
@@ -70,7 +69,7 @@ _DEFAULTS_BEHIND_SHIELD: dict[str, Settings] = {
 }
 
 
-def _parse_goal(value: Any) -> list[float]:
+def _parse_goal(value: object) -> list[float]:
     goal = check(Setting("reach_goal_mm", [], ""), value)
     if goal and not (len(goal) == 3 and all(low <= mm <= high for mm, low, high in zip(goal, *GOAL_BOX_MM))):
         ranges = ", ".join(f"{low} to {high}" for low, high in zip(*GOAL_BOX_MM))
@@ -90,7 +89,7 @@ ASSISTANT = Setting(
     "assistant", "", "A folder that 'train' wrote, to use or to train further. Else the one that ships is used."
 )
 
-SETTINGS = (
+_PLAY_SETTINGS = (
     WORLD,
     PILOT,
     EPISODES,
@@ -103,6 +102,8 @@ SETTINGS = (
     Setting("reach_goal_mm", [], "The arm's goal: forward, left and up from its base. Else random.", parse=_parse_goal),
     Setting("chosen_goal", "either", "The goal that the pilot wants in reach2.", choices=("either", "green", "red")),
     Setting("range_sensors", "both", "What the assisted rover has.", choices=("both", "ir", "ultrasonic")),
+)
+_TRAINING_SETTINGS = (
     Setting(
         "training_pilots",
         ["clean", "laggy", "laggy", "noisy", "noisy", "keys"],
@@ -111,24 +112,20 @@ SETTINGS = (
     TRAINING_STEPS,
     Setting("cost_share", 0.13, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1),
     Setting("shield_cost", 0.0003, "What training charges for a step's correction of length 1 by the shield.", 0, 10),
-    Setting(
-        "spin_cost",
-        0.0,
-        "The most that training charges the lander for a step of spinning.",
-        0,
-        10,
-    ),
+    Setting("spin_cost", 0.0, "The most that training charges the lander for a step of spinning.", 0, 10),
     Setting("braking_cost", 0.02, "What training charges the rover for a step at a standstill. A hit costs 1.", 0, 10),
     Setting("start_multiplier", 40.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4),
     Setting("max_multiplier", 40.0, "λ stays below this even if the cost is never met.", 0.01, 1e4),
     Setting("multiplier_rate", 0.2, "How fast λ follows the cost. 0 keeps it fixed.", 0, 10),
 )
+SETTINGS = (*_PLAY_SETTINGS, *_TRAINING_SETTINGS)
+_OF_COMMAND = {"train": (*_TRAINING_SETTINGS, *PPO_SETTINGS), "clone": CLONING_SETTINGS}
 
 
 def resolve_for_world(given: Settings) -> Settings:
     known = (*SETTINGS, SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS, *_ROVER_SETTINGS)
     chosen = resolve(known, given)
-    defaults = _TRAINING | WORLD_DEFAULTS[chosen["world"]]
+    defaults = _PPO_DEFAULTS | WORLD_DEFAULTS[chosen["world"]]
     if chosen["shield"]:
         defaults |= _DEFAULTS_BEHIND_SHIELD.get(chosen["world"], {})
     settings = resolve(known, given, defaults)
@@ -144,9 +141,12 @@ def resolve_for_env(world: str, given: Settings, assisted: bool) -> Settings:
     return resolve_for_world({"world": world, "shield": assisted, **named})
 
 
-def idle_settings(settings: Settings) -> list[str]:
-    """Those that were changed, though only other worlds have them."""
+def idle_settings(settings: Settings, command: str = "play") -> list[str]:
+    """Those that were changed, though only other worlds or other commands use them."""
     world = settings["world"]
-    usual = resolve_for_world({"world": world})
+    usual = resolve_for_world({"world": world, "shield": settings["shield"] or world in ARM_WORLDS})
     foreign = {name for names in _OF_SOME_WORLDS.values() for name in names} - set(_OF_SOME_WORLDS[world])
+    foreign |= {setting.name for own in _OF_COMMAND.values() for setting in own}
+    foreign -= {setting.name for setting in _OF_COMMAND.get(command, ())}
+    foreign |= {name for name, own_world in (("spin_cost", "lander"), ("braking_cost", "rover")) if own_world != world}
     return sorted(name for name in foreign if settings[name] != usual[name])

@@ -45,9 +45,9 @@ class WheelFilter:
         due = self._due_in_s <= 1e-9
         if due:
             self._due_in_s = max(self._due_in_s, -STEP_S / 2) + STEP_S
-            self._observations = observe(self._observations, [reading.touching], *self._readings[:, :2].T)
+            self._observations = observe(self._observations, np.array([reading.touching]), *self._readings[:, :2].T)
             self._residuals = self._assistant.mean(self._history.inputs(self._observations, sticks))
-        actions = self._shield.filter(self._observations, blend(sticks, self._residuals))
+        actions = self._shield.filter(blend(sticks, self._residuals))
         if due:
             self._history.note(sticks, actions)
         if left_mm_s + right_mm_s <= 0:

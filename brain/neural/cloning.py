@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
-from brain.neural.network import Array, Layers, Policy, forward, new_policy
+from brain.neural.network import Array, Layers, Policy, Tensor, forward, new_policy
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 
@@ -44,6 +44,6 @@ def clone(
     return policy._replace(log_std=np.log(np.maximum(spread, _SMALLEST_STD)).astype(np.float32))
 
 
-def _squared_error(layers: Layers, minibatch: tuple[Array, Array]) -> Array:
+def _squared_error(layers: Layers, minibatch: tuple[Tensor, Tensor]) -> Tensor:
     inputs, actions = minibatch
     return jnp.square(forward(layers, inputs) - actions).mean()

@@ -14,7 +14,8 @@ import numpy as np
 from hw.support.errors import UserError
 from hw.support.files import FilePath, write_atomically
 
-Array: TypeAlias = Any  # of numpy or of JAX
+Array: TypeAlias = np.ndarray
+Tensor: TypeAlias = Any  # an array of numpy or of JAX, in code that JAX may trace
 Layers: TypeAlias = list[tuple[Array, Array]]  # weights and biases
 MAX_ARCHIVE_BYTES = 500_000_000
 _SMALLEST_SCALE = 0.01
@@ -29,7 +30,7 @@ def new_layers(rng: np.random.Generator, sizes: Sequence[int], output_gain: floa
     ]
 
 
-def forward(layers: Layers, x: Array) -> Array:
+def forward(layers: Layers, x: Tensor) -> Tensor:
     """ReLU layers and then a linear one, along the last axis."""
     for weights, biases in layers[:-1]:
         x = x @ weights + biases

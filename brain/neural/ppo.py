@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import jax.numpy as jnp
 import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
-from brain.neural.network import Array, Policy, forward, new_layers, new_policy
+from brain.neural.network import Array, Policy, Tensor, forward, new_layers, new_policy
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 
@@ -98,8 +98,8 @@ class Trainer:
 
     def restore(self, state: Mapping[str, Array]) -> None:
         own = self._descent.state()
-        saved = [state.get(f"trainer_{number}") for number in range(len(own))]
-        if any(array is None or array.shape != like.shape for array, like in zip(saved, own)):
+        saved = [state.get(f"trainer_{number}", np.empty(0)) for number in range(len(own))]
+        if any(array.shape != like.shape for array, like in zip(saved, own)):
             raise UserError("The checkpoint does not fit these settings. Undo any change to settings.json.")
         self._descent.restore(saved)
         self.policy = self.policy._replace(centre=state["centre"], scale=state["scale"])
@@ -145,12 +145,18 @@ def advantages(rollout: Rollout, discount: float, gae: float) -> Array:
     return advantage
 
 
-def log_prob(deviations: Array, log_std: Array) -> Array:
+def log_prob(deviations: Tensor, log_std: Tensor) -> Tensor:
     """The log density, less its constant, of actions that lie so many standard deviations from the mean."""
     return -0.5 * (deviations * deviations).sum(axis=-1) - log_std.sum()
 
 
-def loss(parameters: Any, minibatch: Any, size_weight: Array, clip: float, entropy_weight: float) -> Array:
+def loss(
+    parameters: Mapping[str, Tensor],
+    minibatch: list[Tensor],
+    size_weight: Tensor,
+    clip: float,
+    entropy_weight: float,
+) -> Tensor:
     inputs, actions, old_log_probs, advantage, returns = minibatch
     mean, log_std = forward(parameters["actor"], inputs), parameters["log_std"]
     ratio = jnp.exp(log_prob((actions - mean) * jnp.exp(-log_std), log_std) - old_log_probs)

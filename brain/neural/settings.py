@@ -1,7 +1,5 @@
 """The settings of networks and their training, apart from the code so that reading them imports nothing heavy."""
 
-from typing import Any
-
 from hw.support.errors import UserError
 from hw.support.settings import Setting, check
 
@@ -9,7 +7,7 @@ MAX_HIDDEN_LAYERS = 8
 _WIDTHS = Setting("hidden_layers", [64, 64], "Widths of a network's hidden layers, such as 128,128,128.", 1, 1024)
 
 
-def _parse_widths(value: Any) -> list[int]:
+def _parse_widths(value: object) -> list[int]:
     if len(widths := check(_WIDTHS, value)) > MAX_HIDDEN_LAYERS:
         raise UserError(f"hidden_layers may list at most {MAX_HIDDEN_LAYERS} widths.")
     return widths

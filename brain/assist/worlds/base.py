@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ OUTCOMES = ("", "success", "crash", "missed", "timeout")
 class Pilot(ABC):
     """Whoever holds the stick. Unlike the assistant, a pilot may look at the whole world, goal included."""
 
-    def __init__(self, world: Any, rng: np.random.Generator) -> None:
+    def __init__(self, world: WorldBatch, rng: np.random.Generator) -> None:
         self.world, self.rng = world, rng
 
     def reset(self, which: Array) -> None:  # noqa: B027
@@ -37,7 +37,7 @@ class Shield(ABC):
         """Forgets the episodes of the copies with these numbers."""
 
     @abstractmethod
-    def filter(self, observations: Array, actions: Array) -> Array:
+    def filter(self, actions: Array) -> Array:
         """The safe actions nearest to `actions`. Called once a step."""
 
 
@@ -47,7 +47,7 @@ class WorldBatch(ABC):
     privileged_names: ClassVar[tuple[str, ...]]  # the columns of `privileged`
     step_s: ClassVar[float]
     max_steps: ClassVar[int]
-    scripts: ClassVar[Mapping[str, Callable[[Any, np.random.Generator], Pilot]]]  # `clean` among them
+    scripts: ClassVar[Mapping[str, Callable[[WorldBatch, np.random.Generator], Pilot]]]  # `clean` among them
     key_threshold: ClassVar[float]  # the wish beyond which a pilot with keys presses one
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:

@@ -5,13 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from brain.assist.worlds.base import CRASH, RUNNING, Pilot, WorldBatch
-from brain.assist.worlds.lander_body import (
-    GROUND_POINTS,
-    HEIGHT_M,
-    PAD_HEIGHT_M,
-    STEP_S,
-    X,
-)
+from brain.assist.worlds.lander_body import GROUND_POINTS, HEIGHT_M, PAD_HEIGHT_M, STEP_S, X
 from brain.assist.worlds.lander_shield import LanderShield
 from brain.neural.network import Array
 from hw.support.settings import Settings
@@ -56,7 +50,7 @@ class Lander(WorldBatch):
         return (self.pad_x - self.observations[:, X])[:, None]
 
     def new_shield(self) -> LanderShield:
-        return LanderShield(self.ground_m)
+        return LanderShield(self.observations, self.ground_m)
 
     def costs(self, outcomes: Array) -> Array:
         """1 for a crash, something for ending fast or tilted, and a little for time in the air, against hovering.

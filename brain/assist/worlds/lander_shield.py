@@ -34,13 +34,15 @@ _VIOLATION_PRICE = 30.0  # in units of the stick
 
 
 class LanderShield(Shield):
-    def __init__(self, ground_m: Array) -> None:
-        self._ground_m = ground_m
-        self.filter(np.zeros((0, 8)), np.zeros((0, 2)))  # compiles now, and not in the first step
+    """The lander keeps `observations` and `ground_m` up to date."""
 
-    def filter(self, observations: Array, actions: Array) -> Array:
+    def __init__(self, observations: Array, ground_m: Array) -> None:
+        self._observations, self._ground_m = observations, ground_m
+        self.filter(np.zeros((0, 2)))  # compiles now, and not in the first step
+
+    def filter(self, actions: Array) -> Array:
         safe = actions.astype(float)
-        _filter_all(observations, self._ground_m, safe)
+        _filter_all(self._observations, self._ground_m, safe)
         return safe
 
 

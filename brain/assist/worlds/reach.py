@@ -21,6 +21,8 @@ _CLEARANCE_M = 2 * GOAL_RADIUS_M
 class Proportional(Pilot):
     """Pushes towards the goal, less and less as it nears."""
 
+    world: Reach
+
     def sticks(self) -> Array:
         return (self.world.pilot_gain * self.world.privileged()).clip(-1, 1)
 
@@ -28,7 +30,7 @@ class Proportional(Pilot):
 class Pid(Pilot):
     """With the gains of Ghosh's adaptation of the method, which count time in steps. It is very slow."""
 
-    def __init__(self, world: Reach, rng: np.random.Generator) -> None:
+    def __init__(self, world: WorldBatch, rng: np.random.Generator) -> None:
         super().__init__(world, rng)
         self._sum, self._last = np.zeros((2, world.count, 3))
 

@@ -37,7 +37,7 @@ class Wanderer(Pilot):
     """Wanders in stretches of 1 to 3 s, and backs and turns after a bump. `attention` is the share of stretches in
     which it watches for walls."""
 
-    def __init__(self, world: Rover, rng: np.random.Generator, attention: float) -> None:
+    def __init__(self, world: WorldBatch, rng: np.random.Generator, attention: float) -> None:
         super().__init__(world, rng)
         self._attention = attention
         self._plan = np.zeros((world.count, 2))
@@ -126,7 +126,7 @@ class Rover(WorldBatch):
         pressed = bool(self.bodies[copy, PRESSED])
         return Reading(pressed, pressed, ir_percent, ultrasonic_cm, 0.0, 0.0, 0.0, "")
 
-    def _drive(self, which: Array, wheels: Array) -> None:
+    def _drive(self, which: Array | slice, wheels: Array) -> None:
         bodies, readings, room_m = self.bodies[which], self._readings[which], self._room_m[which]
         _drive_all(self._rules, bodies, wheels, readings, room_m)
         readings[:, _RANGES] *= self._fitted[which]

@@ -76,14 +76,14 @@ class RoverShield(Shield):
             turned_rad=np.zeros(count),
             readiness=np.zeros(count),
         )
-        self.filter(readings, np.zeros((0, 2)))  # compiles now, before any motion
+        self.filter(np.zeros((0, 2)))  # compiles now, before any motion
 
     def reset(self, which: Array) -> None:
         known = self._known
         known.ir.points[which] = known.ultrasonic.points[which] = known.readiness[which] = 0
         known.last_ir_mm[which], known.last_echo_mm[which] = np.nan, np.inf
 
-    def filter(self, observations: Array, actions: Array) -> Array:
+    def filter(self, actions: Array) -> Array:
         safe = actions.astype(float)
         _filter_all(self._known, self._readings, safe)
         return safe

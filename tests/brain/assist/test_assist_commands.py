@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from brain.assist.__main__ import main
-from brain.assist.settings import resolve_for_world
+from brain.assist.settings import idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.training import Training, next_multiplier
 from hw.support.errors import UserError
@@ -91,9 +91,12 @@ def test_a_training_of_the_first_release_helps_and_goes_on_with_its_own_scales(a
     assert np.array_equal(resumed.scale, stored.scale) and not np.array_equal(resumed.log_std, stored.log_std)
 
 
-def test_another_worlds_setting_is_pointed_out():
-    done = command("brain.assist", "record", "--world=reach", "--pilot=clean", "--episodes=1", "--set=arena=rooms")
-    assert "reach has no use for arena" in done.stderr
+def test_another_worlds_or_commands_setting_is_pointed_out():
+    idle = "--set=arena=rooms", "--set=ppo_clip=0.5", "--set=report=false"
+    done = command("brain.assist", "record", "--world=reach", "--pilot=clean", "--episodes=1", *idle)
+    assert "reach has no use for arena, ppo_clip." in done.stderr
+    settings = resolve_for_world({"shield": False, "ppo_clip": 0.5, "hidden_layers": [8], "braking_cost": 1})
+    assert idle_settings(settings, "train") == ["braking_cost"]
 
 
 def test_only_the_lander_needs_box2d(assist, monkeypatch):

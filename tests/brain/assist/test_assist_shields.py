@@ -17,7 +17,7 @@ LEVEL = np.full(lander_body.GROUND_POINTS, lander_body.PAD_HEIGHT_M)
 
 def lander_action(wanted, ground=LEVEL, x=0, y=0.6, vx=0, vy=0):
     observation = np.array([[x, y, vx, vy, 0, 0, 0, 0]], float)
-    return LanderShield(ground[None]).filter(observation, np.array([wanted]))[0].tolist()
+    return LanderShield(observation, ground[None]).filter(np.array([wanted]))[0].tolist()
 
 
 def test_the_landers_shield_passes_what_is_safe_and_changes_only_the_engine_that_it_must():
@@ -69,7 +69,7 @@ def rover_shield(**robot):
 
     def forward_after(count, ir_percent=np.nan, ultrasonic_cm=np.nan, travel_mm=0, spin_mm=0):
         readings[0] = ir_percent, ultrasonic_cm, travel_mm - spin_mm, travel_mm + spin_mm, 0.1
-        return [shield.filter(None, np.array([[1.0, 0]]))[0, 0] for _ in range(count)][-1]
+        return [shield.filter(np.array([[1.0, 0]]))[0, 0] for _ in range(count)][-1]
 
     return forward_after
 
