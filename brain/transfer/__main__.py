@@ -6,9 +6,9 @@ import os
 from typing import Any
 
 from brain.folder import require_unused, with_seed
-from brain.transfer.settings import SHORTCUTS, transfer_settings
+from brain.transfer.settings import SHORTCUTS, idle_settings, transfer_settings
 from brain.transfer.translators import TRANSLATORS
-from hw.support.cli import Parser, print_summary, require_extra, run_command
+from hw.support.cli import Parser, print_summary, require_extra, run_command, say
 from hw.support.errors import UserError
 from hw.support.files import cache_folder
 
@@ -33,6 +33,8 @@ def main() -> None:
     if args.command in ("bench", "record") and (args.logs or args.column):
         raise UserError(f"{args.command} makes its own logs. To use yours, run gap or adapt.")
     settings = with_seed(transfer_settings(parser.given(args), args.logs))
+    if idle := idle_settings(settings, args.command):
+        say(f"{args.command} in the world {settings['world']} has no use for {', '.join(idle)}.")
     if args.command == "adapt" and not set(settings["methods"]) & set(TRANSLATORS):
         raise UserError(f"adapt chooses among {', '.join(TRANSLATORS)}. Name at least one with --methods.")
     require_unused(args.out)

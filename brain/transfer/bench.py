@@ -9,10 +9,9 @@ import numpy as np
 from brain.report.stats import mean_interval
 from brain.transfer import translators
 from brain.transfer.cutting.world import CuttingWorld
-from brain.transfer.pipeline import NONE, hold_contest, is_mendable, retrain, stream
+from brain.transfer.pipeline import NONE, has_sensing_gap, retrain, stream, validate_translators
 from brain.transfer.signals import hold_out
-from brain.transfer.world import new_seed
-from brain.transfer.worlds import open_world
+from brain.transfer.world import new_seed, open_world
 from hw.support.cli import say
 from hw.support.settings import Settings
 
@@ -24,15 +23,18 @@ def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
     """Logs the stand-in once, makes a policy by each method, and scores them all on the same episodes."""
     world, seed, methods = open_world(settings).idealised(), settings["seed"], settings["methods"]
     logs = world.record(stream(seed, "logs"))
-    examples = world.examples(logs, stream(seed, "examples"))
-    contest, lessons = hold_contest(world, examples), world.lessons(stream(seed, "lessons"))
+    domains = world.domains(logs, stream(seed, "domains"))
+    validation = validate_translators(world, domains)
+    demonstrations = world.demonstrations(stream(seed, "demonstrations"))
 
-    policies = {NONE: world.expert}
-    for name, translate in contest.translators.items():
-        if name != NONE or "clone" in methods:
-            policies["clone" if name == NONE else name] = retrain(world, lessons, translate, logs.channels)
+    retrained = {
+        "clone" if name == NONE else name: retrain(world, demonstrations, translate, logs.channels)
+        for name, translate in validation.translators.items()
+        if name != NONE or "clone" in methods
+    }
+    policies = {NONE: world.expert} | {name: new.policy for name, new in retrained.items()}
     if "gp-dagger" in methods and isinstance(world, CuttingWorld):
-        add_noise = translators.fit("gp", hold_out(examples)[0], settings, stream(seed, "gp"))
+        add_noise = translators.fit("gp", hold_out(domains)[0], settings, stream(seed, "gp"))
         policies["gp-dagger"] = world.dagger(add_noise, stream(seed, "dagger"))
     if "randomised" in methods:
         policies["randomised"] = world.randomised(stream(seed, "randomised"))
@@ -41,8 +43,10 @@ def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
     scores = {name: world.score(policy, episodes_seed) for name, policy in policies.items()}
     if "median" in methods:
         scores["median"] = world.score(world.expert, episodes_seed, median=True)
-    chosen = contest.winner() if is_mendable(world, examples) else NONE
-    return {"chosen": chosen, "scores": {**scores, CHOSEN: scores[chosen]}, "measures": contest.measures}
+    chosen = validation.best() if has_sensing_gap(world, domains) else NONE
+    if chosen != NONE and not retrained[chosen].is_gain:
+        chosen = NONE
+    return {"chosen": chosen, "scores": {**scores, CHOSEN: scores[chosen]}, "measures": validation.measures}
 
 
 def run_bench(settings: Settings) -> list[dict[str, Any]]:

@@ -17,9 +17,8 @@ from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.gap import curves, summarise_gap
 from brain.transfer.logs import Logs
 from brain.transfer.settings import ROVER_SETTINGS, SETTINGS
-from brain.transfer.signals import Examples
-from brain.transfer.world import AnyPolicy, TransferWorld
-from brain.transfer.worlds import open_world
+from brain.transfer.signals import Domains
+from brain.transfer.world import AnyPolicy, TransferWorld, open_world
 from hw.support.cli import quoted
 from hw.support.errors import UserError
 from hw.support.files import write_json
@@ -31,17 +30,18 @@ Result: TypeAlias = tuple[dict[str, Any], str]
 def gap(settings: Settings, args: Namespace) -> Result:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
-    examples = world.examples(logs, pipeline.stream(settings["seed"], "examples"))
+    domains = world.domains(logs, pipeline.stream(settings["seed"], "domains"))
     folder = _new_folder(settings, args)
-    write_json(folder / "curves.json", curves(examples, {}))
-    return _conclude(folder, settings, args, _comparison(world, logs, examples))
+    write_json(folder / "curves.json", curves(domains, {}))
+    return _conclude(folder, settings, args, _gap_summary(world, logs, domains))
 
 
 def adapt(settings: Settings, args: Namespace) -> Result:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
-    examples, contest, chosen, policy = pipeline.adapt(world if settings["policy"] else world.idealised(), logs)
+    start = world if settings["policy"] else world.idealised()
+    domains, validation, chosen, policy, comparisons = pipeline.adapt(start, logs)
     if settings["world"] == "avoid":
         # Like any run's, this settings.json must do as `brain.run --config`, which knows no transfer settings.
         table_settings = {**pick(world.settings, ROVER_SETTINGS), "task": "avoid", "seed": settings["seed"]}
@@ -49,12 +49,16 @@ def adapt(settings: Settings, args: Namespace) -> Result:
     else:
         folder = _new_folder(settings, args)
     world.save(policy, folder)
-    if contest and chosen != pipeline.NONE:
-        write_json(folder / "curves.json", curves(contest.held_out, {f"after {chosen}": contest.outputs[chosen]}))
+    if validation and chosen != pipeline.NONE:
+        write_json(folder / "curves.json", curves(validation.held_out, {f"after {chosen}": validation.outputs[chosen]}))
     else:
-        write_json(folder / "curves.json", curves(examples, {}))
-    results = {"chosen": chosen, "measures": contest.measures if contest else {}}
-    return _conclude(folder, settings, args, {**_comparison(world, logs, examples), **results})
+        write_json(folder / "curves.json", curves(domains, {}))
+    results = {
+        "chosen": chosen,
+        "measures": validation.measures if validation else {},
+        "comparisons": {name: comparison._asdict() for name, comparison in comparisons.items()},
+    }
+    return _conclude(folder, settings, args, {**_gap_summary(world, logs, domains), **results})
 
 
 def bench(settings: Settings, args: Namespace) -> Result:
@@ -73,9 +77,9 @@ def record(settings: Settings, args: Namespace) -> Result:
     return _conclude(folder, settings, args, {"reality": settings["reality"], **counts})
 
 
-def _comparison(world: TransferWorld[AnyPolicy], logs: Logs, examples: Examples) -> dict[str, Any]:
+def _gap_summary(world: TransferWorld[AnyPolicy], logs: Logs, domains: Domains) -> dict[str, Any]:
     about = {"minutes": logs.minutes, "rate_hz": logs.rate_hz, "notes": list(logs.notes)}
-    return {**about, **summarise_gap(examples), "other_dynamics": world.other_dynamics(examples)}
+    return {**about, **summarise_gap(domains), "other_dynamics": world.other_dynamics(domains)}
 
 
 def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path:
@@ -89,6 +93,5 @@ def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[s
     report = write_report([folder])
     text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {report}"
     if args.command == "adapt" and settings["world"] == "avoid":
-        text += f"\nTo drive by it: python -m brain.run --backend ev3 --frozen --policy {quoted(folder)} "
-        text += f"--config {folder / 'settings.json'}"
+        text += f"\nTo drive by it: python -m brain.run --backend ev3 --frozen --policy {quoted(folder)}"
     return {**summary, "folder": str(folder)}, text

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from brain.neural.network import Array
 from brain.transfer import measures
-from brain.transfer.signals import Examples, Traces, frequencies, moments, spectrum
+from brain.transfer.signals import Domains, Traces, frequencies, moments, spectrum
 
 # Below these, a difference is not worth a new policy even if it is real.
 NOTICEABLE_DB, NOTICEABLE_LOSS_SHARE, NOTICEABLE_OFFSET = 3.0, 0.05, 0.25
@@ -17,17 +18,17 @@ _TONE_RATIO = 4.0
 _EXCERPT_STEPS, _HISTOGRAM_BINS = 96, 40
 
 
-def findings(examples: Examples) -> list[str]:
+def findings(domains: Domains) -> list[str]:
     """A sentence for each sensor that differs by enough to matter, and by more than chance would."""
     return [
         f"The {name} {', and '.join(clauses)}."
-        for name, *differences in zip(examples.sensors.names, _levels(examples), _noises(examples))
+        for name, *differences in zip(domains.sensors.names, _levels(domains), _noises(domains))
         if (clauses := list(filter(None, differences)))
     ]
 
 
-def summarise_gap(examples: Examples) -> dict[str, Any]:
-    sensors, simulated, real, _ = examples
+def summarise_gap(domains: Domains) -> dict[str, Any]:
+    sensors, simulated, real, _ = domains
     (mean, spread), (real_mean, real_spread) = moments(simulated), moments(real)
     columns = {
         "simulated_mean": mean,
@@ -44,18 +45,18 @@ def summarise_gap(examples: Examples) -> dict[str, Any]:
     if sensors.limits:
         for side, traces in (("simulated", simulated), ("real", real)):
             channels[0][f"{side}_lost_share"] = measures.lost_share(sensors, traces)
-    found = findings(examples)
+    found = findings(domains)
     return {**measures.distances(sensors, simulated, real), "channels": channels, "findings": found, "gap": bool(found)}
 
 
-def curves(examples: Examples, others: Mapping[str, Traces]) -> dict[str, Any]:
+def curves(domains: Domains, others: Mapping[str, Traces]) -> dict[str, Any]:
     """What a report draws, by channel last: an excerpt, the spectrum and the histogram of each set of traces."""
-    sets = {"simulator": examples.simulated, "logs": examples.real, **others}
+    sets = {"simulator": domains.simulated, "logs": domains.real, **others}
     rows = {name: np.concatenate(traces).T for name, traces in sets.items()}
     edges = [np.histogram_bin_edges(channel, _HISTOGRAM_BINS) for channel in np.hstack(list(rows.values()))]
     return {
-        "rate_hz": examples.sensors.rate_hz,
-        "frequencies_hz": frequencies(examples.sensors.rate_hz).tolist(),
+        "rate_hz": domains.sensors.rate_hz,
+        "frequencies_hz": frequencies(domains.sensors.rate_hz).tolist(),
         "edges": np.array(edges).tolist(),
         "sets": [
             {
@@ -69,11 +70,11 @@ def curves(examples: Examples, others: Mapping[str, Traces]) -> dict[str, Any]:
     }
 
 
-def _levels(examples: Examples) -> list[str]:
+def _levels(domains: Domains) -> list[str]:
     """For each channel, how its level differs, or nothing."""
-    sensors, simulated, real, _ = examples
+    sensors, simulated, real, _ = domains
     noticeable = NOTICEABLE_LOSS_SHARE if sensors.limits else NOTICEABLE_OFFSET
-    differs = measures.level_gap(sensors, simulated, real) > np.maximum(noticeable, _CHANCE * _level_error(examples))
+    differs = measures.level_gap(sensors, simulated, real) > np.maximum(noticeable, _CHANCE * _level_error(domains))
     if sensors.limits:
         share, simulated_share = (measures.lost_share(sensors, traces) for traces in (real, simulated))
         runs = f", in runs of {measures.mean_run_s(sensors, real):.2g} s" if share else ""
@@ -84,9 +85,9 @@ def _levels(examples: Examples) -> list[str]:
     return [clause if shown else "" for clause, shown in zip(clauses, differs)]
 
 
-def _noises(examples: Examples) -> list[str]:
+def _noises(domains: Domains) -> list[str]:
     """For each channel, how its spectrum differs, or nothing."""
-    sensors, simulated, real, _ = examples
+    sensors, simulated, real, _ = domains
     differs = measures.spectral_gap_db(simulated, real) > max(NOTICEABLE_DB, _CHANCE * measures.spectral_error_db(real))
     clauses = []
     # The lowest frequency holds mostly what the robot was doing.
@@ -99,9 +100,9 @@ def _noises(examples: Examples) -> list[str]:
     return [clause if shown else "" for clause, shown in zip(clauses, differs)]
 
 
-def _level_error(examples: Examples) -> Any:
+def _level_error(domains: Domains) -> Array:
     """The standard error of `level_gap`, from how it varies between stretches of the logs."""
-    sensors, simulated, real, aligned = examples
+    sensors, simulated, real, aligned = domains
     rows = np.concatenate(real) - np.concatenate(simulated) if aligned else np.concatenate(real)
     size = np.maximum(moments(real)[1], moments(simulated)[1])
     levels = sensors.lost(rows)[:, None] if sensors.limits else rows / size

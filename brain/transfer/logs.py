@@ -25,12 +25,12 @@ _GAP_STEPS = 10  # a pause of this many usual steps ends a trace
 
 
 class Logs(NamedTuple):
-    """No reward is ever read. `conduct`, if logged, says what the robot did at each step, in its world's own terms."""
+    """No reward is ever read. `controls`, if logged, says what the robot did at each step, in its world's own terms."""
 
     traces: Traces
     channels: list[int]  # which of the world's sensors the traces hold
     rate_hz: float
-    conduct: Traces = ()
+    controls: Traces = ()
     notes: Sequence[str] = ()  # what was assumed in reading them
 
     @property
@@ -46,10 +46,10 @@ class Logs(NamedTuple):
                 f"or {MIN_WINDOWS * WINDOW / self.rate_hz:.2g} s in one. Log for a few minutes."
             )
         require_few_enough(sum(map(len, self.traces)))
-        if max(np.abs(trace).max(initial=0) for trace in (*self.traces, *self.conduct)) > MAX_VALUE:
+        if max(np.abs(trace).max(initial=0) for trace in (*self.traces, *self.controls)) > MAX_VALUE:
             raise UserError(f"The logs hold a reading beyond {MAX_VALUE:g}. Check that the columns are the sensors'.")
-        conduct = [self.conduct[number] for number in kept] if self.conduct else ()
-        return self._replace(traces=[self.traces[number] for number in kept], conduct=conduct)
+        controls = [self.controls[number] for number in kept] if self.controls else ()
+        return self._replace(traces=[self.traces[number] for number in kept], controls=controls)
 
 
 def require_few_enough(steps: int) -> None:

@@ -11,9 +11,9 @@ from numpy.random import Generator
 from brain.transfer import measures, translators
 from brain.transfer.gap import findings
 from brain.transfer.logs import Logs
-from brain.transfer.signals import Examples, Traces, hold_out
+from brain.transfer.signals import Domains, Traces, hold_out
 from brain.transfer.translators import TRANSLATORS, Translator
-from brain.transfer.world import AnyPolicy, Lessons, TransferWorld
+from brain.transfer.world import AnyPolicy, Comparison, Demonstrations, Retrained, TransferWorld
 from hw.support.cli import Progress
 
 NONE = "none"
@@ -23,16 +23,16 @@ _MAX_JUDGED_STEPS = 20_000
 _CONTENT_SLACK = 0.05
 
 
-class Contest(NamedTuple):
+class Validation(NamedTuple):
     """The translators, fitted on two thirds of the logs and measured on the rest. `NONE` leaves traces as they are."""
 
-    held_out: Examples
+    held_out: Domains
     translators: dict[str, Translator]
     outputs: dict[str, Traces]
     measures: dict[str, dict[str, float]]
     min_content: float = MIN_CONTENT
 
-    def winner(self) -> str:
+    def best(self) -> str:
         """Of those that keep what the traces say, the simplest that the logs cannot tell from the closest."""
         mismatch = {name: figures["mismatch_db"] for name, figures in self.measures.items()}
         helpful = [
@@ -47,70 +47,74 @@ class Contest(NamedTuple):
 
 
 class Adaptation(NamedTuple, Generic[AnyPolicy]):
-    examples: Examples
-    contest: Contest | None  # None if there is no gap that a translator could close
+    domains: Domains
+    validation: Validation | None  # None if there is no gap that a translator could close
     chosen: str
     policy: AnyPolicy
+    comparisons: dict[str, Comparison]
 
 
 def adapt(world: TransferWorld[AnyPolicy], logs: Logs) -> Adaptation[AnyPolicy]:
     seed, source = world.settings["seed"], world.idealised()
-    examples = world.examples(logs, stream(seed, "examples"))
-    if not is_mendable(world, examples):
-        return Adaptation(examples, None, NONE, world.expert)
-    contest = hold_contest(source, examples if source is world else source.examples(logs, stream(seed, "examples")))
-    chosen = contest.winner()
+    domains = world.domains(logs, stream(seed, "domains"))
+    if not has_sensing_gap(world, domains):
+        return Adaptation(domains, None, NONE, world.expert, {})
+    source_domains = domains if source is world else source.domains(logs, stream(seed, "domains"))
+    validation = validate_translators(source, source_domains)
+    chosen = validation.best()
     if chosen == NONE:
-        return Adaptation(examples, contest, NONE, world.expert)
-    lessons = source.lessons(stream(seed, "lessons"))
-    policy = retrain(source, lessons, contest.translators[chosen], logs.channels)
-    return Adaptation(examples, contest, chosen, policy)
+        return Adaptation(domains, validation, NONE, world.expert, {})
+    demonstrations = source.demonstrations(stream(seed, "demonstrations"))
+    new = retrain(source, demonstrations, validation.translators[chosen], logs.channels)
+    if not new.is_gain:
+        return Adaptation(domains, validation, NONE, world.expert, new.comparisons)
+    return Adaptation(domains, validation, chosen, new.policy, new.comparisons)
 
 
-def is_mendable(world: TransferWorld[AnyPolicy], examples: Examples) -> bool:
-    return bool(findings(examples)) and not world.other_dynamics(examples)
+def has_sensing_gap(world: TransferWorld[AnyPolicy], domains: Domains) -> bool:
+    return bool(findings(domains)) and not world.other_dynamics(domains)
 
 
-def hold_contest(world: TransferWorld[AnyPolicy], examples: Examples) -> Contest:
-    settings, (fitting, held_out) = world.settings, hold_out(examples)
+def validate_translators(world: TransferWorld[AnyPolicy], domains: Domains) -> Validation:
+    settings, (fitting, held_out) = world.settings, hold_out(domains)
     names = [name for name in TRANSLATORS if name in settings["methods"]]
-    if examples.sensors.rate_hz != world.sensors.rate_hz:
+    if domains.sensors.rate_hz != world.sensors.rate_hz:
         # Slow logs say nothing of what happens from one step to the next, and all the others model that.
         names = [name for name in names if name == "moments"]
     steps = np.cumsum([len(trace) for trace in held_out.simulated])
     kept = 1 + int(np.searchsorted(steps, _MAX_JUDGED_STEPS))
     source, real = held_out.simulated[:kept], held_out.real[: kept if held_out.aligned else None]
-    contest = Contest(held_out, {}, {}, {}, _min_content(examples))
+    validation = Validation(held_out, {}, {}, {}, _min_content(domains))
     with Progress("Translator", len(names) + 1) as progress:
         for done, name in enumerate([NONE, *names], 1):
             translate = (
                 list if name == NONE else translators.fit(name, fitting, settings, stream(settings["seed"], name))
             )
-            contest.translators[name], contest.outputs[name] = translate, translate(source)
-            contest.measures[name] = {
-                **measures.distances(examples.sensors, contest.outputs[name], real),
-                "content_correlation": measures.content_correlation(examples.sensors, source, contest.outputs[name]),
+            validation.translators[name], validation.outputs[name] = translate, translate(source)
+            validation.measures[name] = {
+                **measures.distances(domains.sensors, validation.outputs[name], real),
+                "content_correlation": measures.content_correlation(domains.sensors, source, validation.outputs[name]),
             }
             progress.update(done, name)
-    return contest
+    return validation
 
 
-def _min_content(examples: Examples) -> float:
+def _min_content(domains: Domains) -> float:
     """Where the logs show that the real sensors blur the content, a faithful translator must be allowed to."""
-    if not examples.aligned:
+    if not domains.aligned:
         return MIN_CONTENT
-    real = measures.content_correlation(examples.sensors, examples.simulated, examples.real)
+    real = measures.content_correlation(domains.sensors, domains.simulated, domains.real)
     return min(MIN_CONTENT, real - _CONTENT_SLACK)
 
 
 def retrain(
-    world: TransferWorld[AnyPolicy], lessons: Lessons, translate: Translator, channels: Sequence[int]
-) -> AnyPolicy:
+    world: TransferWorld[AnyPolicy], demonstrations: Demonstrations, translate: Translator, channels: Sequence[int]
+) -> Retrained[AnyPolicy]:
     """Only the channels that were logged are restyled."""
-    restyled = [trace.copy() for trace in lessons.traces]
+    restyled = [trace.copy() for trace in demonstrations.traces]
     for trace, translated in zip(restyled, translate([trace[:, channels] for trace in restyled])):
         trace[:, channels] = translated
-    return world.retrain(lessons, restyled, stream(world.settings["seed"], "retraining"))
+    return world.retrain(demonstrations, restyled, stream(world.settings["seed"], "retraining"))
 
 
 def stream(seed: int, purpose: str) -> Generator:

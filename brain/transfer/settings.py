@@ -49,6 +49,18 @@ SETTINGS = (
     Setting("oracle_steps", 3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9),
 )
 
+_OF_TRAINING = ("methods", "lesson_episodes", "vae_steps", "gan_steps", "style_steps", "style_weight", "hide_echo")
+_OF_BENCH = ("trainings", "episodes", "oracle_steps")
+_OF_STAND_IN, _OF_LOGS = ("reality", "minutes"), ("log_rate_hz", "log_range_unit")
+_IDLE = {  # by command and by world
+    "gap": (*_OF_TRAINING, *_OF_BENCH, *_OF_STAND_IN),
+    "adapt": (*_OF_BENCH, *_OF_STAND_IN),
+    "bench": _OF_LOGS,
+    "record": (*_OF_TRAINING, *_OF_BENCH, *_OF_LOGS),
+    "avoid": ("hide_echo", "oracle_steps"),
+    "cutting": ("log_range_unit",),
+}
+
 _TASK_NAMES = ("actions", "rewards", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s", "gamma")
 _OF_AVOID = (*avoid.SETTINGS, *engine.SETTINGS, *learners.SETTINGS)
 _TASK = (*(setting for setting in _OF_AVOID if setting.name in _TASK_NAMES), *hw.rover.SETTINGS)
@@ -70,3 +82,9 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
     settings = resolve((*SETTINGS, *ROVER_SETTINGS), given, defaults)
     avoid.SPEC.check({**resolve(_OF_AVOID, {}), **settings})
     return settings
+
+
+def idle_settings(settings: Settings, command: str) -> list[str]:
+    """Those that were changed, though only the other world or other commands use them."""
+    usual = transfer_settings({"world": settings["world"]})
+    return sorted(name for name in {*_IDLE[command], *_IDLE[settings["world"]]} if settings[name] != usual[name])

@@ -44,7 +44,7 @@ class Sensors(NamedTuple):
         return (np.round(trace / self.grain) * self.grain).round(6).clip(*self.limits) if self.limits else trace
 
 
-class Examples(NamedTuple):
+class Domains(NamedTuple):
     """Real traces and simulated ones. If `aligned`, each simulated trace is its real one played again."""
 
     sensors: Sensors
@@ -52,7 +52,7 @@ class Examples(NamedTuple):
     real: Traces
     aligned: bool = False
 
-    def slowed_to(self, rate_hz: float) -> Examples:
+    def slowed_to(self, rate_hz: float) -> Domains:
         """For real traces logged more slowly than the policy runs: the simulated ones, end to end, at that rate."""
         if rate_hz == self.sensors.rate_hz:
             return self
@@ -60,7 +60,7 @@ class Examples(NamedTuple):
         steps = np.arange(0, len(rows), self.sensors.rate_hz / rate_hz).astype(int)
         if len(steps) < 3 * WINDOW:
             raise UserError(f"{rate_hz:.2g} rows a second are too few to compare. If that is wrong, set log_rate_hz.")
-        return Examples(self.sensors._replace(rate_hz=rate_hz), [rows[steps]], self.real)
+        return Domains(self.sensors._replace(rate_hz=rate_hz), [rows[steps]], self.real)
 
 
 def windows(traces: Traces, stride: int = WINDOW // 4) -> Array:
@@ -96,7 +96,7 @@ def frequencies(rate_hz: float = 1.0) -> Array:
     return np.fft.rfftfreq(WINDOW, 1 / rate_hz)[1:]
 
 
-def hold_out(examples: Examples) -> tuple[Examples, Examples]:
+def hold_out(domains: Domains) -> tuple[Domains, Domains]:
     """Two thirds to fit on and a third to judge by, with no step in both. Long traces are cut into stretches first."""
 
     def parts(traces: Traces) -> tuple[Traces, Traces]:
@@ -105,7 +105,7 @@ def hold_out(examples: Examples) -> tuple[Examples, Examples]:
         return [piece for number, piece in enumerate(pieces) if number % 3 != 1], pieces[1::3]
 
     fitting, judging = (
-        examples._replace(simulated=simulated, real=real)
-        for simulated, real in zip(parts(examples.simulated), parts(examples.real))
+        domains._replace(simulated=simulated, real=real)
+        for simulated, real in zip(parts(domains.simulated), parts(domains.real))
     )
     return fitting, judging

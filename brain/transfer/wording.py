@@ -28,7 +28,7 @@ def best_first(summary: Summary) -> list[str]:
     return sorted(summary["scores"], key=lambda method: (-summary["scores"][method]["return"], method))
 
 
-def _comparison(summary: Summary) -> list[str | Table]:
+def _sensors(summary: Summary) -> list[str | Table]:
     header = ["sensor", *map(_label, _CHANNEL_FIGURES)]
     rows = [
         [f"{channel['name']} ({channel['unit']})", *(f"{channel[figure]:.3g}" for figure in _CHANNEL_FIGURES)]
@@ -41,11 +41,11 @@ def _comparison(summary: Summary) -> list[str | Table]:
 def _gap(summary: Summary) -> list[str | Table]:
     if summary["other_dynamics"]:
         advice = "It moves differently, and translating its readings would make a policy worse."
-        return [*_comparison(summary), f"{summary['other_dynamics']} {advice}"]
+        return [*_sensors(summary), f"{summary['other_dynamics']} {advice}"]
     if not summary["gap"]:
-        return [*_comparison(summary), "No useful gap found: the logs read like the simulator."]
+        return [*_sensors(summary), "No useful gap found: the logs read like the simulator."]
     advice = "adapt can mend how sensors read, but not how the robot moves. Another room or job also shows as a gap."
-    return [*_comparison(summary), advice]
+    return [*_sensors(summary), advice]
 
 
 def _adapt(summary: Summary) -> list[str | Table]:
@@ -55,18 +55,29 @@ def _adapt(summary: Summary) -> list[str | Table]:
     names = sorted(measures, key=lambda name: measures[name]["mismatch_db"])
     table = [["on held-out logs", *map(_label, _MEASURES)]]
     table += [[name, *(f"{measures[name][figure]:.2f}" for figure in _MEASURES)] for name in names]
-    if chosen == NONE:
-        verdict = (
-            f"No translator helps: none removes {1 - MAX_MISMATCH_LEFT:.0%} of the mismatch and keeps what the "
-            "traces say. The policy is saved unchanged."
-        )
-    else:
+    comparisons = summary.get("comparisons")  # older folders lack them
+    if chosen != NONE:
         before, after = (measures[name]["spectral_gap_db"] for name in (NONE, chosen))
         verdict = (
             f"Chose {chosen}, which takes the spectral gap from {before:.1f} to {after:.1f} dB, and retrained on its "
             "traces. Logs hold no reward, so compare the old and the new policy on the robot."
         )
-    return [*_comparison(summary), table, verdict]
+    elif comparisons:
+        verdict = "The retrained table does not clearly earn more with such a sensor, so yours is saved unchanged."
+    else:
+        verdict = (
+            f"No translator helps: none removes {1 - MAX_MISMATCH_LEFT:.0%} of the mismatch and keeps what the "
+            "traces say. The policy is saved unchanged."
+        )
+    return [*_sensors(summary), table, *([_old_and_new(comparisons)] if comparisons else []), verdict]
+
+
+def _old_and_new(comparisons: Summary) -> Table:
+    figures = _SCORES[:3]
+    table = [["in the simulator", *map(_label, figures)]]
+    for sensor, both in comparisons.items():
+        table += [[f"{age}, {sensor}", *(f"{both[age][name]:.1f}" for name in figures)] for age in ("old", "new")]
+    return table
 
 
 def _bench(summary: Summary) -> list[str | Table]:

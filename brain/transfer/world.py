@@ -5,22 +5,43 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from numpy.random import Generator
 
 from brain.transfer.logs import Logs
-from brain.transfer.signals import Examples, Sensors, Traces
+from brain.transfer.signals import Domains, Sensors, Traces
 from hw.support.settings import Settings
 
 AnyPolicy = TypeVar("AnyPolicy")
 
 
-class Lessons(NamedTuple):
+class Demonstrations(NamedTuple):
     """Simulated episodes to retrain on: what the sensors said, and whatever else the world needs of each step."""
 
     traces: Traces
     rest: Traces = ()
+
+
+class Comparison(NamedTuple):
+    """The old and the new policy's scores, on the same episodes in a simulator with the logged sensor."""
+
+    old: dict[str, float]
+    new: dict[str, float]
+    margin: float  # half of the 95% interval of the difference in return
+
+    @property
+    def is_gain(self) -> bool:
+        return self.new["return"] - self.old["return"] > self.margin
+
+
+class Retrained(NamedTuple, Generic[AnyPolicy]):
+    policy: AnyPolicy
+    comparisons: dict[str, Comparison]  # by the sensor's model; none in a world that cannot make them
+
+    @property
+    def is_gain(self) -> bool:
+        return all(comparison.is_gain for comparison in self.comparisons.values())
 
 
 class TransferWorld(ABC, Generic[AnyPolicy]):
@@ -40,19 +61,19 @@ class TransferWorld(ABC, Generic[AnyPolicy]):
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs: ...
 
     @abstractmethod
-    def examples(self, logs: Logs, rng: Generator) -> Examples:
+    def domains(self, logs: Logs, rng: Generator) -> Domains:
         """The logs, beside simulated traces of a robot that behaves as much like the logged one as can be told."""
 
-    def other_dynamics(self, examples: Examples) -> str:
+    def other_dynamics(self, domains: Domains) -> str:
         """A sentence if the logs show a robot that moves differently, which a translator would take for sensing."""
         return ""
 
     @abstractmethod
-    def lessons(self, rng: Generator) -> Lessons: ...
+    def demonstrations(self, rng: Generator) -> Demonstrations: ...
 
     @abstractmethod
-    def retrain(self, lessons: Lessons, restyled: Traces, rng: Generator) -> AnyPolicy:
-        """A policy for sensors that read as `restyled` where the simulator's read as the lessons' own traces."""
+    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[AnyPolicy]:
+        """A policy for sensors that read as `restyled` where the simulator's read as the demonstrations' own traces."""
 
     @abstractmethod
     def save(self, policy: AnyPolicy, folder: Path) -> None: ...
@@ -74,6 +95,17 @@ class TransferWorld(ABC, Generic[AnyPolicy]):
     @abstractmethod
     def randomised(self, rng: Generator) -> AnyPolicy:
         """A policy trained over a fixed range of sensor flaws, without any log."""
+
+
+def open_world(settings: Settings) -> TransferWorld[Any]:
+    """Each is imported only when it is needed."""
+    if settings["world"] == "cutting":
+        from brain.transfer.cutting.world import CuttingWorld
+
+        return CuttingWorld(settings)
+    from brain.transfer.avoid.world import AvoidWorld
+
+    return AvoidWorld(settings)
 
 
 def new_seed(rng: Generator) -> int:

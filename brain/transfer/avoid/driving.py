@@ -42,14 +42,15 @@ class FlawedRover:
         _, rewards, log = simulator.play(True, seed, steps, logging=True)
         return dict(zip((*LOGGED, *model.MODEL.columns), log.T), reward=rewards)
 
-    def score(self, table: QTable, seed: int, episodes: int) -> dict[str, float]:
+    def scores(self, table: QTable, seed: int, episodes: int) -> dict[str, Array]:
+        """Each episode's."""
         chances = action_chances(table)
         logs = [self.drive(chances, each) for each in range(seed, seed + episodes)]
-        distances_mm = [np.hypot(np.diff(log["x_mm"]), np.diff(log["y_mm"])).sum() for log in logs]
+        columns = {name: np.array([log[name] for log in logs]) for name in logs[0]}
         return {
-            "return": float(np.mean([log["reward"].sum() for log in logs])),
-            "collisions_per_1000_steps": float(1000 * np.mean([log["bumped"] for log in logs])),
-            "distance_m": float(np.mean(distances_mm) / 1000),
+            "return": columns["reward"].sum(axis=1),
+            "collisions_per_1000_steps": 1000 * columns["bumped"].mean(axis=1),
+            "distance_m": np.hypot(np.diff(columns["x_mm"]), np.diff(columns["y_mm"])).sum(axis=1) / 1000,
         }
 
     def best_table(self, rng: Generator, start: QTable | None = None) -> QTable:
@@ -69,7 +70,7 @@ class FlawedRover:
 
     @cached_property
     def _simulator(self) -> VariedSimulator:
-        engine = self._engine.afresh()
+        engine = self._engine.afresh(frozen=True)  # which breaks out of loops, as the robot will
         engine.learner = FROZEN._replace(choose=_by_chance)
         return VariedSimulator(engine)
 

@@ -29,8 +29,8 @@ def read_ranges(paths: Sequence[str], columns: Sequence[str], settings: Settings
     """Each column named is one more log of the same kind of sensor."""
     files, sensors = files_in(paths), range_sensor(settings)
     if not columns:
-        ranges, conduct = zip(*(_read_steps(file, settings) for file in files))
-        return Logs([sensors.readable(trace) for trace in ranges], [0], sensors.rate_hz, conduct).usable()
+        ranges, controls = zip(*(_read_steps(file, settings) for file in files))
+        return Logs([sensors.readable(trace) for trace in ranges], [0], sensors.rate_hz, controls).usable()
     logs = read_columns(files, columns, sensors.rate_hz, settings).usable()
     readings = np.concatenate(logs.traces)
     units = [_unit_of(column, values, settings) for column, values in zip(columns, readings.T)]

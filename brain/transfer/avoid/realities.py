@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Flaws(NamedTuple):
@@ -16,12 +16,14 @@ class Flaws(NamedTuple):
 
 
 class Reality(NamedTuple):
-    settings: dict[str, Any]
+    settings: dict[str, float]
     flaws: Flaws = Flaws()
 
 
 # The training simulator's sensor hears every echo. What a real one loses is for the logs to tell.
 IDEAL_SENSOR = {"echo_loss_rate": 0.0, "ultrasonic_slant_deg": 90.0}
+# Logs do not say why an echo was lost, so a new table must also do better where slanted walls return none.
+SLANT_BLIND = {"ultrasonic_slant_deg": 40.0}
 # Ranges for domain randomisation, which never sees a log.
 RANDOMISED = {
     "echo_loss_rate": (0.0, 0.5),

@@ -14,20 +14,22 @@ from scipy.spatial import KDTree
 from brain import q_table
 from brain.neural.network import Array
 from brain.q_table import QTable
+from brain.report.stats import mean_interval
 from brain.transfer.avoid.driving import FlawedRover, action_chances
 from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings
-from brain.transfer.avoid.realities import IDEAL_SENSOR, RANDOMISED, REALITIES
+from brain.transfer.avoid.realities import IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
 from brain.transfer.logs import Logs
-from brain.transfer.signals import Examples, Traces, windows
-from brain.transfer.world import Lessons, TransferWorld, new_seed
+from brain.transfer.signals import Domains, Traces, windows
+from brain.transfer.world import Comparison, Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.settings import Settings
 from sim.arena import parse_arena
 
 _EXPLORING, _ERRATIC = 0.1, 0.7
-_EXAMPLE_EPISODES = 40
+_DOMAIN_EPISODES = 40
+_COMPARED_EPISODES = 200
 _HALL = {"width_cm": 300, "height_cm": 300}
-_LOOK_ALIKES, _CANDIDATES = 600, 8
+_MATCHED_WINDOWS, _CANDIDATES = 600, 8
 
 
 class AvoidWorld(TransferWorld[QTable]):
@@ -64,30 +66,34 @@ class AvoidWorld(TransferWorld[QTable]):
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
         return read_ranges(paths, columns, self.settings)
 
-    def examples(self, logs: Logs, rng: Generator) -> Examples:
+    def domains(self, logs: Logs, rng: Generator) -> Domains:
         """Stretches of simulated driving that were as far from things as the logged robot, whose room is unknown."""
         rovers = self._simulator, FlawedRover(self.settings | {"arena": parse_arena(_HALL)})
         ways = product(rovers, self._policies_like(logs))
-        drives = [trace for rover, chances in ways for trace in _ranges(rover, chances, _EXAMPLE_EPISODES, rng)]
-        examples = Examples(self.sensors, drives, logs.traces).slowed_to(logs.rate_hz)
-        pool = windows(examples.simulated)
-        wanted = rng.choice(windows(logs.traces), _LOOK_ALIKES)
+        drives = [trace for rover, chances in ways for trace in _ranges(rover, chances, _DOMAIN_EPISODES, rng)]
+        domains = Domains(self.sensors, drives, logs.traces).slowed_to(logs.rate_hz)
+        pool = windows(domains.simulated)
+        wanted = rng.choice(windows(logs.traces), _MATCHED_WINDOWS)
         pool_sizes, sizes = (self._quartiles(cuts) for cuts in (pool, wanted))
         nearest = KDTree(pool_sizes).query(sizes, k=_CANDIDATES)[1]
-        return examples._replace(simulated=list(pool[rng.permuted(nearest, axis=1)[:, 0]]))
+        return domains._replace(simulated=list(pool[rng.permuted(nearest, axis=1)[:, 0]]))
 
-    def lessons(self, rng: Generator) -> Lessons:
+    def demonstrations(self, rng: Generator) -> Demonstrations:
         chances = action_chances(self.expert, _EXPLORING)
-        return Lessons(_ranges(self._simulator, chances, self.settings["lesson_episodes"], rng))
+        return Demonstrations(_ranges(self._simulator, chances, self.settings["lesson_episodes"], rng))
 
-    def retrain(self, lessons: Lessons, restyled: Traces, rng: Generator) -> QTable:
+    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[QTable]:
         """Searches again in a simulator whose sensor misreads as the restyled traces do.
 
         Cloning the expert's actions fails here: the expert saw through the lost echoes, so it never had to be careful.
         """
         levels_cm = np.unique([0.0, *self.settings["distance_bins_cm"], self.sensors.readable(np.array(np.inf))])
-        misreading = count_misreadings(levels_cm, lessons.traces, restyled)
-        return FlawedRover(self.settings, Departures(misreading=misreading)).best_table(rng, self.expert)
+        departures = Departures(misreading=count_misreadings(levels_cm, demonstrations.traces, restyled))
+        rovers = {"sensor as logged": FlawedRover(self.settings, departures)}
+        table = rovers["sensor as logged"].best_table(rng, self.expert)
+        if self.settings["sensor"] == "ultrasonic":
+            rovers["and deaf at a slant"] = FlawedRover(self.settings | SLANT_BLIND, departures)
+        return Retrained(table, {name: _compare(rover, self.expert, table, rng) for name, rover in rovers.items()})
 
     def save(self, policy: QTable, folder: Path) -> None:
         q_table.write_table(folder, policy)
@@ -95,11 +101,11 @@ class AvoidWorld(TransferWorld[QTable]):
     def record(self, rng: Generator) -> Logs:
         steps = round(60 * self.settings["minutes"] * self.sensors.rate_hz)
         log = self._stand_in().drive(action_chances(self.expert, _EXPLORING), new_seed(rng), steps + 1)
-        conduct = np.column_stack([log["touching"][:-1], log["action"][1:]])
-        return Logs([log["range_cm"][:-1, None]], [0], self.sensors.rate_hz, [conduct]).usable()
+        controls = np.column_stack([log["touching"][:-1], log["action"][1:]])
+        return Logs([log["range_cm"][:-1, None]], [0], self.sensors.rate_hz, [controls]).usable()
 
     def score(self, policy: QTable, seed: int, median: bool = False) -> dict[str, float]:
-        return self._stand_in(median).score(policy, seed, self.settings["episodes"])
+        return _means(self._stand_in(median).scores(policy, seed, self.settings["episodes"]))
 
     def oracle(self, rng: Generator) -> QTable:
         return self._stand_in().best_table(rng, self.expert)
@@ -118,11 +124,21 @@ class AvoidWorld(TransferWorld[QTable]):
     def _policies_like(self, logs: Logs) -> list[Array]:
         """The logged robot's, with one vote in each state for the expert. If unknown, a steady and an erratic one."""
         counts = action_chances(self.expert, _EXPLORING)
-        if not logs.conduct:
+        if not logs.controls:
             return [counts, action_chances(self.expert, _ERRATIC)]
-        for trace, (touch, actions) in zip(logs.traces, map(np.transpose, logs.conduct)):
+        for trace, (touch, actions) in zip(logs.traces, map(np.transpose, logs.controls)):
             np.add.at(counts, (self._simulator.states_of(touch, trace[:, 0], actions), actions.astype(int)), 1)
         return [counts / counts.sum(axis=1, keepdims=True)]
+
+
+def _compare(rover: FlawedRover, old: QTable, new: QTable, rng: Generator) -> Comparison:
+    seed = new_seed(rng)
+    before, after = (rover.scores(table, seed, _COMPARED_EPISODES) for table in (old, new))
+    return Comparison(_means(before), _means(after), float(mean_interval(after["return"] - before["return"])[1]))
+
+
+def _means(scores: dict[str, Array]) -> dict[str, float]:
+    return {name: float(values.mean()) for name, values in scores.items()}
 
 
 def _ranges(rover: FlawedRover, chances: Array, episodes: int, rng: Generator) -> list[Array]:

@@ -17,7 +17,7 @@ from brain.transfer.cutting.realities import Rig
 ACTIONS, OBSERVATIONS, SENSED = 5, 18, 13  # the observations after the sensed ones echo earlier actions
 WORKPIECE_SIZE = 1 + 2 * plant.SURFACE_WAVES
 WAVE_MM = 1 / (plant.SURFACE_WAVES * 2**0.5)  # keeps the surface within 1 mm of where it should be
-MIN_MEAN_DEPTH_MM = 0.5
+_MIN_MEAN_DEPTH_MM = 0.5
 _LEVER_M = np.array([0.05, 0.0, -0.15])  # from the wrist's sensor to the blade
 _TORQUE_OF_FORCE = np.cross(_LEVER_M, np.eye(3))
 _TORQUE_NOISE_M = 0.1  # torque noise for each newton of force noise
@@ -134,7 +134,7 @@ def play(cuts: Cuts, act: Callable[[Array], Array]) -> list[Episode]:
     ]
 
 
-def steady(feed: Array, depth_offset_mm: Array, stiffness: Array) -> Callable[[Array], Array]:
+def steady(feed: Array | float, depth_offset_mm: Array | float, stiffness: Array | float) -> Callable[[Array], Array]:
     """A controller that holds a feed and a stiffness (as actions), and goes straight to a depth offset."""
 
     def act(observations: Array) -> Array:
@@ -148,10 +148,9 @@ def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
     """Means over the episodes. A cut fails if it stops short of the path's end, or only skims the surface."""
     ends = np.array([episode.states[-1] for episode in episodes])
     forces = [_size(episode.states, FORCE) for episode in episodes]
-    mean_depths_mm = ends[:, plant.VOLUME] / (rig.mechanics.saw.width_mm * plant.PATH_MM)
     scores = {
         "return": [episode.terms.sum() for episode in episodes],
-        "failures": (ends[:, PATH] < plant.PATH_MM) | (mean_depths_mm < MIN_MEAN_DEPTH_MM),
+        "failures": (ends[:, PATH] < plant.PATH_MM) | skimmed(ends, rig),
         "seconds": ends[:, SECONDS],
         "volume_mm3": ends[:, plant.VOLUME],
         "mean_force_n": [force.mean() for force in forces],
@@ -160,6 +159,11 @@ def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
         "action_change": [np.abs(np.diff(episode.actions, axis=0)).mean() for episode in episodes],
     }
     return {name: float(np.mean(values)) for name, values in scores.items()}
+
+
+def skimmed(states: Array, rig: Rig) -> Array:
+    """Whether each finished cut was too shallow on average."""
+    return states[:, plant.VOLUME] < _MIN_MEAN_DEPTH_MM * rig.mechanics.saw.width_mm * plant.PATH_MM
 
 
 def _size(states: Array, vector: int) -> Array:

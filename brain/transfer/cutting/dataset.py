@@ -31,10 +31,10 @@ _TO_SI = np.array([1e-3] * 7 + [1.0] * 7 + [1e-3] + [1e3] * 3)
 
 
 def logs_of(episodes: Sequence[tuple[Array, Array]]) -> Logs:
-    """From each episode's observations and actions. The conduct is the echoing observations and then the actions."""
+    """From each episode's observations and actions. The controls are the echoing observations, then the actions."""
     traces = [observations[: len(actions), :SENSED] for observations, actions in episodes]
-    conduct = [np.column_stack([observations[: len(actions), SENSED:], actions]) for observations, actions in episodes]
-    return Logs(traces, list(range(SENSED)), plant.RATE_HZ, conduct)
+    controls = [np.column_stack([observations[: len(actions), SENSED:], actions]) for observations, actions in episodes]
+    return Logs(traces, list(range(SENSED)), plant.RATE_HZ, controls)
 
 
 def read_episodes(files: Sequence[Path], rate_hz: float) -> Logs:

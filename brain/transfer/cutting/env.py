@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 
 from brain.neural.network import Array
 from brain.transfer.cutting import plant
-from brain.transfer.cutting.cuts import ACTIONS, MIN_MEAN_DEPTH_MM, OBSERVATIONS, Cuts, draw_workpieces
+from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, Cuts, draw_workpieces, skimmed
 from brain.transfer.cutting.realities import REALITIES
 from hw.support.errors import UserError
 from hw.support.settings import match
@@ -22,7 +22,7 @@ _LARGEST = 1e4
 
 
 class CuttingEnv(gymnasium.Env[Array, Array]):
-    """The observations, actions and rewards of docs/how-to/cutting.md. `reality` is none, sensing, dynamics or both.
+    """The observations, actions and rewards of docs/reference/cutting.md. `reality` is none, sensing, dynamics or both.
 
     `info["outcome"]` is running, success, crash for an overload, missed for a cut that only skims, or timeout.
     """
@@ -60,7 +60,7 @@ class CuttingEnv(gymnasium.Env[Array, Array]):
         info = {"outcome": outcome, **dict(zip(plant.REWARD_TERMS, terms.tolist()))}
         return self._seen(), float(terms.sum()), ended, timed_out and not ended, info
 
-    def render(self) -> Any:
+    def render(self) -> Array | None:
         return self._viewer.pixels() if self._viewer and self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
@@ -68,11 +68,9 @@ class CuttingEnv(gymnasium.Env[Array, Array]):
             self._viewer.close()
 
     def _ending(self) -> str:
-        state = self._cuts.states[0]
-        if state[plant.PATH] < plant.PATH_MM:
+        if self._cuts.states[0, plant.PATH] < plant.PATH_MM:
             return "crash"
-        mean_depth_mm = state[plant.VOLUME] / (self._rig.mechanics.saw.width_mm * plant.PATH_MM)
-        return "success" if mean_depth_mm >= MIN_MEAN_DEPTH_MM else "missed"
+        return "missed" if skimmed(self._cuts.states, self._rig)[0] else "success"
 
     def _seen(self) -> Array:
         if self._viewer:

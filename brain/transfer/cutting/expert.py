@@ -24,7 +24,7 @@ _NOISE = 0.3
 _MATERIALS, _MEMORY = 12, 0.997
 
 
-class Practice:
+class TrainingCuts:
     """Endless cuts for PPO.
 
     Each millimetre is charged what the policy has lately earned per millimetre in such a material. A whole cut's
@@ -66,7 +66,7 @@ def train(rig: Rig, steps: int, seed: int, start: Policy | None = None) -> Polic
         blank = new_policy(rng, np.zeros((1, OBSERVATIONS)), _PPO["hidden_layers"], ACTIONS)
         start = blank._replace(centre=_CENTRE, scale=_SCALE)
     start = start._replace(log_std=np.full(ACTIONS, np.log(_NOISE), np.float32))
-    trainer = Trainer(Practice(rig, _PPO["ppo_worlds"], rng), _PPO, seed, steps, start=start)
+    trainer = Trainer(TrainingCuts(rig, _PPO["ppo_worlds"], rng), _PPO, seed, steps, start=start)
     with Progress("PPO update", trainer.updates) as progress:
         while trainer.updates_done < trainer.updates:
             trainer.update()

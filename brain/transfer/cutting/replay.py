@@ -24,24 +24,24 @@ _CUTS_AT_ONCE = 32
 _NOISELESS = Rig(sensing=Sensing(white=(0.0, 0.0, 0.0)))
 
 
-def twins(logs: Logs, rng: np.random.Generator) -> list[Array]:
+def replays(logs: Logs, rng: np.random.Generator) -> list[Array]:
     """The simulator's version of each trace."""
     by_length = np.argsort([len(trace) for trace in logs.traces])
     found: dict[int, Array] = {}
     for group in np.array_split(by_length, -(-len(by_length) // _CUTS_AT_ONCE)):
-        traces, conduct = ([rows[cut] for cut in group] for rows in (logs.traces, logs.conduct))
-        found.update(zip(group, _replay(SIMULATOR, fit_workpieces(traces, conduct, rng), conduct, rng)))
+        traces, controls = ([rows[cut] for cut in group] for rows in (logs.traces, logs.controls))
+        found.update(zip(group, _replay(SIMULATOR, fit_workpieces(traces, controls, rng), controls, rng)))
     return [found[cut] for cut in range(len(found))]
 
 
-def fit_workpieces(traces: list[Array], conduct: list[Array], rng: np.random.Generator) -> Array:
+def fit_workpieces(traces: list[Array], controls: list[Array], rng: np.random.Generator) -> Array:
     workpieces = np.tile(_USUAL, (len(traces), 1))
     nudges = np.vstack([np.zeros(WORKPIECE_SIZE), _NUDGE * np.diag(_SPREAD)])
-    repeated = [done for done in conduct for _ in nudges]
+    repeated = [done for done in controls for _ in nudges]
     for _ in range(_ROUNDS):
-        replays = _replay(_NOISELESS, (workpieces[:, None] + nudges).reshape(-1, WORKPIECE_SIZE), repeated, rng)
+        tried = _replay(_NOISELESS, (workpieces[:, None] + nudges).reshape(-1, WORKPIECE_SIZE), repeated, rng)
         for cut, trace in enumerate(traces):
-            model, *nudged = map(_variation, replays[cut * len(nudges) : (cut + 1) * len(nudges)])
+            model, *nudged = map(_variation, tried[cut * len(nudges) : (cut + 1) * len(nudges)])
             slopes = (np.array(nudged) - model) / _NUDGE
             pull = slopes @ (_variation(trace) - model) - (workpieces[cut] - _USUAL) / _SPREAD
             change = np.linalg.solve(slopes @ slopes.T + np.eye(WORKPIECE_SIZE), pull)
@@ -55,19 +55,19 @@ def _variation(trace: Array) -> Array:
     return (forces - forces.mean(axis=0)).ravel() / _FORCE_ERROR_N
 
 
-def _replay(rig: Rig, workpieces: Array, conduct: list[Array], rng: np.random.Generator) -> list[Array]:
-    steps = max(map(len, conduct))
-    padded = np.array([done[np.minimum(np.arange(steps), len(done) - 1)] for done in conduct])
+def _replay(rig: Rig, workpieces: Array, controls: list[Array], rng: np.random.Generator) -> list[Array]:
+    steps = max(map(len, controls))
+    padded = np.array([done[np.minimum(np.arange(steps), len(done) - 1)] for done in controls])
     time_offsets, depth_offsets, actions = padded[:, :, 0], padded[:, :, 1], padded[:, :, -ACTIONS:]
     # The data set does not give the scale of its depth action, so the logged depth is followed instead.
     actions[:, :-1, 1] = np.diff(depth_offsets) * plant.RATE_HZ / plant.MAX_DEPTH_RATE_MM_S
     cuts = Cuts(rig, workpieces, rng)
-    cuts.start_deeper(np.arange(len(conduct)), depth_offsets[:, 0])
+    cuts.start_deeper(np.arange(len(controls)), depth_offsets[:, 0])
     cuts.states[:, plant.STIFFNESS :] = padded[:, 0, 2:5].clip(*plant.STIFFNESS_RANGE)
     under_way = time_offsets[:, 0] != 0
     cuts.states[under_way, plant.PATH] = cuts.states[under_way, plant.POSITION] = plant.ENTRY_MM
-    sensed = np.empty((len(conduct), steps, SENSED), np.float32)
+    sensed = np.empty((len(controls), steps, SENSED), np.float32)
     for step in range(steps):
         sensed[:, step] = cuts.sense()[:, :SENSED]
         cuts.advance(actions[:, step])
-    return [trace[: len(done)] for trace, done in zip(sensed, conduct)]
+    return [trace[: len(done)] for trace, done in zip(sensed, controls)]

@@ -14,11 +14,11 @@ from brain.neural.network import Array, Policy, load_policy, save_policy
 from brain.transfer.cutting import dataset, plant
 from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, SENSED, Cuts, Episode, draw_workpieces, play, scores_of
 from brain.transfer.cutting.realities import RANDOMISED, REALITIES, SIMULATOR, Rig
-from brain.transfer.cutting.replay import twins
+from brain.transfer.cutting.replay import replays
 from brain.transfer.logs import Logs, files_in, read_columns
-from brain.transfer.signals import Examples, Sensors, Traces, moments
+from brain.transfer.signals import Domains, Sensors, Traces, moments
 from brain.transfer.translators import Translator
-from brain.transfer.world import Lessons, TransferWorld, new_seed
+from brain.transfer.world import Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.errors import UserError
 from hw.support.settings import Settings, fold
 
@@ -32,7 +32,7 @@ SENSORS = Sensors(
 )
 _EXPLORING_SPREAD, _EXPLORING_MEMORY = 0.4, 0.97
 _FEED_TOLERANCE = 0.15
-_ROWS_PER_LESSON = 256  # a fixed number of rows lets every cloning use the same compiled code
+_ROWS_PER_EPISODE = 256  # a fixed number of rows lets every cloning use the same compiled code
 _DAGGER_EXPERT_SHARES = (1.0, 0.5, 0.0)
 _DAGGER_NOISE_STEPS = 600
 
@@ -60,39 +60,39 @@ class CuttingWorld(TransferWorld[Policy]):
         files = files_in(paths, (".csv", *dataset.PICKLE_ENDINGS))
         return dataset.read_episodes(files, self.settings["log_rate_hz"] or plant.RATE_HZ).usable()
 
-    def examples(self, logs: Logs, rng: Generator) -> Examples:
+    def domains(self, logs: Logs, rng: Generator) -> Domains:
         sensors = SENSORS.select(logs.channels)
-        if logs.conduct:
-            return Examples(sensors, twins(logs, rng), logs.traces, aligned=True)
-        simulated = [trace[:, logs.channels] for trace in self.lessons(rng).traces]
-        return Examples(sensors, simulated, logs.traces).slowed_to(logs.rate_hz)
+        if logs.controls:
+            return Domains(sensors, replays(logs, rng), logs.traces, aligned=True)
+        simulated = [trace[:, logs.channels] for trace in self.demonstrations(rng).traces]
+        return Domains(sensors, simulated, logs.traces).slowed_to(logs.rate_hz)
 
-    def other_dynamics(self, examples: Examples) -> str:
-        if not examples.aligned:
+    def other_dynamics(self, domains: Domains) -> str:
+        if not domains.aligned:
             return ""
-        real, simulated = (moments(traces)[0][0] for traces in (examples.real, examples.simulated))
+        real, simulated = (moments(traces)[0][0] for traces in (domains.real, domains.simulated))
         if abs(real - simulated) <= _FEED_TOLERANCE * simulated:
             return ""
         return f"For the same actions this robot feeds at {real:.3g} mm/s, and the simulator at {simulated:.3g}."
 
-    def lessons(self, rng: Generator) -> Lessons:
-        return self._lessons_of(self.explore(SIMULATOR, self.settings["lesson_episodes"], self.expert.mean, rng))
+    def demonstrations(self, rng: Generator) -> Demonstrations:
+        return self._demonstrations_of(self.explore(SIMULATOR, self.settings["lesson_episodes"], self.expert.mean, rng))
 
-    def retrain(self, lessons: Lessons, restyled: Traces, rng: Generator) -> Policy:
+    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[Policy]:
         from brain.neural.cloning import clone
 
-        rows = np.column_stack([np.concatenate(restyled), np.concatenate(lessons.rest)])
-        rows = rng.choice(rows, _ROWS_PER_LESSON * self.settings["lesson_episodes"])
+        rows = np.column_stack([np.concatenate(restyled), np.concatenate(demonstrations.rest)])
+        rows = rng.choice(rows, _ROWS_PER_EPISODE * self.settings["lesson_episodes"])
         observations, actions = rows[:, :OBSERVATIONS], rows[:, OBSERVATIONS:]
         # New inputs are centred where the old ones were, so that the expert's weights are a good start.
-        shift = np.concatenate(restyled).mean(axis=0) - np.concatenate(lessons.traces).mean(axis=0)
+        shift = np.concatenate(restyled).mean(axis=0) - np.concatenate(demonstrations.traces).mean(axis=0)
         start = self.expert._replace(centre=self.expert.centre + np.pad(shift, (0, OBSERVATIONS - SENSED)).astype("f"))
         if self.settings["hide_echo"]:
             # Inputs at their centre give no gradient, so their weights stay zero.
             observations[:, SENSED:] = start.centre[SENSED:]
             (weights, biases), *later = start.layers
             start = start._replace(layers=[(weights * (np.arange(OBSERVATIONS) < SENSED)[:, None], biases), *later])
-        return clone(observations, actions, self.settings, new_seed(rng), start)
+        return Retrained(clone(observations, actions, self.settings, new_seed(rng), start), {})
 
     def dagger(self, add_noise: Translator, rng: Generator) -> Policy:
         """The learner takes over step by step, seeing noisy readings, while the expert labels the clean ones."""
@@ -103,7 +103,7 @@ class CuttingWorld(TransferWorld[Policy]):
             episodes += new
             for episode, added in zip(new, noise):
                 restyled.append(episode.observations[:, :SENSED] + np.resize(added, (len(episode.states), SENSED)))
-            learner = self.retrain(self._lessons_of(episodes), restyled, rng)
+            learner = self.retrain(self._demonstrations_of(episodes), restyled, rng).policy
         return learner
 
     def save(self, policy: Policy, folder: Path) -> None:
@@ -140,16 +140,16 @@ class CuttingWorld(TransferWorld[Policy]):
         """Cuts with slowly changing random errors in the actions, from none in some cuts to large in others."""
         spread, errors = rng.uniform(0, _EXPLORING_SPREAD, (count, 1)), rng.standard_normal((count, ACTIONS))
 
-        def stray(observations: Array) -> Array:
+        def with_noise(observations: Array) -> Array:
             errors[:] = _EXPLORING_MEMORY * errors + rng.normal(0, (1 - _EXPLORING_MEMORY**2) ** 0.5, errors.shape)
             return act(observations) + spread * errors
 
-        return play(Cuts(rig, draw_workpieces(rig, count, rng), rng), stray)
+        return play(Cuts(rig, draw_workpieces(rig, count, rng), rng), with_noise)
 
-    def _lessons_of(self, episodes: Sequence[Episode]) -> Lessons:
+    def _demonstrations_of(self, episodes: Sequence[Episode]) -> Demonstrations:
         seen = [episode.observations for episode in episodes]
         rest = [np.column_stack([rows[:, SENSED:], self.expert.mean(rows)]) for rows in seen]
-        return Lessons([rows[:, :SENSED] for rows in seen], rest)
+        return Demonstrations([rows[:, :SENSED] for rows in seen], rest)
 
     def _trained_further(self, rig: Rig, rng: Generator) -> Policy:
         from brain.transfer.cutting.expert import train

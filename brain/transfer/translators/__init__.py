@@ -1,6 +1,6 @@
 """Translators make simulated traces read like real ones.
 
-Each is a function `fit(examples, settings, rng)` that returns a function from traces to traces of the same shapes.
+Each is a function `fit(domains, settings, rng)` that returns a function from traces to traces of the same shapes.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from hw.support.settings import Settings
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from brain.transfer.signals import Examples, Traces
+    from brain.transfer.signals import Domains, Traces
 
 Translator: TypeAlias = "Callable[[Traces], Traces]"
 
@@ -30,8 +30,8 @@ TRANSLATORS = {
 }
 
 
-def fit(name: str, examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit(name: str, domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """The named translator, with its output brought back to values that the sensor can give."""
     module, function = TRANSLATORS[name]
-    translate = getattr(importlib.import_module(f"{__name__}.{module}"), function)(examples, settings, rng)
-    return lambda traces: [examples.sensors.readable(trace) for trace in translate(traces)]
+    translate = getattr(importlib.import_module(f"{__name__}.{module}"), function)(domains, settings, rng)
+    return lambda traces: [domains.sensors.readable(trace) for trace in translate(traces)]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from numpy.random import Generator
 
 from brain.neural.descent import Descent
-from brain.neural.network import Array, Layers
-from brain.transfer.signals import Examples
+from brain.neural.network import Array, Layers, Tensor
+from brain.transfer.signals import Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, in_chunks, leaky, new_convolutions
 from hw.support.settings import Settings
@@ -22,8 +20,8 @@ _RATE = 1e-3
 _CYCLE_WEIGHT, _IDENTITY_WEIGHT = 2.0, 0.5
 
 
-def fit_cyclegan(examples: Examples, settings: Settings, rng: Generator) -> Translator:
-    data, steps = Windows(examples), settings["gan_steps"]
+def fit_cyclegan(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+    data, steps = Windows(domains), settings["gan_steps"]
     channels = data.real.shape[2]
 
     def noise_for(x: Array) -> Array:
@@ -42,25 +40,26 @@ def fit_cyclegan(examples: Examples, settings: Settings, rng: Generator) -> Tran
 
 
 @jax.jit
-def _generate(layers: Layers, x: Array, noise: Array) -> Array:
+def _generate(layers: Layers, x: Tensor, noise: Tensor) -> Tensor:
     return x + convolve(layers[1], leaky(convolve(layers[0], jnp.concatenate([x, noise], axis=2))))
 
 
-def _judge(layers: Layers, x: Array) -> Array:
+def _critic_scores(layers: Layers, x: Tensor) -> Tensor:
     for layer in layers[:-1]:
         x = leaky(convolve(layer, x, stride=2))
     return convolve(layers[-1], x)
 
 
-def _both_players_losses(networks: Any, minibatch: Any) -> Array:
+def _both_players_losses(networks: tuple[list[Layers], list[Layers]], minibatch: tuple[Tensor, Tensor]) -> Tensor:
     """One sum trains all four networks, because each side's terms hold the other side still."""
     (generators, critics), (samples, noise), still = networks, minibatch, jax.lax.stop_gradient
     total = jnp.zeros(())
     for source, target in ((0, 1), (1, 0)):
         x, genuine, critic = samples[source], samples[target], critics[target]
         fake = _generate(generators[target], x, noise)
-        total += jnp.square(_judge(still(critic), fake) - 1).mean()
+        total += jnp.square(_critic_scores(still(critic), fake) - 1).mean()
         total += _CYCLE_WEIGHT * jnp.abs(_generate(generators[source], fake, noise) - x).mean()
         total += _IDENTITY_WEIGHT * jnp.abs(_generate(generators[target], genuine, noise) - genuine).mean()
-        total += (jnp.square(_judge(critic, genuine) - 1).mean() + jnp.square(_judge(critic, still(fake))).mean()) / 2
+        total += jnp.square(_critic_scores(critic, genuine) - 1).mean() / 2
+        total += jnp.square(_critic_scores(critic, still(fake))).mean() / 2
     return total

@@ -8,23 +8,23 @@ from scipy import linalg, optimize, special
 from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
-from brain.transfer.signals import WINDOW, Examples, frequencies, moments, spectrum, windows
+from brain.transfer.signals import WINDOW, Domains, frequencies, moments, spectrum, windows
 from brain.transfer.translators import Translator
-from brain.transfer.translators.simple import wander_of
+from brain.transfer.translators.simple import offset_spread
 from hw.support.settings import Settings
 
 _HARMONICS = np.arange(1, 9)
 _TREND_STEPS = 15
 
 
-def fit_gp(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit_gp(domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """Adds a draw from the process. Without aligned traces, the residual is what a moving average leaves."""
-    if examples.aligned:
-        residuals = [real - twin for real, twin in zip(examples.real, examples.simulated)]
+    if domains.aligned:
+        residuals = [real - replayed for real, replayed in zip(domains.real, domains.simulated)]
     else:
-        residuals = [real - uniform_filter1d(real, _TREND_STEPS, axis=0) for real in examples.real]
-    offset = moments(examples.real)[0] - moments(examples.simulated)[0]
-    wander, size = wander_of(examples), moments(residuals)[1]
+        residuals = [real - uniform_filter1d(real, _TREND_STEPS, axis=0) for real in domains.real]
+    offset = moments(domains.real)[0] - moments(domains.simulated)[0]
+    spread, size = offset_spread(domains), moments(residuals)[1]
     cut = windows(residuals) / size
     peaks = frequencies()[1:][spectrum(residuals)[1:].argmax(axis=0)]
     tone, period, length, white = np.array([fit_kernel(cut[:, :, at], 1 / peak) for at, peak in enumerate(peaks)]).T
@@ -34,7 +34,7 @@ def fit_gp(examples: Examples, settings: Settings, rng: Generator) -> Translator
     def draw(steps: int) -> Array:
         angles = 2 * np.pi * np.arange(steps)[:, None, None] * _HARMONICS[:, None] / period
         waves = heights * rng.rayleigh(1, heights.shape) * np.cos(angles + rng.uniform(0, 2 * np.pi, heights.shape))
-        return rng.normal(offset, wander) + size * (waves.sum(axis=1) + white * rng.standard_normal((steps, len(size))))
+        return rng.normal(offset, spread) + size * (waves.sum(axis=1) + white * rng.standard_normal((steps, len(size))))
 
     return lambda traces: [trace + draw(len(trace)) for trace in traces]
 

@@ -7,47 +7,47 @@ from numpy.random import Generator
 
 from brain.neural.network import Array
 from brain.transfer.measures import lost_share, mean_run_s
-from brain.transfer.signals import Examples, Sensors, Traces, frequencies, moments, spectrum
+from brain.transfer.signals import Domains, Sensors, Traces, frequencies, moments, spectrum
 from brain.transfer.translators import Translator
 from hw.support.settings import Settings
 
 _SPIKE_SHARE = 0.2  # of full scale: a reading that far from both of its neighbours, which agree, is a wild one
 
 
-def fit_moments(examples: Examples, settings: Settings, rng: Generator) -> Translator:
-    (mean, spread), (real_mean, real_spread) = moments(examples.simulated), moments(examples.real)
+def fit_moments(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+    (mean, spread), (real_mean, real_spread) = moments(domains.simulated), moments(domains.real)
     return lambda traces: [(trace - mean) * real_spread / spread + real_mean for trace in traces]
 
 
-def fit_noise(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit_noise(domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """An offset, and Gaussian noise with the power that the simulator lacks at each frequency."""
-    if examples.sensors.limits:
-        return _fit_range_noise(examples, rng)
-    offset = moments(examples.real)[0] - moments(examples.simulated)[0]
-    missing = np.maximum(spectrum(examples.real) - spectrum(examples.simulated), 0)
-    wander = wander_of(examples)
+    if domains.sensors.limits:
+        return _fit_range_noise(domains, rng)
+    offset = moments(domains.real)[0] - moments(domains.simulated)[0]
+    missing = np.maximum(spectrum(domains.real) - spectrum(domains.simulated), 0)
+    spread = offset_spread(domains)
 
     def translate(trace: Array) -> Array:
         gain = np.sqrt([np.interp(np.fft.rfftfreq(len(trace)), frequencies(), power) for power in missing.T]).T
         noise = np.fft.irfft(gain * np.fft.rfft(rng.standard_normal(trace.shape), axis=0), len(trace), axis=0)
-        return trace + noise + rng.normal(offset, wander)
+        return trace + noise + rng.normal(offset, spread)
 
     return lambda traces: [translate(trace) for trace in traces]
 
 
-def wander_of(examples: Examples) -> Array:
+def offset_spread(domains: Domains) -> Array:
     """How much the offset varies from trace to trace. Only aligned traces can tell that from a change of content."""
-    if not examples.aligned:
-        return np.zeros(len(examples.sensors.names))
-    return np.std([(real - twin).mean(axis=0) for real, twin in zip(examples.real, examples.simulated)], axis=0)
+    if not domains.aligned:
+        return np.zeros(len(domains.sensors.names))
+    return np.std([(real - replayed).mean(axis=0) for real, replayed in zip(domains.real, domains.simulated)], axis=0)
 
 
-def _fit_range_noise(examples: Examples, rng: Generator) -> Translator:
+def _fit_range_noise(domains: Domains, rng: Generator) -> Translator:
     """Runs of lost readings from a two-state chain, wild readings, and jitter.
 
     There is no offset: without ground truth a longer range cannot be told from a larger room.
     """
-    sensors, simulated, real, _ = examples
+    sensors, simulated, real, _ = domains
     lost = _excess(lost_share(sensors, real), lost_share(sensors, simulated))
     recovery = 1 / max(mean_run_s(sensors, real) * sensors.rate_hz, 1)
     onset = min(recovery * lost / max(1 - lost, 1e-3), 1)

@@ -15,8 +15,8 @@ import numpy as np
 import optax
 from numpy.random import Generator
 
-from brain.neural.network import Array
-from brain.transfer.signals import Examples
+from brain.neural.network import Array, Tensor
+from brain.transfer.signals import Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.vae import Vae, encode, features, train_vae
 from brain.transfer.translators.windowed import Windows, in_chunks
@@ -28,9 +28,9 @@ _CANDIDATES = 5
 _MAX_PARTNERS = 4096
 
 
-def fit_plain_style(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit_plain_style(domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """The published outline and nothing more."""
-    data = Windows(examples)
+    data = Windows(domains)
     vae, real = train_vae(data, settings["vae_steps"], rng), _partners(data, rng)
 
     def restyle(content: Array) -> Array:
@@ -40,13 +40,13 @@ def fit_plain_style(examples: Examples, settings: Settings, rng: Generator) -> T
     return data.translator(restyle)
 
 
-def fit_style(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit_style(domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """With our additions, since Gram matrices carry a constant offset and a lost echo badly.
 
     The offset between the domains is added first, and the partner is moved to the content's level, so that only
     its texture counts. A range gets no offset, and takes its lost readings from the partner as they are.
     """
-    data, is_range = Windows(examples), bool(examples.sensors.limits)
+    data, is_range = Windows(domains), bool(domains.sensors.limits)
     vae, real = train_vae(data, settings["vae_steps"], rng), _partners(data, rng)
     offset = data.real.mean(axis=(0, 1)) - data.simulated.mean(axis=(0, 1))
     # Pairing must not see where a range is lost, or windows without losses would choose partners without any.
@@ -73,16 +73,16 @@ def pair(content: Array, style: Array, candidates: int, rng: Generator) -> Array
     return best[np.arange(len(best)), rng.integers(count, size=len(best))]
 
 
-def gram(block: Array) -> Array:
+def gram(block: Tensor) -> Tensor:
     return jnp.einsum("wta,wtb->wab", block, block) / block.shape[1]
 
 
 @partial(jax.jit, static_argnames="steps")
-def stylise(vae: Vae, start: Array, content: Array, style: Array, weight: float, steps: int) -> Array:
+def stylise(vae: Vae, start: Tensor, content: Tensor, style: Tensor, weight: float, steps: int) -> Tensor:
     wanted_content = features(vae, content)[_CONTENT_BLOCK]
     wanted_grams = [gram(block) for block in features(vae, style)]
 
-    def loss(x: Array) -> Array:
+    def loss(x: Tensor) -> Tensor:
         """Summed over windows, so that a window's result does not depend on its company."""
         blocks = features(vae, x)
         content_loss = jnp.square(blocks[_CONTENT_BLOCK] - wanted_content).mean()
@@ -112,5 +112,5 @@ def _latents(vae: Vae, x: Array) -> Array:
 
 
 @jax.jit
-def _latent_means(vae: Vae, x: Array) -> Array:
+def _latent_means(vae: Vae, x: Tensor) -> Tensor:
     return encode(vae, x, 0.0)[0]

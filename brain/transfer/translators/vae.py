@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from brain.neural.descent import Descent
-from brain.neural.network import Array, Layers, new_layers
-from brain.transfer.signals import WINDOW, Examples
+from brain.neural.network import Array, Layers, Tensor, new_layers
+from brain.transfer.signals import WINDOW, Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, dense, in_chunks, leaky, new_convolutions
 from hw.support.settings import Settings
@@ -29,7 +29,7 @@ class Vae(NamedTuple):
     decoder: Layers
 
 
-def features(vae: Vae, x: Array) -> list[Array]:
+def features(vae: Vae, x: Tensor) -> list[Tensor]:
     """What each of the encoder's blocks puts out."""
     blocks = []
     for layer in vae.encoder:
@@ -38,12 +38,12 @@ def features(vae: Vae, x: Array) -> list[Array]:
     return blocks
 
 
-def encode(vae: Vae, x: Array, label: Array) -> list[Array]:
+def encode(vae: Vae, x: Tensor, label: Tensor) -> list[Tensor]:
     """The latent mean and log variance. `label` is the domain, or 0 where the VAE is not told."""
     return jnp.split(dense(vae.to_latent, _labelled(features(vae, x)[-1].reshape(len(x), -1), label)), 2, axis=1)
 
 
-def decode(vae: Vae, latent: Array, label: Array) -> Array:
+def decode(vae: Vae, latent: Tensor, label: Tensor) -> Tensor:
     x = dense(vae.from_latent, _labelled(latent, label)).reshape(len(latent), _LAST_STEPS, -1)
     for layer in vae.decoder:
         x = dense(layer, leaky(x)).reshape(len(x), 2 * x.shape[1], -1)
@@ -66,19 +66,19 @@ def train_vae(data: Windows, steps: int, rng: Generator, conditional: bool = Fal
     return descent.parameters
 
 
-def fit_conditional_vae(examples: Examples, settings: Settings, rng: Generator) -> Translator:
+def fit_conditional_vae(domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """Encodes as simulated and decodes as real."""
-    data = Windows(examples)
+    data = Windows(domains)
     vae = train_vae(data, settings["vae_steps"], rng, conditional=True)
     return data.translator(lambda tiles: in_chunks(lambda x: _relabel(vae, x), tiles))
 
 
 @jax.jit
-def _relabel(vae: Vae, x: Array) -> Array:
+def _relabel(vae: Vae, x: Tensor) -> Tensor:
     return decode(vae, encode(vae, x, _SIMULATED)[0], _REAL)
 
 
-def _negative_elbo(vae: Vae, minibatch: Any) -> Array:
+def _negative_elbo(vae: Vae, minibatch: tuple[Tensor, Tensor, Tensor]) -> Tensor:
     x, labels, noise = minibatch
     mean, log_variance = encode(vae, x, labels)
     rebuilt = decode(vae, mean + jnp.exp(0.5 * log_variance) * noise, labels)
@@ -86,5 +86,5 @@ def _negative_elbo(vae: Vae, minibatch: Any) -> Array:
     return (jnp.square(rebuilt - x).sum() + divergence) / len(x)
 
 
-def _labelled(rows: Array, label: Array) -> Array:
+def _labelled(rows: Tensor, label: Tensor) -> Tensor:
     return jnp.column_stack([rows, jnp.broadcast_to(label, len(rows))])

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.random import Generator
 
-from brain.neural.network import Array, Layers, new_layers
-from brain.transfer.signals import Examples, Traces, moments, tile, untile, windows
+from brain.neural.network import Array, Layers, Tensor, new_layers
+from brain.transfer.signals import Domains, Traces, moments, tile, untile, windows
 from brain.transfer.translators import Translator
 
 # Fixed sizes, so that logs of any length use the same compiled code.
@@ -22,13 +22,13 @@ class Windows:
     Gradients cannot follow a jump to full scale, so a range gets a second channel, which is 1 where it is lost.
     """
 
-    def __init__(self, examples: Examples) -> None:
-        self._sensors = examples.sensors
-        domains = [self._channels(traces) for traces in (examples.simulated, examples.real)]
-        (mean, spread), (real_mean, real_spread) = map(moments, domains)
+    def __init__(self, domains: Domains) -> None:
+        self._sensors = domains.sensors
+        channels = [self._channels(traces) for traces in (domains.simulated, domains.real)]
+        (mean, spread), (real_mean, real_spread) = map(moments, channels)
         self._centre = (mean + real_mean) / 2
         self._scale = np.sqrt((spread**2 + real_spread**2) / 2 + ((mean - real_mean) / 2) ** 2)
-        self.simulated, self.real = (self._standardised(windows(traces)) for traces in domains)
+        self.simulated, self.real = (self._standardised(windows(traces)) for traces in channels)
 
     def samples(self, rng: Generator) -> tuple[Array, Array]:
         """Equally many simulated and real windows, unpaired."""
@@ -66,7 +66,7 @@ def new_convolutions(rng: Generator, channels: list[int], last_gain: float = 2**
     return [new_layers(rng, [3 * a, b], gain)[0] for a, b, gain in zip(channels, channels[1:], gains)]
 
 
-def convolve(layer: tuple[Array, Array], x: Array, stride: int = 1) -> Array:
+def convolve(layer: tuple[Tensor, Tensor], x: Tensor, stride: int = 1) -> Tensor:
     """A kernel of three steps, as a matrix product, which XLA differentiates faster on a CPU than a convolution."""
     if stride == 1:
         centre, before, after = x, _later(x), jnp.concatenate([x[:, 1:], x[:, -1:]], axis=1)
@@ -76,14 +76,14 @@ def convolve(layer: tuple[Array, Array], x: Array, stride: int = 1) -> Array:
     return dense(layer, jnp.concatenate([before, centre, after], axis=2))
 
 
-def dense(layer: tuple[Array, Array], x: Array) -> Array:
+def dense(layer: tuple[Tensor, Tensor], x: Tensor) -> Tensor:
     weights, biases = layer
     return (x.reshape(-1, x.shape[-1]) @ weights + biases).reshape(*x.shape[:-1], -1)
 
 
-def leaky(x: Array) -> Array:
+def leaky(x: Tensor) -> Tensor:
     return jnp.where(x > 0, x, 0.2 * x)
 
 
-def _later(x: Array) -> Array:
+def _later(x: Tensor) -> Tensor:
     return jnp.concatenate([x[:, :1], x[:, :-1]], axis=1)

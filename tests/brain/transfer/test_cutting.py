@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from brain.neural.network import load_policy
 from brain.transfer.cutting import dataset, plant
 from brain.transfer.cutting.cuts import Cuts, draw_workpieces, play, scores_of, steady
-from brain.transfer.cutting.expert import Practice, grid_search
+from brain.transfer.cutting.expert import TrainingCuts, grid_search
 from brain.transfer.cutting.forces import REAL_SAW, SIMULATED_SAW, Material, material_of, mean_load
 from brain.transfer.cutting.realities import REALITIES, SIMULATOR
-from brain.transfer.cutting.replay import twins
+from brain.transfer.cutting.replay import replays
 from brain.transfer.cutting.strategies import NOMINAL_FEED
 from brain.transfer.cutting.world import EXPERT_FILE
 
@@ -76,7 +76,7 @@ def test_the_expert_really_cuts_and_is_near_a_search_that_knows_the_material():
 
 
 def test_practice_restarts_finished_cuts_and_pays_about_nothing_for_usual_work():
-    practice = Practice(SIMULATOR, 32, np.random.default_rng(0))
+    practice = TrainingCuts(SIMULATOR, 32, np.random.default_rng(0))
     steps = [practice.step(np.tile([1.0, 0, 1, 1, 1], (32, 1))) for _ in range(305)]
     rewards, ended, _ = map(np.array, zip(*steps))
     assert (ended.sum(axis=0) == 3).all()
@@ -88,7 +88,7 @@ def test_replaying_logs_uncovers_the_sensors_bias_whatever_was_cut():
     workpieces = draw_workpieces(rig._replace(hardness=(700, 1200)), 12, rng)
     episodes = cut(workpieces, steady(0.0, 1.0, 1.0), rig)
     logs = dataset.logs_of([(episode.observations, episode.actions) for episode in episodes])
-    residual = np.concatenate(logs.traces) - np.concatenate(twins(logs, rng))
+    residual = np.concatenate(logs.traces) - np.concatenate(replays(logs, rng))
     assert np.concatenate([episode.states[:, plant.FORCE] for episode in episodes]).mean() < -6
     assert residual[:, 7:10].mean(axis=0) == pytest.approx(rig.sensing.bias_n, abs=0.8)
 
@@ -101,4 +101,4 @@ def test_the_data_sets_layout_is_in_si_units_and_reads_back(tmp_path):
     assert (last["action_0"], last["force_reward"]) == pytest.approx((0.474, 0), abs=1e-3)
     logs = dataset.read_episodes(sorted(tmp_path.glob("train/real/*")), 50)
     assert logs.traces[3] == pytest.approx(episodes[3].observations[:-1, :13], abs=1e-5)
-    assert logs.conduct[3][:, 5:] == pytest.approx(episodes[3].actions, abs=1e-5)
+    assert logs.controls[3][:, 5:] == pytest.approx(episodes[3].actions, abs=1e-5)

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from brain.transfer import measures, translators
 from brain.transfer.gap import findings
-from brain.transfer.pipeline import NONE, Contest
+from brain.transfer.pipeline import NONE, Validation
 from brain.transfer.settings import transfer_settings
-from brain.transfer.signals import Examples, Sensors, hold_out, moments, spectrum, tile, untile
+from brain.transfer.signals import Domains, Sensors, hold_out, moments, spectrum, tile, untile
 from brain.transfer.translators.residual import fit_kernel
 from brain.transfer.translators.style import pair
 
@@ -36,7 +36,7 @@ def translated(name, sensors=FORCE):
     """A fresh source, its translation, and fresh real traces."""
     rng = np.random.default_rng(0)
     simulate, log = (smooth, rough) if sensors is FORCE else (ranges, lambda rng: ranges(rng, losing=True))
-    translate = translators.fit(name, Examples(sensors, simulate(rng), log(rng)), SETTINGS, rng)
+    translate = translators.fit(name, Domains(sensors, simulate(rng), log(rng)), SETTINGS, rng)
     source = simulate(rng)
     return source, translate(source), log(rng)
 
@@ -87,7 +87,7 @@ def test_tiles_hold_each_step_once(lengths):
 @given(st.lists(st.integers(32, 500), min_size=1, max_size=8).filter(lambda sizes: sum(n // 32 for n in sizes) >= 6))
 def test_no_step_is_both_fitted_on_and_judged_by(lengths):
     traces = np.split(np.arange(sum(lengths))[:, None], np.cumsum(lengths)[:-1])
-    fitting, judging = hold_out(Examples(FORCE, traces, traces))
+    fitting, judging = hold_out(Domains(FORCE, traces, traces))
     assert sorted(np.concatenate([*fitting.real, *judging.real])[:, 0]) == list(range(sum(lengths)))
     assert min(map(len, [*fitting.real, *judging.real])) >= 32 and judging.real
 
@@ -111,20 +111,20 @@ def test_copying_real_traces_loses_the_content_and_so_does_shifting_a_range():
 def test_findings_name_the_offset_the_tone_and_lost_echoes_and_nothing_by_chance():
     rng = np.random.default_rng(0)
     simulated, real = smooth(rng), rough(rng)
-    (sentence,) = findings(Examples(FORCE, simulated, real))
+    (sentence,) = findings(Domains(FORCE, simulated, real))
     assert f"{(moments(real)[0] - moments(simulated)[0])[0]:.3g} N higher" in sentence and "7.8 Hz" in sentence
-    assert "is lost in" in findings(Examples(RANGE, ranges(rng), ranges(rng, losing=True)))[0]
-    assert findings(Examples(FORCE, smooth(rng), smooth(rng))) == []
+    assert "is lost in" in findings(Domains(RANGE, ranges(rng), ranges(rng, losing=True)))[0]
+    assert findings(Domains(FORCE, smooth(rng), smooth(rng))) == []
 
 
-def test_the_winner_must_help_and_keep_the_content():
-    held_out = Examples(FORCE, [], [np.zeros((600, 1))])  # enough to tell spectra 1 dB apart
+def test_the_best_translator_must_help_and_keep_the_content():
+    held_out = Domains(FORCE, [], [np.zeros((600, 1))])  # enough to tell spectra 1 dB apart
 
-    def winner(**entrants):
+    def best(**entrants):
         figures = {NONE: (10, 1), **entrants}
         keys = "mismatch_db", "content_correlation"
-        return Contest(held_out, {}, {}, {name: dict(zip(keys, both)) for name, both in figures.items()}).winner()
+        return Validation(held_out, {}, {}, {name: dict(zip(keys, both)) for name, both in figures.items()}).best()
 
-    assert winner(copier=(1, 0.2), fair=(5, 0.95), good=(3, 0.95)) == "good"
-    assert winner(simple=(3.5, 0.95), fancy=(3, 0.95)) == "simple"
-    assert winner(copier=(1, 0.2), feeble=(9, 1)) == NONE
+    assert best(copier=(1, 0.2), fair=(5, 0.95), good=(3, 0.95)) == "good"
+    assert best(simple=(3.5, 0.95), fancy=(3, 0.95)) == "simple"
+    assert best(copier=(1, 0.2), feeble=(9, 1)) == NONE
