@@ -52,10 +52,10 @@ def _worth(value: float | None) -> float:
 
 
 def table_of(agent: Agent, states: Sequence[str], actions: Sequence[str]) -> QTable:
+    """Without the agent's extra row, to which an ending leads."""
     cells = [float(value) if tries else None for value, tries in zip(agent.q, agent.tries)]
-    return QTable(
-        states, actions, [cells[first : first + len(actions)] for first in range(0, len(cells), len(actions))]
-    )
+    width = len(actions)
+    return QTable(states, actions, [cells[state * width : (state + 1) * width] for state in range(len(states))])
 
 
 def state_in_words(state: str) -> str:

@@ -13,16 +13,17 @@ _GAP = 8
 
 class Scoreboard(NamedTuple):
     reward: float
-    collisions: int
+    mishaps: int
     made_good_m: float | None
     epsilon: float
     explored: bool  # in the last step
+    mishaps_name: str
 
     def draw(self, surface: Surface) -> None:
         travelled = "?" if self.made_good_m is None else f"{self.made_good_m:,.1f} m"
         tiles = (
             ("total points", f"{self.reward:,.1f}".removesuffix(".0"), 128),
-            ("bumps", f"{self.collisions:,}", 100),
+            (self.mishaps_name, f"{self.mishaps:,}", 100),
             ("travelled", travelled, 128),
         )
         left = 0

@@ -43,12 +43,14 @@ class TaskScene(Scene):
 
     def _take_scores(self) -> None:
         run, scores = self._trial.run, self._trial.scores()
+        by_endings = "endings" in scores and "bumper" not in self._trial.settings["senses"]
         self.scoreboard = Scoreboard(
             scores["total_reward"],
-            scores["collisions"],
+            scores["endings" if by_endings else "collisions"],
             scores["made_good_m"],
             run.agent.rates.epsilon,
             run.now.explored,
+            "restarts" if by_endings else "bumps",
         )
         if scores["confined"] and not self.warning:
             self.warning = _CONFINED

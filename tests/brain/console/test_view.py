@@ -188,6 +188,13 @@ def test_the_scene_shows_the_totals_a_random_move_and_a_failing_part():
     assert len(scene.panels()) == usual + 1
 
 
+def test_a_task_with_an_ending_and_no_bumper_shows_its_own_states_and_its_restarts():
+    trial = start_run(run_settings({"task": "line", "seed": 1, "steps": 200})).trial
+    scoreboard = open_scene(trial).scoreboard
+    assert (scoreboard.mishaps_name, scoreboard.mishaps) == ("restarts", trial.scores()["endings"])
+    assert len(trial.table().rows) == len(trial.table().states) and trial.table().states[-1] in trial.describe()
+
+
 def test_a_first_try_is_not_called_better_than_it_thought():
     assert change_in_words(None, 9.13) == "Its first try:  ? → 9.13"
     assert change_in_words(9.13, 4) == "Worse than it thought:  9.13 → 4.00"
