@@ -11,7 +11,7 @@ from mypy.nodes import CallExpr, IndexExpr, StrExpr, Var
 from mypy.plugin import MethodContext, Plugin
 from mypy.types import Type
 
-_PAGE = Path(__file__).with_name("settings.md").read_text(encoding="utf-8")
+_PAGE = (Path(__file__).with_name("reference") / "settings.md").read_text(encoding="utf-8")
 KNOWN = {"set_by", *re.findall(r"^\| `(\w+)` \|", _PAGE, re.MULTILINE)}
 
 
