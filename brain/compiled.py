@@ -16,10 +16,10 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from hw.support.files import cache_folder
-from sim.rules import RULES, Variables, rule
+from sim.rules import RULES, Variables, as_named, rule
 
 # Reference counting of array arguments would cost more than most rules do.
 _OURS = {"_nrt": False, "error_model": "numpy"}
@@ -55,6 +55,11 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=cache, nogil=True, no_cfunc_wrapper=True, **_OURS)(function)
     finally:
         numba.config.CACHE_DIR = usual_folder
+
+
+@overload(as_named, strict=False, jit_options={**_OURS, "forceinline": True, "no_cfunc_wrapper": True})
+def _as_named(kind: Any, values: Any) -> Callable[..., Any]:
+    return lambda kind, values: kind(*values)
 
 
 @rule

@@ -7,30 +7,26 @@ lost or doubled, and no task needs code of its own for resuming.
 
 from __future__ import annotations
 
-import contextlib
-import csv
 import json
 import os
 import time
-from collections.abc import Callable
-from types import SimpleNamespace
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from brain.journal import Events, whole_lines
 from brain.migration import FORMAT, upgraded_snapshot
 from brain.trial import Rows, Trial
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
-from hw.support.tables import csv_text, header_width, inert
+from hw.support.tables import csv_text, header_width
 from robot.client import Robot, Step
 
 CHECKPOINT = "checkpoint.jsonl"
 PAUSES, WARNINGS = "pauses.csv", "warnings.csv"
-# These bound the replay, and what a power cut can lose.
-CHECKPOINT_EVERY_S = 10.0
+SYNC_EVERY_S = 10.0  # bounds what a power cut can lose
+# These bound the replay. A snapshot and the result files cost a brick as much as twenty steps.
+CHECKPOINT_EVERY_S = 60.0
 CHECKPOINT_EVERY_EVENTS = 5000
-_MAX_CHECKPOINT_BYTES = 200_000_000
-_csv_line = csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow  # which returns what `write` does
-_as_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class Logbook:
@@ -40,6 +36,8 @@ class Logbook:
         self._columns = {**trial.columns, PAUSES: (trial.unit, "cause"), WARNINGS: (trial.unit, "warning")}
         self._logs: dict[str, GrowingFile] = {}
         self._widths: dict[str, int] = {}
+        self._templates: dict[str, str] = {}
+        self._lines = Events(trial.commands, robot.reading_type)
         self._files_due: list[Callable[[], None]] = []
         self._apply: dict[str, Callable[..., Rows | None]] = {
             "observe": trial.observe,
@@ -48,14 +46,16 @@ class Logbook:
             "pause": lambda cause: {PAUSES: [(trial.done, cause)]},
             "warning": lambda warning: {WARNINGS: [(trial.done, warning)]},
         }
-        self._journal: GrowingFile | None = None
-        self._events, self._checkpointed_at = 0, time.monotonic()
+        self._journal: Any = None  # a GrowingFile, from the first snapshot on
+        self._events = 0
+        self._sync_due = self._checkpoint_due = 0.0
 
     def observe(self, reading: Any) -> None:
         self._tell("observe", reading)
 
     def learn(self, step: Step, by: str) -> None:
-        self._tell("learn", step, by)
+        rows = self.trial.learn(step, by)
+        self._record(self._lines.step_line(self._robot.commands_done, step, by), rows)
 
     def advise(self, answer: Any) -> None:
         self._tell("advise", answer)
@@ -85,11 +85,12 @@ class Logbook:
             self._journal.close()  # Windows cannot replace an open file
         write_atomically(self._path, line)
         self._journal = GrowingFile(self._path, (len(line), ""))
-        self._events, self._checkpointed_at = 0, time.monotonic()
+        self._events = 0
+        self._sync_due, self._checkpoint_due = time.monotonic() + SYNC_EVERY_S, time.monotonic() + CHECKPOINT_EVERY_S
 
     def replay(self, with_world: bool) -> None:
         """Brings a fresh trial, and the logs, to where the run had got. `with_world` does so for a local simulator."""
-        lines = _whole_lines(self._path)
+        lines = whole_lines(self._path)
         try:
             snapshot, *events = lines
             snapshot = upgraded_snapshot(snapshot, self.trial.settings)
@@ -102,15 +103,11 @@ class Logbook:
         with_world = with_world and bool(world and self._robot.snapshot())
         if with_world:
             self._robot.restore(world)
-        for commands_done, kind, *values in map(_as_tuples, events):  # noqa: B007
+        for commands_done, kind, values in map(self._lines.parse, events):  # noqa: B007
             if kind == "learn":
-                (command, reading, truth), by = values
                 self.trial.plan()  # draws the random numbers that planning drew
-                values = [Step(command, self._robot.reading_type(*reading), truth), by]
                 if with_world:
-                    self._robot.execute(command)
-            elif kind == "observe":
-                values = [self._robot.reading_type(*values[0])]
+                    self._robot.execute(values[0].command)
             self._write(self._apply[kind](*values) or {})
         self._robot.commands_done = commands_done
         for log in self._logs.values():
@@ -138,50 +135,47 @@ class Logbook:
         write_json(os.path.join(self.folder, "summary.json"), self.summary())
 
     def _tell(self, kind: str, *values: Any) -> None:
-        rows = self._apply[kind](*values)
-        assert self._journal
-        self._journal.append(_as_json((self._robot.commands_done, kind) + values) + "\n")
-        if rows:
-            self._write(rows)
+        rows = self._apply[kind](*values) or {}
+        self._record(self._lines.line(self._robot.commands_done, kind, *values), rows)
+
+    def _record(self, event: str, rows: Rows) -> None:
+        self._journal.append(event)
+        self._write(rows)
         self._events += 1
         # One file after each event, so that a slow card holds up no step for long.
         if self._files_due:
             self._files_due.pop()()
-        elif self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() - self._checkpointed_at > CHECKPOINT_EVERY_S:
+        elif self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() > self._sync_due:
+            self._make_durable()
+
+    def _make_durable(self) -> None:
+        if self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() > self._checkpoint_due:
             self._write_snapshot()
             self._files_due = [self._save_summary, self._save_table]
+        else:
+            self._journal.sync()
+            self._sync_due = time.monotonic() + SYNC_EVERY_S
 
     def _write(self, rows: Rows) -> None:
-        for name, added in rows.items():
-            if name not in self._logs:
-                self._logs[name] = self._open_log(name)
-                self._logs[name].append(csv_text([self._columns[name]]))
-            width, lines, is_inert = self._widths[name], "", name in self.trial.inert_logs
-            for row in added:
-                lines += _csv_line(row[:width] if is_inert else map(inert, row[:width]))
-            self._logs[name].append(lines)
+        for name in rows:
+            template = self._templates.get(name)
+            if template:
+                for row in rows[name]:
+                    self._logs[name].append(template % row)
+            else:
+                self._write_as_csv(name, rows[name])
+
+    def _write_as_csv(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
+        if name not in self._logs:
+            self._logs[name] = self._open_log(name)
+            self._logs[name].append(csv_text([self._columns[name]]))
+        self._logs[name].append(csv_text(row[: self._widths[name]] for row in rows))
 
     def _open_log(self, name: str, *mark: Any) -> GrowingFile:
-        if name not in self._columns:
-            raise KeyError(name)
+        width = len(self._columns[name])
         log = GrowingFile(os.path.join(self.folder, name), *mark)
         # A log begun by an earlier version keeps its columns, which are the first of today's.
-        self._widths[name] = header_width(log.path) if log.mark[0] else len(self._columns[name])
+        self._widths[name] = header_width(log.path) if log.size else width
+        if name in self.trial.plain_logs and self._widths[name] == width:
+            self._templates[name] = ",".join(["%s"] * width) + "\n"
         return log
-
-
-def _whole_lines(path: str) -> list[Any]:
-    """Up to the first that is cut short or damaged, as by a power cut. What follows it cannot be told without it."""
-    if os.path.getsize(path) > _MAX_CHECKPOINT_BYTES:
-        raise UserError(f"{path} is larger than the limit of {_MAX_CHECKPOINT_BYTES / 1e6:g} MB.")
-    lines = []
-    with open(path, "rb") as file, contextlib.suppress(ValueError):
-        for line in file:
-            if not line.endswith(b"\n"):
-                break
-            lines.append(json.loads(line.decode()))
-    return lines
-
-
-def _as_tuples(value: Any) -> Any:
-    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

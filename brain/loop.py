@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import time
 
 from brain.advice import Answer, Question
@@ -19,6 +18,8 @@ def run_to_end(logbook: Logbook, robot: Robot, operator: Operator) -> None:
 
 
 class _Loop:
+    _last_step: Step
+
     def __init__(self, logbook: Logbook, robot: Robot, operator: Operator) -> None:
         self._logbook, self._trial, self._robot, self._operator = logbook, logbook.trial, robot, operator
         self._lookout = Lookout()
@@ -57,16 +58,17 @@ class _Loop:
 
     def _flow_on_from(self, command: Command) -> None:
         """While the trial knows its next command at once, that goes out first, and the last step is taken in after."""
-        execute, react = self._robot.execute, self._trial.react
-        step = execute(command)
+        execute, react, take_in = self._robot.execute, self._trial.react, self._take_in_last_step
+        self._last_step = execute(command)
         while not self._operator.paces_the_run:
-            following = react(step)
+            following = react(self._last_step)
             if following is None:
                 break
-            step = execute(following, functools.partial(self._take_in, step))
-        self._take_in(step)
+            self._last_step = execute(following, take_in)
+        take_in()
 
-    def _take_in(self, step: Step) -> None:
+    def _take_in_last_step(self) -> None:
+        step = self._last_step
         self._logbook.learn(step, self._by)
         warning = self._lookout.new_warning(step)
         if warning:

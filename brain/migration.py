@@ -8,8 +8,8 @@ from typing import Any
 from hw.support.errors import UserError
 from hw.support.settings import BY_USER, SET_BY
 
-FORMAT = 2
-BY_FORMAT_1 = "format 1"
+FORMAT = 3
+BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 
 # Format 1 had instant motors, took no time to think, and stood still between steps.
 _ROVER_AS_IT_WAS = {"motor_lag_s": 0.0, "thinking_s": 0.0}
@@ -63,12 +63,39 @@ _AFTER_THE_AGENT = {
 
 def upgraded_record(record: dict[str, Any], path: str = "That settings.json") -> dict[str, Any]:
     """A folder's settings.json in today's format."""
-    if record.get("format") == FORMAT:
-        return record
-    if record.get("format") != 1:
+    if record.get("format") not in range(1, FORMAT + 1):
         raise UserError(
-            f"{path} is not in format 1 or {FORMAT}, which this Tandem reads. Upgrade Tandem if it is newer."
+            f"{path} is not in formats 1 to {FORMAT}, which this Tandem reads. Upgrade Tandem if it is newer."
         )
+    for upgrade in (_from_format_1, _from_format_2)[int(record["format"]) - 1 :]:
+        record = upgrade(record)
+    return {**record, "format": FORMAT}
+
+
+def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The first line of a checkpoint in today's format."""
+    if snapshot.get("format") in (2, FORMAT):
+        return snapshot
+    world = snapshot["world"]
+    if world:
+        (names,) = [names for names in _WORLDS if len(names) == len(world)]
+        world = _named(names, world)
+    return {**snapshot, "world": world, "trial": _named_trial(snapshot["trial"], settings), "format": FORMAT}
+
+
+def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    """Its q-replay replayed after every step."""
+    experiment = record.get("origin", {}).get("experiment", {})
+    varied = [name for table in experiment.get("vary", ()) for name in table.get("learner", ())]
+    if "q-replay" not in [record.get("learner"), *varied]:
+        return record
+    record = {**record, "replay_every": 1, SET_BY: {**record.get(SET_BY, {}), "replay_every": BY_FORMAT_2}}
+    if experiment:
+        record["origin"] = {**record["origin"], "experiment": {**experiment, "replay_every": 1}}
+    return record
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     task = record.get("task")
     if record.get("kind") not in ("run", "sweep", "teleop") or task not in ("avoid", "shake", "dock"):
         return record
@@ -76,7 +103,7 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
     if task == "shake" and "success_reward_threshold_R" in record:  # which did not follow the bag
         as_it_was = {"success_reward_threshold_R": record["success_reward_threshold_R"]}
     set_by = {**dict.fromkeys(as_it_was, BY_FORMAT_1), **_sources_in(record)}
-    record = {**record, **as_it_was, "body": "arm" if task == "shake" else "rover", SET_BY: set_by, "format": FORMAT}
+    record = {**record, **as_it_was, "body": "arm" if task == "shake" else "rover", SET_BY: set_by}
     if record["kind"] == "sweep":
         experiment = {**record["origin"]["experiment"], **as_it_was}
         if task == "avoid" and not any("learner" in table for table in [experiment, *experiment["vary"]]):
@@ -86,17 +113,6 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
             {name: BY_USER for name in record["origin"]["experiment"] if name in record and name not in as_it_was}
         )
     return record
-
-
-def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The first line of a checkpoint in today's format."""
-    if snapshot.get("format") == FORMAT:
-        return snapshot
-    world = snapshot["world"]
-    if world:
-        (names,) = [names for names in _WORLDS if len(names) == len(world)]
-        world = _named(names, world)
-    return {**snapshot, "world": world, "trial": _named_trial(snapshot["trial"], settings), "format": FORMAT}
 
 
 def _sources_in(record: Mapping[str, Any]) -> dict[str, str]:

@@ -24,6 +24,7 @@ class Operator:
     def begin(self, trial: Trial, robot: Robot) -> None:
         self.trial, self.robot = trial, robot
         self._progress = Progress(trial.unit, trial.total, trial.done)
+        self._has_episodes = trial.unit == "episode"
 
     def attend(self, run: Callable[[], None]) -> None:
         """Calls the run loop. A window keeps the main thread for itself, and runs the loop in another."""
@@ -34,7 +35,7 @@ class Operator:
         return command, "learner"
 
     def after_step(self, step: Step) -> None:
-        if getattr(step.reading, "trouble", ""):
+        if self._has_episodes and getattr(step.reading, "trouble", False):
             say(f"This episode does not count: {step.reading.trouble}")
         self._progress.update(self.trial.done)
 

@@ -126,7 +126,10 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
         finally:
             robot.release()
             operator.end()
-    if cut_short_by:
+    if isinstance(cut_short_by, Stopped):  # which comes between two events
+        with contextlib.suppress(OSError):
+            logbook.save_results()
+    elif cut_short_by:
         # The trial may have been cut off in the middle of an update, so the results come from the checkpoint.
         settings = logbook.trial.settings
         logbook = Logbook(logbook.folder, open_trial(settings), robot)

@@ -32,7 +32,7 @@ ADVISOR = Setting(
 
 class Trial(ABC):
     columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
-    inert_logs: Collection[str] = ()  # those whose cells the trial itself has made safe for a spreadsheet
+    plain_logs: Collection[str] = ()  # those whose rows are tuples of cells that CSV leaves as they are, and not None
     unit: str  # what `done` and `total` count
     total: int
     commands: Sequence[Command] = ()  # one for each action, where a person may choose instead

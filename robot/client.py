@@ -194,7 +194,8 @@ class Robot(Device):
     def _accept(self, answer: tuple[Any, ...]) -> Step:
         command, values, self._truth = answer
         self.commands_done += 1
-        return Step(command, self.reading_type(*values) if type(values) is tuple else values, self._truth)
+        reading = self.reading_type(*values) if type(values) is tuple else values
+        return tuple.__new__(Step, (command, reading, self._truth))  # half the cost of Step(...) on a brick
 
 
 def new_token() -> str:

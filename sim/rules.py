@@ -14,6 +14,8 @@ Ints: TypeAlias = Any  # a list of ints, or an int64 array when compiled
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 RULES: list[Callable[..., Any]] = []
+# as_named(Kind, values) is Kind(*values) for a named tuple, at a fraction of the cost. Rules may use it.
+as_named = tuple.__new__
 
 
 def rule(function: Function) -> Function:

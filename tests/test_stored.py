@@ -24,8 +24,7 @@ from tests.helpers import ROOT
 from tests.rigs import rows_of
 
 STORED = ROOT / "tests/stored/format-1"
-ENDS = json.loads((STORED / "ends.json").read_bytes())
-RUNS = sorted(path.parent.name for path in STORED.glob("*/checkpoint.jsonl"))
+FORMATS = sorted(STORED.parent.iterdir())
 AS_IT_WAS = {"motor_lag_s": 0, "thinking_s": 0, "flow": False}
 
 
@@ -34,21 +33,34 @@ def stored():
     shutil.copytree(STORED, ".", dirs_exist_ok=True)
 
 
+def each_with(file):
+    found = [path.parent for version in FORMATS for path in sorted(version.glob("*/" + file))]
+    return pytest.mark.parametrize("original", found, ids=lambda path: f"{path.parent.name}/{path.name}")
+
+
+def copy_of(original):
+    """Its name, and the hashes that its files should end with."""
+    shutil.copytree(original, "copy")
+    return "copy", json.loads((original.parent / "ends.json").read_bytes()).get(original.name, {})
+
+
 def hash_of(path):
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
 
 
-@pytest.mark.parametrize("folder", RUNS)
-def test_an_interrupted_run_resumes_where_it_was_and_ends_as_it_would_have(folder):
+@each_with("checkpoint.jsonl")
+def test_an_interrupted_run_resumes_where_it_was_and_ends_as_it_would_have(original):
+    folder, ends = copy_of(original)
     logged = rows_of(f"{folder}/steps.csv")
     assert resume_run(folder, {}).summary["finished"]
     assert rows_of(f"{folder}/steps.csv")[: len(logged)] == logged != []
     assert None not in rows_of(f"{folder}/steps.csv")[-1], "a row is wider than its header"
-    assert {name: hash_of(f"{folder}/{name}") for name in ENDS.get(folder, ())} == ENDS.get(folder, {})
+    assert {name: hash_of(f"{folder}/{name}") for name in ends} == ends
 
 
-@pytest.mark.parametrize("folder", ["avoid", "shake", "dyna-q", "sarsa", "from-policy"])
-def test_its_settings_repeat_a_stored_run(folder):
+@pytest.mark.parametrize("name", ["1/avoid", "1/shake", "1/dyna-q", "1/sarsa", "1/from-policy", "2/avoid", "2/crawl"])
+def test_its_settings_repeat_a_stored_run(name):
+    folder, _ = copy_of(STORED.parent / f"format-{name}")
     start_run(run_settings(read_settings_file(f"{folder}/settings.json")), "again")
     resume_run(folder, {})
     assert hash_of("again/q_table.csv") == hash_of(f"{folder}/q_table.csv")
@@ -59,10 +71,11 @@ def test_what_a_stored_run_derived_is_derived_again():
     assert (settings["epsilon_start"], settings["initial_q"], settings["step_s"]) == (1.0, 0.0, 0.3)
 
 
-@pytest.mark.parametrize("folder", ["unfinished-sweep", "unfinished-shake-sweep"])
-def test_an_interrupted_sweep_ends_as_it_would_have(folder):
+@pytest.mark.parametrize("name", ["1/unfinished-sweep", "1/unfinished-shake-sweep", "2/unfinished-sweep"])
+def test_an_interrupted_sweep_ends_as_it_would_have(name):
+    folder, ends = copy_of(STORED.parent / f"format-{name}")
     assert run_sweep(Experiment(read_experiment(folder)), folder)["runs"] == 4
-    assert {name: hash_of(f"{folder}/{name}") for name in ENDS[folder]} == ENDS[folder]
+    assert {name: hash_of(f"{folder}/{name}") for name in ends} == ends
 
 
 @pytest.mark.parametrize(("given", "total_reward", "table"), json.loads((STORED / "seeds.json").read_bytes()))

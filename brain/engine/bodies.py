@@ -60,7 +60,7 @@ class Body(NamedTuple):
     senser: Callable[[Collection[str], Settings], Callable[[Any], Sensed]]  # what that returns may raise `Fault`
     unused: Callable[[Collection[str], Settings], dict[str, str]]  # settings of senses that a task does not read
     columns: Sequence[str]
-    cells: Callable[[Any, tuple[float, ...]], list[Any]]  # of a reading and a simulator's truth
+    cells: Callable[[Any, tuple[float, ...]], Sequence[Any]]  # of a reading and a simulator's truth; never None
     model: str  # the module whose `model_for(settings)` gives a `Model`, or refuses to
     worlds: str = ""  # the module that varies its simulated world (see `brain.engine.worlds`)
 
@@ -79,21 +79,28 @@ def range_sensors(senses: Collection[str], settings: Settings) -> tuple[bool, bo
     return "ir_percent" in senses or chosen == "ir", "ultrasonic_cm" in senses or chosen == "ultrasonic"
 
 
-def reading_cells(reading: Reading, truth: tuple[float, ...]) -> list[Any]:
-    """READING_COLUMNS and POSE_COLUMNS. A real robot's pose is unknown, and left empty."""
+def reading_cells(reading: Reading, truth: tuple[float, ...]) -> tuple[Any, ...]:
+    """READING_COLUMNS and POSE_COLUMNS. What is unknown, such as a real robot's pose, is left empty."""
     bumped, touching, ir_percent, ultrasonic_cm, left_mm, right_mm, battery_v = reading[:7]
     # Rounding to a whole number and dividing costs a fifth of rounding to decimals.
-    wheels = round(10 * left_mm) / 10, round(10 * right_mm) / 10
-    cells = [1 if bumped else 0, 1 if touching else 0, ir_percent, ultrasonic_cm, *wheels, round(100 * battery_v) / 100]
+    cells = (
+        1 if bumped else 0,
+        1 if touching else 0,
+        "" if ir_percent is None else ir_percent,
+        "" if ultrasonic_cm is None else ultrasonic_cm,
+        round(10.0 * left_mm) / 10,
+        round(10.0 * right_mm) / 10,
+        round(100.0 * battery_v) / 100,
+    )
     if not truth:
-        return cells + [None, None, None]
-    return cells + [round(10 * value) / 10 for value in (truth[0], truth[1], math.degrees(truth[2]))]
+        return cells + ("", "", "")
+    x, y, heading = truth[:3]
+    return cells + (round(10.0 * x) / 10, round(10.0 * y) / 10, round(10.0 * math.degrees(heading)) / 10)
 
 
-def _rover_cells(reading: Reading, truth: tuple[float, ...]) -> list[Any]:
-    cells, time_s = reading_cells(reading, truth), reading.time_s
-    cells.append(None if time_s is None else round(1000 * time_s) / 1000)
-    return cells
+def _rover_cells(reading: Reading, truth: tuple[float, ...]) -> tuple[Any, ...]:
+    time_s = reading.time_s
+    return reading_cells(reading, truth) + ("" if time_s is None else round(1000.0 * time_s) / 1000,)
 
 
 def _rover_problem(values: Sequence[float], settings: Settings) -> str:
@@ -128,8 +135,9 @@ def senser(senses: Collection[str], settings: Settings) -> Callable[[Reading], S
         for name in needed:
             if getattr(reading, name) is None:
                 raise Fault(f"The task reads {name}, but that sensor is not connected. Check its cable.")
+        bumped, touching, ir_percent, ultrasonic_cm, left_mm, right_mm, battery_v, _, time_s = reading[:FIRST_EXTRA]
         distance = distance_cm(ultrasonic, reading) if ranging else 0.0
-        basic = reading[:4] + (distance, reading.left_mm, reading.right_mm, reading.battery_v, reading.time_s or 0.0)
+        basic = bumped, touching, ir_percent, ultrasonic_cm, distance, left_mm, right_mm, battery_v, time_s or 0.0
         return basic + (extras(reading) if has_extras else NO_EXTRAS)
 
     return sensed
@@ -184,4 +192,4 @@ def rover_with(senses: Collection[str]) -> Body:
 
 def field_cells(reading: Reading, fields: Sequence[str]) -> list[Any]:
     values = [getattr(reading, field) for field in fields]
-    return [int(value) if isinstance(value, bool) else value for value in values]
+    return ["" if value is None else int(value) if isinstance(value, bool) else value for value in values]

@@ -19,7 +19,7 @@ def motors_with(ports: Sequence[str], senses: Collection[str]) -> Body:
     fields = [*[port.lower() + "_deg" for port in ports], "blocked", *sensed]
 
     def cells(reading: Reading, truth: tuple[float, ...]) -> list[Any]:
-        x_mm = round(truth[0], 1) if truth else None
+        x_mm = round(truth[0], 1) if truth else ""
         return [*field_cells(reading, fields), round(reading.battery_v, 2), x_mm, round(reading.time_s or 0.0, 3)]
 
     return Body(

@@ -11,7 +11,7 @@ from brain.engine.escape import Escape, watch_for_loops
 from brain.engine.task import TaskStep
 from brain.engine.travel import Travel, lift
 from brain.learners.agent import NO_ACTION, Agent
-from sim.rules import Floats, Ints, Variables, rule
+from sim.rules import Floats, Ints, Variables, as_named, rule
 
 RECENT_STEPS = 100
 NO_STATE = -1
@@ -76,7 +76,7 @@ class Run(NamedTuple):
 def task_step(terms: Terms, now: Now, sensed: Sensed, state: int, memory: Any) -> TaskStep:
     labels = terms.state_labels
     told = terms.action_labels[now.action], labels[now.last_state], labels[state], now.number, memory, terms.constants
-    return TaskStep(*(sensed + told))
+    return as_named(TaskStep, sensed + told)
 
 
 @rule
@@ -121,7 +121,7 @@ def recovery_step(terms: Terms, run: Run, sensed: Sensed) -> TaskStep:
     """What a task's `recover` sees."""
     now, labels = run.now, terms.state_labels
     ending = terms.action_labels[now.action], labels[now.last_state], labels[now.state]
-    return TaskStep(*(sensed + ending + (run.recovery.progress.moves, run.memory, terms.constants)))
+    return as_named(TaskStep, sensed + ending + (run.recovery.progress.moves, run.memory, terms.constants))
 
 
 @rule
@@ -133,24 +133,29 @@ def escape_loops(run: Run, sensed: Sensed) -> None:
 @rule
 def learn_step(learn: Callable[[Agent, int, int, float, int], None], terms: Terms, run: Run) -> None:
     agent, now, totals = run.agent, run.now, run.totals
-    learn(agent, now.last_state, now.action, now.reward, terms.final_state if now.ended else now.state)
-    run.recent_rewards[totals.steps % RECENT_STEPS] = now.reward
+    state, action, reward, next_state = now.last_state, now.action, now.reward, now.state
+    if now.ended:
+        next_state = terms.final_state
+        totals.endings += 1
+    learn(agent, state, action, reward, next_state)
+    run.recent_rewards[totals.steps % RECENT_STEPS] = reward
     totals.steps += 1
-    totals.collisions += now.bumped
-    totals.endings += now.ended
-    totals.reward += now.reward
-    totals.stretch_reward += now.reward
+    totals.reward += reward
+    if now.bumped:
+        totals.collisions += 1
     if terms.learning:
-        cell = now.last_state * agent.actions + now.action
+        cell = state * agent.actions + action
         agent.tries[cell] += 1
         if now.bumped:
             run.crashes[cell] += _crashed(now)
-        agent.rates.epsilon = _next_epsilon(terms, agent.rates.epsilon, totals.steps)
+        if agent.rates.epsilon != terms.epsilon_end:
+            agent.rates.epsilon = _next_epsilon(terms, agent.rates.epsilon, totals.steps)
 
 
 @rule
 def follow_stretch(terms: Terms, run: Run) -> None:
     """For a learner that takes advice, after `learn_step`: a stretch of steps is its episode."""
+    run.totals.stretch_reward += run.now.reward
     if run.totals.steps >= (run.coach.counts.episodes + 1) * terms.stretch_steps:
         record_episode(run.coach, run.totals.stretch_reward)
         run.totals.stretch_reward = 0.0

@@ -74,8 +74,9 @@ def make_travel(settings: Settings, simulated: bool) -> Travel:
 @rule
 def reckon(odometer: Odometer, left_mm: float, right_mm: float, track_mm: float) -> None:
     turn, forward = (right_mm - left_mm) / track_mm, 0.5 * (left_mm + right_mm)
-    odometer.x += forward * math.cos(odometer.heading + 0.5 * turn)
-    odometer.y += forward * math.sin(odometer.heading + 0.5 * turn)
+    midway = odometer.heading + 0.5 * turn
+    odometer.x += forward * math.cos(midway)
+    odometer.y += forward * math.sin(midway)
     odometer.heading += turn
 
 
@@ -83,16 +84,18 @@ def reckon(odometer: Odometer, left_mm: float, right_mm: float, track_mm: float)
 def follow(travel: Travel, x: float, y: float, step_number: int) -> None:
     leg = travel.leg
     leg.x, leg.y = x, y
-    leg.steps += 1
-    if leg.steps == travel.leg_steps:
+    steps = leg.steps + 1
+    if steps == travel.leg_steps:
         leg.made_good_mm += _length_mm(leg)
-        leg.steps = 0
-    if leg.steps == 0:
+        steps = 0
+    if steps == 0:
         leg.from_x, leg.from_y = x, y
+    leg.steps = steps
     column, row = math.floor(x * travel.columns_per_mm), math.floor(y * travel.rows_per_mm)
-    if not (0 <= column < travel.columns and 0 <= row < travel.rows):
-        column, row = column % travel.columns, row % travel.rows
-    travel.last_visits[row * travel.columns + column] = step_number
+    columns, rows = travel.columns, travel.rows
+    if not (0 <= column < columns and 0 <= row < rows):
+        column, row = column % columns, row % rows
+    travel.last_visits[row * columns + column] = step_number
 
 
 @rule

@@ -9,14 +9,14 @@ from brain.advice import WORDS, Answer, Question, coach
 from brain.engine import step as rules
 from brain.engine.bodies import Sensed
 from brain.engine.setup import Engine
-from brain.engine.step import NO_STATE
+from brain.engine.step import NO_STATE, judge, learn_step, never_ends, perceive
 from brain.engine.travel import Odometer, follow, reckon
 from brain.files.programs import is_json
 from brain.learners.agent import NO_ACTION, next_action
 from brain.trial import Rows, Trial
 from hw.support.cli import text_table
 from hw.support.errors import UserError
-from hw.support.tables import inert
+from hw.support.tables import csv_text
 from robot.client import Command, Step
 
 PUT_BACK = ("put_back",)
@@ -31,7 +31,6 @@ _OF_THE_MOTION = ("bumped", "left_mm", "right_mm", "battery_v", "button", "time_
 
 class TaskTrial(Trial):
     unit = "step"
-    inert_logs = ("steps.csv",)
 
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine.settings)
@@ -41,24 +40,19 @@ class TaskTrial(Trial):
         self.commands = [task.body.command(values, settings) for values in task.motor_values]
         self._moves = [task.body.command(values, settings) for values in task.moves] if task.recover else []
         self._sensed = task.body.senser(task.senses, settings)
-        self._odometer = Odometer()
+        self._odometer, self._track_mm = Odometer(), settings.get("track_mm")
         self._last_reading: Any = None
-        self._perceived: tuple[Step | None, Sensed] = None, ()
+        self._perceived: Step | None = None
+        self._last_sensed: Sensed = ()
         # What each step needs, close at hand.
-        self._terms, self._state_of, self._reward_of, self._cells = (
-            engine.terms,
-            task.state,
-            task.reward,
-            task.body.cells,
-        )
-        self._choose, self._learn, self._advised = (
-            engine.learner.choose,
-            engine.learner.learn,
-            engine.learner.takes_advice,
-        )
-        self._judges_first = bool(task.ended) or settings["frozen"]
-        self._state_cells, self._action_cells = list(map(inert, task.states)), list(map(inert, task.actions))
-        self._may_end = bool(task.ended)
+        self._terms, self._cells = engine.terms, task.body.cells
+        self._state_of, self._reward_of = task.state, task.reward
+        self._choose, self._learn = engine.learner.choose, engine.learner.learn
+        self._advised, self._may_end = engine.learner.takes_advice, bool(task.ended)
+        self._judges_first = self._may_end or settings["frozen"]
+        self._states, self._actions = task.states, task.actions
+        names = [*task.states, *task.actions]
+        self.plain_logs = ["steps.csv"] if csv_text([names]) == ",".join(names) + "\n" else []
         self.changing = {**self.run._asdict(), "odometer": self._odometer, "memory": None}  # `snapshot` adds that whole
         self.columns = {"steps.csv": engine.step_columns}
         if engine.learner.takes_advice:
@@ -115,49 +109,58 @@ class TaskTrial(Trial):
     def react(self, step: Step) -> Command | None:
         # A robot is moving blind while this runs, so whatever the next action does not depend on waits for `learn`.
         command, reading, _ = step
-        if command == PUT_BACK or self.run.now.ended:
+        run, terms, commands = self.run, self._terms, self.commands
+        now, agent = run.now, run.agent
+        if now.ended or command == PUT_BACK:
             return None
-        run, terms, commands, sensed = self.run, self._terms, self.commands, self._sensed(reading)
-        action = run.agent.choice.action
+        sensed, action = self._sensed(reading), agent.choice.action
         if action == NO_ACTION or commands[action] != command:
             action = commands.index(command)
-        rules.perceive(self._state_of, terms, run, action, sensed)
-        self._perceived = step, sensed
+        perceive(self._state_of, terms, run, action, sensed)
+        self._perceived, self._last_sensed = step, sensed
         if self._judges_first:
-            rules.judge(self._reward_of, self.engine.has_ended, terms, run, sensed)
+            judge(self._reward_of, self.engine.has_ended, terms, run, sensed)
             if not terms.learning:
                 rules.escape_loops(run, sensed)
-        if not terms.flowing or run.now.ended:
+        if not terms.flowing or now.ended:
             return None
-        following = commands[next_action(self._choose, run.agent, run.now.state)]
+        following = commands[next_action(self._choose, agent, now.state)]
         number = run.totals.steps + 1
         may_ask = self._advised and number % terms.stretch_steps == 0
         return None if number >= self.total or may_ask else following
 
     def learn(self, step: Step, by: str) -> Rows:
         command, reading, truth = step
-        run, terms, now = self.run, self._terms, self.run.now
-        if command == PUT_BACK:
-            self._begin_episode(reading)
-            return {}
-        if step is not self._perceived[0]:
+        run, terms = self.run, self._terms
+        now = run.now
+        if step is not self._perceived:
+            if command == PUT_BACK:
+                self._begin_episode(reading)
+                return {}
             if now.ended:
                 return self._recover(reading, truth)
             self.react(step)
         if not self._judges_first:
-            rules.judge(self._reward_of, rules.never_ends, terms, run, self._perceived[1])
-        self._perceived, self._last_reading = (None, ()), reading
-        epsilon = run.agent.rates.epsilon and round(run.agent.rates.epsilon, 4)
-        rules.learn_step(self._learn, terms, run)
+            judge(self._reward_of, never_ends, terms, run, self._last_sensed)
+        self._perceived, self._last_reading = None, reading
+        epsilon = run.agent.rates.epsilon
+        epsilon = epsilon and round(epsilon, 4)
+        learn_step(self._learn, terms, run)
         if self._advised:
             rules.follow_stretch(terms, run)
-        self._follow(reading, truth)
-        states, explored = self._state_cells, 1 if now.explored and by == "learner" else 0
-        choice = states[now.last_state], self._action_cells[now.action], by, epsilon, now.reward, states[now.state]
-        ending = (1 if now.ended else 0,) if self._may_end else ()
-        if self._moves:
-            self._note_for_recovery(reading)
-        return {"steps.csv": [(run.totals.steps, *choice, *self._cells(reading, truth), explored, *ending)]}
+        number, states = run.totals.steps, self._states
+        if truth:
+            follow(run.travel, truth[0], truth[1], number)
+        else:
+            self._follow_the_wheels(reading, number)
+        row: tuple[Any, ...] = (number, states[now.last_state], self._actions[now.action], by, epsilon)
+        explored = 1 if now.explored and by == "learner" else 0
+        row += (now.reward, states[now.state], *self._cells(reading, truth), explored)
+        if self._may_end:
+            row += (int(now.ended),)
+            if self._moves:
+                self._note_for_recovery(reading)
+        return {"steps.csv": [row]}
 
     def table(self) -> q_table.QTable:
         return self.engine.table_of(self.run)
@@ -221,22 +224,20 @@ class TaskTrial(Trial):
 
         run, recover, sensed = self.run, self.engine.task.recover, self._sensed(reading)
         if recover and (run.recovery.progress.next_move != NO_MOVE or not run.recovery.progress.moves):
-            if not truth and run.recovery.progress.moves and "track_mm" in self.settings:
-                reckon(self._odometer, reading.left_mm, reading.right_mm, self.settings["track_mm"])
+            if not truth and run.recovery.progress.moves and self._track_mm:
+                reckon(self._odometer, reading.left_mm, reading.right_mm, self._track_mm)
             answer = recover(rules.recovery_step(self._terms, run, sensed))
             if follow_answer(run.recovery, answer, run.now.number, run.agent.actions):
                 self._begin_episode(reading)
         return {}
 
-    def _follow(self, reading: Any, truth: tuple[float, ...]) -> None:
-        run, odometer = self.run, self._odometer
-        if truth:
-            follow(run.travel, truth[0], truth[1], run.totals.steps)
-        elif "track_mm" not in self.settings:
-            run.travel.leg.whole = False  # only the rover's wheels say where it went
+    def _follow_the_wheels(self, reading: Any, number: int) -> None:
+        odometer, track_mm = self._odometer, self._track_mm
+        if track_mm:
+            reckon(odometer, reading.left_mm, reading.right_mm, track_mm)
+            follow(self.run.travel, odometer.x, odometer.y, number)
         else:
-            reckon(odometer, reading.left_mm, reading.right_mm, self.settings["track_mm"])
-            follow(run.travel, odometer.x, odometer.y, run.totals.steps)
+            self.run.travel.leg.whole = False  # only the rover's wheels say where it went
 
 
 def _surroundings(reading: Any) -> Any:

@@ -6,7 +6,7 @@ import os
 import time
 
 from brain.folder import create_folder, read_record, write_record
-from brain.logbook import CHECKPOINT_EVERY_S
+from brain.logbook import SYNC_EVERY_S
 from brain.trial import Rows, Trial
 from hw.support.files import FilePath, GrowingFile, write_json
 from hw.support.tables import csv_text
@@ -40,4 +40,4 @@ class Recorder:
     def _save_summary(self, finished: bool) -> None:
         named = {name: self._settings[name] for name in ("task", "backend", "learner", "seed")}
         write_json(os.path.join(self._folder, "summary.json"), {**named, **self._trial.scores(), "finished": finished})
-        self._summary_due = time.monotonic() + CHECKPOINT_EVERY_S
+        self._summary_due = time.monotonic() + SYNC_EVERY_S

@@ -2,14 +2,15 @@
 
 What followed a step is its lambda-return: its reward, and those after it while the robot did what it now thinks best.
 Real stretches of steps show what the table cannot, for example that backing off and driving on meets the same wall.
-After each step some remembered returns are worked out anew, so that news spreads without the robot moving.
+A replay works out some remembered returns anew, so that news spreads without the robot moving. One follows each move
+that is new or goes badly. A well-tried move changes little, so several of those share one.
 
 It explores by optimism, which it takes from the rewards it has seen, so their size and sign do not matter.
 """
 
 from __future__ import annotations
 
-import math
+from math import sqrt
 from typing import NamedTuple
 
 from brain.learners.agent import FORBIDDEN, OPTIMISM, Agent, Shape, explore_or_exploit
@@ -17,11 +18,13 @@ from hw.support.settings import Setting, Settings
 from sim.rules import Floats, Ints, Variables, rule
 
 SETTINGS = (
-    Setting("replay_steps", 4, "q-replay: older steps that are worked out anew after each real step.", 0, 10000),
+    Setting("replay_steps", 4, "q-replay: older steps that each replay works out anew.", 0, 10000),
+    Setting("replay_every", 8, "q-replay: the most steps between two replays, once its moves are well tried.", 1, 50),
     OPTIMISM,
 )
 POLICY_TRIES = 20  # a value from --policy counts as the average of this many
-_LATEST_STEPS = 3  # are always worked out anew, to pass blame back at once
+_STEPS_BEFORE = 2  # a replay takes in these before the new steps, to pass blame back at once
+_TRIES_TO_WAIT_A_STEP = 8
 _REMEMBERED_PER_CELL, _LEAST_REMEMBERED, _MOST_REMEMBERED = 2, 128, 2048
 _NEAR_BEST = 0.01  # an action this close to the best, as a share of the range of values, does not cut a return
 _OTHER_REWARD = 0.25  # rewards this far apart, as a share of their range, are different outcomes
@@ -50,6 +53,7 @@ class Seen(Variables):
     hope = 0.0  # what a made-up try is worth
     optimism = 0.0
     in_episode = False
+    waiting = 0  # steps since the last replay
     replayed = 0  # the place in the ring that was replayed last
 
 
@@ -67,10 +71,12 @@ class Experience(NamedTuple):
     next_states: Ints
     next_cells: Ints
     returns: Floats
+    size: int  # of the ring
     final_state: int
     lambda_: float
     optimism: float
     replay_steps: int
+    replay_every: int
 
 
 def make_experience(settings: Settings, shape: Shape) -> Experience:
@@ -89,10 +95,12 @@ def make_experience(settings: Settings, shape: Shape) -> Experience:
         next_states=[0] * steps,
         next_cells=[_NO_CELL] * steps,
         returns=[0.0] * steps,
+        size=steps,
         final_state=states - 1 if shape.ends else states,
         lambda_=settings["lambda_"],
         optimism=settings["optimism"],
         replay_steps=settings["replay_steps"],
+        replay_every=settings["replay_every"],
     )
 
 
@@ -104,11 +112,12 @@ def begin_episode(agent: Agent) -> None:
 @rule
 def choose(agent: Agent, state: int) -> int:
     """Like `explore_or_exploit`, but it draws no random number where none is needed: that is slow on a brick."""
-    q, first = agent.q, state * agent.actions
-    best = first
-    for cell in range(first + 1, first + agent.actions):
-        if q[cell] > q[best]:
-            best = cell
+    q, actions = agent.q, agent.actions
+    first = best = state * actions
+    best_value = q[first]
+    for cell in range(first + 1, first + actions):
+        if q[cell] > best_value:
+            best, best_value = cell, q[cell]
     if agent.rates.epsilon > 0.0 or agent.memory.counts[best] == 0:  # untried actions tie
         return explore_or_exploit(agent, state)
     return best - first
@@ -118,37 +127,39 @@ def choose(agent: Agent, state: int) -> int:
 def learn_replay(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:
     memory, cell = agent.memory, state * agent.actions + action
     seen = memory.seen
+    steps = seen.steps
     worth = reward if next_state == memory.final_state else reward / (1.0 - agent.gamma)
-    if seen.steps == 0:
+    if steps == 0:
         _adopt_policy(agent)
+    if steps == 0 or worth < seen.worst_worth:
         seen.worst_worth = worth
-    if worth < seen.worst_worth:
-        seen.worst_worth = worth
-    is_record = seen.steps == 0 or worth > seen.best_worth
-    if is_record:
+    if steps == 0 or worth > seen.best_worth:
         seen.best_worth = worth
-    if is_record or seen.steps < _USUAL_STEPS or seen.steps % _APPRAISED_EVERY == 0:
         _appraise(agent, cell, reward, worth, next_state)
-    if is_record:
         _raise_hopes(agent)
+    elif steps < _USUAL_STEPS or steps % _APPRAISED_EVERY == 0:
+        _appraise(agent, cell, reward, worth, next_state)
     _remember(memory, state, cell, reward, next_state)
-    _replay(agent)
+    waiting = seen.waiting = seen.waiting + 1
+    is_news = worth <= seen.worst_worth or waiting * _TRIES_TO_WAIT_A_STEP >= memory.counts[cell]
+    if is_news or waiting >= memory.replay_every:
+        _replay(agent)
 
 
 @rule
 def _replay(agent: Agent) -> None:
     """Works out the latest returns anew, and then some older ones, going back in time."""
-    seen, means, counts, doubts, _, _, cells, rewards, next_states, next_cells, returns, _, lambda_, _, older = (
-        agent.memory
-    )
-    q, actions, gamma, size = agent.q, agent.actions, agent.gamma, len(cells)
+    memory = agent.memory
+    seen, means, counts, doubts, _, _, cells, rewards, next_states, next_cells, returns = memory[:11]
+    q, actions, gamma, lambda_, size = agent.q, agent.actions, agent.gamma, memory.lambda_, memory.size
     near, hope, optimism = _NEAR_BEST * (seen.best_worth - seen.worst_worth), seen.hope, seen.optimism
+    latest, older = seen.waiting + _STEPS_BEFORE, memory.replay_steps
     if seen.repeats >= _PREDICTABLE_REPEATS * (1 + seen.differing):
         older *= _PREDICTABLE_REPLAY
     last_slot = seen.steps - 1 if seen.steps < size else size - 1
     slot = seen.steps % size
-    for turn in range(_LATEST_STEPS + older):
-        if turn == _LATEST_STEPS:
+    for turn in range(latest + older):
+        if turn == latest:
             slot = seen.replayed
         slot = slot - 1 if slot else last_slot
         cell, next_cell, row = cells[slot], next_cells[slot], next_states[slot] * actions
@@ -159,22 +170,22 @@ def _replay(agent: Agent) -> None:
         mean = means[cell] = means[cell] + (new_return - returns[slot]) / tries
         returns[slot] = new_return
         q[cell] = (tries * mean + made_up * hope) / (tries + made_up)
-    seen.replayed = slot
+    seen.replayed, seen.waiting = slot, 0
 
 
 @rule
 def _remember(memory: Experience, state: int, cell: int, reward: float, next_state: int) -> None:
-    seen, size = memory.seen, len(memory.cells)
-    slot = seen.steps % size
-    if seen.in_episode and memory.next_states[slot - 1] == state:
-        memory.next_cells[slot - 1] = cell
-    memory.cells[slot], memory.next_cells[slot] = cell, _NO_CELL
+    seen, counts, next_states, next_cells = memory.seen, memory.counts, memory.next_states, memory.next_cells
+    slot = seen.steps % memory.size
+    if seen.in_episode and next_states[slot - 1] == state:
+        next_cells[slot - 1] = cell
+    memory.cells[slot], next_cells[slot] = cell, _NO_CELL
     memory.rewards[slot] = memory.last_rewards[cell] = reward
-    memory.next_states[slot] = memory.last_next_states[cell] = next_state
+    next_states[slot] = memory.last_next_states[cell] = next_state
     memory.returns[slot] = memory.means[cell]  # which leaves the mean as it is, until the step is replayed
-    tries = memory.counts[cell] + 1
-    if tries <= _LONGEST_AVERAGE + size:
-        memory.counts[cell], memory.doubts[cell] = tries, math.sqrt(math.sqrt(tries))
+    tries = counts[cell] + 1
+    if tries <= _LONGEST_AVERAGE + memory.size:
+        counts[cell], memory.doubts[cell] = tries, sqrt(sqrt(tries))
     seen.steps += 1
     seen.in_episode = True
 

@@ -140,16 +140,24 @@ class GrowingFile:
     """
 
     def __init__(self, path: FilePath, mark: Sequence[Any] = (0, "")) -> None:
-        self._own_path, self.mark = str(path), mark
+        self._own_path = str(path)
         self.path = held.writable(self._own_path)
         self._file = open(self.path, "r+b", 0, opener=_creating)  # noqa: SIM115
-        size, tail = mark[0], bytes.fromhex(mark[1])
-        self._file.seek(size - len(tail))
-        if self._file.read(len(tail)) != tail:
+        self.mark = mark
+        self._file.seek(self.size - len(self._last))
+        if self._file.read(len(self._last)) != self._last:
             self._file.close()
             raise UserError(
                 f"{path} was changed after it was written, so it cannot be added to. Put it back as it was."
             )
+
+    @property
+    def mark(self) -> Sequence[Any]:
+        return self.size, self._last[-_MARKED_BYTES:].hex()
+
+    @mark.setter
+    def mark(self, mark: Sequence[Any]) -> None:
+        self.size, self._last = mark[0], bytes.fromhex(mark[1])
 
     def append(self, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
@@ -161,11 +169,11 @@ class GrowingFile:
             self.trim()
             raise OSError(error.errno, error.strerror, self.path) from None
         if data:
-            self.mark = self.mark[0] + len(data), data[-_MARKED_BYTES:].hex()
+            self.size, self._last = self.size + written, data
 
     def trim(self) -> None:
-        self._file.truncate(self.mark[0])
-        self._file.seek(self.mark[0])
+        self._file.truncate(self.size)
+        self._file.seek(self.size)
 
     def sync(self) -> None:
         os.fsync(self._file.fileno())

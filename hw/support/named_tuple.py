@@ -20,7 +20,10 @@ class Fields(tuple):
         return dict(zip(self._fields, self))
 
     def _replace(self, **changes: Any) -> Any:
-        return type(self)(**dict(zip(self._fields, self), **changes))
+        values = list(self)
+        for name, value in changes.items():
+            values[self._fields.index(name)] = value
+        return type(self)(*values)
 
     def __repr__(self) -> str:
         return type(self).__name__ + tuple.__repr__(self)

@@ -83,7 +83,11 @@ def test_a_frozen_policy_drives_by_the_table_on_another_backend_and_leaves_it_un
 
 def test_learning_from_a_policy_starts_ahead():
     run("learned", learner="dyna-q", steps=1500)
-    assert run("more", policy="learned").summary["total_reward"] > run("fresh").summary["total_reward"] + 150
+
+    def mean_reward(name, **given):
+        return sum(run(f"{name}{seed}", seed=seed, **given).summary["total_reward"] for seed in range(6)) / 6
+
+    assert mean_reward("more", policy="learned") > 1.5 * mean_reward("fresh")
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ class DockTrial(Trial):
         x, y, heading = self.locator.likeliest_pose()
         believed = chance, round(x), round(y), round(math.degrees(heading))
         row = [episode, steps, ACTIONS[action], by, self.reward, round(range_cm, 1), *believed]
-        rows = {"steps.csv": [row + ROVER.cells(reading, step.truth)]}
+        rows = {"steps.csv": [[*row, *ROVER.cells(reading, step.truth)]]}
         if result:
             self.totals[result] += 1
             self.verdict = result

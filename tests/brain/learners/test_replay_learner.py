@@ -44,6 +44,19 @@ def test_it_finds_a_distant_prize_whatever_the_size_and_sign_of_rewards(scale, s
     assert np.mean(actions_in_a_corridor(lambda points: scale * points + shift, slip)[-100:]) > 0.9
 
 
+def test_steps_that_wait_for_a_replay_all_reach_the_mean():
+    agent, rng = agent_for(2, 1, ends=True, optimism=0), Random(2)
+    rewards, waited = [], 0
+    for _ in range(300):
+        rewards.append(rng.random())
+        LEARNER.begin_episode(agent)
+        LEARNER.learn(agent, 0, 0, rewards[-1], 1)
+        waited = max(waited, agent.memory.seen.waiting)
+        if not agent.memory.seen.waiting:
+            assert agent.q[0] == pytest.approx(np.mean(rewards), abs=0.01)
+    assert waited == 7
+
+
 def test_it_roams_where_q_shuffles():
     def scores(**given):
         simulator = simulator_for(run_settings(given))
