@@ -66,7 +66,7 @@ class Engine:
             recent_rewards=[0.0] * RECENT_STEPS,
             crashes=[0] * len(agent.q),
             travel=make_travel(settings, "arena" in settings and not is_real(settings)),
-            escape=make_escape(settings),
+            escape=make_escape(settings, self.task.motor_values),
             memory=json.loads(json.dumps(self.task.memory)),
             recovery=self._new_recovery(),
         )

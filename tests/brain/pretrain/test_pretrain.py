@@ -74,6 +74,18 @@ def test_the_test_drive_goes_by_the_path_and_not_by_rewards_or_an_easy_simulator
     assert spinning["made_good_m"] < roaming["made_good_m"] / 5
 
 
+@pytest.mark.parametrize("in_the_open", ["spin_right", "backward"])
+def test_a_frozen_table_that_shuns_open_floor_is_led_out_of_its_loops(in_the_open):
+    def shy(state):
+        if state.startswith(("bump", "free 0-")):
+            return "spin_right"
+        return in_the_open if "56+" in state else "forward"
+
+    settings = run_settings({"sensor": "ultrasonic"})
+    scores = standard_drive(settings, table_preferring(settings, shy))
+    assert scores["confined"] <= 0.25 and scores["made_good_m"] > 5, "with one random move as a detour, 3 m at most"
+
+
 def test_a_run_keeps_its_test_drive():
     summary = summary_of("brain.run", "--steps", 300, "--seed", 1, "--out", "run", "--set", "report=false")
     assert set(summary["test_drive"]) == {"made_good_m", "floor_covered", "collisions_per_m", "confined"}
