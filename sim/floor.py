@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from hw.senses import COLOURS
 from sim.arena import Polygon, layout_of, sides_of
-from sim.geometry import WALL, nearest_wall
+from sim.geometry import FAR_MM, WALL, nearest_wall
 from sim.rules import Floats, rule
 
+Point: TypeAlias = tuple[float, float]
 BLACK, WHITE = COLOURS.index("black"), COLOURS.index("white")
 # A paint is one of LEGO's colours, by its number, or one of the greys after those, from black to white.
 FIRST_GREY, GREYS = len(COLOURS), 9
@@ -30,12 +31,15 @@ RGB = (
 )
 _TAPE_RGB = (40, 44, 56)
 _PATCH = 5  # numbers: left, bottom, right, top, colour
+_BOX = 4  # numbers: left, bottom, right, top
+_STRETCH = 6 * WALL  # numbers of `tapes` in each box
 _BEND_STEP_RAD = math.radians(7.5)
 _SAMPLES = 4  # across the sensor's spot, each way
 
 
 class Floor(NamedTuple):
     tapes: Floats  # in the form of `sim.geometry`'s walls
+    tape_boxes: Floats  # round each stretch of those, so that a sensor looks only at the ones near it
     tape_half_width: float
     patches: Floats
     pixels: bytes  # paints, in rows from the bottom
@@ -55,8 +59,10 @@ def floor_of(arena: str | dict[str, Any]) -> Floor:
         from sim.picture import paints_of
 
         pixels, columns = paints_of(layout["picture"]), layout["picture"]["columns"]
+    tapes = sides_of(tape_loops(arena))
     return Floor(
-        tapes=sides_of(tape_loops(arena)),
+        tapes=tapes,
+        tape_boxes=[edge for i in range(0, len(tapes), _STRETCH) for edge in _box_round(tapes[i : i + _STRETCH])],
         tape_half_width=5.0 * layout["tape_width_cm"],
         patches=patches,
         pixels=pixels,
@@ -96,6 +102,15 @@ def shown_pixels(floor: Floor) -> bytes:
     return b"".join(map([bytes(rgb) for rgb in RGB].__getitem__, floor.pixels))
 
 
+def _box_round(sides: list[float]) -> tuple[float, float, float, float]:
+    xs, ys = sides[0::WALL], sides[1::WALL]
+    for i in range(0, len(sides), WALL):
+        x, y, dx, dy, length = sides[i : i + WALL]
+        xs.append(x + length * dx)
+        ys.append(y + length * dy)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
 def _rounded(corners: Polygon, radius: float) -> Polygon:
     points: Polygon = []
     for before, corner, after in zip(corners[-1:] + corners[:-1], corners, corners[1:] + corners[:1]):
@@ -103,7 +118,7 @@ def _rounded(corners: Polygon, radius: float) -> Polygon:
     return [point for point, following in zip(points, points[1:] + points[:1]) if _apart(point, following) > 1e-6]
 
 
-def _bend(before: Any, corner: Any, after: Any, radius: float) -> Polygon:
+def _bend(before: Point, corner: Point, after: Point, radius: float) -> Polygon:
     """An arc in place of a corner. It takes at most half of either side, and is tighter where it must be."""
     heading = math.atan2(corner[1] - before[1], corner[0] - before[0])
     turn = (math.atan2(after[1] - corner[1], after[0] - corner[0]) - heading + math.pi) % (2 * math.pi) - math.pi
@@ -118,7 +133,7 @@ def _bend(before: Any, corner: Any, after: Any, radius: float) -> Polygon:
     return [(x + leftwards * math.sin(angle), y - leftwards * math.cos(angle)) for angle in angles]
 
 
-def _apart(one: Any, other: Any) -> float:
+def _apart(one: Point, other: Point) -> float:
     across, up = one[0] - other[0], one[1] - other[1]
     return math.sqrt(across * across + up * up)
 
@@ -132,19 +147,32 @@ def brightness(floor: Floor, x: float, y: float, spot_mm: float) -> float:
         for sample in range(_SAMPLES * _SAMPLES):
             across, up = sample % _SAMPLES - 0.5 * (_SAMPLES - 1), sample // _SAMPLES - 0.5 * (_SAMPLES - 1)
             beneath += BRIGHTNESS[_paint_at(floor, x + across * pitch, y + up * pitch)] / (_SAMPLES * _SAMPLES)
-    off_mm, half = nearest_wall(floor.tapes, x, y)[0], floor.tape_half_width
+    half = floor.tape_half_width
+    off_mm = _off_tape(floor, x, y, half + spot_mm)
     taped = _share_before((half - off_mm) / spot_mm) - _share_before((-half - off_mm) / spot_mm)
     return beneath * (1.0 - taped)
 
 
 @rule
 def colour_at(floor: Floor, x: float, y: float) -> int:
-    if nearest_wall(floor.tapes, x, y)[0] <= floor.tape_half_width:
+    if _off_tape(floor, x, y, 2.0 * floor.tape_half_width) <= floor.tape_half_width:
         return BLACK
     paint = _paint_at(floor, x, y)
     if paint < FIRST_GREY:
         return paint
     return WHITE if BRIGHTNESS[paint] >= 0.5 else BLACK
+
+
+@rule
+def _off_tape(floor: Floor, x: float, y: float, within_mm: float) -> float:
+    """The distance to the middle of the nearest tape. One beyond `within_mm` may come out too large."""
+    boxes, off_mm = floor.tape_boxes, FAR_MM
+    for i in range(0, len(boxes), _BOX):
+        in_line = boxes[i] - within_mm < x < boxes[i + 2] + within_mm
+        if in_line and boxes[i + 1] - within_mm < y < boxes[i + 3] + within_mm:
+            first = i // _BOX * _STRETCH
+            off_mm = min(off_mm, nearest_wall(floor.tapes[first : first + _STRETCH], x, y)[0])
+    return off_mm
 
 
 @rule

@@ -26,11 +26,15 @@ def varied(settings: Settings, rng: Random) -> Settings:
     return like
 
 
-def random_track(seed: int) -> dict[str, Any]:
-    """A loop of 7 to 10 corners, either way round, whose bends turn both ways with a radius of 15 to 30 cm."""
+def random_track(seed: int, twisty: bool = False) -> dict[str, Any]:
+    """A loop of 7 to 10 corners, either way round. Its bends turn both ways, with radii of 15 to 30 cm if those fit.
+
+    A twisty one has longer bends, of 11 to 20 cm.
+    """
+    reach_cm, bend_cm = ((40, 105), (11, 20)) if twisty else ((55, 115), (15, 30))
     rng = np.random.default_rng(seed)
     corners = rng.integers(7, 11)
     angles = 2 * np.pi * (np.arange(corners) + rng.uniform(-0.15, 0.15, corners)) / corners * rng.choice([-1, 1])
-    radii_cm = rng.uniform(55, 115, corners)
+    radii_cm = rng.uniform(*reach_cm, corners)
     tape = 150 + np.column_stack([radii_cm * np.cos(angles), radii_cm * np.sin(angles)])
-    return {"width_cm": 300, "height_cm": 300, "tapes": [tape.round(1).tolist()], "tape_bend_cm": rng.uniform(15, 30)}
+    return {"width_cm": 300, "height_cm": 300, "tapes": [tape.round(1).tolist()], "tape_bend_cm": rng.uniform(*bend_cm)}
