@@ -23,7 +23,7 @@ BRICK_MODULES = {
     "brain": "__init__ folder migration q_table spec trial journal logbook lookout operator loop session run "
     "tasks/* learners/* advice/* engine/__init__ engine/task engine/bodies engine/travel engine/escape engine/step "
     "engine/setup engine/trial engine/recovery engine/motors_body files/__init__ "
-    "files/programs files/program files/script files/settings files/task files/learner",
+    "files/programs files/program files/script files/settings files/task files/learner files/physics",
     "deploy": "__init__ launch screen",
 }
 # rpyc's packages import all of it, a third of the server's start. Only its encoding of values is needed.

@@ -17,18 +17,18 @@ from sim.rng import generator, uniform, wobble
 from sim.rover_world import SETTINGS as ROVER_SETTINGS
 from sim.rules import Floats, Ints, rule
 
-_SHARED = ("motor_lag_s", "thinking_s", "ir_noise_percent", "ultrasonic_noise_cm")
-SETTINGS = (
-    Setting(
-        "model", "none", "What simulates the body. With none it runs on a brick only.", choices=("none", "crawler")
-    ),
+_ROVERS = {setting.name: setting for setting in ROVER_SETTINGS}
+OWN_SETTINGS = (
     Setting("upper_arm_mm", 80.0, "The crawler's arm, from shoulder to elbow.", 20, 300),
     Setting("forearm_mm", 90.0, "From its elbow to its tip.", 20, 300),
     Setting("shoulder_height_mm", 70.0, "How far its shoulder is above the floor.", 20, 300),
     Setting("tip_slip", 0.3, "In each step its tip loses a random share of its pull, up to this.", 0, 1),
     Setting("free_wheel_mm", 43.2, "Diameter of the wheel on its free motor.", 10, 200),
-    *[setting for setting in ROVER_SETTINGS if setting.name in _SHARED],
+    _ROVERS["ir_noise_percent"],
+    _ROVERS["ultrasonic_noise_cm"],
 )
+MODEL = Setting("model", "none", "The built-in model that simulates the body.", choices=("none", "crawler"))
+SETTINGS = (MODEL, *OWN_SETTINGS, _ROVERS["motor_lag_s"], _ROVERS["thinking_s"])
 SHOULDER_AHEAD_MM = 120.0
 RAISED_DEG = 45.0  # the upper arm's slope at its angle 0; larger angles lower it
 BENT_DEG = 30.0  # the elbow's bend at its angle 0; larger angles fold the forearm under
@@ -59,7 +59,10 @@ class Crawler(NamedTuple):
 def ports_of(settings: Settings) -> list[str]:
     """The shoulder's, the elbow's and, if it has one, the free wheel's."""
     if settings["model"] == "none":
-        raise UserError("This body has no MODEL to simulate, so it runs on a brick only. Give --host and its name.")
+        raise UserError(
+            "This body has no MODEL to simulate here, so it runs on a brick only. Give --host and its name. "
+            "(A file's own physics runs in the simulator, but is never served or emulated.)"
+        )
     motors = motors_of(settings)
     if [motor.role for motor in motors] not in ([JOINT, JOINT], [JOINT, JOINT, FREE]):
         raise UserError(

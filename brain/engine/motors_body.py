@@ -11,9 +11,12 @@ from hw.rover import Reading
 from hw.senses import FIELDS, senses_giving
 from hw.support.settings import Settings
 from robot.client import Command
+from sim.crawler_world import OWN_SETTINGS
+
+_OF_THE_CRAWLER = [setting.name for setting in OWN_SETTINGS]
 
 
-def motors_with(ports: Sequence[str], senses: Collection[str]) -> Body:
+def motors_with(ports: Sequence[str], senses: Collection[str], has_physics: bool) -> Body:
     """It logs its motors' angles and the senses that the task reads."""
     sensed = [field for sense in senses_giving(senses) for field in FIELDS[sense] if field in Reading._fields]
     fields = [*[port.lower() + "_deg" for port in ports], "blocked", *sensed]
@@ -26,11 +29,16 @@ def motors_with(ports: Sequence[str], senses: Collection[str]) -> Body:
         problem_with=_problem,
         command=_command,
         senser=senser,
-        unused=unused_by,
+        unused=_unused,
         columns=(*fields, "battery_v", "x_mm", "time_s"),
         cells=cells,
-        model="brain.engine.crawler_model",
+        model="brain.engine.physics_model" if has_physics else "brain.engine.crawler_model",
     )
+
+
+def _unused(senses: Collection[str], settings: Settings) -> dict[str, str]:
+    of_crawler = () if settings["model"] == "crawler" else _OF_THE_CRAWLER
+    return {**unused_by(senses, settings), **dict.fromkeys(of_crawler, "without the model crawler")}
 
 
 def _problem(values: Sequence[float], settings: Settings) -> str:

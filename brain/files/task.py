@@ -71,11 +71,14 @@ def _senses(program: Program) -> set[str]:
 
 
 def _body(program: Program, senses: set[str]) -> Body:
+    has_physics = callable(program.names.get("MODEL"))
     if "MOTORS" not in program.script.lines:
+        if has_physics:
+            raise program.script.mistake(program.script.line_of("MODEL"), "A MODEL is for a body with its own MOTORS.")
         return rover_with(senses)
     from brain.engine.motors_body import motors_with
 
-    return motors_with(_ports(program), senses)
+    return motors_with(_ports(program), senses, has_physics)
 
 
 def _ports(program: Program) -> list[str]:

@@ -91,6 +91,8 @@ class CompilableLearner(NamedTuple):
 def compilable_task(program: Program, task: Task) -> CompilableTask:
     if not all(type(value) in (int, float, bool) for value in task.memory.values()):
         raise NotCompilable(program.script.mistake(program.script.line_of("MEMORY"), "MEMORY holds more than numbers"))
+    if callable(program.names.get("MODEL")):
+        raise NotCompilable(program.script.mistake(program.script.line_of("MODEL"), "it brings its own physics"))
     entries = [name for name in ("state", "reward", "ended", "recover") if getattr(task, name)]
     translator = _Translator(program, task.states, list(task.memory))
     if task.recover:

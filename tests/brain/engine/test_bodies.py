@@ -16,6 +16,8 @@ from brain.engine.track_worlds import varied
 from brain.new import examples
 from brain.report import write_report
 from brain.session import start_run
+from brain.sweep.conduct import run_sweep
+from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
 from deploy.package import brick_settings, pack
 from hw.support.errors import UserError
@@ -39,6 +41,10 @@ STATES = ["low", "high"]
 ACTIONS = [("down", 0, 100), ("up", 80, -100)]
 def state(step): return "high" if step.b_deg > 40 else "low"
 def reward(step): return step.state != step.last_state
+"""
+PHYSICS = """\
+def roll(world, seconds): world["x_mm"] = world["c_deg"]
+MODEL = roll
 """
 
 
@@ -88,6 +94,12 @@ def test_a_recovery_that_never_ends_is_cut_off():
         (ENDS_AT_ONCE.replace("-50, 50", "-50, 5000"), "line 4: The action spin is above"),
         (ENDS_AT_ONCE.replace("def ended", "def other"), "after an ending"),
         (OWN_BODY, "on a brick only"),
+        (OWN_BODY + PHYSICS.replace('"x_mm"', '"x_m"'), "line 7: world has no 'x_m'. Did you mean x_mm"),
+        (OWN_BODY + PHYSICS.replace('world["c_deg"]', "None"), "line 7: .* must stay a number"),
+        (OWN_BODY + PHYSICS.replace('world["c_deg"]', "1 / 0"), "line 7: This divides by zero"),
+        (OWN_BODY + PHYSICS.replace(", seconds", ""), "world, seconds"),
+        (OWN_BODY + PHYSICS + "WORLD = [1]", "line 9: WORLD names numbers"),
+        (ENDS_AT_ONCE + PHYSICS, "its own MOTORS"),
         (OWN_BODY.replace("80, -100", "95, -100"), "line 4: .* angle of joint B must be from 0 to 90"),
         (OWN_BODY.replace("80, -100", "80"), "line 4: .* a number for each motor"),
         (OWN_BODY.replace("b_deg", "a_deg"), "line 5: .*port A"),
@@ -154,6 +166,23 @@ def test_the_light_example_arrives_again_and_again():
 def test_the_straight_example_holds_its_course():
     rows = learned_by("straight")
     assert max(abs(float(row["y_mm"]) - 1500) for row in rows) < 300 < 3500 < max(float(row["x_mm"]) for row in rows)
+
+
+def test_the_swing_example_pumps_itself_up_by_its_own_physics():
+    def height_deg(rows):
+        return np.std([float(row["gyro_deg"]) for row in rows])
+
+    start_run(run_settings({"task": str(examples()["swing"]), "seed": 1, "learner": "random"}), "random")
+    assert height_deg(learned_by("swing")) > 2 * height_deg(rows_of("random/steps.csv"))
+
+
+def test_own_physics_is_swept_as_it_is_run():
+    given = {"task": written(OWN_BODY + PHYSICS), "seed": 1, "steps": 60, "report": False}
+    run_sweep(Experiment({**given, "runs": 1, "log_steps": True}), "sweep", cores=1)
+    start_run(run_settings(given), "run")
+    logged = rows_of("run/steps.csv")
+    assert [{name: row[name] for name in logged[0]} for row in rows_of("sweep/steps.csv")] == logged
+    assert max(abs(float(row["x_mm"])) for row in logged) > 10
 
 
 def test_pretraining_meets_other_tracks_unless_a_person_chose_one():
