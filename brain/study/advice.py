@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import collections
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 from brain.advice import Answer, Question
 from brain.operator import Operator
 from brain.session import resume_run, start_run
+from brain.shake.trial import REFILL_CHORE
 from brain.study.activity import Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
@@ -24,7 +26,7 @@ from robot.client import Robot, Step
 _OF_SHAKE = {"seconds": ("time_seconds", float), "reward": ("total_reward", float), "success": ("success_flag", int)}
 
 
-class Timekeeper(Operator):
+class StudyOperator(Operator):
     """Notes when each episode ends, and lets nobody switch the questions off."""
 
     log: RoundLog
@@ -40,6 +42,9 @@ class Timekeeper(Operator):
         if self.trial.done // self._episode_length > self._episodes:
             self._episodes += 1
             self.log.end_episode(self._episodes)
+
+    def confirm(self, chore: str) -> None:
+        super().confirm(f"Experimenter: {chore}" if chore == REFILL_CHORE else chore)
 
     def answer(self, question: Question) -> Answer:
         answer = super().answer(question)
@@ -77,7 +82,7 @@ class Advice(Activity):
 
     def play(self, round_: Round, log: RoundLog) -> None:
         settings, out = self._settings_of(round_), log.folder / "run"
-        if self.real:
+        if self.real and not self._is_shake:  # an arm asks before each episode anyway
             on_robot.await_start(settings, self._host, self._key, "Put the robot at its start.")
         operator = self._operator(log)
         if (out / "settings.json").exists():
@@ -105,7 +110,7 @@ class Advice(Activity):
                 **own,
                 "asked": len(questions[number]),
                 "advised": sum(row["outcome"] == "advised" for row in questions[number]),
-                "answering_s": sum(float(row["seconds"]) for row in questions[number]),
+                "answering_s": math.fsum(float(row["seconds"]) for row in questions[number]),
             }
             for number, own in enumerate(scores, 1)
         }
@@ -121,13 +126,13 @@ class Advice(Activity):
         }
         return {**settings, **changes, SET_BY: {**settings[SET_BY], **dict.fromkeys(changes, "study")}}
 
-    def _operator(self, log: RoundLog) -> Timekeeper:
+    def _operator(self, log: RoundLog) -> StudyOperator:
         if self._in_window:  # for every condition, so that all look alike
             from brain.study.advice_view import open_view
 
-            operator: Timekeeper = open_view()
+            operator: StudyOperator = open_view()
         else:
-            operator = Timekeeper()
+            operator = StudyOperator()
         operator.log = log
         return operator
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from brain.console.scene import Scene
 from brain.console.view import View
 from brain.console.window import Window
+from brain.operator import Operator
+from brain.shake.trial import REFILL_CHORE
 from brain.study.activity import WINDOW_TITLE
-from brain.study.advice import Timekeeper
+from brain.study.advice import StudyOperator
 from brain.trial import Trial
 from robot.client import Robot, Step
 
@@ -26,11 +28,23 @@ class _WithoutTable(Scene):
         return self._whole.seconds_of(step)
 
 
-class ParticipantView(Timekeeper, View):
+class ParticipantView(StudyOperator, View):
     def begin(self, trial: Trial, robot: Robot) -> None:
         super().begin(trial, robot)
         self._drives = []  # steering would be help that the condition does not allow
         self.scene = _WithoutTable(self.scene)
+
+    def confirm(self, chore: str) -> None:
+        """The participant's Enter or A must not start the arm while the experimenter is refilling its bag."""
+        if chore != REFILL_CHORE:
+            super().confirm(chore)
+            return
+        self._pause_cause = "Please wait while the experimenter refills the bag."
+        try:
+            Operator.confirm(self, f"Experimenter: {chore}")
+        finally:
+            self._pause_cause = ""
+        self._raise_if_ending()
 
     def end(self) -> None:
         self._finished = False  # so that the window closes by itself

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from pathlib import Path
-from typing import Any
 
 from brain.files import SOURCES
 from brain.folder import create_folder, read_record, require_unused, sole_writer, stored_sources, write_record
@@ -53,12 +53,20 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
             say(f"Every finished episode is kept. To go on: python -m brain.sweep {quoted(folder)}")
             raise
         finally:
+            _remove_report(Path(folder))
             finished = write_tables(Path(folder), activity, rounds)
-            summary: dict[str, Any] = {"participants": len(rounds), "finished": finished, "scripted": activity.scripted}
+            summary: Settings = {"participants": len(rounds), "finished": finished, "scripted": activity.scripted}
             write_json(Path(folder, "summary.json"), summary)
         if finished and activity.conditions[0]["report"] and (report := report_after_work(folder)):
             summary["report"] = str(report)
     return {**summary, "folder": folder}
+
+
+def _remove_report(folder: Path) -> None:
+    """It goes with the old tables: it may show someone who has since withdrawn."""
+    for path in [folder / "report.html", *folder.glob("*_by_participant.png")]:
+        with contextlib.suppress(OSError):
+            path.unlink()
 
 
 def _earlier_record(out: str | None) -> Settings | None:
@@ -90,9 +98,8 @@ def _read(given: Settings, host: str | None, key: str | None) -> tuple[Settings,
 
 def _require_same(folder: str, earlier: Settings, now: Settings, sources: dict[str, str]) -> None:
     most = max(earlier["study"]["participants"], now["study"]["participants"])
-    if {**earlier, "study": {**earlier["study"], "participants": most}} != now or (
-        stored_sources(folder, sources) != sources
-    ):
+    raised = {**earlier, "study": {**earlier["study"], "participants": most}}
+    if raised != now or stored_sources(folder, sources) != sources:
         raise UserError(
             f"{folder} holds a study with other settings, and only its number of participants may be raised. "
             "Give that folder alone to go on, or choose another --out."
@@ -118,11 +125,7 @@ def _see_participants(folder: Path, activity: Activity, rounds: dict[str, list[R
         if word == code:
             for round_, log in left.items():
                 _play(activity, round_, log)
-            say(
-                f"The scripted participant {code} is done."
-                if activity.scripted
-                else f"That was all, {code}. Thank you!"
-            )
+            say(f"Scripted participant {code} is done." if activity.scripted else f"That was all, {code}. Thank you!")
 
 
 def _call_next(code: str, begun: bool) -> str:

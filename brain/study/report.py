@@ -6,7 +6,6 @@ import collections
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -61,14 +60,14 @@ class _Means:
                 raise UserError(f"{table.path} has no episode of {code} with {name}. Run the study again to remake it.")
         self._means = {rounds: np.mean(values, axis=0) for rounds, values in episodes.items()}
 
-    def by_condition(self, score: Score) -> Any:
+    def by_condition(self, score: Score) -> np.ndarray:
         """Participants by conditions."""
         return self._arranged(score, [self.conditions] * len(self.codes))
 
-    def by_round(self, score: Score) -> Any:
+    def by_round(self, score: Score) -> np.ndarray:
         return self._arranged(score, self.orders)
 
-    def _arranged(self, score: Score, orders: Sequence[Sequence[str]]) -> Any:
+    def _arranged(self, score: Score, orders: Sequence[Sequence[str]]) -> np.ndarray:
         column = self.scores.index(score)
         return np.array([[self._means[code, name][column] for name in own] for code, own in zip(self.codes, orders)])
 
@@ -111,7 +110,7 @@ def _add_cautions(page: Page, means: _Means) -> None:
         )
 
 
-def _add_means(page: Page, what: str, names: Sequence[str], values: dict[Score, Any]) -> None:
+def _add_means(page: Page, what: str, names: Sequence[str], values: dict[Score, np.ndarray]) -> None:
     rows = [[name, *[score.shown(list(own[:, i])) for score, own in values.items()]] for i, name in enumerate(names)]
     page.table([what, *[score.title for score in values]], rows)
 
@@ -128,7 +127,7 @@ def _add_differences(page: Page, means: _Means, scores: Sequence[Score]) -> None
         rows.append(
             [
                 score.title,
-                f"{names[1]} less {names[0]}",
+                f"{names[1]} minus {names[0]}",
                 f"{score.gap_text(mean)}\u00a0±\u00a0{score.gap_text(half)}",
                 f"{(gaps > 0).sum()} / {(gaps < 0).sum()}",
                 f"{chance:.2g}",
@@ -136,7 +135,7 @@ def _add_differences(page: Page, means: _Means, scores: Sequence[Score]) -> None
             ]
         )
         found = {"score": score.name, "a": names[1], "b": names[0], "difference": float(mean), "p_value": chance}
-        page.summary["comparisons"].append(found)
+        page.summary["comparisons"].append({**found, "significant": bool(chance < SIGNIFICANT)})
     page.heading("Differences within participants")
     page.table(["Score", "Conditions", "Difference", "Participants higher / lower", "p", "Verdict"], rows)
     page.text(
@@ -147,7 +146,7 @@ def _add_differences(page: Page, means: _Means, scores: Sequence[Score]) -> None
 
 def _slopes(score: Score, means: _Means) -> Figure:
     values, places = means.by_condition(score), range(len(means.conditions))
-    figure = new_figure(max(6, 2 * len(places)), 4.5)
+    figure = new_figure(max(9, 2 * len(places)), 4.5)
     axes = figure.subplots()
     axes.plot(places, values.T, "o-", color=COLOURS[-1], linewidth=1, markersize=4, alpha=0.6)
     axes.plot(places, values.mean(axis=0), "o-", color=COLOURS[0], linewidth=3, markersize=9)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from brain.study.activity import Activity, RoundLog
 from brain.study.design import Round
@@ -21,8 +20,8 @@ def log_of(folder: Path, round_: Round) -> RoundLog:
 def write_tables(folder: Path, activity: Activity, rounds: dict[str, list[Round]]) -> int:
     """Returns how many participants have finished."""
     names = [" ".join(f"{name}={label}" for name, label in labels.items()) for labels in activity.labels]
-    episodes: list[list[Any]] = [[*_FIRST_COLUMNS, *activity.labels[0], *_EPISODE_COLUMNS, *activity.columns]]
-    participants: list[list[Any]] = [["participant", "status", *[f"round_{n + 1}" for n in range(len(names))]]]
+    episodes: list[list[object]] = [[*_FIRST_COLUMNS, *activity.labels[0], *_EPISODE_COLUMNS, *activity.columns]]
+    participants: list[list[object]] = [["participant", "status", *[f"round_{n + 1}" for n in range(len(names))]]]
     for code, own in rounds.items():
         logs = [log_of(folder, round_) for round_ in own]
         before = len(episodes)

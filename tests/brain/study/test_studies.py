@@ -108,6 +108,7 @@ def test_a_study_from_a_file_compares_within_participants_without_their_practice
     page = report_page(["study"])
     (found,) = [each for each in page.summary["comparisons"] if each["score"] == "seconds"]
     slow, fast = means("cq-lambda", "seconds"), means("cq-bayes", "seconds")
+    assert found["significant"] is (found["p_value"] < 0.05)
     assert found["difference"] == pytest.approx((slow - fast).mean())
     assert found["p_value"] == pytest.approx(3 * stats.ttest_rel(slow, fast).pvalue)
     assert page.title.endswith("6 scripted participants") and len(page.facts.warnings) == 1
@@ -191,6 +192,26 @@ def test_a_real_robot_does_not_move_until_someone_says_so(typing):
     with serving(guard) as address, pytest.raises(Stopped, match="Nobody is at the terminal"):
         run_study({**given, "study": {"participants": 1}}, "study", address)
     assert [path.name for path in Path("study/participants/S01").iterdir()] == ["round1"]
+
+
+def test_the_participant_s_window_cannot_start_a_real_arm(typing, at_window, capsys):
+    guard = guard_for(task="shake")
+    guard.settings["backend"] = "motoman"  # a simulator that passes for real
+    at_window(lambda window: pads.tap(pygame.K_RETURN))
+    typing("P01", "", "")  # the code, the round, and the experimenter's word for one episode
+    with serving(guard) as address, pytest.raises(Stopped, match="Nobody is at the terminal"):
+        run_study({**ADVICE, "advisor": "console"}, "study", address)
+    assert len(rows_of("study/episodes.csv")) == 1 and capsys.readouterr().err.count("Experimenter: Refill") == 2
+
+
+def test_someone_who_withdraws_is_left_in_no_table_and_no_report(typing):
+    typing("P01", "", "y ++", "", "y ++", "quit")
+    run_study({**ADVICE, "report": True}, "study")
+    assert b"P01" in Path("study/report.html").read_bytes() and any(Path("study").glob("*.png"))
+    shutil.rmtree("study/participants/P01")
+    typing("skip", "quit")
+    run_study(read_experiment("study"), "study")
+    assert rows_of("study/episodes.csv") == [] and not any(Path("study").glob("*.[hp][tn]*"))
 
 
 def test_a_study_of_a_task_file_goes_on_without_the_file(typing):
