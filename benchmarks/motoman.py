@@ -1,4 +1,4 @@
-"""The Motoman's figures, from the emulator at 9600 baud on simulated time: python -m benchmarks.motoman"""
+"""The figures of docs/explanation/motoman.md, from the emulator at 9600 baud on simulated time."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from benchmarks.motoman_noise import Campaign
 from brain.advice import Answer
@@ -27,12 +29,14 @@ from sim.xrc.settings import LINE_FAULTS, REPLY_FAULTS
 from sim.xrc.wire import Clock
 
 Row = Mapping[str, object]
-SIMULATED_RUNS = 200
+EPISODES = 100
+SIMULATED_SEEDS = range(1000, 1400)
+SCORES = {"mean_time_s": "Seconds an episode", "success_rate": "Success", "mean_reward": "Reward"}
 BEST_SWING = [Move(0.0, 90.0 * (-1) ** number, 0.0, 1500.0) for number in range(160)]
 
 
 def settings_for(seed: int, **given: object) -> Settings:
-    return run_settings({"backend": "motoman", "emulate": True, "seed": seed, **given})
+    return run_settings({"backend": "motoman", "emulate": True, "seed": seed, "episodes": EPISODES, **given})
 
 
 def arm_without_sockets(settings: Settings) -> EmulatedArm:
@@ -54,39 +58,45 @@ def learn_on(arm: EmulatedArm) -> ShakeTrial:
     return trial
 
 
-def noise(runs: int) -> list[Row]:
-    """10,000 transactions on a faulty line."""
+def noise(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """A faulty line."""
+    return list(pool.map(partial(noise_row, 1000 * runs), (0.0005, 0.002), (0.01, 0.02)))
+
+
+def noise_row(transactions: int, per_byte: float, per_reply: float) -> Row:
+    faults = {**dict.fromkeys(LINE_FAULTS, per_byte), **dict.fromkeys(REPLY_FAULTS, per_reply)}
+    return {"per byte / per reply": f"{per_byte:.2%} / {per_reply:.0%}", **Campaign(faults, 1).run(transactions)}
+
+
+def learning(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """Learning: means over the first 100 episodes with 95% intervals, and Welch's p for their difference."""
     rows: list[Row] = []
-    for per_byte, per_reply in ((0.0005, 0.01), (0.002, 0.02)):
-        faults = {**dict.fromkeys(LINE_FAULTS, per_byte), **dict.fromkeys(REPLY_FAULTS, per_reply)}
-        rows.append({"each byte fault": per_byte, "each reply fault": per_reply, **Campaign(faults, 1).run(10_000)})
+    for learner in ("cq-lambda", "cq-bayes"):
+        pending = pool.map(partial(emulated_scores, learner), range(runs))
+        given = {"task": "shake", "learner": learner, "moves_per_plan": 0, "episodes": EPISODES}
+        simulator = Simulator(run_settings(given))
+        groups = [scores_of(run.coach, run.episode) for run in map(simulator.run, SIMULATED_SEEDS)], list(pending)
+        for score, title in SCORES.items():
+            simulated, emulated = ([each[score] for each in group] for group in groups)
+            rows.append(
+                {
+                    "learner": learner,
+                    "score": title,
+                    f"simulator, {len(simulated)} runs": "{:.3f} ± {:.3f}".format(*mean_interval(simulated)),
+                    f"emulator, {runs} runs": "{:.3f} ± {:.3f}".format(*mean_interval(emulated)),
+                    "p": f"{chance_of_difference(simulated, emulated, paired=False):.2f}",
+                }
+            )
     return rows
 
 
-def learning(runs: int) -> list[Row]:
-    """Means over 500 episodes with 95% intervals, and Welch's p for the emulator against the simulator's 200 runs."""
-    return [*compare("cq-lambda", range(3 * runs)), *compare("cq-bayes", range(runs))]  # cq-lambda varies far more
+def emulated_scores(learner: str, seed: int) -> dict[str, float]:
+    return learn_on(arm_without_sockets(settings_for(seed, learner=learner))).scores()
 
 
-def compare(learner: str, seeds: range) -> list[Row]:
-    simulator = Simulator(run_settings({"task": "shake", "learner": learner, "moves_per_plan": 0}))
-    groups = {
-        name: [scores_of(run.coach, run.episode) for run in map(simulator.run, its_seeds)]
-        for name, its_seeds in (("sim", range(100, 100 + SIMULATED_RUNS)), ("sim, same seeds", seeds))
-    }
-    groups["emulator"] = [learn_on(arm_without_sockets(settings_for(seed, learner=learner))).scores() for seed in seeds]
-    rows: list[Row] = []
-    for score in ("mean_time_s", "success_rate", "mean_reward"):
-        samples = {name: [scores[score] for scores in group] for name, group in groups.items()}
-        means = {name: "{:.3f} +- {:.3f}".format(*mean_interval(sample)) for name, sample in samples.items()}
-        p = chance_of_difference(samples["sim"], samples["emulator"], paired=False)
-        rows.append({"learner": learner, "runs": len(seeds), "score": score, **means, "p": f"{p:.2f}"})
-    return rows
-
-
-def line_time(runs: int) -> list[Row]:
-    """Seconds of line time over 100 episodes of cq-bayes."""
-    return [line_time_of_run(settings_for(seed, learner="cq-bayes", episodes=100)) for seed in range(runs)]
+def line_time(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """Line time between episodes, in seconds over 100 episodes of cq-bayes."""
+    return list(pool.map(line_time_of_run, [settings_for(seed, learner="cq-bayes") for seed in range(min(runs, 4))]))
 
 
 def line_time_of_run(settings: Settings) -> Row:
@@ -132,54 +142,50 @@ def plain_line_time_s(settings: Settings, jobs: list[Job]) -> float:
     return (wire.bytes_carried - bytes_before) * wire.byte_s
 
 
-def crediting(runs: int) -> list[Row]:
-    """Falls by how many moves they were miscredited, over 200 episodes of the best swing."""
-    rows: list[Row] = []
-    for protocol in ("mt-sics", "a&d"):
-        for release, spread_s in (("mid-move", 0.0), ("anywhere in the move", 0.125)):
-            errors = crediting_errors(settings_for(1, scale_protocol=protocol), spread_s)
-            shares = {f"off by {moves}": f"{errors[moves] / errors.total():.1%}" for moves in range(3)}
-            rows.append({"scale": protocol, "objects leave": release, "falls": errors.total(), **shares})
-    return rows
+def crediting(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """Crediting: falls by how many moves they were off, with the best swing."""
+    protocols, spreads_s = ["mt-sics", "mt-sics", "a&d", "a&d"], [0.0, 0.125] * 2
+    return list(pool.map(partial(crediting_row, 10 * runs), protocols, spreads_s))
 
 
-def crediting_errors(settings: Settings, spread_s: float) -> Counter[int]:
-    arm, rng, errors = arm_without_sockets(settings), random.Random(1), Counter[int]()
-    table = arm.cell.table
-    arm.cell.xrc.playback.swing = lambda move, middle: table.shake(move, middle + rng.uniform(-spread_s, spread_s))
-    for _ in range(201):
+def crediting_row(episodes: int, protocol: str, spread_s: float) -> Row:
+    arm, rng, errors = arm_without_sockets(settings_for(1, scale_protocol=protocol)), random.Random(1), Counter[int]()
+    pan = arm.cell.pan
+    arm.cell.xrc.playback.swing = lambda move, middle: pan.shake(move, middle + rng.uniform(-spread_s, spread_s))
+    for _ in range(episodes + 1):
         arm.refill()
         reading = arm.shake(BEST_SWING)
         if not reading.trouble:
-            moves = ([move for move, n in enumerate(falls) for _ in range(n)] for falls in (reading.falls, table.falls))
+            moves = ([move for move, n in enumerate(falls) for _ in range(n)] for falls in (reading.falls, pan.falls))
             errors.update(min(abs(credited - true), 2) for credited, true in zip(*moves, strict=True))
-    return errors
+    shares = {f"off by {moves}": f"{errors[moves] / errors.total():.1%}" for moves in range(3)}
+    leave = "at any moment" if spread_s else "in mid-move"
+    return {"scale": protocol, "objects leave": leave, "falls": errors.total(), **shares}
 
 
-def speed(runs: int) -> list[Row]:
-    """The emulator through pyserial and sockets, as `--emulate` runs it: 100 episodes of cq-bayes."""
-    arm, began = EmulatedArm(settings_for(1, learner="cq-bayes", episodes=100)), time.process_time()
+def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """Speed of the emulator through pyserial and sockets, as `--emulate` runs it, with cq-bayes."""
+    arm, began = EmulatedArm(settings_for(1, learner="cq-bayes", episodes=3 * runs)), time.process_time()
     learn_on(arm)
     cpu_s, rig_s = time.process_time() - began, arm.cell.clock.now()
     arm.close()
     return [{"CPU s": round(cpu_s, 1), "s on a real rig": round(rig_s), "times real time": round(rig_s / cpu_s)}]
 
 
-PARTS: dict[str, Callable[[int], list[Row]]] = {
+PARTS: dict[str, Callable[[ProcessPoolExecutor, int], list[Row]]] = {
     part.__name__: part for part in (noise, learning, line_time, crediting, speed)
 }
 
 
 def main() -> None:
-    parser = Parser("benchmarks.motoman", "Measure the Motoman bridge on its emulator. Takes about ten minutes.")
+    parser = Parser("benchmarks.motoman", "Measure the Motoman bridge on its emulator.")
     parser.add_argument("--only", choices=PARTS, action="append", help="Run this part alone.")
-    parser.add_argument(
-        "--runs", type=int, default=8, help="Emulated runs of cq-bayes; cq-lambda gets three times as many."
-    )
+    parser.add_argument("--runs", type=int, default=10, help="Emulated runs of each learner. The other samples follow.")
     args = parser.parse_args()
-    for name in args.only or PARTS:
-        rows = PARTS[name](args.runs)
-        print(f"\n{PARTS[name].__doc__}\n{text_table([rows[0], *(row.values() for row in rows)])}", flush=True)
+    with ProcessPoolExecutor() as pool:
+        for name in args.only or PARTS:
+            rows = PARTS[name](pool, args.runs)
+            print(f"\n{PARTS[name].__doc__}\n{text_table([rows[0], *(row.values() for row in rows)])}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from hw.support.files import FilePath, read_text
@@ -13,12 +13,15 @@ from hw.support.tables import MAX_TABLE_BYTES, csv_text, inert
 Columns: TypeAlias = Mapping[str, Any]
 
 
-def decode(columns: Columns, values: Sequence[float]) -> list[Any]:
-    """NaN stands for an unknown value, and becomes an empty cell."""
-    return [
-        None if math.isnan(value) else kind(value) if callable(kind) else kind[int(value)]
-        for kind, value in zip(columns.values(), values)
-    ]
+def decode(first_cells: Sequence[object], columns: Columns, rows: Sequence[Sequence[float]]) -> list[Sequence[object]]:
+    """Rows of cells that all start with `first_cells`. NaN stands for an unknown float, and becomes an empty cell."""
+
+    def decoded(kind: Any, values: Sequence[float]) -> Iterable[object]:
+        if kind is float:
+            return [None if math.isnan(value) else value for value in values]
+        return map(int, values) if kind is int else map(kind.__getitem__, map(int, values))
+
+    return [(*first_cells, *cells) for cells in zip(*map(decoded, columns.values(), zip(*rows)))]
 
 
 def decode_to_csv(first_cells: Sequence[Any], columns: Columns, rows: Any) -> bytes:

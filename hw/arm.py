@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hw.device import Device
 from hw.support.errors import UserError
@@ -15,7 +15,7 @@ MAX_MOVES = 998  # in one shake: a job has 999 steps, and the last returns to th
 MAX_OFFSET_MM = 3000.0
 
 
-def _parse_box(value: Any) -> list[float]:
+def _parse_box(value: object) -> list[float]:
     box = check(Setting("workspace_mm", [], "", -MAX_OFFSET_MM, MAX_OFFSET_MM), value)
     if box and not (len(box) == 6 and max(box[::2]) <= 0 <= min(box[1::2])):
         raise UserError(

@@ -25,15 +25,15 @@ class Limits(limits.Limits):
             return self._moves(args)
         raise UserError("Refused a command that an arm does not have.")
 
-    def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
+    def check_inquiry(self, verb: object, args: object) -> tuple[Any, ...]:
         return self._moves(args) if verb == "preview" else super().check_inquiry(verb, args)
 
-    def _moves(self, args: Any) -> tuple[Any, ...]:
+    def _moves(self, args: object) -> tuple[list[Move]]:
         if type(args) is not tuple or len(args) != 1 or type(args[0]) is not tuple or not 0 < len(args[0]) <= MAX_MOVES:
             raise UserError(f"Refused a shake that is not 1 to {MAX_MOVES} moves.")
         return ([self._move(values) for values in args[0]],)
 
-    def _move(self, values: Any) -> Move:
+    def _move(self, values: object) -> Move:
         move = Move(*limits.numbers(values, *_MOVE_RANGES))
         arm.check_move(self.settings, move)
         return move

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hw.arm import Arm, ArmReading, Move
-from sim.bag import CLOCK, KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from sim.bag import fill, make_bag, shake_once, swing_effect, upgraded
 from sim.simulated import Simulated
 
 
@@ -20,11 +20,14 @@ class SimArm(Simulated, Arm):
         self._effect_of = functools.lru_cache(1000)(functools.partial(swing_effect, self.settings))
 
     def read(self) -> ArmReading:
-        return ArmReading(self._bag.left[0], tuple(self._offset_mm))
+        return ArmReading(self._bag.now.objects_left, tuple(self._offset_mm))
 
     def truth(self) -> tuple[float, ...]:
         """The knot's tightness and the bag's entanglement after each move of the last shake, in turn."""
         return tuple(self._truth)
+
+    def restore(self, snapshot: Mapping[str, object]) -> None:
+        super().restore(upgraded(snapshot))
 
     def refill(self) -> ArmReading:
         fill(self._bag)
@@ -35,18 +38,18 @@ class SimArm(Simulated, Arm):
     def shake(self, moves: Sequence[Move]) -> ArmReading:
         bag = self._bag
         self._truth = []
-        if not bag.left[0]:
+        if not bag.now.objects_left:
             return self.read()._replace(trouble="The bag was not refilled.")
         falls, times_s = [], []
         for move in moves:
             self.spend(bag.move_s)
             self._offset_mm[:] = move[:3]
             falls.append(shake_once(bag, *self._effect_of(move)))
-            times_s.append(bag.hidden[CLOCK])
-            self._truth += bag.hidden[KNOT], bag.hidden[TANGLE]
-            if not bag.left[0]:
+            times_s.append(bag.now.seconds)
+            self._truth += bag.now.knot, bag.now.tangle
+            if not bag.now.objects_left:
                 break
-        return ArmReading(bag.left[0], tuple(self._offset_mm), tuple(falls), tuple(times_s))
+        return ArmReading(bag.now.objects_left, tuple(self._offset_mm), tuple(falls), tuple(times_s))
 
     def jog(self, move: Move) -> ArmReading:
         self.spend(math.dist(self._offset_mm, move[:3]) / move.speed_mm_s)

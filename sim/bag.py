@@ -11,15 +11,13 @@ from hw.arm import AXES, Move
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, check
 from sim.rng import generator, uniform
-from sim.rules import Floats, Ints, rule
-
-KNOT, TANGLE, CLOCK = range(3)
+from sim.rules import Ints, Variables, rule
 
 
 def _factor_table(name: str, default: dict[str, float], keys: str, example: str, text: str) -> Setting:
     """A setting whose table may hold more keys than its default does."""
 
-    def parse(table: Any) -> dict[str, float]:
+    def parse(table: object) -> dict[str, float]:
         if not isinstance(table, dict) or not all(re.fullmatch(keys, k.upper()) for k in table):
             raise UserError(f"{name} must be a table like {example}.")
         return {**default, **{key.upper(): check(Setting(name, 1.0, "", 0, 10), value) for key, value in table.items()}}
@@ -46,9 +44,15 @@ SETTINGS = (
 )  # fmt: skip
 
 
+class BagState(Variables):
+    knot = 0.0
+    tangle = 0.0
+    seconds = 0.0  # of shaking since the refill
+    objects_left = 0
+
+
 class Bag(NamedTuple):
-    hidden: Floats  # KNOT, TANGLE, CLOCK
-    left: Ints  # one item: the objects still inside
+    now: BagState
     rng: Ints
     objects: int
     knot_difficulty: float
@@ -59,7 +63,16 @@ class Bag(NamedTuple):
 def make_bag(settings: Settings, seed: int) -> Bag:
     """An empty bag; `fill` begins an episode."""
     names = ("num_objects", "knot_difficulty", "stochasticity", "dt_seconds")
-    return Bag([0.0, 0.0, 0.0], [0], generator(seed, "bag"), *[settings[name] for name in names])
+    return Bag(BagState(), generator(seed, "bag"), *[settings[name] for name in names])
+
+
+def upgraded(snapshot: Mapping[str, Any]) -> dict[str, Any]:
+    """Older checkpoints hold the bag's state in two lists."""
+    listed = [*snapshot.get("bag.hidden", ()), *snapshot.get("bag.left", ())]
+    return {
+        **snapshot,
+        **dict(zip(("bag.now.knot", "bag.now.tangle", "bag.now.seconds", "bag.now.objects_left"), listed)),
+    }
 
 
 def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:
@@ -87,27 +100,26 @@ def _interpolated(table: Mapping[str, float], at: float) -> float:
 
 @rule
 def fill(bag: Bag) -> None:
-    bag.hidden[KNOT] = bag.knot_difficulty
-    bag.hidden[TANGLE] = 0.0
-    bag.hidden[CLOCK] = 0.0
-    bag.left[0] = bag.objects
+    bag.now.knot = bag.knot_difficulty
+    bag.now.tangle = 0.0
+    bag.now.seconds = 0.0
+    bag.now.objects_left = bag.objects
 
 
 @rule
 def shake_once(bag: Bag, strength: float, tangling: float) -> int:
     """One move, with the effect that `swing_effect` gives it. Returns how many objects fall."""
-    knot, tangle, left = bag.hidden[KNOT], bag.hidden[TANGLE], bag.left[0]
-    force = strength * max(0.05, (1.0 - 0.65 * knot) * (1.0 - 0.30 * tangle))
-    luck = 1.0 + (uniform(bag.rng) - 0.5) * bag.stochasticity
-    knot = min(1.0, max(0.0, knot - 0.03 * force * luck))
-    bag.hidden[KNOT] = knot
-    bag.hidden[TANGLE] = min(1.0, max(0.0, tangle + tangling - 0.004 * force))
-    bag.hidden[CLOCK] += bag.move_s
-    chance = min(0.9, 0.02 + 0.28 * (1.0 - knot) * force) * (0.85 + 0.15 * left / bag.objects)
+    now, rng = bag.now, bag.rng
+    force = strength * max(0.05, (1.0 - 0.65 * now.knot) * (1.0 - 0.30 * now.tangle))
+    noise = 1.0 + (uniform(rng) - 0.5) * bag.stochasticity
+    now.knot = min(1.0, max(0.0, now.knot - 0.03 * force * noise))
+    now.tangle = min(1.0, max(0.0, now.tangle + tangling - 0.004 * force))
+    now.seconds += bag.move_s
+    chance = min(0.9, 0.02 + 0.28 * (1.0 - now.knot) * force) * (0.85 + 0.15 * now.objects_left / bag.objects)
     fallen = 0
-    for _ in range(left):
-        if uniform(bag.rng) < chance:
+    for _ in range(now.objects_left):
+        if uniform(rng) < chance:
             fallen += 1
             chance *= 0.55
-    bag.left[0] = left - fallen
+    now.objects_left -= fallen
     return fallen

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -67,6 +68,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
             if self.render_mode:
                 self._viewer = opened.enter_context(contextlib.closing(self._open_viewer()))
             self._opened = opened.pop_all()
+        atexit.register(self._opened.close)  # few agents close their environment, and an arm must be tidied
         self._first_seed: int | None = self.settings["seed"]
 
     @abstractmethod
@@ -91,6 +93,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         return self._viewer.pixels() if self._viewer and self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
+        atexit.unregister(self._opened.close)
         self._opened.close()
 
     def require_action(self, action: Any) -> None:

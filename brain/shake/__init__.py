@@ -66,6 +66,8 @@ def unused(settings: Settings) -> dict[str, str]:
     name = settings["learner"]
     asks = name in ("cq-lambda", "cq-bayes") and not settings["frozen"] and settings["advisor"] == "expert"
     reasons = {} if asks else dict.fromkeys(expert, "while the scripted expert is not asked")
+    if settings["emulate"]:
+        reasons |= dict.fromkeys(("controller_port", "scale_port"), "with --emulate")
     if name in OWN_LEARNERS and not settings["frozen"]:
         tabular = [*learners.SETTINGS, *[each for learner in learners.LEARNERS.values() for each in learner.settings]]
         idle = [setting.name for setting in (*tabular, *(coach.SETTINGS if name == "bandit" else ()))]

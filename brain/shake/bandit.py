@@ -16,21 +16,21 @@ from sim.rules import Floats, Ints, Variables, rule
 _EXPLORATION = 0.15
 
 
-class Progress(Variables):
+class BanditState(Variables):
     swing = 0  # this episode's
     episodes = 0
 
 
 class Memory(NamedTuple):
     swings: Swings
-    now: Progress
+    now: BanditState
     tries: Ints  # by swing
     means: Floats  # of the logarithm of the seconds for each object
 
 
 def make_memory(settings: Settings, moves: Moves) -> Memory:
     swings = make_swings(moves)
-    return Memory(swings, Progress(), [0] * len(swings.outs), [0.0] * len(swings.outs))
+    return Memory(swings, BanditState(), [0] * len(swings.outs), [0.0] * len(swings.outs))
 
 
 @rule
@@ -51,7 +51,6 @@ def finish(terms: Terms, agent: Agent, episode: Episode) -> None:
     falls = max(0.5, terms.objects - episode.now.objects_left)
     memory.now.episodes += 1
     memory.tries[swing] += 1
-    memory.means[swing] += (math.log(max(1e-3, episode.now.seconds) / falls) - memory.means[swing]) / memory.tries[
-        swing
-    ]
+    slowness = math.log(max(1e-3, episode.now.seconds) / falls)
+    memory.means[swing] += (slowness - memory.means[swing]) / memory.tries[swing]
     show_value(agent, swing, REWARD_PER_OBJECT * math.exp(-memory.means[swing]) / terms.objects)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from brain.shake.episode import reward_of
 from brain.shake.moves import CENTRE, Moves
 from hw.support.settings import Settings
-from sim.bag import CLOCK, fill, make_bag, shake_once, swing_effect
+from sim.bag import fill, make_bag, shake_once, swing_effect
 from sim.rng import below, generator
 
 
@@ -18,7 +18,7 @@ class Baseline(NamedTuple):
     rewards: list[float]
 
 
-class Player:
+class RollOuts:
     """Plays episodes on a simulated bag without learning."""
 
     def __init__(self, settings: Settings) -> None:
@@ -34,7 +34,7 @@ class Player:
         return self._play("Random moves", choose, episodes)
 
     def best_swing(self, episodes: int) -> Baseline:
-        """It is found in trials that halve the field, and then scored on fresh episodes."""
+        """It is found by successive halving, and then scored on fresh episodes."""
         field, count = [out for out, _ in self.moves.swings()], max(2, episodes // 80)
         while len(field) > 1:
             field = sorted(field, key=lambda out: sum(self._swing(out, count).seconds))[: len(field) // 2]
@@ -53,15 +53,15 @@ class Player:
             for _ in range(self._max_moves):
                 action = choose(state)
                 state = self.moves.leads_to[action]
-                reward += reward_of(shake_once(bag, *self._effects[action]), bag.hidden[CLOCK])
-                if not bag.left[0]:
+                reward += reward_of(shake_once(bag, *self._effects[action]), bag.now.seconds)
+                if not bag.now.objects_left:
                     break
-            played.seconds.append(bag.hidden[CLOCK])
+            played.seconds.append(bag.now.seconds)
             played.rewards.append(reward)
         return played
 
 
 def baselines(settings: Settings, episodes: int = 400) -> tuple[Baseline, Baseline]:
-    player = Player(settings)
-    best = player.best_swing(episodes)
-    return player.at_random(episodes // 2), best
+    roll_outs = RollOuts(settings)
+    best = roll_outs.best_swing(episodes)
+    return roll_outs.at_random(episodes // 2), best

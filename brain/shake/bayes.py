@@ -40,7 +40,7 @@ _SLOWNESS_PER_LOG_MULTIPLIER = -0.5  # twice the rate of falls, if their hazard 
 _AXES = len(AXES)
 
 
-class Progress(Variables):
+class BayesState(Variables):
     swing = 0  # this episode's
     advised = 0  # 1 once it has been
     best_axis_when_asked = -1
@@ -56,7 +56,7 @@ class Belief(NamedTuple):
 
 class Memory(NamedTuple):
     swings: Swings
-    now: Progress
+    now: BayesState
     experience: Belief
     belief: Belief  # experience with advice laid over it
     advice: Floats  # by axis: its advised slowness
@@ -87,7 +87,7 @@ def make_memory(settings: Settings, moves: Moves) -> Memory:
     ]
     return Memory(
         swings=swings,
-        now=Progress(),
+        now=BayesState(),
         experience=Belief(mean, covariance),
         belief=Belief(list(mean), list(covariance)),
         advice=[0.0] * _AXES,
@@ -115,7 +115,7 @@ def finish(terms: Terms, agent: Agent, episode: Episode) -> None:
     slowness = 0.5 * math.log(max(1e-6, episode.now.squared_fall_times + left * seconds * seconds) / falls)
     for swing in range(len(memory.axes)):
         memory.weights[swing] = 1.0 if swing == memory.now.swing else 0.0
-    _measure(memory, memory.experience, slowness, _VARIANCE_PER_FALL / falls)
+    _kalman_update(memory, memory.experience, slowness, _VARIANCE_PER_FALL / falls)
     memory.now.episodes += 1
     _weigh_advice(memory)
     for swing in range(len(memory.axes)):
@@ -189,14 +189,14 @@ def _weigh_advice(memory: Memory) -> None:
         for swing in range(count):
             memory.weights[swing] = ((_AXES if memory.axes[swing] == axis else 0) - 1) / count
         contrast = advice[axis] - (advice[0] + advice[1] + advice[2]) / _AXES
-        chi_squared += _measure(memory, memory.belief, contrast, variance)
+        chi_squared += _kalman_update(memory, memory.belief, contrast, variance)
     likelihood = math.exp(-0.5 * chi_squared)
     memory.now.trust = likelihood / (likelihood + _ODDS_OF_WRONG_ADVICE)
 
 
 @rule
-def _measure(memory: Memory, belief: Belief, value: float, variance: float) -> float:
-    """A Kalman update: the sum of slownesses times `memory.weights` was measured as `value`.
+def _kalman_update(memory: Memory, belief: Belief, value: float, variance: float) -> float:
+    """The sum of slownesses times `memory.weights` was measured as `value`.
 
     Returns the squared error of the prediction, in variances.
     """

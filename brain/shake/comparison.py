@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import Any
+
+import numpy as np
 
 from hw.support.tables import csv_text
 
-Series = Mapping[str, Any]  # by column of episodes.csv: an array of runs by episodes
+Series = Mapping[str, np.ndarray]  # by column of episodes.csv: an array of runs by episodes
 
 
 def comparison_rows(conditions: Mapping[str, Series]) -> list[list[str]]:

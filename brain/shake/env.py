@@ -35,7 +35,9 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
         self.action_space = spaces.MultiDiscrete([actions] * per_plan) if several else spaces.Discrete(actions)
 
     def open_trial(self, settings: Settings) -> ShakeTrial:
-        return ShakeTrial(settings)
+        trial = ShakeTrial(settings)
+        trial.terms = trial.terms._replace(epsilon_start=0.0, epsilon_end=0.0)  # for the log: Tandem explores nothing
+        return trial
 
     def begin_episode(self) -> tuple[int, dict[str, Any]]:
         self._state, self._moves_run = CENTRE, 0
@@ -75,7 +77,7 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
         self.tell(step)
 
     def _shake(self, plan: list[int]) -> ArmReading:
-        step = self.execute(("shake", tuple(tuple(self._moves.arm_moves[action]) for action in plan)))
+        step = self.execute(self._moves.shake_command(plan))
         self._reading = step.reading
         if self._moves_run < self._terms.max_moves:  # an agent may step on after the end
             self.trial.follow_plan(plan)

@@ -26,7 +26,7 @@ class Terms(NamedTuple):
     learning: bool
 
 
-class Progress(Variables):
+class EpisodeState(Variables):
     moves_done = 0
     moves_planned = 0
     state = CENTRE
@@ -47,7 +47,7 @@ class Totals(Variables):
 
 
 class Episode(NamedTuple):
-    now: Progress
+    now: EpisodeState
     plan: Ints  # the action of each move
     totals: Totals
 
@@ -59,15 +59,15 @@ def make_terms(settings: Settings, moves: Moves) -> Terms:
         max_moves=most,
         moves_per_plan=settings["moves_per_plan"] or most,
         objects=settings["num_objects"],
-        epsilon_start=settings["epsilon_start"] * learning,
-        epsilon_end=settings["epsilon_end"] * learning,
+        epsilon_start=settings["epsilon_start"] if learning else 0.0,
+        epsilon_end=settings["epsilon_end"] if learning else 0.0,
         epsilon_episodes=settings["epsilon_end_after_episode"],
         learning=learning,
     )
 
 
 def make_episode(terms: Terms) -> Episode:
-    return Episode(Progress(), [0] * terms.max_moves, Totals())
+    return Episode(EpisodeState(), [0] * terms.max_moves, Totals())
 
 
 @rule
@@ -103,18 +103,17 @@ def learn_move(
     learn: Callable[..., None], terms: Terms, agent: Agent, episode: Episode, fallen: int, seconds: float
 ) -> float:
     """Takes in the next planned move, which ended `seconds` into the episode. Returns its reward."""
-    state, action = episode.now.state, episode.plan[episode.now.moves_done]
-    reward = reward_of(fallen, seconds)
-    following = episode.now.moves_done + 1
-    agent.choice.action = episode.plan[following] if following < episode.now.moves_planned else NO_ACTION
-    learn(agent, state, action, reward, terms.leads_to[action])
+    now = episode.now
+    state, action, reward = now.state, episode.plan[now.moves_done], reward_of(fallen, seconds)
+    now.moves_done += 1
+    now.state = terms.leads_to[action]
+    now.objects_left -= fallen
+    now.reward += reward
+    now.seconds = seconds
+    now.squared_fall_times += fallen * seconds * seconds
+    agent.choice.action = episode.plan[now.moves_done] if now.moves_done < now.moves_planned else NO_ACTION
+    learn(agent, state, action, reward, now.state)
     agent.tries[state * agent.actions + action] += terms.learning
-    episode.now.moves_done += 1
-    episode.now.state = terms.leads_to[action]
-    episode.now.objects_left -= fallen
-    episode.now.reward += reward
-    episode.now.seconds = seconds
-    episode.now.squared_fall_times += fallen * seconds * seconds
     return reward
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 from brain.advice import UNTRIED
 from brain.advice.evidence import counted
@@ -20,7 +20,7 @@ class History:
         # By topic. An episode counts for the axis of its first move, and for the axis of most of its moves.
         self._episodes, self._seconds = [0] * 2 * len(AXES), [0.0] * 2 * len(AXES)
         self._latest: list[list[str]] = []
-        self.changing: dict[str, Any] = {"episodes": self._episodes, "seconds": self._seconds, "latest": self._latest}
+        self.changing = {"episodes": self._episodes, "seconds": self._seconds, "latest": self._latest}
 
     def add(self, number: int, episode: Episode, objects: int) -> None:
         now, actions = episode.now, self._moves.actions
@@ -42,14 +42,10 @@ class History:
         """A line for each topic."""
         lines = []
         for topic, (count, seconds) in enumerate(zip(self._episodes, self._seconds)):
+            verb, never = ("began", UNTRIED) if topic < len(AXES) else ("most of", "never most of an episode")
             episodes = counted(count, "episode", "episodes")
-            if topic < len(AXES):
-                lines.append(f"began {episodes}, mean {seconds / count:.1f} s" if count else UNTRIED)
-            else:
-                lines.append(
-                    f"most of {episodes}, mean {seconds / count:.1f} s" if count else "never most of an episode"
-                )
+            lines.append(f"{verb} {episodes}, mean {seconds / count:.1f} s" if count else never)
         return lines
 
-    def latest(self) -> list[Any]:
+    def latest(self) -> list[Sequence[str]]:
         return [_HEADER, *self._latest] if self._latest else []

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from brain.advice import MUCH_MORE, WORDS
 from brain.advice.coach import word_factors
 from brain.learners.agent import Shape
-from hw.arm import AXES, Move
+from hw.arm import AXES, Move, check_move
 from hw.support.settings import Settings
+from robot.client import Command
 
 CENTRE = 0
 TOPICS = [f"{control} {axis}" for control in ("First move along", "Swinging on along") for axis in AXES]
@@ -45,6 +47,14 @@ class Moves:
         onward = [[i for i in everything if self._allowed(point, self.actions[i])] for point in self._points]
         self.shape = Shape(len(self.actions), [everything, *onward])
         self.arm_moves = [self._arm_move(action) for action in self.actions]
+        self._plain_moves = [tuple(move) for move in self.arm_moves]
+
+    def shake_command(self, actions: Iterable[int]) -> Command:
+        return "shake", tuple(map(self._plain_moves.__getitem__, actions))
+
+    def require_within_limits(self) -> None:
+        for move in self.arm_moves:
+            check_move(self._settings, move)
 
     def mirror_of(self, action: int) -> int:
         return self.actions.index(self.actions[action]._replace(sign=-self.actions[action].sign))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -84,7 +83,7 @@ def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
 
 def _read_episodes(study: Study) -> dict[str, Series]:
     """Each condition's episodes.csv columns, as runs by episodes. Unfinished runs count only if all are."""
-    runs: dict[str, dict[Any, list[list[float]]]] = collections.defaultdict(lambda: collections.defaultdict(list))
+    runs: dict[str, dict[object, list[list[float]]]] = collections.defaultdict(lambda: collections.defaultdict(list))
     for source in study.sources:
         table = Table(source.folder / "episodes.csv", ["condition", "run_id", *_COLUMNS])
         columns = [column.lower() for column in _COLUMNS]
@@ -125,7 +124,7 @@ def _add_figures(page: Page, study: Study, conditions: Mapping[str, Series], ref
         page.figure(file, figure, f"{caption} Smoothed over {window} episodes." if window > 1 else caption)
 
 
-def _smoothed(runs: Any, window: int) -> tuple[Any, Any]:
+def _smoothed(runs: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
     sums, ends = np.pad(runs.cumsum(axis=1), ((0, 0), (1, 0))), np.arange(1, runs.shape[1] + 1)
     starts = np.maximum(0, ends - window)
     return ends, (sums[:, ends] - sums[:, starts]) / (ends - starts)

@@ -20,7 +20,8 @@ from brain.shake.episode import Episode, Terms
 from brain.shake.moves import Moves
 from brain.shake.records import intervention_row
 from hw.support.settings import Settings
-from sim.bag import CLOCK, KNOT, TANGLE, Bag, fill, make_bag, shake_once, swing_effect
+from sim.bag import Bag, fill, make_bag, shake_once, swing_effect
+from sim.rules import Floats
 
 _SAMPLE_EPISODES = 3
 
@@ -29,9 +30,9 @@ class Run(NamedTuple):
     agent: Agent
     coach: Coach
     episode: Episode
-    episode_rows: Any
-    step_rows: Any  # empty unless steps are logged
-    intervention_rows: Any
+    episode_rows: np.ndarray
+    step_rows: np.ndarray  # empty unless steps are logged
+    intervention_rows: np.ndarray
 
 
 class Simulator(Accelerated[Run]):
@@ -53,7 +54,7 @@ class Simulator(Accelerated[Run]):
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Run:
         return (self._compiled if compiled else self._interpreted)(seed, length, logging)
 
-    def table_of(self, result: Run) -> Any:
+    def table_of(self, result: Run) -> Floats:
         return result.agent.q
 
     def run(self, seed: int, log_steps: bool = False) -> Run:
@@ -100,15 +101,15 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
 
     def run_episodes(
         bag: Bag,
-        effects: Any,
-        factors: Any,
+        effects: Floats,
+        factors: Floats,
         terms: Terms,
         agent: Agent,
         coach: Coach,
         episode: Episode,
-        episode_rows: Any,
-        step_rows: Any,
-        intervention_rows: Any,
+        episode_rows: np.ndarray,
+        step_rows: np.ndarray,
+        intervention_rows: np.ndarray,
     ) -> None:
         now, moves_run = episode.now, 0
         for number in range(len(episode_rows)):
@@ -124,9 +125,9 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
                     rules.plan_moves(choose, terms, agent, episode)
                 state, action = now.state, episode.plan[now.moves_done]
                 fallen = shake_once(bag, effects[action][0], effects[action][1])
-                reward = rules.learn_move(learn, terms, agent, episode, fallen, bag.hidden[CLOCK])
+                reward = rules.learn_move(learn, terms, agent, episode, fallen, bag.now.seconds)
                 if len(step_rows):
-                    knot, tangle = bag.hidden[KNOT], bag.hidden[TANGLE]
+                    knot, tangle = bag.now.knot, bag.now.tangle
                     write_row(
                         step_rows, moves_run, rules.step_row(agent, coach, episode, state, reward, fallen, knot, tangle)
                     )

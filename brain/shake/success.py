@@ -6,7 +6,7 @@ import functools
 import json
 import statistics
 
-from brain.shake.baselines import Player
+from brain.shake.baselines import RollOuts
 from brain.tasks import run_settings
 from hw.support.settings import Settings
 
@@ -22,5 +22,5 @@ def success_reward(bag: Settings) -> float:
 @functools.cache
 def _success_reward(bag: str) -> float:
     settings = {**run_settings({"task": "shake"}), **json.loads(bag)}
-    rewards = Player(settings).at_random(_EPISODES).rewards
+    rewards = RollOuts(settings).at_random(_EPISODES).rewards
     return float(f"{statistics.quantiles(rewards, n=100)[_CHANCE_FAILS - 1]:.3g}")

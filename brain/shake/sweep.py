@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from brain.columns import decode_to_csv, relabelled
+from brain.columns import Columns, decode_to_csv, relabelled
 from brain.shake import CONDITIONS, records
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.sweep.jobs import Job
-from hw.arm import check_move
 from hw.support.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,15 +36,14 @@ def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, S
     return {name: [*records.FIRST_COLUMNS, *columns] for name, columns in _files(Moves(settings), log_steps).items()}
 
 
-def condition_name(learner: str, labels: dict[str, Any]) -> str:
+def condition_name(learner: str, labels: dict[str, object]) -> str:
     """The `condition` cell: Q, CQ or the learner's name, and whatever else was varied."""
     others = [f"{name}={label}" for name, label in labels.items() if name != "learner"]
     return " ".join([CONDITIONS.get(learner, learner), *others])
 
 
 def require_simulable(settings: Settings) -> None:
-    for move in Moves(settings).arm_moves:
-        check_move(settings, move)
+    Moves(settings).require_within_limits()
 
 
 def simulator(settings: Settings) -> Simulator:
@@ -54,7 +52,7 @@ def simulator(settings: Settings) -> Simulator:
     return Simulator(settings)
 
 
-def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], dict[str, bytes]]:
+def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, float], dict[str, bytes]]:
     run = simulator.run(job.seed, log_steps=job.log_steps)
     rows = {"episodes.csv": run.episode_rows, "steps.csv": run.step_rows, "interventions.csv": run.intervention_rows}
     logged = _files(simulator.moves, job.log_steps)
@@ -68,11 +66,11 @@ def collect(folder: Path, job: Job) -> dict[str, bytes]:
     return {name: relabelled(folder / name, _first_cells(job), len(records.FIRST_COLUMNS)) for name in logged}
 
 
-def _first_cells(job: Job) -> list[Any]:
+def _first_cells(job: Job) -> list[object]:
     return [condition_name(job.settings["learner"], job.labels), job.run]
 
 
-def _files(moves: Moves, log_steps: bool) -> dict[str, Any]:
+def _files(moves: Moves, log_steps: bool) -> dict[str, Columns]:
     return {
         name: columns for name, columns in records.data_set_files(moves).items() if log_steps or name != "steps.csv"
     }

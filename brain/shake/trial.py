@@ -16,9 +16,10 @@ from brain.shake import episode as rules
 from brain.shake.history import History
 from brain.shake.moves import CENTRE, TOPICS, Moves
 from brain.trial import Rows, Trial
-from hw.arm import ArmReading
+from hw.arm import Arm, ArmReading
 from hw.support.cli import text_table
 from hw.support.settings import Settings
+from hw.support.tables import inert
 from robot.client import Command, Step
 from sim.rules import Variables
 
@@ -33,6 +34,7 @@ class Stage(Variables):
 
 class ShakeTrial(Trial):
     unit = "episode"
+    inert_logs = ("steps.csv",)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -45,7 +47,7 @@ class ShakeTrial(Trial):
         self.coach = agents.coach_for(settings, settings["seed"], learner)
         self.episode, self._stage = rules.make_episode(self.terms), Stage()
         self._factors = agents.advice_factors(settings, self.moves, learner)
-        self._step_rows: list[Any] = []  # logged when the episode ends, since one cut short is left out
+        self._step_rows: list[Sequence[float]] = []  # logged when the episode ends, since one cut short is left out
         self._history = History(self.moves)
         self.last_move: tuple[int, int, float] | None = None  # state, action and reward, for a live view
         self.changing = {
@@ -57,7 +59,7 @@ class ShakeTrial(Trial):
             "history": self._history.changing,
         }
         self._files = records.data_set_files(self.moves)
-        self._first_cells = [CONDITIONS.get(settings["learner"], settings["learner"]), 1]
+        self._first_cells = [inert(CONDITIONS.get(settings["learner"], settings["learner"])), 1]
         self.columns = {name: (*records.FIRST_COLUMNS, *columns) for name, columns in self._files.items()}
         self.columns["advice.csv"] = ("episode_id", "advisor", "seconds", "outcome")
         self.columns["cut_short.csv"] = ("episode_id", "moves_run", "objects_left", "cause")
@@ -67,6 +69,11 @@ class ShakeTrial(Trial):
         return self.coach.counts.episodes
 
     def begin(self) -> None:
+        if self.terms.learning:  # sooner or later it tries every move, and a refused one would end the run for good
+            self.moves.require_within_limits()
+        self.load_policy()
+
+    def load_policy(self) -> None:
         agents.start_from_policy(self.agent, self.settings, self.moves)
 
     def observe(self, reading: ArmReading) -> None:
@@ -80,21 +87,21 @@ class ShakeTrial(Trial):
             return question._replace(latest=self._history.latest())
         return None
 
-    def advise(self, answer: Any) -> Rows:
+    def advise(self, answer: Sequence[Any]) -> Rows:
         answer = Answer(*answer)
         outcome = hear(self.coach, answer)
         rows = {"advice.csv": [[self.done + 1, answer.advisor, round(answer.seconds, 2), outcome]]}
         if outcome == "advised":
             self._rules.take_advice(self.agent, self.coach.words, self._factors)
-            rows.update(self._rows("interventions.csv", [records.intervention_row(self.coach)]))
+            return {**rows, **self._rows("interventions.csv", [records.intervention_row(self.coach)])}
         return rows
 
     def plan(self) -> Command:
-        return ("shake", self._planned_moves()) if self._stage.filled else REFILL
+        return self.moves.shake_command(self._planned()) if self._stage.filled else REFILL
 
-    def preview(self, robot: Any) -> str:
+    def preview(self, robot: Arm) -> str:
         self._begin_episode()
-        return robot.preview(self._planned_moves())
+        return robot.preview([self.moves.arm_moves[action] for action in self._planned()])
 
     def chore(self, command: Command) -> str:
         return REFILL_CHORE if command == REFILL else ""
@@ -110,7 +117,7 @@ class ShakeTrial(Trial):
             self.leave_episode()
             cause = reading.trouble or "No move ran."
             return {"cut_short.csv": [[self.done + 1, len(reading.falls), reading.objects_left, cause]]}
-        self._planned_moves()
+        self._plan_if_due()
         for move, (fallen, seconds) in enumerate(zip(reading.falls, reading.times_s)):
             state, hidden = now.state, step.truth[2 * move : 2 * move + 2] or (math.nan, math.nan)
             reward = rules.learn_move(self._rules.learn, self.terms, self.agent, self.episode, fallen, seconds)
@@ -132,7 +139,7 @@ class ShakeTrial(Trial):
     def table(self) -> q_table.QTable:
         return q_table.table_of(self.agent, self.states, self.actions)
 
-    def scores(self) -> dict[str, Any]:
+    def scores(self) -> dict[str, float]:
         return {"episodes": self.done, **rules.scores_of(self.coach, self.episode)}
 
     def describe(self) -> str:
@@ -154,12 +161,13 @@ class ShakeTrial(Trial):
         self._rules.begin(self.agent)
         self._stage.begun = True
 
-    def _planned_moves(self) -> tuple[tuple[float, ...], ...]:
-        now = self.episode.now
-        if now.moves_planned == now.moves_done:
+    def _plan_if_due(self) -> None:
+        if self.episode.now.moves_planned == self.episode.now.moves_done:
             rules.plan_moves(self._rules.choose, self.terms, self.agent, self.episode)
-        planned = self.episode.plan[now.moves_done : now.moves_planned]
-        return tuple(tuple(self.moves.arm_moves[action]) for action in planned)
+
+    def _planned(self) -> list[int]:
+        self._plan_if_due()
+        return self.episode.plan[self.episode.now.moves_done : self.episode.now.moves_planned]
 
     def _end_episode(self) -> Rows:
         self._rules.finish(self.terms, self.agent, self.episode)
@@ -169,8 +177,8 @@ class ShakeTrial(Trial):
         self.leave_episode()
         return rows
 
-    def _rows(self, file: str, numbers: list[Any]) -> dict[str, list[list[Any]]]:
-        return {file: [self._first_cells + decode(self._files[file], row) for row in numbers]}
+    def _rows(self, file: str, numbers: list[Sequence[float]]) -> Rows:
+        return {file: decode(self._first_cells, self._files[file], numbers)}
 
     def _best_moves(self) -> list[str]:
         table, state = self.table(), CENTRE

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import argparse
 import os
+import textwrap
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
 
 import hw.arm
+from hw.motoman.arm import open_scale
+from hw.motoman.cache import JobCache
+from hw.motoman.controller import Controller, Status
 from hw.motoman.inform import Job, file_stem, read_job
+from hw.motoman.ledger import Ledger, variable_names
+from hw.motoman.monitor import weigh
+from hw.motoman.readiness import diagnose, faults_warning
 from hw.motoman.settings import CONTROLLER_PORT, SETTINGS, TRANSCRIPT
-from hw.support.cli import Parser, print_summary, run_command, text_table
+from hw.motoman.transfer import find_job, put_job
+from hw.support.cli import Parser, print_summary, run_command, say, text_table
 from hw.support.errors import Fault, UserError
 from hw.support.files import write_atomically
 from hw.support.settings import Settings, fold, resolve
-
-if TYPE_CHECKING:
-    from hw.motoman.controller import Controller
 
 DESCRIPTION = """Look at a Motoman controller and move job files; the arm never moves.
 status: the mode, alarms, pose, and what stands in the way of a start. list: the controller's jobs.
 get NAME [FILE]: save a job. put FILE: load a job. show FILE: check a job file, without a controller.
 restore: after a crash, put back the P variables that Tandem borrowed."""
 OPERANDS = {"status": "", "list": "", "get": "NAME [FILE]", "put": "FILE", "show": "FILE", "restore": ""}
-Answer = tuple[dict[str, Any], str]  # for --json, and for a person
+Answer = tuple[dict[str, object], str]  # for --json, and for a person
 
 
 def main() -> None:
@@ -33,16 +37,14 @@ def main() -> None:
     parser.add_argument("--replace", action="store_true", help="Let put replace a job, or get a file.")
     args = parser.parse_intermixed_args()
     usage = OPERANDS[args.command].split()
-    if not bool(usage) <= len(args.operands) <= len(usage):
+    required = [word for word in usage if not word.startswith("[")]
+    if not len(required) <= len(args.operands) <= len(usage):
         parser.error(f"write: {' '.join([args.command, *usage])}")
     settings = _settings(parser, args)
     job = read_job(args.operands[0]) if args.command in ("put", "show") else None
     if args.command == "show" and job:
         print_summary(args, *show(job))
         return
-
-    from hw.motoman.controller import Controller
-    from hw.motoman.readiness import faults_warning
 
     with faults_warning(None):
         controller = Controller.open(settings)
@@ -65,7 +67,10 @@ def _settings(parser: Parser, args: argparse.Namespace) -> Settings:
     """A --config file may be a whole run's, so settings in it that are not the arm's are passed over."""
     known = (*hw.arm.SETTINGS, *SETTINGS)
     names = {setting.name for setting in known} | {fold(text.partition("=")[0]) for text in args.set}
-    return resolve(known, {name: value for name, value in parser.given(args).items() if name in names})
+    given = parser.given(args)
+    if args.command == "status" and (others := sorted(set(given) - names)):
+        say(f"Not the arm's settings, so not checked here: {textwrap.shorten(', '.join(others), 200)}.")
+    return resolve(known, {name: value for name, value in given.items() if name in names})
 
 
 def show(job: Job) -> Answer:
@@ -75,11 +80,6 @@ def show(job: Job) -> Answer:
 
 
 def status(controller: Controller, settings: Settings) -> Answer:
-    from hw.motoman.arm import open_scale
-    from hw.motoman.ledger import Ledger
-    from hw.motoman.monitor import weigh
-    from hw.motoman.readiness import diagnose
-
     def weigh_once() -> float:
         with closing(open_scale(settings)) as scale:
             return weigh(controller, scale, settings["object_weight_g"])
@@ -95,15 +95,11 @@ def status(controller: Controller, settings: Settings) -> Answer:
 
 
 def restore(controller: Controller, settings: Settings) -> Answer:
-    from hw.motoman.cache import JobCache
-    from hw.motoman.controller import Status
-    from hw.motoman.ledger import Ledger
-
     if Status.RUNNING in controller.status():
         raise Fault("It is moving. Wait until it stands, or hold it at the pendant.")
     restored = JobCache(controller, settings, Ledger.of_port(settings["controller_port"])).undo_earlier_run()
-    names = ", ".join(f"P{number:03}" for number in restored)
-    return {"restored": restored}, f"Put back {names}." if restored else "No P variable had to be put back."
+    text = f"Put back {variable_names(restored)}." if restored else "No P variable had to be put back."
+    return {"restored": restored}, text
 
 
 def _in_words(value: object) -> str:
@@ -113,8 +109,6 @@ def _in_words(value: object) -> str:
 
 
 def get(controller: Controller, replace: bool, name: str, path: str = ".") -> Answer:
-    from hw.motoman.transfer import find_job
-
     name = find_job(controller, name)
     path = os.path.normpath(os.path.join(path, f"{file_stem(name)}.JBI")) if os.path.isdir(path) else path
     if os.path.lexists(path) and not replace:
@@ -124,8 +118,6 @@ def get(controller: Controller, replace: bool, name: str, path: str = ".") -> An
 
 
 def put(controller: Controller, job: Job, replace: bool) -> Answer:
-    from hw.motoman.transfer import put_job
-
     backup = put_job(controller, job, replace)
     text = f"Loaded {job.name} and read it back." + (f" The job it replaced is saved as {backup}." if backup else "")
     return {"name": job.name, "backup": backup and str(backup)}, text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import Any
+from typing import NamedTuple
 
 from hw.arm import MAX_MOVES, Arm, ArmReading, Move, check_move
 from hw.motoman import readiness
@@ -13,18 +13,26 @@ from hw.motoman.cache import JobCache
 from hw.motoman.codes import Refused
 from hw.motoman.controller import Controller, Pose, Status
 from hw.motoman.drive import Drive, is_at
-from hw.motoman.falls import Untimed
-from hw.motoman.ledger import Ledger
+from hw.motoman.falls import BadMeasurement
+from hw.motoman.ledger import Ledger, variable_names
 from hw.motoman.line import SerialLine
 from hw.motoman.monitor import CutShort, JobMonitor, weigh
 from hw.motoman.scale import Scale, SerialScale, scale_format
 from hw.motoman.signals import before_console_closes, signals_deferred
-from hw.motoman.writer import CENTRE
+from hw.motoman.writer import CENTRE, slow_speed
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 
 IDLE_CHECK_S = 0.5  # a newly opened arm that nobody has used by then looks for a job that a crash left running
+CONFIRMATION_S = 30.0  # after a longer wait, nobody still expects the arm to move
+
+
+class Confirmation(NamedTuple):
+    """The operator's word that the bag is full and all is clear. It is good for one motion."""
+
+    weight_g: float  # on the scale then
+    expires_at: float
 
 
 def require_configured(settings: Settings) -> None:
@@ -60,7 +68,7 @@ class MotomanArm(Arm):
         self._controller, self._session, self._scale, self._ledger = controller, controller.session, scale, ledger
         self._jobs = JobCache(controller, settings, ledger)
         self._drive = Drive(controller, self._jobs.owns)
-        self._slow_mm_s = min(settings["slow_speed_mm_s"], settings["max_arm_speed_mm_s"])
+        self._slow_mm_s = slow_speed(settings)
         self._lock = threading.RLock()  # held by whoever uses the lines
         self._stopped = threading.Event()
         self._on_close = ExitStack()
@@ -69,7 +77,7 @@ class MotomanArm(Arm):
         self._closed = False
         self._newly_taken = False  # by a driver, and not yet secured
         self._slow_job_done = False
-        self._refill_weight_g: float | None = None  # set from a confirmed refill until the next motion
+        self._confirmation: Confirmation | None = None
         self._objects_left = 0
 
     def guard_against_crashes(self) -> None:
@@ -88,7 +96,7 @@ class MotomanArm(Arm):
             pose = self._controller.pose()
         return ArmReading(self._objects_left, pose.offset_from(readiness.centre_of(self.settings, pose)))
 
-    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
+    def diagnose(self) -> tuple[dict[str, object], list[str]]:
         with self._on_line():
             return readiness.diagnose(self._controller, self.settings, self._weigh)
 
@@ -100,7 +108,7 @@ class MotomanArm(Arm):
 
     def reset(self, seed: int) -> None:
         with self._lock:
-            self._slow_job_done, self._refill_weight_g = False, None
+            self._slow_job_done, self._confirmation = False, None
             self._jobs.forget()
 
     def refill(self) -> ArmReading:
@@ -110,17 +118,18 @@ class MotomanArm(Arm):
                 self._drive.power_on()
                 self._drive.travel(pose, centre, self._slow_mm_s)
             self._drive.power_off()
-            self._refill_weight_g, self._objects_left = self._weigh(), self.settings["num_objects"]
+            self._confirmation = Confirmation(self._weigh(), self._session.line.now() + CONFIRMATION_S)
+            self._objects_left = self.settings["num_objects"]
         return ArmReading(self._objects_left, CENTRE)
 
     def shake(self, moves: Sequence[Move]) -> ArmReading:
         as_run = self._as_run(moves)
-        with self._in_control() as refill_weight_g:
-            if refill_weight_g is None:
+        with self._in_control() as confirmation:
+            if confirmation is None:
                 return self.read()._replace(trouble="The bag was not refilled.")
             try:
-                falls, times_s = self._run(as_run, refill_weight_g)
-            except (CutShort, Untimed) as trouble:
+                falls, times_s = self._run(as_run, confirmation)
+            except (CutShort, BadMeasurement) as trouble:
                 self._drive.halt()
                 if isinstance(trouble, CutShort):
                     self._jobs.invalidate()
@@ -145,7 +154,7 @@ class MotomanArm(Arm):
     def stop(self) -> None:
         """Returns at once. A motion in flight holds the arm itself; the thread is for what stays behind it."""
         self._stopped.set()
-        self._refill_weight_g = None
+        self._confirmation = None
         if self._drive.powered or self._ledger.owed:
             threading.Thread(target=self._tidy_if_stopped).start()
         elif self._drive.unchecked:
@@ -173,17 +182,17 @@ class MotomanArm(Arm):
             yield
 
     @contextmanager
-    def _in_control(self) -> Iterator[float | None]:
+    def _in_control(self) -> Iterator[Confirmation | None]:
         """Uses up the operator's confirmation, and holds the arm if anything at all goes wrong, Ctrl-C included."""
         with self._lock:
-            refill_weight_g, self._refill_weight_g = self._refill_weight_g, None
+            confirmation, self._confirmation = self._confirmation, None
             with self._on_line(), signals_deferred(self._stopped):
                 if self._stopped.is_set():
                     raise Stopped("The arm was stopped.")
                 try:
                     with self._session.interrupted_by(self._stopped):
                         self._take_over()
-                        yield refill_weight_g
+                        yield confirmation
                 except BaseException:
                     self._jobs.invalidate()
                     if not self._drive.unchecked:  # or else halting has only just failed
@@ -206,21 +215,21 @@ class MotomanArm(Arm):
             return list(moves)
         return [move._replace(speed_mm_s=min(move.speed_mm_s, self._slow_mm_s)) for move in moves]
 
-    def _run(self, moves: list[Move], refill_weight_g: float) -> tuple[list[int], list[float]]:
+    def _run(self, moves: list[Move], confirmation: Confirmation) -> tuple[list[int], list[float]]:
         pose, centre = self._require_ready()
         if not is_at(pose, centre):
             raise CutShort("The arm was moved after the refill.")
-        job = self._jobs.job_for(moves, centre)
+        job = self._jobs.job_for(moves, centre, confirmation.expires_at)
         self._drive.power_on()
         with self._scale.listening():
             monitor = JobMonitor(self._controller, self._scale, moves, self.settings)
-            if monitor.tare_g - refill_weight_g > self.settings["object_weight_g"] / 2:
-                raise Untimed("Something fell on the scale before the shake began.")
+            if monitor.tare_g - confirmation.weight_g > self.settings["object_weight_g"] / 2:
+                raise BadMeasurement("Something fell on the scale before the shake began.")
             monitor.run(job, self._drive)
             monitor.require_undisturbed(self._drive.hold())
             try:
                 result = monitor.falls_and_times()
-            except Untimed:
+            except BadMeasurement:
                 self._park(centre)
                 raise
         self._park(centre)
@@ -252,6 +261,9 @@ class MotomanArm(Arm):
         if self._drive.powered:
             with readiness.faults_warning(self._controller), signals_deferred(self._stopped):
                 self._drive.halt()
+        if self._ledger.owed:
+            with suppress(OSError):  # the terminal may be gone
+                say(f"Putting back {variable_names(self._ledger.owed)}.")
         try:
             if delete_jobs or self._ledger.owed:  # with the values back, Tandem's jobs would move to them
                 self._jobs.clear()

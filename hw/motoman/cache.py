@@ -20,7 +20,6 @@ from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
 
 STYLE_SAMPLES = 3  # jobs to look at in search of one with positions
-EXPECTED_WAIT_S = 30.0  # after a longer wait, nobody still expects the arm to move
 
 
 class Survey(NamedTuple):
@@ -54,16 +53,21 @@ class JobCache:
         survey = self._survey_of(self._other_jobs()[0])
         return write_job(NAMES[0], moves, centre, self._assign({}, moves, survey), survey.style, self._settings)
 
-    def job_for(self, moves: Sequence[Move], centre: Pose) -> str:
-        """The name of a job on the controller that makes these moves. The servos must be off."""
+    def job_for(self, moves: Sequence[Move], centre: Pose, deadline: float) -> str:
+        """The name of a job on the controller that makes these moves. The servos must be off.
+
+        Sending it must begin before `deadline`, since after that nobody still expects the arm to move.
+        """
         survey = self._current_survey()
+        if self._controller.session.line.now() > deadline:
+            raise CutShort("Too much time has passed since you confirmed, so the arm was not started.")
         self._variables = self._assign(self._variables, moves, survey)
         job = write_job(self._free_name(survey), moves, centre, self._variables, survey.style, self._settings)
         name = self._find_loaded(job)
         if not name:
             if not survey.names.union(self._loaded).issuperset(self._controller.job_names()):
                 self.forget()
-                return self.job_for(moves, centre)
+                return self.job_for(moves, centre, deadline)
             if len(self._loaded) >= self._settings["kept_jobs"]:
                 self._delete_oldest()
             self._load(job)
@@ -118,14 +122,11 @@ class JobCache:
 
     def _current_survey(self) -> Survey:
         """Reads the other jobs again if a person has selected one since, to run or to edit it."""
-        now = self._controller.session.line.now
-        began_at, selected = now(), self._controller.cursor().job
+        selected = self._controller.cursor().job
         if self._survey is None or selected not in (self._selected, "", *self._loaded):
             self.forget()
             self._borrower.put_back()
             self._survey, self._selected = self._survey_of(self._adopt_leftovers()), selected
-            if now() - began_at > EXPECTED_WAIT_S:
-                raise CutShort("Reading the controller's jobs took a while, so the arm was not started.")
         return self._survey
 
     def _survey_of(self, others: list[str]) -> Survey:

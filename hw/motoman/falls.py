@@ -15,7 +15,7 @@ WHOLE_OBJECTS = 0.35  # how far from a whole number of objects the final weight 
 MAX_GAP_S = 0.8  # a fall in a longer gap between samples cannot be credited
 
 
-class Untimed(Exception):
+class BadMeasurement(Exception):
     """The samples do not tell what fell when. The message says why."""
 
 
@@ -44,7 +44,7 @@ def landing_times(weighings: Sequence[Weighing], tare_g: float, object_g: float,
     objects = [(weighing.grams - tare_g) / object_g for weighing in weighings]
     total = round(objects[-1])
     if not 0 <= total <= most or abs(objects[-1] - total) > WHOLE_OBJECTS:
-        raise Untimed(
+        raise BadMeasurement(
             f"The scale gained {objects[-1] * object_g:.1f} g, which is not 0 to {most} objects of {object_g:g} g. "
             "Check object_weight_g and num_objects, and that nothing touches the pan."
         )
@@ -76,4 +76,4 @@ def credit(samples: Sequence[LineSample], releases_s: Sequence[float], moves: in
 
 def _require_no_gap(gap_s: float) -> None:
     if gap_s > MAX_GAP_S:
-        raise Untimed(f"An object fell during a gap of {gap_s:.1f} s in the readings. Check both serial cables.")
+        raise BadMeasurement(f"An object fell during a gap of {gap_s:.1f} s in the readings. Check both serial cables.")

@@ -42,7 +42,8 @@ class Message(NamedTuple):
         """A file's first line is its name, which travels in a block of its own."""
         name = self.text[: self.text.find(b"\r") + 1] if self.heading.startswith("02,") else b""
         starts = range(len(name), len(self.text), MAX_BLOCK_TEXT)
-        texts = [name] * bool(name) + [self.text[start : start + MAX_BLOCK_TEXT] for start in starts] or [b""]
+        pieces = [self.text[start : start + MAX_BLOCK_TEXT] for start in starts]
+        texts = [name, *pieces] if name else pieces or [b""]
         return [Block("" if n else self.heading, text, n == len(texts) - 1) for n, text in enumerate(texts)]
 
 

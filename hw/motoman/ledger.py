@@ -10,6 +10,10 @@ from hw.support.errors import Fault, UserError
 from hw.support.files import config_folder, read_document, write_json
 
 
+def variable_names(numbers: list[int]) -> str:
+    return ", ".join(f"P{number:03}" for number in numbers)
+
+
 class Loan(NamedTuple):
     """One borrowed P variable."""
 
@@ -42,7 +46,7 @@ class Ledger:
         return sorted(number for number, loan in self.loans.items() if loan.original)
 
     def reminder(self) -> str:
-        names = ", ".join(f"P{number:03}" for number in self.owed)
+        names = variable_names(self.owed)
         return f"Tandem has yet to put back {names}. Its next run does, or 'python -m hw.motoman restore'."
 
     def save(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import serial
 
@@ -52,7 +52,7 @@ class SerialLine:
     def __init__(self, name: str, line_format: LineFormat) -> None:
         self.name, self.byte_s = name, line_format.byte_s
         self._format = line_format
-        self._port: Any = None
+        self._port: serial.Serial | None = None
         self._open()
 
     def now(self) -> float:
@@ -77,7 +77,7 @@ class SerialLine:
         if port:
             port.close()
 
-    def _open(self) -> Any:
+    def _open(self) -> serial.Serial:
         if self._port is None:
             try:
                 # No flow control: a checksum byte can equal XON or XOFF. pyserial raises RTS and DTR by itself.

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from hw.arm import Move
 from hw.motoman.controller import Controller, Status
 from hw.motoman.drive import Drive, travel_limit_s
-from hw.motoman.falls import LineSample, Untimed, credit, landing_times, settled_grams
+from hw.motoman.falls import BadMeasurement, LineSample, credit, landing_times, settled_grams
 from hw.motoman.readiness import obstacles
 from hw.motoman.scale import Scale, Weighing
 from hw.motoman.session import Unanswered
-from hw.motoman.writer import CENTRE
+from hw.motoman.writer import CENTRE, slow_speed
 from hw.support.errors import Fault
 from hw.support.settings import Settings
 
@@ -65,7 +65,7 @@ class JobMonitor:
             ) from None
         points = [CENTRE, *(move[:3] for move in self._moves), CENTRE]
         longest_mm = max(itertools.starmap(math.dist, itertools.pairwise(points)))
-        slowest = min(self._settings["slow_speed_mm_s"], *(move.speed_mm_s for move in self._moves))
+        slowest = min(slow_speed(self._settings), *(move.speed_mm_s for move in self._moves))
         moved_at = checked_at = self._session.line.now()
         while not self._bag_is_empty():
             polled_at, line = self._session.line.now(), self._samples[-1].line
@@ -101,7 +101,7 @@ class JobMonitor:
             last = max(index for index, fallen in enumerate(falls) if fallen)
             return falls[: last + 1], times_s[: last + 1]
         if len(falls) < len(self._moves):
-            raise Untimed("The scale showed an empty bag and then did not. Check that nothing touches the pan.")
+            raise BadMeasurement("The scale showed an empty bag and then did not. Check that nothing touches the pan.")
         return falls, times_s
 
     def _bag_is_empty(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from hw.arm import AXES
 from hw.motoman.codes import Refused
@@ -64,7 +63,9 @@ def obstacles(controller: Controller, status: Status) -> list[str]:
     problems = [f"The arm is held at the {place}. Release HOLD there." for bit, place in HOLDS.items() if bit in status]
     if status & (Status.ALARM | Status.ERROR):
         alarms = controller.alarms()
-        names = [f"alarm {code}" for code in alarms.codes] + [f"error {alarms.error}"] * bool(alarms.error)
+        names = [f"alarm {code}" for code in alarms.codes]
+        if alarms.error:
+            names.append(f"error {alarms.error}")
         problems.append(f"The controller has {', '.join(names) or 'an alarm'}. Mend and reset it at the pendant.")
     if Status.REMOTE not in status:
         problems.append("The controller is not in command remote. Press REMOTE on the playback box.")
@@ -100,7 +101,7 @@ def start_problems(controller: Controller, status: Status, pose: Pose, settings:
 
 def diagnose(
     controller: Controller, settings: Settings, weigh: Callable[[], float] | None
-) -> tuple[dict[str, Any], list[str]]:
+) -> tuple[dict[str, object], list[str]]:
     facts, problems = _diagnose_controller(controller, settings)
     try:
         if weigh:
@@ -112,9 +113,9 @@ def diagnose(
     return facts, problems
 
 
-def _diagnose_controller(controller: Controller, settings: Settings) -> tuple[dict[str, Any], list[str]]:
+def _diagnose_controller(controller: Controller, settings: Settings) -> tuple[dict[str, object], list[str]]:
     status = controller.status()
-    facts: dict[str, Any] = {
+    facts: dict[str, object] = {
         "mode": "teach" if Status.TEACH in status else "play",
         "cycle": "step" if Status.STEP in status else "auto" if Status.AUTO in status else "one cycle",
         "remote": Status.REMOTE in status,

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from hw.support.errors import UserError
 from hw.support.settings import Setting, check
 
 
-def _parse_pose(value: Any) -> list[float]:
+def _parse_pose(value: object) -> list[float]:
     pose = check(Setting("centre_pose", [], "", -10_000, 10_000), value)
     if pose and not (len(pose) == 6 and max(map(abs, pose[3:])) <= 180):
         raise UserError("centre_pose needs X, Y, Z and three angles, as 'python -m hw.motoman status' prints them.")
     return pose
 
 
-def _parse_variables(value: Any) -> list[int]:
+def _parse_variables(value: object) -> list[int]:
     numbers = check(Setting("position_variables", [0], "", 0, 999), value)
     if numbers and not (len(numbers) == 2 and numbers[0] < numbers[1]):
         raise UserError("position_variables needs the first and the last number of a range, such as [100, 127].")
@@ -66,7 +64,7 @@ SETTINGS = (
     Setting(
         "position_level", 0, "PL= of each move: 0 reaches the point, more rounds corners, -1 leaves it out.", -1, 8
     ),
-    Setting("kept_jobs", 16, "How many of its jobs Tandem keeps on the controller during a run, to use again.", 1, 90),
+    Setting("kept_jobs", 8, "How many of its jobs Tandem keeps on the controller during a run, to use again.", 1, 90),
     Setting("scale_port", "", "The scale's port or pyserial URL. Without one, press the space bar for each fall."),
     Setting("scale_protocol", "mt-sics", "The scale's protocol.", choices=("mt-sics", "a&d")),
     Setting("scale_format", "", "The scale's line format. By default 9600 8N1 for MT-SICS and 2400 7E1 for A&D."),

@@ -35,6 +35,10 @@ DIALECTS = {
 }
 
 
+def slow_speed(settings: Settings) -> float:
+    return min(settings["slow_speed_mm_s"], settings["max_arm_speed_mm_s"])
+
+
 def is_marked(job_file: bytes) -> bool:
     return f"///COMM {MARK}".encode() in map(bytes.strip, job_file.splitlines())
 
@@ -66,7 +70,7 @@ def write_job(
     name: str, moves: Sequence[Move], centre: Pose, variables: Mapping[Offset, int], style: Style, settings: Settings
 ) -> Job:
     """Line n is move n, and a last, slow move returns to the centre. Without `variables`, the points are taught."""
-    moves = [*moves, Move(0.0, 0.0, 0.0, min(settings["slow_speed_mm_s"], settings["max_arm_speed_mm_s"]))]
+    moves = [*moves, Move(0.0, 0.0, 0.0, slow_speed(settings))]
     digits, frame = style.label_digits, settings["pose_frame"].upper()
     counts = [0] * style.npos_fields
     if variables:
@@ -94,7 +98,7 @@ def write_job(
         "//POS",
         "///NPOS " + ",".join(map(str, counts)),
         f"///TOOL {centre.tool}",
-        *[f"///POSTYPE {frame}"] * style.worded,
+        *([f"///POSTYPE {frame}"] if style.worded else []),
         "///RECTAN",
         "///RCONF " + ",".join(str(centre.posture >> bit & 1) for bit in range(style.rconf_fields)),
         *(f"{label}={_millimetres(centre.shifted(offset))},{angles}" for label, offset in sorted(points.items())),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import select
 import socket
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from hw.arm import ArmReading, Move
 from hw.motoman.arm import MotomanArm
@@ -14,6 +13,7 @@ from hw.motoman.ledger import Ledger
 from hw.motoman.line import Line, LineFormat, SerialLine
 from hw.motoman.scale import SerialScale
 from hw.support.settings import Settings
+from sim.bag import upgraded
 from sim.rules import restore, snapshot
 from sim.xrc.cell import Cell
 from sim.xrc.wire import Clock, Wire
@@ -40,7 +40,7 @@ class SocketLine(SerialLine):
         if not (data := self._wire.read(until)):
             return b""
         self._far_end.sendall(data)
-        select.select([self._port], [], [], 5)
+        select.select([self._open()], [], [], 5)
         return super().read(0.0)
 
     def close(self) -> None:
@@ -48,7 +48,7 @@ class SocketLine(SerialLine):
         port, self._port = self._port, None
         if port:
             port.is_open = False
-            port._socket.close()
+            port._socket.close()  # type: ignore[attr-defined]
         self._far_end.close()
 
 
@@ -72,12 +72,12 @@ class EmulatedArm(MotomanArm):
 
     def refill(self) -> ArmReading:
         self.cell.clock.wait_until(self.cell.cleared_at)
-        self.cell.table.refill()
+        self.cell.pan.refill()
         self._truth = ()
         return super().refill()
 
     def shake(self, moves: Sequence[Move]) -> ArmReading:
-        reading, hidden = super().shake(moves), self.cell.table.hidden
+        reading, hidden = super().shake(moves), self.cell.pan.hidden
         # The driver may credit the last fall to a later move than the one that emptied the bag.
         self._truth = tuple(value for move in range(len(reading.falls)) for value in hidden[min(move, len(hidden) - 1)])
         return reading
@@ -85,8 +85,8 @@ class EmulatedArm(MotomanArm):
     def truth(self) -> tuple[float, ...]:
         return self._truth
 
-    def snapshot(self) -> Any:
-        return snapshot({"bag": self.cell.table.bag})
+    def snapshot(self) -> dict[str, object]:
+        return snapshot({"bag": self.cell.pan.bag})
 
-    def restore(self, snapshot: Any) -> None:
-        restore({"bag": self.cell.table.bag}, snapshot)
+    def restore(self, snapshot: dict[str, object]) -> None:
+        restore({"bag": self.cell.pan.bag}, upgraded(snapshot))

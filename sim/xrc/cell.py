@@ -13,7 +13,7 @@ from hw.motoman.scale import scale_format
 from hw.support.settings import Settings
 from sim.rng import generator, uniform
 from sim.xrc.controller import Xrc
-from sim.xrc.scale import EmulatedScale, Table
+from sim.xrc.scale import BagOverPan, EmulatedScale
 from sim.xrc.settings import JOB_FAULTS
 from sim.xrc.wire import Clock, Wire
 
@@ -37,8 +37,8 @@ class Cell:
         self.settings = settings = {**settings, **{name: settings[name] or own for name, own in STAND_INS.items()}}
         self.clock, seed = clock, settings["seed"] or 0
         self.faults = dict(settings["xrc_faults"])
-        self.table = Table(settings, seed)
-        self.xrc = Xrc(settings, self.table)
+        self.pan = BagOverPan(settings, seed)
+        self.xrc = Xrc(settings, self.pan)
         self.requests: deque[Message] = deque(maxlen=100_000)  # the latest that the controller has carried out
         self.cleared_at = -math.inf  # when the operator has dealt with the last job fault
         self._rng = generator(seed, "cell")
@@ -71,14 +71,14 @@ class Cell:
         while self._job_faults and self._job_faults[0][0] <= now:
             at, kind = self._job_faults.popleft()
             self.xrc.advance(at)
-            self.xrc.alarm = COLLISION_ALARM * (kind == "alarm")
+            self.xrc.alarm = COLLISION_ALARM if kind == "alarm" else 0
             self.xrc.emergency_stop = kind == "emergency_stop"
-            self.xrc.status = self.xrc.status & ~Status.PENDANT_HOLD | Status.PENDANT_HOLD * (kind == "hold")
+            self.xrc.set_flag(Status.PENDANT_HOLD, kind == "hold")
         self.xrc.advance(now)
 
     def _load(self, now: float) -> tuple[float, bool]:
         self.advance(now)
-        return self.table.load(now)
+        return self.pan.load(now)
 
     def _carry_out(self, request: Message, now: float) -> None:
         self.advance(now)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from collections.abc import Callable
@@ -12,13 +13,19 @@ from hw.motoman.inform import ENCODING, Job, Position, parse_job
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim.xrc.playback import TOP_SPEED_MM_S, Playback, speed_of
-from sim.xrc.scale import Table
+from sim.xrc.scale import BagOverPan
 
 HOME_JOB = (
     b"/JOB\n//NAME HOME\n//POS\n///NPOS 1,0,0,0,0,0\n///TOOL 0\n///POSTYPE PULSE\n///PULSE\nC0000=0,0,0,0,0,0\n"
     b"//INST\n///DATE 2005/06/01 09:00\n///ATTR SC,RW\n///GROUP1 RB1\nNOP\nMOVJ C0000 VJ=10.00\nEND\n"
 )
-HOLD_CODES = {Status.PENDANT_HOLD: 2020, Status.PANEL_HOLD: 2030, Status.EXTERNAL_HOLD: 2040, Status.COMMAND_HOLD: 2050}
+INTERLOCKS = {
+    Status.TEACH: 2080,
+    Status.PENDANT_HOLD: 2020,
+    Status.PANEL_HOLD: 2030,
+    Status.EXTERNAL_HOLD: 2040,
+    Status.COMMAND_HOLD: 2050,
+}
 CYCLES = (Status.STEP, Status.ONE_CYCLE, Status.AUTO)
 
 
@@ -40,6 +47,12 @@ def _require_numbers(operands: tuple[str, ...]) -> None:
     _refuse(1012, not all(re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", operand) for operand in operands))
 
 
+@functools.cache
+def _interlock_of(status: Status) -> int:
+    servo_code = 0 if Status.SERVO_ON in status else 2070
+    return next((code for flag, code in INTERLOCKS.items() if flag in status), servo_code)
+
+
 def _variable_number(kind: str, number: str) -> int:
     """Only P variables are emulated."""
     _refuse(1012, kind != "4" or not re.fullmatch("[0-9]{1,3}", number))
@@ -49,14 +62,14 @@ def _variable_number(kind: str, number: str) -> int:
 class Xrc:
     """Its public attributes are the pendant: a test may set `status`, `alarm` and `emergency_stop`."""
 
-    def __init__(self, settings: Settings, table: Table) -> None:
+    def __init__(self, settings: Settings, pan: BagOverPan) -> None:
         self.status = Status.ONE_CYCLE | Status.PLAY | Status.REMOTE
         self.alarm = 0
         self.emergency_stop = False
         self.jobs = {"HOME": parse_job(HOME_JOB, "HOME")}
-        self.playback = Playback(settings, table.shake)
+        self.playback = Playback(settings, pan.shake)
         self.starts = 0
-        self._settings, self._quirks, self._table = settings, settings["xrc_quirks"], table
+        self._settings, self._quirks, self._pan = settings, settings["xrc_quirks"], pan
         self._now = 0.0
         self._variable_settings: dict[int, tuple[str, ...]] = {}  # frame, posture and tool, where LOADV has set them
         # Each command's method, and how many operands it takes.
@@ -94,6 +107,9 @@ class Xrc:
         self._now = max(self._now, now)
         self.playback.advance(self._now)
 
+    def set_flag(self, flag: Status, on: bool) -> None:
+        self.status = self.status | flag if on else self.status & ~flag
+
     def handle(self, request: Message) -> Message:
         first_line, _, rest = request.text.partition(b"\r")
         text = first_line.decode(*ENCODING)
@@ -121,20 +137,18 @@ class Xrc:
 
     def _interlock(self) -> int:
         """The code that forbids motion now, or 0."""
-        reasons = [
-            (2060, self.alarm),
-            (2080, Status.TEACH in self.status),
-            *((code, hold in self.status) for hold, code in HOLD_CODES.items()),
-            (2070, Status.SERVO_ON not in self.status),
-        ]
-        return next((code for code, applies in reasons if applies), 0)
+        return 2060 if self.alarm else _interlock_of(self.status)
 
     def _require_free_to_move(self) -> None:
         _refuse(2010, self.playback.running)
         _refuse(self._interlock(), self._interlock())
 
     def _read_status(self) -> str:
-        bits = int(self.status) | Status.RUNNING.value * self.playback.running | Status.ALARM.value * bool(self.alarm)
+        bits = int(self.status)
+        if self.playback.running:
+            bits |= Status.RUNNING.value
+        if self.alarm:
+            bits |= Status.ALARM.value
         return f"{bits & 0xFF},{bits >> 8}"
 
     def _read_alarms(self) -> str:
@@ -181,10 +195,10 @@ class Xrc:
             self.status |= Status.SERVO_ON
         else:
             self.status &= ~Status.SERVO_ON
-            self._table.refill()  # the emulated operator steps in as soon as it is safe
+            self._pan.refill()  # the emulated operator steps in as soon as it is safe
 
     def _hold(self, on: str) -> None:
-        self.status = self.status | Status.COMMAND_HOLD if _choice(on, 0, 1) else self.status & ~Status.COMMAND_HOLD
+        self.set_flag(Status.COMMAND_HOLD, _choice(on, 0, 1) == 1)
 
     def _reset(self) -> None:
         self.alarm = 0
@@ -195,9 +209,9 @@ class Xrc:
         self.status = self.status & ~(Status.TEACH | Status.PLAY | Status.SERVO_ON) | chosen
 
     def _cycle(self, cycle: str) -> None:
-        self.status = (
-            self.status & ~(Status.STEP | Status.ONE_CYCLE | Status.AUTO) | CYCLES[_choice(cycle, 1, 2, 3) - 1]
-        )
+        chosen = CYCLES[_choice(cycle, 1, 2, 3) - 1]
+        for flag in CYCLES:
+            self.set_flag(flag, flag is chosen)
         self.playback.repeats = Status.AUTO in self.status
 
     def _select(self, name: str, line: str = "0") -> None:
@@ -212,7 +226,7 @@ class Xrc:
             self._select(name)
         _refuse(4060, not self.playback.job)
         self.starts += 1
-        self._table.falls, self._table.hidden = [], []
+        self._pan.falls, self._pan.hidden = [], []
         self.playback.repeats = Status.AUTO in self.status
         self.playback.start(self._now)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from hw.arm import Move
 from hw.support.settings import Settings
-from sim.bag import KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from sim.bag import fill, make_bag, shake_once, swing_effect
 from sim.rng import generator, wobble
 
 TRAY_G = 212.4  # lies on the pan, so that a host must take a tare
@@ -17,7 +17,7 @@ NOISE_G = 0.05
 STREAM_S = 0.1
 
 
-class Table:
+class BagOverPan:
     """The bag, and the objects that have left it."""
 
     def __init__(self, settings: Settings, seed: int) -> None:
@@ -33,11 +33,11 @@ class Table:
         self.landings_s = []
 
     def shake(self, move: Move, released_at: float) -> None:
-        if self.bag.left[0]:
+        if self.bag.now.objects_left:
             fallen = shake_once(self.bag, *swing_effect(self._settings, move))
             self.landings_s += [released_at + self._settings["fall_delay_s"]] * fallen
             self.falls.append(fallen)
-            self.hidden.append((self.bag.hidden[KNOT], self.bag.hidden[TANGLE]))
+            self.hidden.append((self.bag.now.knot, self.bag.now.tangle))
 
     def load(self, now: float) -> tuple[float, bool]:
         """The grams that the pan feels, and whether it is at rest."""

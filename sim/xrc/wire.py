@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
+import random
 import time
 from collections import deque
 from collections.abc import Mapping
 from typing import Protocol
 
-from sim.rng import below, generator, uniform
 from sim.xrc.settings import LINE_FAULTS
 
 LATEST_BYTE_S = 8.0
+FIFO_BYTES = 16  # a UART hands over this many at a time
 
 
 class Clock:
@@ -52,7 +53,7 @@ class Wire:
         self.faults_made = 0
         self.bytes_carried = 0
         self._instrument, self._clock = instrument, clock
-        self._rng = generator(seed, name)
+        self._rng = random.Random(f"{seed} {name}")
         self._outbound: deque[tuple[float, bytes]] = deque()  # each with its time of arrival
         self._inbound: deque[tuple[float, bytes]] = deque()
 
@@ -95,6 +96,8 @@ class Wire:
         return data
 
     def _carry(self, queue: deque[tuple[float, bytes]], at: float, data: bytes) -> None:
+        if not data:
+            return
         self.bytes_carried += len(data)
         at = max(at, queue[-1][0]) if queue else at
         for delay_s, piece in self._damaged(data) if any(self.faults.values()) else [(0.0, data)]:
@@ -103,11 +106,16 @@ class Wire:
                 queue.append((at, piece))
 
     def _damaged(self, data: bytes) -> list[tuple[float, bytes]]:
-        """Each byte as it arrives, with its delay. A late byte holds up those behind it."""
-        pieces = []
+        """The pieces in which the bytes arrive, each with its delay. A late byte holds up those behind it."""
+        draw, chances = self._rng.random, [self.faults[kind] for kind in LINE_FAULTS]
+        pieces = [(0.0, b"")]
         for byte in data:
-            drop, flip, double, late = hits = [uniform(self._rng) < self.faults[kind] for kind in LINE_FAULTS]
+            drop, flip, double, late = hits = [draw() < chance for chance in chances]
             self.faults_made += sum(hits)
-            byte ^= flip << below(self._rng, 8)
-            pieces.append((late * uniform(self._rng) * LATEST_BYTE_S, bytes([byte] * (1 + double - drop))))
+            if flip:
+                byte ^= 1 << int(8 * draw())
+            if late or len(pieces[-1][1]) >= FIFO_BYTES:
+                pieces.append((LATEST_BYTE_S * draw() if late else 0.0, b""))
+            delay_s, piece = pieces[-1]
+            pieces[-1] = delay_s, piece + bytes([byte]) * (1 + double - drop)
         return pieces

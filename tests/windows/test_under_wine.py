@@ -89,7 +89,7 @@ def test_ctrl_c_ends_a_run_over_the_link_and_holds_a_served_arm(peer):
     with serving(guard) as address, Relay(address, lambda *data: not silent) as relay:
         words = "run", "--task", "shake", "--host", relay.address, "--out", "run", "--set", "report=false"
         with in_a_console(*words) as brain:
-            wait_until(lambda: guard.device.cell.table.hidden, 200)  # the job has begun to shake
+            wait_until(lambda: guard.device.cell.pan.hidden, 200)  # the job has begun to shake
             stop = guard.device.stop
             guard.device.stop = lambda: (stops.append(time.monotonic()), stop())
             if peer == "silent":

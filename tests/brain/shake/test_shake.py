@@ -6,17 +6,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks.random_bags import random_bag
 from brain.operator import Operator
 from brain.session import resume_run, start_run
-from brain.shake.baselines import Player, baselines
+from brain.shake.baselines import RollOuts, baselines
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
-from brain.shake.random_bags import random_bag
 from brain.shake.records import EPISODE_COLUMNS
 from brain.shake.simulator import Simulator
 from brain.tasks import run_settings
+from brain.tasks.effects import without_effect
 from hw.arm import Move
-from sim.bag import KNOT, TANGLE, fill, make_bag, shake_once, swing_effect
+from hw.support.errors import UserError
+from sim.arm import SimArm
+from sim.bag import fill, make_bag, shake_once, swing_effect
 from tests.helpers import ROOT
 from tests.rigs import guard_for, rows_of, serving
 
@@ -48,7 +51,25 @@ def test_one_move_changes_the_bag_as_worked_by_hand():
     fill(bag)
     shake_once(bag, *swing_effect(settings, Move(0, 0, -60, 1000)))
     force = 0.35 * 0.7 * 0.8 * (1 - 0.65 * 0.93)
-    assert (bag.hidden[KNOT], bag.hidden[TANGLE]) == pytest.approx((0.93 - 0.03 * force, 0.02 - 0.004 * force))
+    assert (bag.now.knot, bag.now.tangle) == pytest.approx((0.93 - 0.03 * force, 0.02 - 0.004 * force))
+
+
+def test_a_bag_saved_in_two_lists_is_restored():
+    arm = SimArm(settings_with())
+    arm.restore({"bag.hidden": [0.5, 0.25, 3.0], "bag.left": [2], "bag.rng": [7]})
+    now = {"bag.now.knot": 0.5, "bag.now.tangle": 0.25, "bag.now.seconds": 3.0, "bag.now.objects_left": 2}
+    assert arm.snapshot() == {**now, "bag.rng": [7], "offset_mm": [0, 0, 0]}
+
+
+def test_a_swing_outside_the_box_is_refused_before_the_run_and_not_in_its_middle():
+    with pytest.raises(UserError, match="Z -90"):
+        start_run(settings_with(learner="cq-bayes", workspace_mm=[-100, 100, -100, 100, -70, 100]), "run")
+    assert not Path("run").exists()
+
+
+def test_the_emulator_says_that_it_uses_no_port():
+    unused = without_effect(settings_with(backend="motoman", emulate=True))
+    assert "controller_port" in unused and "controller_port" not in without_effect(settings_with(backend="motoman"))
 
 
 def test_the_published_learners_score_as_the_reference_does():
@@ -87,7 +108,7 @@ def test_a_resonance_at_a_weak_point_is_found(learner):
 
 def test_cq_bayes_ends_near_the_best_swing_of_random_bags():
     for bag in map(random_bag, range(500, 506)):
-        best = statistics.mean(Player(settings_with(**bag)).best_swing(300).seconds)
+        best = statistics.mean(RollOuts(settings_with(**bag)).best_swing(300).seconds)
         assert seconds(3, learner="cq-bayes", **bag)[:, -100:].mean() <= 1.15 * best
 
 

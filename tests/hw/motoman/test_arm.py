@@ -98,7 +98,7 @@ def test_falls_are_credited_to_the_moves_that_caused_them(ready_arm, given):
     for length in (120, 120, 12):
         moves = [Move(0.0, step_mm * rng.choice([-3, -2, 2, 3]), 0.0, 1500.0) for _ in range(length)]
         reading = episode(arm, moves)
-        assert (reading.trouble, list(reading.falls)) == ("", arm.cell.table.falls)
+        assert (reading.trouble, list(reading.falls)) == ("", arm.cell.pan.falls)
         assert reading.objects_left == 5 - sum(reading.falls)
         ys = [0.0] + [move.y_mm for move in moves[: len(reading.falls)]]
         expected_s = sum(max(0.25, abs(after - before) / 1500) for before, after in zip(ys, ys[1:]))
@@ -131,6 +131,15 @@ def test_each_shake_needs_its_own_confirmation(new_arm):
     arm.allow()
     assert "not refilled" in arm.shake(swing()).trouble
     assert count(arm, "START") == 1
+
+
+@pytest.mark.parametrize(("wait_s", "starts"), [(25, 1), (31, 0)])
+def test_a_confirmation_expires_while_an_agent_thinks(ready_arm, wait_s, starts):
+    arm = ready_arm()
+    arm.refill()
+    arm.cell.clock.wait_until(arm.cell.clock.now() + wait_s)
+    assert bool(arm.shake(swing(count=2)).trouble) != bool(starts)
+    assert count(arm, "START") == count(arm, "SVON 1") == starts
 
 
 def test_the_first_job_of_a_run_is_slow_and_not_for_learning(new_arm):
@@ -276,6 +285,17 @@ def test_ctrl_c_at_any_line_of_the_driver_holds_the_arm(ready_arm, ctrl_c_heeded
         arm.allow()
 
 
+def test_after_a_stop_the_controller_is_tidy_within_1_5_s_of_its_own_time(ready_arm):
+    arm, stopped_at = ready_arm(), []
+    for length in range(1, 20):
+        episode(arm, swing(count=length))
+    at_line(arm, 2, lambda: (stopped_at.append(arm.cell.clock.now()), arm.stop()))
+    with pytest.raises(Stopped):
+        episode(arm, swing(count=20))
+    arm.close()
+    assert arm.cell.clock.now() - stopped_at[0] < 1.5 and list(arm.cell.xrc.jobs) == ["HOME"]
+
+
 def test_a_dead_scale_holds_the_arm_and_is_a_fault(ready_arm):
     arm = ready_arm()
     at_line(arm, 3, lambda: arm.cell.scale_wire.faults.update(drop=1))
@@ -306,7 +326,7 @@ def test_on_a_faulty_line_an_episode_is_right_or_set_aside(ready_arm):
             good += 1
             credited, true = (
                 [move for move, fallen in enumerate(falls) for _ in range(fallen)]
-                for falls in (reading.falls, arm.cell.table.falls)
+                for falls in (reading.falls, arm.cell.pan.falls)
             )
             assert credited == pytest.approx(true, abs=1)
     assert 0 < good < 25

@@ -27,13 +27,9 @@ def test_status_list_get_and_put(options):
         )
         rig = ("--config", "rig.toml")
         status = summary_of("hw.motoman", "status", *rig)
-        assert (status["ready"], status["mode"], status["pose"][0], round(status["scale_g"])) == (
-            True,
-            "play",
-            790,
-            212,
-        )
-        assert "- Set workspace_mm" in command("hw.motoman", "status", *rig, "--set", "workspace_mm=[]").stdout
+        assert status["ready"] and (status["mode"], status["pose"][0], round(status["scale_g"])) == ("play", 790, 212)
+        unset = command("hw.motoman", "status", *rig, "--set", "workspace_mm=[]")
+        assert "- Set workspace_mm" in unset.stdout and "not checked here: learner" in unset.stderr
 
         assert summary_of("hw.motoman", "get", "home", *rig) == {"name": "HOME", "file": "HOME.JBI"}
         assert Path("HOME.JBI").read_bytes() == HOME_JOB.replace(b"\n", b"\r\n")
@@ -43,6 +39,18 @@ def test_status_list_get_and_put(options):
         backup = summary_of("hw.motoman", "put", "--replace", "HOME.JBI", *rig)["backup"]
         assert b"VJ=10.00" in Path(backup).read_bytes()
         assert summary_of("hw.motoman", "list", *rig) == {"jobs": ["HOME"]}
+
+
+def test_the_emulator_saves_what_the_driver_must_know_and_replaces_only_its_own_file():
+    for objects in (9, 7):
+        with background(
+            sys.executable, "-m", "sim.xrc", "--save", "own.toml", "--set", f"num_objects={objects}"
+        ) as xrc:
+            xrc.stdout.readline()
+    assert "num_objects = 7" in Path("own.toml").read_text("utf-8")
+    Path("rig.toml").write_bytes(b'controller_port = "COM3"')
+    assert "another name" in refusal_of("sim.xrc", "--save", "rig.toml")
+    assert Path("rig.toml").read_bytes() == b'controller_port = "COM3"'
 
 
 def test_show_needs_no_controller():

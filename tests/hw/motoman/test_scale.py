@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hw.motoman.falls import LineSample, Untimed, credit, landing_times, settled_grams
+from hw.motoman.falls import BadMeasurement, LineSample, credit, landing_times, settled_grams
 from hw.motoman.keys import KeyScale
 from hw.motoman.scale import PROTOCOLS, Weighing, parse_weighing
 from hw.support.errors import Fault, UserError
@@ -110,7 +110,7 @@ def test_landings(objects, expected):
 
 @pytest.mark.parametrize("last", [-1, 1.5, 6])
 def test_a_weight_that_is_no_number_of_objects_is_not_guessed_at(last):
-    with pytest.raises(Untimed, match="object_weight_g"):
+    with pytest.raises(BadMeasurement, match="object_weight_g"):
         landing_times(weighings(0, last, last), 200, 45, 5)
 
 
@@ -123,10 +123,10 @@ def test_falls_go_to_the_move_that_was_running_however_long_each_took():
 def test_a_fall_while_the_line_was_down_is_not_credited():
     samples = [LineSample(0.0, 1), LineSample(0.2, 1), LineSample(3.2, 13), LineSample(3.3, 13)]
     assert sum(credit(samples, [0.1, 3.25], 20)[0]) == 2
-    with pytest.raises(Untimed, match="gap"):
+    with pytest.raises(BadMeasurement, match="gap"):
         credit(samples, [1.5], 20)
     impact_then_gap = [*weighings(0, 0, 1.9), Weighing(3.2, 290, True), Weighing(3.3, 290, True)]
-    with pytest.raises(Untimed, match="gap"):
+    with pytest.raises(BadMeasurement, match="gap"):
         landing_times(impact_then_gap, 200, 45, 5)
 
 

@@ -189,8 +189,20 @@ def test_the_arm_does_not_start_minutes_after_the_persons_word(lab):
     for number in range(10):
         lab.teach(f"LONG{number}", *["TIMER T=1.00"] * 300)
     arm = lab.open()
-    assert "took a while" in episode(arm).trouble and lab.xrc.starts == 0
+    assert "since you confirmed" in episode(arm).trouble and lab.xrc.starts == 0
     assert episode(arm).falls
+
+
+def test_a_closed_terminal_does_not_keep_the_values_from_being_put_back(lab, monkeypatch):
+    def say(text):
+        raise OSError("The terminal is gone.")
+
+    arm = lab.open()
+    episode(arm)
+    monkeypatch.setattr("hw.motoman.arm.say", say)
+    assert values(lab) != VALUES
+    arm.close()
+    assert values(lab) == VALUES
 
 
 def test_put_does_not_move_another_jobs_point(lab):
