@@ -13,7 +13,7 @@ from robot.open import open_robot, robot_settings
 from tests.brick import PYTHON35
 from tests.helpers import background, served
 
-STEPS = 100_000
+STEPS = 10_000
 VALGRIND = ("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null")
 LAUNCHER = "import deploy.launch as command; command.run_command(command.main)"
 UNTIL_IT_LISTENS = """
@@ -29,10 +29,9 @@ def start_up(env: dict[str, str]) -> None:
     Path("port").write_text("0", encoding="utf-8")
     Path("settings.json").write_text('{"emulate": true, "steps": 1, "seed": 1}', encoding="utf-8")
     programs = {
-        "bare Python": (PYTHON35, "-c", "pass"),
-        "server, until it listens": (PYTHON35, "-c", UNTIL_IT_LISTENS, "--emulate", "--port", "0", "--key", "key"),
-        "the launcher learn, a whole run of one step": (PYTHON35, "-c", LAUNCHER, "learn", ".", "runs", "latch"),
-        "brain.run, the same": (*LEARN, "--steps", "1", "--seed", "1"),
+        "Bare Python": (PYTHON35, "-c", "pass"),
+        "The server, until it listens": (PYTHON35, "-c", UNTIL_IT_LISTENS, "--emulate", "--port", "0", "--key", "key"),
+        "The launcher learn, for a run of one step": (PYTHON35, "-c", LAUNCHER, "learn", ".", "runs", "latch"),
     }
     for name, words in programs.items():
         done = subprocess.run([*VALGRIND, *words], env=env, input="", capture_output=True, encoding="utf-8", check=True)
@@ -45,21 +44,18 @@ def memory(env: dict[str, str]) -> None:
         served("--emulate", python=PYTHON35, env=env) as server,
         open_robot(robot_settings({}), server.address) as robot,
     ):
+        for _ in range(STEPS):
+            robot.flow(-50, 50, 0.1)
+        print(f"The server: {resident_mb(server.pid):.1f} MB resident after {STEPS:,} steps")
+    run = (*LEARN, "--steps", STEPS, "--set", "step_s=0.1", "--out", "long")
+    with background(*run, env=env) as learner:
         sizes = []
-        for steps in (1000, STEPS - 1000):
-            for _ in range(steps):
-                robot.drive(-50, 50, 0.02)
-            sizes.append(resident_mb(server.pid))
-    print(f"server: {sizes[0]:.1f} MB after 1,000 steps, {sizes[1]:.1f} MB after {STEPS:,}")
-    with background(
-        *LEARN, "--learner", "dyna-q", "--steps", STEPS, "--set", "step_s=0.02", "--out", "long", env=env
-    ) as run:
-        sizes = []
-        while run.poll() is None:
-            if Path("long/steps.csv").exists() and Path("long/steps.csv").stat().st_size > 100_000:
-                sizes.append(resident_mb(run.pid))
+        while learner.poll() is None:
+            sizes.append(resident_mb(learner.pid))
             time.sleep(0.2)
-    print(f"learner: {sizes[0]:.1f} MB early on, at most {max(sizes):.1f} MB in {STEPS:,} steps")
+    if learner.returncode:
+        raise SystemExit("The learner failed.")
+    print(f"The learner: at most {max(sizes):.1f} MB resident in {STEPS:,} steps")
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -33,17 +34,14 @@ def main() -> None:
         os.environ["XDG_CONFIG_HOME"] = scratch
         logins = [room.login(brick) for brick in BRICKS]
         first_s, deployed = timed(room.deploy, *logins, "--emulate", "--set", "real_time=true")
-        print(f"packed for one brick       {deployed[0]['packed_bytes'] / 1000:.0f} kB")
-        print(f"deploy ten bricks          {first_s:.1f} s")
-        print(f"deploy them again          {timed(room.deploy, '--all')[0]:.1f} s")
-        print(f"list them                  {timed(command, 'robot.check')[0]:.2f} s")
+        print(f"Sent to one brick: {deployed[0]['packed_bytes'] / 1000:.0f} kB")
+        print(f"Deploying ten bricks: {first_s:.1f} s")
+        print(f"Listing them: {timed(command, 'robot.check')[0]:.2f} s")
         stops = [stop_ten_runs(Path(scratch, str(attempt))) for attempt in range(STOPS)]
-        for what, seconds in zip(("all have confirmed a stop", "all ten brains have ended"), zip(*stops)):
-            print(f"{what}  {statistics.median(seconds):.2f} s (median of {STOPS}; at worst {max(seconds):.2f} s)")
-        print(f"load average meanwhile     {os.getloadavg()[0]:.1f}")
+        print(f"Stopping ten runs: {statistics.median(stops):.2f} s (median of {STOPS}; at worst {max(stops):.2f} s)")
 
 
-def timed(run: Any, *args: str) -> tuple[float, list[dict[str, Any]]]:
+def timed(run: Callable[..., subprocess.CompletedProcess[str]], *args: str) -> tuple[float, list[dict[str, Any]]]:
     started = time.perf_counter()
     done = run(*args, "--json")
     seconds = time.perf_counter() - started
@@ -52,8 +50,8 @@ def timed(run: Any, *args: str) -> tuple[float, list[dict[str, Any]]]:
     return seconds, json.loads(done.stdout)["robots"]
 
 
-def stop_ten_runs(folder: Path) -> tuple[float, float]:
-    """Both times count from the start of the command, Python's own start included."""
+def stop_ten_runs(folder: Path) -> float:
+    """From the start of the command, Python's own start included, to the last confirmation."""
     with contextlib.ExitStack() as stack:
         run = (sys.executable, "-m", "brain.run", "--set", "report=false")
         brains = [
@@ -72,9 +70,8 @@ def stop_ten_runs(folder: Path) -> tuple[float, float]:
             raise UserError(f"Not every brick was stopped: {states}.")
         for brain in brains:
             brain.communicate()
-        ended_s = time.perf_counter() - started
     timed(command, "robot.check", "--clear")
-    return confirmed_s, ended_s
+    return confirmed_s
 
 
 def _steps_logged(folder: Path) -> int:

@@ -19,6 +19,7 @@ from rpyc.core.protocol import Connection
 
 from benchmarks.measure import brick_environment, scratch
 from deploy.bundle import library_files
+from hw.support.cli import text_table
 from robot.address import split_address
 from robot.connection import Connection as TandemConnection
 from robot.open import open_robot, robot_settings
@@ -27,11 +28,16 @@ from tests.helpers import background, served
 from tests.rigs import Relay
 
 CLASSIC_SERVER = """
-import logging, socket, rpyc.utils.server
+import logging, os, socket, ev3dev2, rpyc.utils.server
 from robot.open import robot_settings
 from sim.ev3.brick import Brick
+from sim.ev3.sysfs import AttributeFile
 logging.disable(logging.WARNING)
-brick = Brick(robot_settings({}))
+sysfs = Brick(robot_settings({})).sysfs
+ev3dev2.list_device_names = lambda *where, **wanted: iter(sysfs.list_device_names(*where, **wanted))
+ev3dev2.Device._attribute_file_open = lambda device, name: sysfs.open(device, name)
+silent, _ = os.pipe()  # a motor's wait needs something to poll
+AttributeFile.fileno = lambda file: silent
 server = rpyc.utils.server.OneShotServer(rpyc.SlaveService, hostname="127.0.0.1")
 server.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 server._listen()
@@ -90,16 +96,15 @@ def main() -> None:
     with scratch() as folder:
         env = brick_environment(folder)
         classic_env = with_all_of_rpyc(env, folder / "classic")
-        for round_trip_s in (0, 0.03):
+        rows = [("", "Classic", "Tandem", "Ratio")]
+        for label, round_trip_s in (("On loopback", 0), ("With a 30 ms round trip added", 0.03)):
             with background(PYTHON35, "-c", CLASSIC_SERVER, env=classic_env) as server:
                 address = server.stdout.readline().strip()
                 classic_s, classic_trips = measure(address, classic_step, round_trip_s, (Connection, "sync_request"))
             with served("--emulate", python=PYTHON35, env=env) as server:
                 ours_s, our_trips = measure(server.address, tandem_step, round_trip_s, (TandemConnection, "collect"))
-            print(
-                f"{1000 * round_trip_s:.0f} ms added: classic {1000 * classic_s:.2f} ms ({classic_trips} round trips), "
-                f"Tandem {1000 * ours_s:.3f} ms ({our_trips}): {classic_s / ours_s:.1f}x"
-            )
+            rows.append((label, f"{1000 * classic_s:.3g} ms", f"{1000 * ours_s:.3g} ms", f"{classic_s / ours_s:.1f}"))
+    print(text_table([*rows, ("Round trips", classic_trips, our_trips, "")]))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 from hw.device import Device
 from hw.ev3 import diagnosis, parts
@@ -59,6 +60,10 @@ class Ev3Device(Device):
         self._has_buttons = True
         self._motion.allow()
 
+    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
+        facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
+        return facts, diagnosis.wiring_problems(facts["ports"], self._settings) + self._failing_parts()
+
     def beep(self) -> None:
         import subprocess
 
@@ -74,6 +79,10 @@ class Ev3Device(Device):
 
     @abstractmethod
     def _read(self) -> Reading: ...
+
+    @abstractmethod
+    def _failing_parts(self) -> list[str]:
+        """A problem for each part that answers but does not work."""
 
     @abstractmethod
     def _note_found(self, motor: parts.Motor) -> None:
@@ -96,6 +105,7 @@ class Ev3Device(Device):
             self._miswired = problems[0] if problems else ""
         if missing:
             raise Fault(f"The {missing[0].name} is not connected. {self._miswired or 'Check its cable.'}")
+        self._measure_battery()
 
     def _measure_battery(self) -> None:
         if self._motion.may_be_moving():

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 from collections.abc import Callable
-from typing import Any
 
-from hw.ev3 import diagnosis, parts
+from hw.ev3 import parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import Clock
 from hw.ev3.device import Ev3Device
@@ -35,7 +35,8 @@ class Ev3Rover(Ev3Device, Rover):
         ]
         super().__init__(settings, list_devices, buttons, clock, self._wheels)
         self._mm_per_count = mm_per_count(settings)
-        self._top_counts_per_s = 0.0
+        self._top_mm_s = 0.0
+        self._in_counts = functools.lru_cache(64)(self._counts_per_s)  # a run has few speeds, and a brick rounds slowly
         self._overrun_s = USUAL_OVERRUN_S
         self._step_ended_at: float | None = None  # of the last step, if the next one flows on from it
         self._unjudged: tuple[Reading, tuple[float, float], float] | None = None
@@ -114,9 +115,8 @@ class Ev3Rover(Ev3Device, Rover):
         with contextlib.suppress(Fault):
             self._come_to_rest()
 
-    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
-        facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
-        return facts, diagnosis.wiring_problems(facts["ports"], self._settings) + self._health.suspicions()
+    def _failing_parts(self) -> list[str]:
+        return self._health.suspicions()
 
     def _read(self) -> Reading:
         self._step_ended_at, self._too_fast = None, ""
@@ -137,34 +137,40 @@ class Ev3Rover(Ev3Device, Rover):
 
     def _look_for_parts(self) -> None:
         self._look_for(self._wheels)
-        self._measure_battery()
+        self._work_out_top_speed()  # a motor may be of another kind now
 
     def _measure_battery(self) -> None:
+        before_v = self._battery.volts
         super()._measure_battery()
+        if self._battery.volts != before_v:
+            self._work_out_top_speed()
+
+    def _work_out_top_speed(self) -> None:
         volts = self._battery.volts
-        self._top_counts_per_s = min(self._left.top_counts_per_s(volts), self._right.top_counts_per_s(volts))
+        self._top_mm_s = self._mm_per_count * min(wheel.top_counts_per_s(volts) for wheel in self._wheels)
 
     def _start(self, left_mm_s: float, right_mm_s: float, now: float, end: float, runs_on: bool) -> None:
         if self._health.dead_wheel:
             raise Fault(self._health.dead_wheel)
-        left, right = left_mm_s / self._mm_per_count, right_mm_s / self._mm_per_count
-        top = self._top_counts_per_s
-        if left > top or right > top or left < -top or right < -top:
-            left, right = self._within_reach(left, right)
+        top = self._top_mm_s
+        if not (-top <= left_mm_s <= top and -top <= right_mm_s <= top):
+            left_mm_s, right_mm_s = self._within_reach(left_mm_s, right_mm_s)
         self._at_rest = False
-        self._motion.start((round(left), round(right)), left_mm_s + right_mm_s > 0, now, end, runs_on)
+        self._motion.start(self._in_counts(left_mm_s, right_mm_s), left_mm_s + right_mm_s > 0.0, now, end, runs_on)
 
-    def _within_reach(self, left: float, right: float) -> tuple[float, float]:
+    def _counts_per_s(self, left_mm_s: float, right_mm_s: float) -> tuple[int, int]:
+        return round(left_mm_s / self._mm_per_count), round(right_mm_s / self._mm_per_count)
+
+    def _within_reach(self, left_mm_s: float, right_mm_s: float) -> tuple[float, float]:
         """Both wheels slow down alike, so the robot keeps to its curve."""
-        if not self._top_counts_per_s:  # a part was missing when the robot was opened
+        if not self._top_mm_s:  # a part was missing when the robot was opened
             self._look_for_parts()
-        share = min(1.0, self._top_counts_per_s / max(abs(left), abs(right)))
+        share = min(1.0, self._top_mm_s / max(abs(left_mm_s), abs(right_mm_s)))
         if share < _NOTABLE_SHORTFALL and not self._too_fast:
-            top_mm_s = self._top_counts_per_s * self._mm_per_count
             self._too_fast = (
-                f"The motors reach only {top_mm_s:.0f} mm/s on this battery. Charge it, or ask for less speed."
+                f"The motors reach only {self._top_mm_s:.0f} mm/s on this battery. Charge it, or ask for less speed."
             )
-        return left * share, right * share
+        return left_mm_s * share, right_mm_s * share
 
     def _wait_until(self, end: float) -> float:
         """Returns when the step counts as having ended: at `end`, however late the sleep woke, unless it overran."""
@@ -217,7 +223,8 @@ class Ev3Rover(Ev3Device, Rover):
         warning = self._health.warning or self._miswired or self._too_fast
         # What the next action depends on is read last.
         sensors = self._sensors
-        ir, echo, extras = sensors.ir(), sensors.ultrasonic(), sensors.extra_values()
+        ir, echo = sensors.ir(), sensors.ultrasonic()
+        extras = sensors.extra_values() if sensors.has_extras else ()
         bumped, touching, button = self._motion.take_events()
         reading = Reading(
             bumped, touching, ir, echo, left_mm, right_mm, volts, button, time_s, warning, li_ion, *extras

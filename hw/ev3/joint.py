@@ -6,8 +6,6 @@ encoder. Each runs out before the target, so a joint neither keeps its power nor
 
 from __future__ import annotations
 
-import contextlib
-
 from hw.ev3.parts import Motor
 from hw.motors import NEAR_ENOUGH_DEG, STOP_MARGIN_DEG, joint_speed
 from hw.rover import FUSE_S
@@ -125,11 +123,9 @@ class Joint(Axle):
     def brake(self) -> None:
         if self._powered:
             self._powered = False
-            with contextlib.suppress(Fault):
-                self.motor.write("command", b"stop")
+            self.motor.brake()
 
     def _run(self, speed: float, seconds: float) -> None:
         top = self.motor.max_counts_per_s
-        self.motor.prepare(round(max(-top, min(top, speed))), round(1000 * seconds))
         self._powered = True
-        self.motor.write("command", self.motor.command)
+        Motor.run_together([self.motor], [round(max(-top, min(top, speed)))], round(1000 * seconds))

@@ -6,8 +6,6 @@ given, so a program that hangs stops the motors just as one that dies does.
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import threading
 from collections.abc import Sequence
 
@@ -28,8 +26,7 @@ _NEVER = float("inf")
 class Motion:
     def __init__(self, motors: Sequence[Motor], sensors: Sensors, buttons: Buttons, clock: Clock) -> None:
         self._motors, self._buttons, self._clock = motors, buttons, clock
-        touch = sensors.touch
-        self._read_touch = functools.partial(touch.number, "value0") if sensors.needed else touch.value_if_present
+        self._read_touch = sensors.touch.number if sensors.needed else sensors.touch.value_if_present
         self._lock, self._standing = threading.Lock(), (0,) * len(motors)
         self._speeds: tuple[int, ...] = ()  # in counts a second; none once braked
         self._runs_on = self._touching = self._watching = self._stopped = False
@@ -144,9 +141,10 @@ class Motion:
             return self._watching
 
     def _feel(self) -> None:
-        was_touching, self._touching = self._touching, self._read_touch() == 1
-        if self._touching and not was_touching:
-            self.bumped = True
+        if self._read_touch() != 1:
+            self._touching = False
+        elif not self._touching:
+            self._touching = self.bumped = True
             self._brake()
 
     def _poll_buttons(self) -> None:
@@ -156,11 +154,7 @@ class Motion:
 
     def _set_timers(self, now: float) -> None:
         timer_ms = _FUSE_MS if self._runs_on else max(1, min(_FUSE_MS, round(1000 * (self._end - now))))
-        for motor, speed in zip(self._motors, self._speeds):
-            motor.prepare(speed, timer_ms)
-        # All setpoints are in place first, so the wheels start together and the robot does not swerve.
-        for motor in self._motors:
-            motor.write("command", motor.command)
+        Motor.run_together(self._motors, self._speeds, timer_ms)
         self._timers_set_at = now
         self._plan_renewal()
 
@@ -173,5 +167,4 @@ class Motion:
         if self._speeds:
             self._speeds = ()
             for motor in self._motors:
-                with contextlib.suppress(Fault):
-                    motor.write("command", b"stop")
+                motor.brake()

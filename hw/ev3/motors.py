@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hw.ev3 import diagnosis, parts
+from hw.ev3 import parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import POLL_S, Clock
 from hw.ev3.device import Ev3Device
@@ -31,7 +31,8 @@ class Ev3Motors(Ev3Device, Motors):
             motor = parts.Motor(list_devices, "driving" if role == SPEED else role, port, polarity, role == FREE)
             axle = Joint(motor, port, limit, joint_top_deg_s(settings)) if role == JOINT else Axle(motor, port)
             self._axles.append(axle)
-            self._driven += [] if role == FREE else [axle]
+            if role != FREE:
+                self._driven.append(axle)
         self._joints = [axle for axle in self._driven if isinstance(axle, Joint)]
         self._wheels = [axle for axle in self._driven if not isinstance(axle, Joint)]
         super().__init__(settings, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
@@ -71,10 +72,8 @@ class Ev3Motors(Ev3Device, Motors):
             finally:
                 self._joint_lock.release()
 
-    def diagnose(self) -> tuple[dict[str, Any], list[str]]:
-        facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
-        failing = [axle.problem() for axle in self._axles if axle.problem()]
-        return facts, diagnosis.wiring_problems(facts["ports"], self._settings) + failing
+    def _failing_parts(self) -> list[str]:
+        return [axle.problem() for axle in self._axles if axle.problem()]
 
     def _read(self) -> Reading:
         self._look_for_parts()
@@ -91,7 +90,6 @@ class Ev3Motors(Ev3Device, Motors):
 
     def _look_for_parts(self) -> None:
         self._look_for([axle.motor for axle in self._axles])
-        self._measure_battery()
 
     def _move(self, values: Sequence[float], seconds: float, runs_on: bool) -> Reading:
         try:

@@ -1,7 +1,8 @@
 """Motors, sensors and the battery as parts that can come loose and be plugged in again.
 
 ev3dev2 finds each device and opens its attributes. Its motor and sensor classes are left out: they take seconds to
-import on a brick, and add several calls to each read.
+import on a brick, and add several calls to each read. A call costs a brick 0.1 ms, so what happens in every step uses
+the open attributes directly.
 """
 
 from __future__ import annotations
@@ -10,14 +11,14 @@ import contextlib
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import IO, TypeAlias
 
-from ev3dev2 import DeviceNotFound
+from ev3dev2 import Device, DeviceNotFound
 
 from hw.support.errors import Fault
 
-ListDevices: TypeAlias = Callable[..., Iterable[Any]]  # ev3dev2.list_devices, or an emulated brick's
+ListDevices: TypeAlias = Callable[..., Iterable[Device]]  # ev3dev2.list_devices, or an emulated brick's
 
 # ev3dev2 turns ENODEV into DeviceNotFound and EINVAL into ValueError, and passes ENXIO, EBUSY and the like through.
 DEVICE_ERRORS = (DeviceNotFound, OSError, ValueError)
@@ -36,12 +37,14 @@ DRIVERS = {
     GYRO: ["lego-ev3-gyro"],
 }
 
+_READ_ATTRIBUTES = ("value0", "value1", "decimals", "position", "max_speed", "voltage_now")
+_WRITTEN_ATTRIBUTES = ("command", "speed_sp", "time_sp", "polarity", "stop_action", "mode")
 _RATED_V = 9.0  # a motor's max_speed is for this
 _FRICTION_V = 0.33
 _SAMPLE_S, _SAMPLES = 0.5, 8  # ev3dev also waits 4 s before it believes a low voltage
 
 
-def _reader(file: Any) -> Callable[[], bytes]:
+def _reader(file: IO[bytes]) -> Callable[[], bytes]:
     """Gives an open attribute's present value in one system call."""
     if not isinstance(file, io.FileIO):
         return file.read  # an emulated one has no position
@@ -53,12 +56,9 @@ def _reader(file: Any) -> Callable[[], bytes]:
 class Part:
     """One device. A replugged one has a new path in sysfs, so after any error it is looked for afresh."""
 
-    def __init__(self, name: str, find: Callable[[], Iterable[Any]]) -> None:
-        self.name = name
-        self.device: Any = None
-        self._find = find
-        self._readers: dict[str, Callable[[], bytes]] = {}
-        self._writers: dict[str, Callable[[bytes], object]] = {}
+    def __init__(self, name: str, find: Callable[[], Iterable[Device]]) -> None:
+        self.name, self._find = name, find
+        self.forget()
 
     def look(self) -> bool:
         """Looks for the device if it is missing, and says whether it has just been found."""
@@ -72,7 +72,14 @@ class Part:
         return self.device is not None
 
     def forget(self) -> None:
-        self.device, self._readers, self._writers = None, {}, {}
+        self.device: Device | None = None
+        # Each of these opens its attribute, and leaves a quicker function in its own place.
+        self._readers: dict[str, Callable[[], bytes | str]] = {
+            attribute: functools.partial(self.text, attribute) for attribute in _READ_ATTRIBUTES
+        }
+        self._writers: dict[str, Callable[[bytes], object]] = {
+            attribute: functools.partial(self._open_and_write, attribute) for attribute in _WRITTEN_ATTRIBUTES
+        }
 
     def text(self, attribute: str) -> str:
         try:
@@ -82,29 +89,26 @@ class Part:
         self._readers[attribute] = _reader(file)
         return text
 
-    def number(self, attribute: str) -> int:
+    def number(self, attribute: str = "value0") -> int:
         try:
-            try:
-                return int(self._readers[attribute]())
-            except KeyError:
-                return int(self.text(attribute))
+            return int(self._readers[attribute]())
         except DEVICE_ERRORS as error:
             raise self._lost(error) from None
 
     def write(self, attribute: str, data: bytes) -> None:
         try:
-            try:
-                self._writers[attribute](data)
-            except KeyError:
-                # The kernel takes each write whole, wherever the file's position is.
-                self._writers[attribute] = self._present().set_attr_raw(None, attribute, data).write
+            self._writers[attribute](data)
         except DEVICE_ERRORS as error:
             raise self._lost(error) from None
+
+    def _open_and_write(self, attribute: str, data: bytes) -> None:
+        # The kernel takes each write whole, wherever the file's position is.
+        self._writers[attribute] = self._present().set_attr_raw(None, attribute, data).write
 
     def _set_up(self) -> None:
         raise NotImplementedError
 
-    def _present(self) -> Any:
+    def _present(self) -> Device:
         if self.device is None:
             raise Fault(f"The {self.name} is not connected. Check its cable.")
         return self.device
@@ -119,7 +123,7 @@ class Motor(Part):
 
     def __init__(self, list_devices: ListDevices, role: str, port: str, polarity: str, coasts: bool = False) -> None:
         super().__init__(f"{role} motor on port {port}", lambda: list_devices(MOTORS, "*", address="out" + port))
-        self._polarity, self.command = polarity, b"stop"
+        self._polarity, self._command = polarity, b"stop"
         self._coasts, self._stop_action = coasts, "coast" if coasts else "brake"
         self.max_counts_per_s = self._position = 0
         self.forget_setpoints()
@@ -138,22 +142,35 @@ class Motor(Part):
     def top_counts_per_s(self, battery_v: float) -> float:
         return self.max_counts_per_s * max(0.0, min(1.0, (battery_v - _FRICTION_V) / (_RATED_V - _FRICTION_V)))
 
-    def prepare(self, counts_per_s: int, timer_ms: int) -> None:
-        """Sets the setpoints, and the `command` that is to be written next."""
-        if not counts_per_s:
-            self.command = b"stop"
-            return
-        self.command = b"run-timed"
-        if counts_per_s != self._counts_per_s:
-            self.write("speed_sp", b"%d" % counts_per_s)
-            self._counts_per_s = counts_per_s
-        if timer_ms != self._timer_ms:
-            self.write("time_sp", b"%d" % timer_ms)
-            self._timer_ms = timer_ms
+    @staticmethod
+    def run_together(motors: Sequence[Motor], speeds: Sequence[int], timer_ms: int) -> None:
+        """Speeds are in counts a second. All setpoints come before any command, so that the robot does not swerve."""
+        try:
+            for motor, speed in zip(motors, speeds):
+                motor._command = b"run-timed" if speed else b"stop"
+                if speed and speed != motor._counts_per_s:
+                    motor._writers["speed_sp"](b"%d" % speed)
+                    motor._counts_per_s = speed
+                if speed and timer_ms != motor._timer_ms:
+                    motor._writers["time_sp"](b"%d" % timer_ms)
+                    motor._timer_ms = timer_ms
+            for motor in motors:
+                motor._writers["command"](motor._command)
+        except DEVICE_ERRORS as error:
+            raise motor._lost(error) from None
+
+    def brake(self) -> None:
+        """One that cannot be told has lost its cable, and its power with it."""
+        with contextlib.suppress(Fault):
+            self.write("command", b"stop")
 
     def counts_turned(self) -> int:
         """Since the last call."""
-        before, self._position = self._position, self.number("position")
+        before = self._position
+        try:
+            self._position = int(self._readers["position"]())
+        except DEVICE_ERRORS as error:
+            raise self._lost(error) from None
         return self._position - before
 
     def _set_up(self) -> None:
@@ -168,7 +185,7 @@ class Sensor(Part):
     """`place` counts the sensors of its kind from the lowest port."""
 
     def __init__(self, list_devices: ListDevices, kind: str, mode: str, place: int = 0) -> None:
-        def find() -> list[Any]:
+        def find() -> list[Device]:
             devices = list(list_devices(SENSORS, "*", driver_name=DRIVERS[kind]))
             if len(devices) > 1:
                 devices.sort(key=lambda device: device.get_attr_string(None, "address")[1])
@@ -177,15 +194,20 @@ class Sensor(Part):
         super().__init__(kind, find)
         self._mode, self._per_unit = mode, 1
 
-    def value_if_present(self) -> Any:
-        """In the mode's unit. None without the sensor: whoever needs it raises the fault."""
+    def value_if_present(self) -> int | None:
+        """None without the sensor: whoever needs it raises the fault."""
         if self.device is None:
             return None
         try:
-            value = self.number("value0")
-        except Fault:
+            return int(self._readers["value0"]())
+        except (Fault, *DEVICE_ERRORS):
+            self.forget()
             return None
-        return value / self._per_unit if self.name == ULTRASONIC else value
+
+    def decimal_if_present(self) -> float | None:
+        """For a mode with decimals."""
+        value = self.value_if_present()
+        return None if value is None else value / self._per_unit
 
     def _set_up(self) -> None:
         # Mode writes take 100 ms and can lock a sensor up, so each sensor stays in one continuous mode.

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from hw.ev3.parts import COLOUR, GYRO, IR, TOUCH, ULTRASONIC, ListDevices, Sensor
 from hw.senses import EXTRA_FIELDS, calibrated, check_senses
 from hw.support.errors import Fault
 from hw.support.settings import Settings
 
+_Reader: TypeAlias = Callable[[], float | None]
 _COLOUR_MODES = {"light": "COL-REFLECT", "ambient": "COL-AMBIENT", "colour": "COL-COLOR"}
 _GYRO_RANGE = 2**16
 
@@ -21,19 +22,20 @@ class Sensors:
         check_senses(settings)
         self._settings, self._list_devices = settings, list_devices
         self._of_kind: dict[str, list[Sensor]] = {}
-        self._readers: list[tuple[int, Callable[[], Any]]] = []
+        self._readers: list[tuple[int, _Reader]] = []
         self._gyro: _Gyro | None = None
         self._lights: dict[str, Sensor] = {}
         senses = settings["senses"]
         self.touch = self._sensor(TOUCH, "TOUCH")
         self.needed = [self.touch] if "bumper" in senses else []
-        self.ir = self.ultrasonic = _nothing
+        self.ir: Callable[[], int | None] = _nothing
+        self.ultrasonic: Callable[[], float | None] = _nothing
         if "range" in senses:
             self.ir = self._sensor(IR, "IR-PROX").value_if_present
-            self.ultrasonic = self._sensor(ULTRASONIC, "US-DIST-CM").value_if_present
+            self.ultrasonic = self._sensor(ULTRASONIC, "US-DIST-CM").decimal_if_present
         if "range2" in senses:
             self._give("ir2_percent", self._sensor(IR, "IR-PROX", 1).value_if_present)
-            self._give("ultrasonic2_cm", self._sensor(ULTRASONIC, "US-DIST-CM", 1).value_if_present)
+            self._give("ultrasonic2_cm", self._sensor(ULTRASONIC, "US-DIST-CM", 1).decimal_if_present)
         if "bumper2" in senses:
             self._give("touching2", _converted(self._sensor(TOUCH, "TOUCH", 1), bool))
         if "gyro" in senses:
@@ -43,6 +45,7 @@ class Sensors:
         for sense in senses:
             if sense.rstrip("2") in _COLOUR_MODES:
                 self._add_colour_sensor(sense)
+        self.has_extras = bool(self._readers)
 
     def look(self) -> list[Sensor]:
         """Looks for those that are missing, and returns those that it has just found."""
@@ -62,16 +65,14 @@ class Sensors:
         if self._gyro:
             self._gyro.zero()
 
-    def extra_values(self) -> Any:
-        """The EXTRA_FIELDS of a reading, or none if the robot has no such sense."""
-        if not self._readers:
-            return ()
+    def extra_values(self) -> Sequence[Any]:
+        """The EXTRA_FIELDS of a reading."""
         values: list[Any] = [None] * len(EXTRA_FIELDS)
         for index, read in self._readers:
             values[index] = read()
         return values
 
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> dict[str, int | None]:
         """What a calibration needs."""
         return {sense + "_raw_percent": sensor.value_if_present() for sense, sensor in self._lights.items()}
 
@@ -80,7 +81,7 @@ class Sensors:
         self._of_kind.setdefault(kind, []).append(sensor)
         return sensor
 
-    def _give(self, field: str, read: Callable[[], Any]) -> None:
+    def _give(self, field: str, read: _Reader) -> None:
         self._readers.append((EXTRA_FIELDS.index(field), read))
 
     def _add_colour_sensor(self, sense: str) -> None:
@@ -124,13 +125,13 @@ class _Gyro:
             return None
 
 
-def _converted(sensor: Sensor, convert: Callable[[int], Any]) -> Callable[[], Any]:
-    def read() -> Any:
+def _converted(sensor: Sensor, convert: Callable[[int], int]) -> _Reader:
+    def read() -> int | None:
         value = sensor.value_if_present()
         return None if value is None else convert(value)
 
     return read
 
 
-def _nothing() -> Any:
+def _nothing() -> None:
     return None

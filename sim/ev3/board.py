@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+from hw.ev3.device import Ev3Device
+from hw.rover import Reading
 from hw.support.settings import Settings
 from sim.ev3.clock import FastClock, RealTimeClock
 from sim.ev3.devices import EmulatedButtons, SysfsDevice
@@ -30,14 +33,20 @@ class Board(ABC):
         self.buttons = EmulatedButtons()
 
     @abstractmethod
+    def reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def put_back(self) -> None: ...
+
+    @abstractmethod
     def advance(self, ticks: int) -> None:
-        """Lets the motors run, and `moved_until` with them, for so many turns of the kernel's loop."""
+        """Lets the motors run from `moved_until`, for so many turns of the kernel's loop."""
 
     def new_motor(self, port: str, driver: str) -> TachoMotor:
         return TachoMotor(port, _TIME_CONSTANT_PER_LAG * self.settings["motor_lag_s"], driver)
 
     def switch_on(self, sensors: Sequence[SysfsDevice]) -> None:
-        self.sysfs = Sysfs(self.catch_up, lambda: self.clock.call_kernel(self.settings["sysfs_call_s"]))
+        self.sysfs = Sysfs(self.catch_up, functools.partial(self.clock.call_kernel, self.settings["sysfs_call_s"]))
         for device in (*self.motors, *sensors, self.battery):
             self.sysfs.plug(device)
 
@@ -50,11 +59,47 @@ class Board(ABC):
     def catch_up(self) -> float:
         now = self.clock.monotonic()
         while self.moved_until + TICK_S <= now:
-            if not any(motor.running or motor.speed for motor in self.motors):
+            if self._is_still():
                 self.moved_until = now
                 break
-            self.advance(max(1, min(_TICKS_AT_ONCE, int((now - self.moved_until) / TICK_S))))
+            ticks = int((now - self.moved_until) / TICK_S) or 1
+            if ticks > _TICKS_AT_ONCE:
+                ticks = _TICKS_AT_ONCE
+            self.advance(ticks)
+            for _ in range(ticks):  # so that it rounds as the motors' times do
+                self.moved_until += TICK_S
         return now
 
     def battery_v(self) -> float:
-        return self.resting_v - self._battery_ohms * sum(motor.amps for motor in self.motors)
+        amps = 0.0
+        for motor in self.motors:
+            amps += motor.amps
+        return self.resting_v - self._battery_ohms * amps
+
+    def _is_still(self) -> bool:
+        for motor in self.motors:  # noqa: SIM110 (a third of the time that `any` takes)
+            if motor.running or motor.speed:
+                return False
+        return True
+
+
+class OnEmulatedBrick(Ev3Device):
+    """Comes before a real driver among a class's bases."""
+
+    brick: Board
+
+    def reset(self, seed: int) -> None:
+        self.secure()
+        self.brick.clock.restart()
+        with self.brick.sysfs.lock:
+            self.brick.reset(seed)
+        super().reset(seed)
+
+    def put_back(self) -> Reading:
+        self.secure()
+        with self.brick.sysfs.lock:
+            self.brick.put_back()
+        return super().put_back()
+
+    def beep(self) -> None:
+        """The emulated brick has no speaker."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from hw.ev3.driver import USUAL_OVERRUN_S, Ev3Rover
 from hw.rover import Reading, mm_per_count
@@ -12,14 +13,20 @@ from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.ev3 import MISPLUGGED
-from sim.ev3.board import Board
+from sim.ev3.board import Board, OnEmulatedBrick
 from sim.ev3.clock import FastClock
 from sim.ev3.devices import sensor
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S, TachoMotor
+from sim.geometry import WALL, nearest_wall
+
+if TYPE_CHECKING:
+    from sim.ev3.sensors import FurtherSensors
 
 _RANGE_REFRESH_S = 0.05
 _GRIP_S = 0.25  # how long the wheels keep one share of slip
 _SPIN_SLACK_MM_S = 50.0
+_SURVEY_EVERY_MM = 150.0
+_SURVEYED_MM = _SURVEY_EVERY_MM + 50.0  # with the longest advance and the bumper's travel
 _SENSORS = ("touch", "touch2", "colour", "colour2", "gyro", "ultrasonic", "ultrasonic2", "ir", "ir2")
 _FIXED_VALUES = {"stuck_touch": 1, "dead_touch": 0, "stuck_ir": 100, "stuck_ultrasonic": 2550}
 
@@ -42,7 +49,7 @@ class Brick(Board):
             * (-1 if settings[side + "_polarity"] == "inversed" or side + "_backwards" in mistakes else 1)
             for side in ("left", "right")
         ]
-        self._further: Any = None
+        self._further: FurtherSensors | None = None
         self.sensors = {"touch": self.touch, "ultrasonic": self.ultrasonic, "ir": self.ir}
         if extra_fields(settings["senses"]):
             self._fit_further_sensors()
@@ -54,6 +61,7 @@ class Brick(Board):
 
     def reset(self, seed: int) -> None:
         self.world = rover_world.make_world(self.settings, seed)
+        self._surveyed_at = math.inf, math.inf
         self.stand_still()
         self._ranged_at = self._gripped_at = self.moved_until - 1.0
         self._blocked_way = 0
@@ -72,7 +80,6 @@ class Brick(Board):
 
         senses = self.settings["senses"]
         self._further = FurtherSensors(self.settings, lambda: self.moved_until)
-        self._further.build(senses)
         self.sensors.update(self._further.devices)
         unread = [] if "bumper" in senses or "bumper2" in senses else ["touch"]
         unread += [] if "range" in senses or "range2" in senses else ["ultrasonic", "ir"]
@@ -100,11 +107,8 @@ class Brick(Board):
         wanted_mm_s = self.left.setpoint * self._left_mm + self.right.setpoint * self._right_mm
         stalled = self._blocked_way * wanted_mm_s > 0
         battery_v, seconds = self.battery_v(), ticks * TICK_S
-        left = right = 0.0
-        for _ in range(ticks):
-            self.moved_until += TICK_S
-            left += self.left.tick(self.moved_until, battery_v, stalled)
-            right += self.right.tick(self.moved_until, battery_v, stalled)
+        left = self.left.run(self.moved_until, ticks, battery_v, stalled)
+        right = self.right.run(self.moved_until, ticks, battery_v, stalled)
         if stalled or not (left or right):
             return
         left, right = left * self._left_mm / seconds, right * self._right_mm / seconds
@@ -112,8 +116,19 @@ class Brick(Board):
         spinning = left * right < 0 or (not wanted_mm_s and self.left.running)
         if spinning and abs(left + right) < _SPIN_SLACK_MM_S:
             left, right = (left - right) / 2, (right - left) / 2
-        blocked = rover_world.roll(self.world, left, right, seconds) < seconds
+        blocked = rover_world.roll(self._surroundings(), left, right, seconds) < seconds
         self._blocked_way = (1 if left + right > 0 else -1) if blocked and self.settings["wheels_stall"] else 0
+
+    def _surroundings(self) -> rover_world.World:
+        """The same robot, with only the walls that it may soon touch. Searching them all is slow."""
+        world = self.world
+        x, y = world.body[rover_world.X], world.body[rover_world.Y]
+        if math.hypot(x - self._surveyed_at[0], y - self._surveyed_at[1]) > _SURVEY_EVERY_MM:
+            walls = [world.walls[start : start + WALL] for start in range(0, len(world.walls), WALL)]
+            near = [wall for wall in walls if nearest_wall(wall, x, y)[0] < world.radius_mm + _SURVEYED_MM]
+            self._surveyed_at = x, y
+            self._near_world = world._replace(walls=[number for wall in near for number in wall])
+        return self._near_world
 
     def _ranges(self) -> tuple[int, int]:
         """The IR percentage and the ultrasonic millimetres, as last measured."""
@@ -127,20 +142,15 @@ class Brick(Board):
         return self._measured
 
 
-class EmulatedRover(Ev3Rover):
+class EmulatedRover(OnEmulatedBrick, Ev3Rover):
     """The real driver, on an emulated brick whose processor takes its time."""
+
+    brick: Brick
 
     def __init__(self, settings: Settings) -> None:
         self.brick = Brick(settings)
         self._gap_s = settings["thinking_s"] + settings["link_delay_s"]
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
-
-    def reset(self, seed: int) -> None:
-        self.secure()
-        self.brick.clock.restart()
-        with self.brick.sysfs.lock:
-            self.brick.reset(seed)
-        super().reset(seed)
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         self.brick.clock.work(self._gap_s)
@@ -166,21 +176,8 @@ class EmulatedRover(Ev3Rover):
             clock.sleep(next_call_at - clock.now)
         return reading
 
-    def put_back(self) -> Reading:
-        self.secure()
-        with self.brick.sysfs.lock:
-            self.brick.put_back()
-        return super().put_back()
-
-    def beep(self) -> None:
-        """The emulated brick has no speaker."""
-
     def truth(self) -> tuple[float, ...]:
         return rover_world.pose_of(self.brick.world)
-
-    def close(self) -> None:
-        super().close()
-        self.brick.sysfs.close()
 
     def _begin_run(self) -> None:
         super()._begin_run()

@@ -14,6 +14,7 @@ _MAX_COUNTS_PER_S = {LARGE: 1050, MEDIUM: 1560}
 _RATED_V, _FRICTION_V, _OHMS = 9.0, 0.33, 5.5
 _DUTY_PER_ERROR, _DUTY_PER_SUMMED_ERROR = 0.001, 0.00006  # errors are in counts a second; full duty is 1
 _AVERAGED_TICKS = 10
+_AVERAGED_S = _AVERAGED_TICKS * TICK_S
 _STALL_S = 0.1
 _CHOICES = {"stop_action": ("coast", "brake", "hold"), "polarity": ("normal", "inversed")}
 
@@ -42,10 +43,10 @@ class TachoMotor(SysfsDevice):
         )
         self._ranges = {"speed_sp": (-top, top), "time_sp": (0, 2**31 - 1)}
         self._counts_per_volt_s = top / (_RATED_V - _FRICTION_V)
-        self._response = TICK_S / (time_constant_s + TICK_S / 2) if time_constant_s > TICK_S else 0.0
+        response = TICK_S / (time_constant_s + TICK_S / 2) if time_constant_s > TICK_S else 0.0
+        self._counts_per_s_per_volt_tick = response * self._counts_per_volt_s
         self.jammed = self.encoder_dead = False
-        self.values.update(speed_sp=0, time_sp=0, stop_action="coast", polarity="normal")
-        self.stand_still()
+        self._obey("reset", 0.0)
 
     def stand_still(self) -> None:
         self.running = False
@@ -64,48 +65,58 @@ class TachoMotor(SysfsDevice):
         else:
             raise OSError(errno.EINVAL, "Invalid argument")
 
-    def tick(self, now: float, battery_v: float, blocked: bool) -> float:
-        """One turn of the kernel's loop. Returns how many counts the shaft turned."""
-        if self.running and now > self.runs_until:
-            self._halt()
-        if not self.running and not self.speed:
-            return 0.0
-        before = self.speed
-        if self._response:
-            self._accelerate(self._duty() * battery_v if self.running else 0.0)
-        else:
-            top = (battery_v - _FRICTION_V) * self._counts_per_volt_s
-            before = self.speed = max(-top, min(top, self.setpoint)) if self.running else 0.0
-        if blocked or self.jammed:
-            before = self.speed = 0.0
-        turned = (before + self.speed) * (TICK_S / 2)
-        self._stalled_s = self._stalled_s + TICK_S if self.encoder_dead or not turned else 0.0
-        self._recent_counts.append(self.counts)
-        if not self.encoder_dead:
-            self.counts += turned
-        return turned
+    def run(self, now: float, ticks: int, battery_v: float, blocked: bool) -> float:
+        """So many turns of the kernel's loop, from `now`. Returns how many counts the shaft turned.
 
-    def _duty(self) -> float:
-        error = self.setpoint - self._measured_speed()
-        duty = _DUTY_PER_ERROR * error + _DUTY_PER_SUMMED_ERROR * (self._summed_error + error)
-        if -1.0 <= duty <= 1.0:
-            self._summed_error += error
-            return duty
-        return 1.0 if duty > 0 else -1.0
-
-    def _accelerate(self, volts: float) -> None:
-        """A stopped motor is shorted, and brakes by its own voltage, unless it is left to coast."""
-        coasting = not self.running and self.values["stop_action"] == "coast"
-        pull_v = 0.0 if coasting else volts - self.speed / self._counts_per_volt_s
+        It is one loop over local names, because the emulator spends most of its time here.
+        """
+        speed, counts, recent_counts = self.speed, self.counts, self._recent_counts
+        counts_per_volt_s, gain = self._counts_per_volt_s, self._counts_per_s_per_volt_tick
+        friction, held = gain * _FRICTION_V, blocked or self.jammed
+        in_all = pull_v = 0.0
+        for _ in range(ticks):
+            now += TICK_S
+            if self.running and now > self.runs_until:
+                self._halt()
+            if not self.running and not speed:
+                break
+            before = speed
+            if not gain:
+                top = (battery_v - _FRICTION_V) * counts_per_volt_s
+                before = speed = max(-top, min(top, self.setpoint)) if self.running else 0.0
+            elif self.running:
+                error = self.setpoint - (counts - recent_counts[0]) / _AVERAGED_S
+                duty = _DUTY_PER_ERROR * error + _DUTY_PER_SUMMED_ERROR * (self._summed_error + error)
+                if -1.0 <= duty <= 1.0:
+                    self._summed_error += error
+                else:
+                    duty = 1.0 if duty > 0.0 else -1.0
+                pull_v = duty * battery_v - speed / counts_per_volt_s
+                speed += gain * pull_v
+            elif self.values["stop_action"] != "coast":  # it is shorted, and brakes by its own voltage
+                speed -= gain * (speed / counts_per_volt_s)
+            if speed > friction:
+                speed -= friction
+            else:
+                speed = speed + friction if speed < -friction else 0.0
+            if held:
+                before = speed = 0.0
+            turned = (before + speed) * (TICK_S / 2)
+            in_all += turned
+            recent_counts.append(counts)
+            if turned and not self.encoder_dead:
+                counts += turned
+                self._stalled_s = 0.0
+            else:
+                self._stalled_s += TICK_S
+        self.speed, self.counts = speed, counts
         self.amps = abs(pull_v) / _OHMS if self.running else 0.0
-        speed = self.speed + self._response * self._counts_per_volt_s * pull_v
-        friction = self._response * self._counts_per_volt_s * _FRICTION_V
-        self.speed = speed - friction if speed > friction else min(0.0, speed + friction)
+        return in_all
 
     def _measured_speed(self) -> float:
         if not self.running and not self.speed:
             return 0.0
-        return (self.counts - self._recent_counts[0]) / (_AVERAGED_TICKS * TICK_S)
+        return (self.counts - self._recent_counts[0]) / _AVERAGED_S
 
     def _halt(self) -> None:
         self.running, self.runs_until, self.amps, self._summed_error = False, 0.0, 0.0, 0.0

@@ -8,12 +8,14 @@ from hw.rover import Reading
 from hw.support.settings import Settings
 from sim import crawler_world
 from sim.crawler_world import IR_PERCENT, ROLLED, ULTRASONIC_CM, X
-from sim.ev3.board import Board
+from sim.ev3.board import Board, OnEmulatedBrick
 from sim.ev3.devices import sensor
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S
 from sim.rng import generator, uniform
 
 _FAR_STOP_DEG = 15  # past a joint's travel
+_NEAR_STOP_DEG = 25  # more than a motor turns in one advance
+_NO_STOPS = -float("inf"), float("inf")
 _GRIP_S, _RANGE_REFRESH_S = 0.5, 0.05
 
 
@@ -58,13 +60,13 @@ class MotorsBrick(Board):
             crawler_world.draw_grip(self.crawler)
             self._gripped_at = self.moved_until
         battery_v = self.battery_v()
-        for _ in range(ticks):
-            self.moved_until += TICK_S
-            for port, motor in self.on_port.items():
-                push, angle = self._signs[port] * (motor.setpoint if motor.running else motor.speed), self.angles[port]
-                low, high = self.stops.get(port, (angle - 1, angle + 1))
+        for port, motor in self.on_port.items():
+            sign, (low, high) = self._signs[port], self.stops.get(port, _NO_STOPS)
+            at_once = ticks if low + _NEAR_STOP_DEG < self.angles[port] < high - _NEAR_STOP_DEG else 1
+            for tick in range(0, ticks, at_once):
+                push, angle = sign * (motor.setpoint if motor.running else motor.speed), self.angles[port]
                 blocked = (angle <= low and push < 0) or (angle >= high and push > 0)
-                self.angles[port] += self._signs[port] * motor.tick(self.moved_until, battery_v, blocked)
+                self.angles[port] += sign * motor.run(self.moved_until + tick * TICK_S, at_once, battery_v, blocked)
         self._bend()
 
     def _bend(self) -> None:
@@ -85,20 +87,15 @@ class MotorsBrick(Board):
         return round(per_unit * self.crawler.body[item])
 
 
-class EmulatedMotors(Ev3Motors):
+class EmulatedMotors(OnEmulatedBrick, Ev3Motors):
     """The real driver, on an emulated brick whose processor takes its time."""
+
+    brick: MotorsBrick
 
     def __init__(self, settings: Settings) -> None:
         self.brick = MotorsBrick(settings)
         self._gap_s = settings["thinking_s"] + settings["link_delay_s"] + settings["learning_s"]
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
-
-    def reset(self, seed: int) -> None:
-        self.secure()
-        self.brick.clock.restart()
-        with self.brick.sysfs.lock:
-            self.brick.reset(seed)
-        super().reset(seed)
 
     def move(self, *values: float) -> Reading:
         self.brick.clock.work(self._gap_s)
@@ -108,18 +105,5 @@ class EmulatedMotors(Ev3Motors):
         self.brick.clock.work(self._gap_s)
         return super().move_on(*values)
 
-    def put_back(self) -> Reading:
-        self.secure()
-        with self.brick.sysfs.lock:
-            self.brick.put_back()
-        return super().put_back()
-
-    def beep(self) -> None:
-        """The emulated brick has no speaker."""
-
     def truth(self) -> tuple[float, ...]:
         return () if self._settings["model"] == "none" else (self.brick.crawler.body[X], 0.0, 0.0)
-
-    def close(self) -> None:
-        super().close()
-        self.brick.sysfs.close()

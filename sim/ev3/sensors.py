@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable
 
 from hw.senses import COLOUR_SENSOR_USES
 from hw.support.settings import Settings
@@ -17,9 +16,9 @@ _GYRO_REFRESH_S, _RANGE_REFRESH_S = 0.02, 0.05
 
 
 class ColourSensor(SysfsDevice):
-    def __init__(self, port: int, measures: dict[str, Callable[[], int]], now: Callable[[], float]) -> None:
+    def __init__(self, measures: dict[str, Callable[[], int]], now: Callable[[], float]) -> None:
         modes = "COL-REFLECT COL-AMBIENT COL-COLOR"
-        super().__init__("lego-sensor", "sensor", sensor("lego-ev3-color", port, modes, 0, self._value).values)
+        super().__init__("lego-sensor", "sensor", sensor("lego-ev3-color", 0, modes, 0, self._value).values)
         self._measures, self._now = measures, now
         self._old_mode, self._changed_at = "", -_STALE_S
 
@@ -38,10 +37,8 @@ class FurtherSensors:
     def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
         self._settings, self._now = settings, now
         self._floor = floor_of(settings["arena"])
-        self.devices: dict[str, SysfsDevice] = {}
-
-    def build(self, senses: Collection[str]) -> None:
-        """Each is on port 0 until the brick gives it one."""
+        self.devices: dict[str, SysfsDevice] = {}  # each is on port 0 until the brick gives it one
+        senses = settings["senses"]
         second_colour = any(use + "2" in senses for use in COLOUR_SENSOR_USES)
         if second_colour or any(use in senses for use in COLOUR_SENSOR_USES):
             self.devices["colour"] = self._colour_sensor(0)
@@ -67,11 +64,11 @@ class FurtherSensors:
         rules.zero_gyro(self._world, self._senses)
 
     def _colour_sensor(self, which: int) -> ColourSensor:
-        def measuring(rule: Any) -> Callable[[], int]:
+        def measuring(rule: Callable[..., int]) -> Callable[[], int]:
             return lambda: rule(self._world, self._senses, which)
 
         by_mode = {"COL-REFLECT": rules.reflected, "COL-AMBIENT": rules.ambient, "COL-COLOR": rules.colour}
-        return ColourSensor(0, {mode: measuring(rule) for mode, rule in by_mode.items()}, self._now)
+        return ColourSensor({mode: measuring(rule) for mode, rule in by_mode.items()}, self._now)
 
     def _angle(self) -> int:
         """A signed 16-bit count, which does not begin at 0."""

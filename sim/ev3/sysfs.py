@@ -1,27 +1,19 @@
-"""Puts emulated devices where ev3dev2 looks for /sys/class.
+"""The emulated /sys/class. It is held in memory, since plain files cannot refuse a value or vanish while open.
 
-The library finds devices by listing real folders. Only its opening of attribute files is replaced, because plain
-files cannot refuse a value or vanish while open. That replacement is global, and goes by the folder, so each
-driver has a brick of its own. The library's own classes find the newest.
+ev3dev2's own `Device` reads and writes the attributes, and turns the kernel's errors into its own.
 """
 
 from __future__ import annotations
 
 import errno
+import fnmatch
 import os
-import tempfile
 import threading
 from collections.abc import Callable
-from typing import Any
 
 import ev3dev2
 
 from sim.ev3.devices import SysfsDevice
-
-_FOUND_BY = ("address", "driver_name")
-_REAL_ROOT, _open_real_attribute = ev3dev2.Device.DEVICE_ROOT_PATH, ev3dev2.Device._attribute_file_open
-_open_bricks: list[Sysfs] = []
-_library_lock = threading.Lock()
 
 
 class Sysfs:
@@ -34,73 +26,56 @@ class Sysfs:
         self.catch_up, self.take_time = catch_up, take_time
         self.lock = threading.RLock()
         self.plugged: dict[str, SysfsDevice] = {}
-        self._folder = tempfile.TemporaryDirectory(prefix="tandem-sysfs-")
         self._plug_ins = 0
-        self.silent_pipe = list(os.pipe())
-        self.root = os.path.abspath(self._folder.name)
-        with _library_lock:
-            _open_bricks.append(self)
-            _show_newest_brick()
-
-    def list_devices(self, class_name: str, name_pattern: str, **attributes: Any) -> list[Any]:
-        """`ev3dev2.list_devices`, on this brick."""
-        with _library_lock:
-            ev3dev2.Device.DEVICE_ROOT_PATH = self.root
-            try:
-                # The kernel's order is as good as any, but a seed must give the same run on any file system.
-                found = ev3dev2.list_devices(class_name, name_pattern, **attributes)
-                return sorted(found, key=lambda device: device._path)
-            finally:
-                _show_newest_brick()
 
     def plug(self, device: SysfsDevice) -> None:
-        # As in the kernel, the number counts plug-ins, so a replugged device has a new path.
+        # As in the kernel, the number counts plug-ins, so a replugged device has a new name.
         name = device.stem + (str(self._plug_ins) if "address" in device.values else "")
         self._plug_ins += 1
         self.plugged[name] = device
-        folder = os.path.join(self.root, device.class_name, name)
-        os.makedirs(folder)
-        for attribute in set(_FOUND_BY).intersection(device.values):
-            with open(os.path.join(folder, attribute), "w", encoding="utf-8") as file:
-                file.write(device.values[attribute] + "\n")
 
     def unplug(self, device: SysfsDevice) -> None:
-        import shutil
+        self.plugged = {name: other for name, other in self.plugged.items() if other is not device}
 
-        (name,) = [name for name, plugged in self.plugged.items() if plugged is device]
-        shutil.rmtree(os.path.join(self.root, device.class_name, name))
-        del self.plugged[name]
+    def list_device_names(self, class_path: str, name_pattern: str, **wanted: str | list[str]) -> list[str]:
+        """As ev3dev2's function of this name, but sorted, so that a seed gives the same run."""
+        return sorted(
+            name
+            for name, device in list(self.plugged.items())
+            if device.class_name == os.path.basename(class_path)
+            and fnmatch.fnmatchcase(name, name_pattern)
+            and all(_matches(device.values.get(attribute, ""), wanted[attribute]) for attribute in wanted)
+        )
 
-    def close(self) -> None:
-        with _library_lock:
-            _open_bricks[:] = [other for other in _open_bricks if other is not self]
-            _show_newest_brick()
-        self._folder.cleanup()
-        while self.silent_pipe:
-            os.close(self.silent_pipe.pop())
+    def list_devices(self, class_name: str, name_pattern: str, **wanted: str | list[str]) -> list[ev3dev2.Device]:
+        return [_Device(self, class_name, name) for name in self.list_device_names(class_name, name_pattern, **wanted)]
 
-
-def _show_newest_brick() -> None:
-    ev3dev2.Device.DEVICE_ROOT_PATH = _open_bricks[-1].root if _open_bricks else _REAL_ROOT
-    ev3dev2.Device._attribute_file_open = _open_attribute if _open_bricks else _open_real_attribute
-
-
-def _open_attribute(device: Any, name: str) -> Any:
-    for sysfs in tuple(_open_bricks):
-        if device._path.startswith(sysfs.root + os.sep):
-            return _Attribute(sysfs, os.path.basename(device._path), name)
-    return _open_real_attribute(device, name)
+    def open(self, device: ev3dev2.Device, attribute: str) -> AttributeFile:
+        return AttributeFile(self, os.path.basename(device._path), attribute)
 
 
-class _Attribute:
-    """An open attribute file, with the methods that ev3dev2 calls."""
+def _matches(value: str, wanted: str | list[str]) -> bool:
+    return any(part in value for part in ([wanted] if isinstance(wanted, str) else wanted))
+
+
+class _Device(ev3dev2.Device):
+    def __init__(self, sysfs: Sysfs, class_name: str, name: str) -> None:
+        super().__init__(class_name, name, name_exact=True)
+        self._sysfs = sysfs
+
+    def _attribute_file_open(self, name: str) -> AttributeFile:
+        return self._sysfs.open(self, name)
+
+
+class AttributeFile:
+    """An open attribute, with the methods that ev3dev2 calls."""
 
     def __init__(self, sysfs: Sysfs, device_name: str, name: str) -> None:
         self._sysfs, self._device_name, self._name = sysfs, device_name, name
         if name not in self._device().values:
             raise OSError(errno.ENOENT, "No such file or directory")
 
-    def read(self, size: int = -1) -> bytes:
+    def read(self) -> bytes:
         with self._sysfs.lock:
             self._sysfs.catch_up()
             value = self._device().read(self._name)
@@ -113,19 +88,15 @@ class _Attribute:
             self._device().write(self._name, data.decode(), now)
         self._sysfs.take_time()
 
-    def fileno(self) -> int:
-        """For a motor's `wait`. Unlike the kernel's files this one never signals, so a wait polls every 0.1 s."""
-        return self._sysfs.silent_pipe[0]
-
     def seek(self, offset: int) -> None:
         pass
 
     def flush(self) -> None:
         pass
 
-    def _device(self) -> Any:
+    def _device(self) -> SysfsDevice:
         device = self._sysfs.plugged.get(self._device_name)
-        number = errno.ENODEV if device is None else device.error
-        if number:
-            raise OSError(number, os.strerror(number))
-        return device
+        if device and not device.error:
+            return device
+        number = device.error if device else errno.ENODEV
+        raise OSError(number, os.strerror(number))

@@ -66,8 +66,8 @@ def test_the_wheels_keep_their_speed_between_forward_steps(given):
     with emulated(**given) as rover:
         rover.flow(320, 320, 0.25, learn)
         rover.flow(320, 320, 0.25, learn)
-        motor, speeds, tick = rover.brick.left, [], rover.brick.left.tick
-        motor.tick = lambda *args: speeds.append(motor.speed) or tick(*args)
+        motor, speeds, run = rover.brick.left, [], rover.brick.left.run
+        motor.run = lambda *args: speeds.append(motor.speed) or run(*args)
         for _ in range(10):
             rover.flow(320, 320, 0.25, learn)
     assert min(speeds) > 0.95 * max(speeds)

@@ -1,26 +1,32 @@
 """The emulated brick, seen through the real ev3dev2 classes."""
 
-import contextlib
 import errno
+import os
+import random
+from pathlib import Path
 
+import ev3dev2
 import pytest
 from ev3dev2 import DeviceNotFound
 from ev3dev2.motor import LargeMotor
 from ev3dev2.power import PowerSupply
 from ev3dev2.sensor.lego import InfraredSensor, TouchSensor, UltrasonicSensor
 
+from benchmarks.timing import write_as_plain_files
 from robot.open import open_robot, robot_settings
-from sim.ev3.brick import Brick
+from sim.ev3.brick import Brick, EmulatedRover
 from sim.rover_world import pose_of, put
+from tests.helpers import served
 
 
 @pytest.fixture
-def brick(request):
+def brick(request, monkeypatch):
     given = {"arena": "empty", "wheels_stall": True, "ir_wild_rate": 0, "echo_loss_rate": 0, "sysfs_call_s": 0}
     brick = Brick(robot_settings({**given, **getattr(request, "param", {})}))
     put(brick.world, 1660, 700, 0)
-    with contextlib.closing(brick.sysfs):
-        yield brick
+    monkeypatch.setattr(ev3dev2, "list_device_names", lambda *a, **k: iter(brick.sysfs.list_device_names(*a, **k)))
+    monkeypatch.setattr(ev3dev2.Device, "_attribute_file_open", lambda device, name: brick.sysfs.open(device, name))
+    return brick
 
 
 @pytest.mark.parametrize("brick", [{"motor_lag_s": 0}], indirect=True)
@@ -110,3 +116,41 @@ def test_an_unplugged_device_stays_gone_and_its_replacement_is_a_new_one(brick):
     brick.ir.error = errno.ENXIO
     with pytest.raises(OSError, match="No such device or address"):
         new.value()
+
+
+@pytest.mark.parametrize(
+    ("class_name", "pattern", "wanted"),
+    [
+        ("tacho-motor", "*", {}),
+        ("tacho-motor", "*", {"address": "outC"}),
+        ("tacho-motor", "*", {"address": "outA"}),
+        ("lego-sensor", "*", {"driver_name": ["lego-ev3-us", "lego-ev3-ir"]}),
+        ("power_supply", "lego-ev3-battery", {}),
+        ("power_supply", "other-battery", {}),
+    ],
+)
+def test_devices_are_found_as_the_library_finds_real_files(class_name, pattern, wanted):
+    sysfs = Brick(robot_settings({})).sysfs
+    for name, device in sysfs.plugged.items():
+        write_as_plain_files(name, device)
+    real = ev3dev2.list_device_names(f"sys/{class_name}", pattern, **wanted)
+    assert sysfs.list_device_names(class_name, pattern, **wanted) == sorted(real)
+
+
+def test_a_killed_brick_leaves_no_file_behind():
+    Path("temp").mkdir()
+    with served("--emulate", env={**os.environ, "TMPDIR": os.path.abspath("temp")}):
+        pass
+    assert not os.listdir("temp")
+
+
+def test_leaving_far_walls_out_changes_no_path():
+    def path(all_walls):
+        rover, rng = EmulatedRover(robot_settings({"seed": 3})), random.Random(3)
+        if all_walls:
+            rover.brick._surroundings = lambda: rover.brick.world
+        moves = [(400, 400)] * 4 + [(200, 400), (-300, 300), (-400, -400)]
+        return [(rover.flow(*rng.choice(moves), 0.4).bumped, rover.truth()) for _ in range(150)]
+
+    driven = path(all_walls=False)
+    assert driven == path(all_walls=True) and any(bumped for bumped, _ in driven)
