@@ -22,20 +22,20 @@ def fetch(ssh: Ssh, target: Target, out: Path) -> Done:
     runs = runs_in(ssh.run(target, "fetch", target.expected_name).output)
     saved = [save_run(out / target.name / name, files) for name, files in sorted(runs.items())]
     new = [str(folder) for folder in saved if folder]
-    text = "\n  ".join([f"{len(new)} of its {len(runs)} runs fetched" + (":" if new else "; none is new."), *new])
-    return Done(text, {"fetched": new})
+    nothing = "no run is new." if runs else "it has no runs."
+    return Done("\n  ".join(["fetched", *new]) if new else nothing, {"fetched": new})
 
 
 def runs_in(packed: bytes) -> dict[str, dict[str, bytes]]:
-    """Each run's files, by the name of its folder."""
+    """Each run's files, those in its subfolders too, by the name of its folder."""
     runs: dict[str, dict[str, bytes]] = defaultdict(dict)
     with tarfile.open(fileobj=io.BytesIO(packed), mode="r|gz") as archive:
         for member in archive:
             parts = PurePosixPath(member.name).parts
-            if member.isfile() and len(parts) == 2 and all(map(_PLAIN_NAME.fullmatch, parts)):
+            if member.isfile() and len(parts) >= 2 and all(map(_PLAIN_NAME.fullmatch, parts)):
                 file = archive.extractfile(member)
                 assert file
-                runs[parts[0]][parts[1]] = file.read()
+                runs[parts[0]]["/".join(parts[1:])] = file.read()
     return runs
 
 
@@ -51,8 +51,8 @@ def save_run(folder: Path, files: dict[str, bytes]) -> Path | None:
     place.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=place.parent, prefix=".") as scratch:
         draft = Path(scratch, "run")
-        draft.mkdir()
         for name, data in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
         draft.rename(place)
     return place
