@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from brain.folder import new_dated_folder, require_unused
-from brain.rank.entries import Terms, find_entries, judge_all
 from brain.trial import STEPS
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError
@@ -20,21 +19,24 @@ def main() -> None:
     parser.add_argument("--task", default="avoid", help="The task for files that hold only a learner. Default: avoid.")
     parser.add_argument("--learner", default="", help="The learner for files that hold only a task.")
     parser.add_argument("--steps", metavar="N", type=int, default=STEPS.default, help="How long a file learns.")
-    parser.add_argument("--runs", metavar="N", type=int, default=3, help="How often each file learns. Default: 3.")
-    parser.add_argument("--seconds", metavar="N", type=float, default=60, help="The limit for each. Default: 60.")
+    parser.add_argument("--runs", metavar="N", type=int, default=20, help="How often each file learns. Default: 20.")
+    parser.add_argument("--seconds", metavar="N", type=float, default=120, help="The limit for each. Default: 120.")
     parser.add_argument("--out", metavar="DIR", help="Where the table goes. Default: runs/<date-time>.")
     args = parser.parse_args()
     if not (1 <= args.runs <= _MAX_RUNS and 0 < args.seconds <= _MAX_SECONDS):
         raise UserError(f"--runs must be from 1 to {_MAX_RUNS}, and --seconds above 0 and at most {_MAX_SECONDS}.")
     require_unused(args.out)
-    terms = Terms.checked(args.task, args.learner, check(STEPS, args.steps), args.runs, args.seconds)
+
+    from brain.rank.entries import checked_terms, find_entries, judge_all
+
+    terms = checked_terms(args.task, args.learner, check(STEPS, args.steps), args.runs, args.seconds)
     entries = find_entries(list(map(Path, args.paths)))
     say(f"Running the code of {len(entries)} {'entry' if len(entries) == 1 else 'entries'}.")
-    outcomes = judge_all(entries, terms)
+    verdicts = judge_all(entries, terms)
 
     from brain.rank import table
 
-    rows = table.ranked(entries, outcomes)
+    rows = table.ranked(entries, verdicts)
     report = table.page_of(rows, terms, Path(args.out or new_dated_folder())).save()
     summary = {"ranking": [row._asdict() for row in rows], "report": str(report), "folder": str(report.parent)}
     print_summary(args, summary, f"{table.as_text(rows)}\n\nReport: {report}")

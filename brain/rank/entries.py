@@ -15,35 +15,27 @@ from typing import Any, NamedTuple
 
 from brain.files import is_file
 from brain.folder import read_record
+from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
 from brain.report.sources import names_of
 from brain.tasks import run_settings, spec_of
 from hw.support.cli import Progress
 from hw.support.errors import UserError
 
 MAX_ENTRIES = 500
-KINDS = ("run", "teleop", "pretrain")  # of folders that hold a table
 _MAX_DEPTH = 2
 _TANDEM = Path(__file__).resolve().parents[2]
-
-
-class Terms(NamedTuple):
-    task: str  # for a file that holds only a learner
-    learner: str  # for one that holds only a task; empty for the task's usual one
-    steps: int
-    runs: int
-    seconds: float
-
-    @staticmethod
-    def checked(task: str, learner: str, steps: int, runs: int, seconds: float) -> Terms:
-        if not spec_of(run_settings({"task": task, "learner": learner} if learner else {"task": task})).make_task:
-            raise UserError(f"The task {task} has no test drive. Choose one of states, actions and rewards.")
-        task, learner = (os.path.abspath(name) if is_file(name) else name for name in (task, learner))
-        return Terms(task, learner, steps, runs, seconds)
 
 
 class Entry(NamedTuple):
     name: str
     path: Path
+
+
+def checked_terms(task: str, learner: str, steps: int, runs: int, seconds: float) -> Terms:
+    if not spec_of(run_settings({"task": task, "learner": learner} if learner else {"task": task})).make_task:
+        raise UserError(f"The task {task} has no test drive. Choose one of states, actions and rewards.")
+    task, learner = (os.path.abspath(name) if is_file(name) else name for name in (task, learner))
+    return Terms(task, learner, steps, runs, seconds)
 
 
 def find_entries(paths: Sequence[Path]) -> list[Entry]:
@@ -55,25 +47,27 @@ def find_entries(paths: Sequence[Path]) -> list[Entry]:
         found.update({each.resolve(): each for each in within})
     if len(found) > MAX_ENTRIES:
         raise UserError(f"These are {len(found):,} files and runs; the limit is {MAX_ENTRIES}. Give fewer.")
-    return [Entry(name.removesuffix(".py"), path) for name, path in zip(names_of(list(found.values())), found)]
+    names = [name[: -len(".py")] if is_file(name) else name for name in names_of(list(found.values()))]
+    return list(map(Entry, names, found))
 
 
-def judge_all(entries: Sequence[Entry], terms: Terms) -> list[dict[str, Any]]:
-    """What `brain.rank.judge` says of each."""
-    outcomes = []
+def judge_all(entries: Sequence[Entry], terms: Terms) -> list[Verdict]:
+    verdicts = []
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
         with Progress("entry", len(entries)) as progress:
-            for outcome in pool.map(lambda entry: _judged(entry, terms), entries):
-                outcomes.append(outcome)
-                progress.update(len(outcomes))
+            for verdict in pool.map(lambda entry: _judged(entry, terms), entries):
+                verdicts.append(verdict)
+                progress.update(len(verdicts))
     finally:
         pool.shutdown(cancel_futures=True)
-    return outcomes
+    return verdicts
 
 
 def _is_entry(path: Path) -> bool:
-    return path.is_file() if is_file(path) else (path / "settings.json").exists()
+    if is_file(path) or path.name.lower().endswith(MISSAVED):
+        return path.is_file()
+    return (path / "settings.json").exists()
 
 
 def _entries_within(folder: Path, depth: int) -> list[Path]:
@@ -97,7 +91,7 @@ def _has_learned(path: Path) -> bool:
     return True
 
 
-def _judged(entry: Entry, terms: Terms) -> dict[str, Any]:
+def _judged(entry: Entry, terms: Terms) -> Verdict:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         answer = Path(scratch, "answer.json")
         command = [sys.executable, "-m", "brain.rank.judge", str(entry.path), json.dumps(terms), str(answer)]
@@ -107,8 +101,8 @@ def _judged(entry: Entry, terms: Terms) -> dict[str, Any]:
             subprocess.run(
                 command, cwd=scratch, env={**os.environ, "PYTHONPATH": search_path}, timeout=terms.seconds, **nowhere
             )
-            return json.loads(answer.read_bytes())
+            return Verdict(*json.loads(answer.read_bytes()))
         except subprocess.TimeoutExpired:
-            return {"problem": f"It was not done after {terms.seconds:g} s. Look for a loop that never ends."}
+            return Verdict(f"It was not done after {terms.seconds:g} s. Look for a wait, or a loop that never ends.")
         except (OSError, ValueError):
-            return {"problem": "It ended Python before the test drive was over."}
+            return Verdict("It ended Python before the test drive was over.")

@@ -6,9 +6,12 @@ import contextlib
 import json
 import os
 import sys
+import threading
+import time
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NoReturn
 
 from brain import q_table
 from brain.engine.lookup import engine_for
@@ -18,7 +21,7 @@ from brain.engine.worlds import simulated, standard_worlds
 from brain.files import is_file
 from brain.files.script import script_of
 from brain.folder import read_record
-from brain.rank.entries import KINDS, Terms
+from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
 from brain.session import begin_trial, recorded_settings
 from brain.tasks import run_settings
 from hw.support.errors import Fault, UserError
@@ -27,17 +30,20 @@ from hw.support.settings import Settings
 from robot.open import open_robot
 
 _MAX_MEMORY_BYTES = 2 << 30
+_SHORTEST_ENDLESS_S = 5.0
+_ENDLESS_SHARE = 1 / 20  # of the time that the whole entry has
 
 
-def judge(path: Path, terms: Terms) -> dict[str, Any]:
-    """The test drive of each table that it learns or has learned, and the `course` that they drove."""
+def judge(path: Path, terms: Terms) -> Verdict:
+    if path.name.lower().endswith(MISSAVED):
+        raise UserError(f"Save {path.name} as plain text, with a name that ends in .py.")
     learned = [_stored(path)] if path.is_dir() else list(_trained(path, terms))
     settings = learned[0][0]
     drives = [standard_drive(own, table) for own, table in learned]
     course = [settings["body"], standard_worlds(engine_for(settings).task.body, settings)]
     steps = read_document(path / "summary.json").get("steps") if path.is_dir() else terms.steps
     learner = "its own" if is_file(settings["learner"]) else settings["learner"]
-    return {"drives": drives, "learner": learner, "steps": steps, "course": json.dumps(course, sort_keys=True)}
+    return Verdict("", drives, learner, steps, json.dumps(course, sort_keys=True))
 
 
 def _stored(folder: Path) -> tuple[Settings, q_table.QTable]:
@@ -75,14 +81,33 @@ def _limit_memory() -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
 
 
-def main(path: str, terms: str, answer_file: str) -> None:
+def _await_endless_call(seconds: float) -> str:
+    """Returns the problem once the main thread has computed for that long in one call of a pupil's function."""
+    watched, since = None, 0.0
+    while True:
+        time.sleep(0.2)
+        stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident or 0])
+        # Users' files are compiled under their bare names.
+        own = [frame for frame, _ in stack if is_file(name := frame.f_code.co_filename) and not os.path.dirname(name)]
+        if not own or own[-1] is not watched:
+            watched, since = own[-1] if own else None, time.process_time()
+        elif time.process_time() - since > seconds:
+            return f"{own[0].f_code.co_filename}, line {own[0].f_lineno}: It seems to be in a loop that never ends."
+
+
+def main(path: str, terms_json: str, answer_file: str) -> None:
+    def answer(verdict: Verdict) -> NoReturn:
+        Path(answer_file).write_text(json.dumps(verdict), encoding="utf-8")
+        os._exit(0)  # without waiting for any thread
+
     _limit_memory()
+    terms = Terms(*json.loads(terms_json))
+    endless_s = max(_SHORTEST_ENDLESS_S, _ENDLESS_SHARE * terms.seconds)
+    threading.Thread(target=lambda: answer(Verdict(_await_endless_call(endless_s))), daemon=True).start()
     try:
-        answer = judge(Path(path), Terms(*json.loads(terms)))
+        answer(judge(Path(path), terms))
     except (UserError, Fault) as error:
-        answer = {"problem": str(error).replace(os.path.dirname(path) + os.sep, "")}
-    Path(answer_file).write_text(json.dumps(answer), encoding="utf-8")
-    os._exit(0)  # without waiting for any thread that the file started
+        answer(Verdict(str(error).replace(os.path.dirname(path) + os.sep, "")))
 
 
 if __name__ == "__main__":

@@ -7,20 +7,40 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from brain.engine.standard_drive import DRIVE_S, DRIVES
-from brain.rank.entries import Entry, Terms
+from brain.engine.travel import collisions_per_m
+from brain.rank.entries import Entry
+from brain.rank.terms import Terms, Verdict
 from brain.report import task_scores, words
 from brain.report.page import COLOURS, Page, new_figure
+from brain.report.stats import mean_interval
 from hw.support.cli import text_table
 from hw.support.tables import csv_text
 
-_HEADER = ("Place", "Name", "Score", "Metres travelled", "Bumps", "Floor visited", "Ended stuck", "Steps", "Learner")
+# Each column's heading and format, by its field of a `Row`.
+_COLUMNS = {
+    "place": ("Place", ""),
+    "name": ("Name", ""),
+    "score": ("Score", ".1f"),
+    "margin": ("Give or take", ".1f"),
+    "made_good_m": ("Metres travelled", ".1f"),
+    "collisions": ("Bumps", ".1f"),
+    "floor_covered": ("Floor visited", ".0%"),
+    "confined": ("Ended stuck", ".0%"),
+    "steps": ("Steps", ","),
+    "learner": ("Learner", ""),
+}
+_HEADER = [heading for heading, _ in _COLUMNS.values()]
 _MOSTLY = 0.5
 _MAX_BARS = 40
+_CAPTION = (
+    "Longer to the right is better. Where two thin lines overlap, the order may be luck. "
+    "Grey robots mostly ended stuck."
+)
 _OTHER_COURSE = "Its floor or its robot is not that of the others, so it had another test drive."
 
 
@@ -35,13 +55,14 @@ class Row(NamedTuple):
     steps: int | None = None
     learner: str | None = None
     problem: str = ""
+    margin: float | None = None  # half of the score's 95% interval, over the runs
 
 
-def ranked(entries: Sequence[Entry], outcomes: Sequence[dict[str, Any]]) -> list[Row]:
+def ranked(entries: Sequence[Entry], verdicts: Sequence[Verdict]) -> list[Row]:
     """Best first. Only those that drove the commonest course get a place, and equal scores share one."""
-    courses = collections.Counter(outcome["course"] for outcome in outcomes if "course" in outcome)
+    courses = collections.Counter(verdict.course for verdict in verdicts if verdict.course)
     usual = max(courses, key=courses.__getitem__, default=None)
-    rows = [_row(entry.name, outcome, usual) for entry, outcome in zip(entries, outcomes)]
+    rows = [_row(entry.name, verdict, usual) for entry, verdict in zip(entries, verdicts)]
     fair = sorted((row for row in rows if not row.problem), key=_standing)
     standings = list(map(_standing, fair))
     placed = [row._replace(place=standings.index(_standing(row)) + 1) for row in fair]
@@ -60,37 +81,49 @@ def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
     page.title = "The class table"
     page.text(
         "The score is the metres that the robot travelled, less one for each bump. Robots that mostly ended stuck come "
-        "last. Points do not count, so larger rewards win nothing. Scores that are close may swap places by luck."
+        "last. Points do not count, so larger rewards win nothing. "
+        "Learning takes luck, so each score may be off by its 'give or take'."
     )
     page.table(_HEADER, [_cells(row) for row in rows if row.score is not None])
+    placed = [row for row in rows if row.place][:_MAX_BARS]
+    if placed:
+        page.figure("ranking", _chart(placed), _CAPTION)
     if any(row.problem for row in rows):
         page.heading("Without a place")
         page.table(("Name", "Why"), [(row.name, row.problem) for row in rows if row.problem])
-    placed = [row for row in rows if row.place][:_MAX_BARS]
-    if placed:
-        page.figure("ranking", _chart(placed), "Longer to the right is better. Grey robots mostly ended stuck.")
     method = (
         f"A file learned in the simulator for {terms.steps:,} steps, {words.counted(terms.runs, 'time')}, "
         "with the same seeds as every other. A run's folder brought its own table. "
         f"Each table then drove a simulated robot {DRIVES} times for {DRIVE_S:.0f} seconds, with no learning and no "
-        "random moves. The figures are for an average drive."
+        "random moves. The figures are for an average drive. 'Give or take' is half of the score's 95% interval."
     )
     page.folded("How this was worked out", [method, *task_scores.MEANINGS[1:]])
     page.files["results.csv"] = csv_text([Row._fields, *rows])
     return page
 
 
-def _row(name: str, outcome: dict[str, Any], usual_course: str | None) -> Row:
-    if "problem" in outcome:
-        return Row(None, name, problem=outcome["problem"])
-    drives = outcome["drives"]
-    metres = fmean(drive["made_good_m"] for drive in drives)
-    bumps = fmean(drive["collisions_per_m"] * drive["made_good_m"] for drive in drives)
-    floor = None if drives[0]["floor_covered"] is None else round(fmean(drive["floor_covered"] for drive in drives), 3)
-    confined = round(fmean(drive["confined"] for drive in drives), 3)
-    problem = "" if outcome["course"] == usual_course else _OTHER_COURSE
-    scores = round(metres - bumps, 1), round(metres, 2), round(bumps, 2), floor, confined
-    return Row(None, name, *scores, outcome["steps"], outcome["learner"], problem)
+def _row(name: str, verdict: Verdict, usual_course: str | None) -> Row:
+    if verdict.problem:
+        return Row(None, name, problem=verdict.problem)
+    drives = verdict.drives
+    metres = [drive["made_good_m"] for drive in drives]
+    # Not simply times the metres: a robot that hardly moves has its bumps counted over a least distance.
+    bumps = [drive["collisions_per_m"] / collisions_per_m(1, drive["made_good_m"]) for drive in drives]
+    score, margin = mean_interval([gained - lost for gained, lost in zip(metres, bumps)])
+    floors = [drive["floor_covered"] for drive in drives]
+    return Row(
+        place=None,
+        name=name,
+        score=round(float(score), 1),
+        margin=round(float(margin), 1) if len(drives) > 1 else None,
+        made_good_m=round(fmean(metres), 2),
+        collisions=round(fmean(bumps), 2),
+        floor_covered=None if None in floors else round(fmean(floors), 3),
+        confined=round(fmean(drive["confined"] for drive in drives), 3),
+        steps=verdict.steps,
+        learner=verdict.learner,
+        problem="" if verdict.course == usual_course else _OTHER_COURSE,
+    )
 
 
 def _is_stuck(row: Row) -> bool:
@@ -101,18 +134,18 @@ def _standing(row: Row) -> tuple[bool, float]:
     return _is_stuck(row), -(row.score or 0.0)
 
 
-def _cells(row: Row) -> list[object]:
-    figures = zip(row[2:9], (".1f", ".1f", ".1f", ".0%", ".0%", ",", ""))
-    return [row.place or "", row.name, *["" if value is None else format(value, form) for value, form in figures]]
+def _cells(row: Row) -> list[str]:
+    values = row._asdict()
+    return ["" if values[field] is None else format(values[field], form) for field, (_, form) in _COLUMNS.items()]
 
 
 def _chart(rows: Sequence[Row]) -> Figure:
     figure = new_figure(9, 1.3 + 0.36 * len(rows))
     axes = figure.add_subplot()
     colours = [COLOURS[-1] if _is_stuck(row) else COLOURS[0] for row in rows]
-    axes.bar_label(
-        axes.barh(range(len(rows)), [row.score or 0.0 for row in rows], 0.7, color=colours), fmt="%.1f", padding=4
-    )
+    scores, margins = [row.score or 0.0 for row in rows], [row.margin or 0.0 for row in rows]
+    bars = axes.barh(range(len(rows)), scores, 0.7, xerr=margins, color=colours)
+    axes.bar_label(bars, [f"{score:.1f}" for score in scores], padding=4)
     axes.set_yticks(range(len(rows)), [textwrap.fill(row.name, 36, max_lines=1, placeholder="…") for row in rows])
     axes.axvline(0, color="black", linewidth=0.8)
     axes.use_sticky_edges = False

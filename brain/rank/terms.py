@@ -1,0 +1,25 @@
+"""What the command tells each entry's process, and what that answers. Both travel as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+KINDS = ("run", "teleop", "pretrain")  # of folders that hold a table
+MISSAVED = (".py.txt", ".py.rtf")  # what Notepad and TextEdit make of a file's name
+
+
+class Terms(NamedTuple):
+    task: str  # for a file that holds only a learner
+    learner: str  # for one that holds only a task; empty for the task's usual one
+    steps: int
+    runs: int
+    seconds: float
+
+
+class Verdict(NamedTuple):
+    problem: str = ""  # with a problem there is nothing else
+    drives: Sequence[dict[str, Any]] = ()  # the test drive of each table
+    learner: str = ""
+    steps: int | None = None
+    course: str = ""  # equal for entries that had the same test drive
