@@ -7,16 +7,20 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from brain.tasks import TASK
 from brain.trial import LEARNER
+from deploy.targets import Target, targets_of
 from hw.support.cli import Parser, as_typed, print_summary, run_command, say
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot import roster
 from robot.backends import EMULATE
 from robot.waiting import all_at_once
+
+if TYPE_CHECKING:
+    from deploy.install import Done
 
 
 def main() -> int:
@@ -65,7 +69,7 @@ def _parser() -> Parser:
     return parser
 
 
-def _job(args: argparse.Namespace, given: Settings) -> Callable[[Any], Any]:
+def _job(args: argparse.Namespace, given: Settings) -> Callable[[Target], Done]:
     from deploy.bundle import bundle_files
     from deploy.fetch import fetch
     from deploy.install import Wishes, install, join, remove
@@ -82,9 +86,7 @@ def _job(args: argparse.Namespace, given: Settings) -> Callable[[Any], Any]:
     return lambda target: install(ssh, target, bundle, wishes)
 
 
-def _visit_all(args: argparse.Namespace, words: list[str], job: Callable[[Any], Any]) -> int:
-    from deploy.targets import Target, targets_of
-
+def _visit_all(args: argparse.Namespace, words: list[str], job: Callable[[Target], Done]) -> int:
     def visit(target: Target) -> dict[str, Any]:
         try:
             done = job(target)

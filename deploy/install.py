@@ -105,8 +105,8 @@ def join(ssh: Ssh, target: Target) -> Done:
 def remove(ssh: Ssh, target: Target) -> Done:
     told = ssh.run(target, "remove", target.expected_name).told
     _forget(told.get("name", target.name), target)
-    runs_kept = "runs" in told
-    return Done("removed." + " Its runs are still in tandem/runs on the brick." * runs_kept, {"runs_kept": runs_kept})
+    text = "removed. Its runs are still in tandem/runs on the brick." if "runs" in told else "removed."
+    return Done(text, {"runs_kept": "runs" in told})
 
 
 def _address(ssh: Ssh, target: Target, port: int | str, settings: Settings) -> str:

@@ -43,6 +43,9 @@ def main() -> int:
         return 2
     if isinstance(outcome.cut_short_by, KeyboardInterrupt):
         return 130  # another program wants the motors
+    if isinstance(outcome.cut_short_by, Stopped):  # its own words may hold a command, for which there is no room
+        screen.leave_up("Stopped. The run is saved.", outcome.trial)
+        return 2
     trouble = getattr(outcome.cut_short_by, "strerror", outcome.cut_short_by)
     screen.leave_up(f"Ended: {trouble}" if trouble else "Finished.", outcome.trial)
     return 2 if trouble else 0
@@ -60,7 +63,7 @@ def _require_cleared(latch_path: str, screen: Screen) -> None:
 def _listen_for_stops(robot: Robot, version: str, latch_path: str) -> None:
     """On the server's port and with its key, so that a laptop reaches this brick as it does any other."""
     assert isinstance(robot.line, LocalLine)
-    guard = robot.line.guard
+    guard, robot.line.caller_name = robot.line.guard, "The brick itself"
     guard.latch.keep_in(latch_path)
     key, port = read_key(os.path.join(version, "key")), int(read_text(os.path.join(version, "port")))
     Server(guard, key, EVERYWHERE if robot.real else LOOPBACK, port).serve_beside_a_run()

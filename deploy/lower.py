@@ -7,19 +7,18 @@ imported only for them, and docstrings are dropped, which also saves the brick t
 from __future__ import annotations
 
 import ast
-from typing import Any
 
 _FOR_ANNOTATIONS_ONLY = ("__future__", "typing", "collections.abc")
 _OFTEN_MADE = ("@_named.with_getters", "__slots__ = ()", "new_tuple")
-_TOO_NEW = (ast.NamedExpr, ast.Match, ast.TryStar)
+TOO_NEW: dict[type, str] = {ast.NamedExpr: ":=", ast.Match: "match", ast.TryStar: "except*"}
 
 
 def lower(source: str, keep_typing: bool = False) -> str:
     """`keep_typing` is for libraries that use typing's names at run time; 3.5 has the older ones."""
     tree = _Lowering(keep_typing).visit(ast.parse(source))
     for node in ast.walk(tree):
-        if isinstance(node, _TOO_NEW):
-            raise SyntaxError(f"line {node.lineno}: {type(node).__name__} cannot run on Python 3.5")
+        if type(node) in TOO_NEW:
+            raise SyntaxError(f"line {getattr(node, 'lineno', '?')}: {TOO_NEW[type(node)]} cannot run on Python 3.5")
         if getattr(node, "body", None) == []:
             node.body = [ast.Pass()]  # type: ignore[attr-defined]
     return ast.unparse(ast.fix_missing_locations(tree)) + "\n"
@@ -29,32 +28,32 @@ class _Lowering(ast.NodeTransformer):
     def __init__(self, keep_typing: bool) -> None:
         self._dropped_imports = ("__future__",) if keep_typing else _FOR_ANNOTATIONS_ONLY
 
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> Any:
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST | None:
         return None if node.module in self._dropped_imports else node
 
-    def visit_If(self, node: ast.If) -> Any:
+    def visit_If(self, node: ast.If) -> ast.AST | None:
         return None if ast.unparse(node.test) == "TYPE_CHECKING" else self.generic_visit(node)
 
-    def visit_Expr(self, node: ast.Expr) -> Any:
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
         return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
-    def visit_arg(self, node: ast.arg) -> Any:
+    def visit_arg(self, node: ast.arg) -> ast.AST | None:
         return ast.arg(node.arg)
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST | None:
         node.returns = None
         return self.generic_visit(node)
 
-    def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST | None:
         if node.value is None:
             return None
         is_alias = ast.unparse(node.annotation) == "TypeAlias"
         return ast.Assign([node.target], ast.Constant(None) if is_alias else self.visit(node.value))
 
-    def visit_Call(self, node: ast.Call) -> Any:
+    def visit_Call(self, node: ast.Call) -> ast.AST | None:
         return ast.Constant(None) if ast.unparse(node.func) == "TypeVar" else self.generic_visit(node)
 
-    def visit_ClassDef(self, node: ast.ClassDef) -> Any:
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | list[ast.stmt]:
         if [ast.unparse(base) for base in node.bases] != ["NamedTuple"]:
             return self.generic_visit(node)
         fields = [line for line in node.body if isinstance(line, ast.AnnAssign)]
@@ -77,19 +76,23 @@ class _Lowering(ast.NodeTransformer):
         lowered.body += [self.visit(line) for line in node.body if isinstance(line, ast.FunctionDef)]
         return [imports, lowered]
 
-    def visit_JoinedStr(self, node: ast.JoinedStr) -> Any:
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST | None:
         values: list[ast.expr] = []
         template = self._template(node, values)
         return ast.Call(ast.Attribute(ast.Constant(template), "format"), values, [])
 
-    def _template(self, node: Any, values: list[ast.expr]) -> str:
+    def _template(self, node: ast.JoinedStr, values: list[ast.expr]) -> str:
         text = ""
         for part in node.values:
             if isinstance(part, ast.Constant):
                 text += str(part.value).replace("{", "{{").replace("}", "}}")
-            else:
+            elif isinstance(part, ast.FormattedValue):
                 values.append(self.visit(part.value))
                 conversion = "!" + chr(part.conversion) if part.conversion != -1 else ""
-                spec = ":" + self._template(part.format_spec, values) if part.format_spec else ""
+                spec = (
+                    ":" + self._template(part.format_spec, values)
+                    if isinstance(part.format_spec, ast.JoinedStr)
+                    else ""
+                )
                 text += "{" + conversion + spec + "}"
         return text

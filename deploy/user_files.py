@@ -6,7 +6,7 @@ import ast
 from collections.abc import Collection
 
 from brain.files.script import Script
-from deploy.lower import lower
+from deploy.lower import TOO_NEW, lower
 
 _MODULES = (
     *("bisect", "collections", "copy", "enum", "fractions", "functools", "heapq", "itertools", "json", "math"),
@@ -33,7 +33,6 @@ _NEWER_NAMES = {
     "functools": ("cache", "cached_property"),
 }
 _NEWER_METHODS = ("removeprefix", "removesuffix", "bit_count", "isascii")
-_NEWER_SYNTAX = {ast.NamedExpr: ":=", ast.Match: "match", ast.TryStar: "except*"}
 
 
 def for_brick(script: Script, bundled: Collection[str]) -> str:
@@ -65,7 +64,7 @@ def _lacking(node: ast.AST, bundled: Collection[str]) -> str:
         return ast.unparse(node) if newer_name or node.attr in _NEWER_METHODS else ""
     if isinstance(node, ast.FunctionDef) and node.args.posonlyargs:
         return "/ among parameters"
-    return _NEWER_SYNTAX.get(type(node), "")
+    return TOO_NEW.get(type(node), "")
 
 
 def _is_there(module: str, bundled: Collection[str]) -> bool:

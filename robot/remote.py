@@ -107,7 +107,7 @@ class RemoteLine(Line):
                 if time.monotonic() - started > (LOCAL_START_S if local else BRICK_START_S):
                     raise self._no_link(error) from None
             if not announced:
-                say(f"Waiting up to two minutes for the server on {self.name} to start.")
+                say(f"Waiting up to two minutes for the server on {self.name} to start. {self._remedy}")
                 announced = True
             time.sleep(0.2)
 

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 SLICE_S = 0.05
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Background:
@@ -42,6 +44,6 @@ class Background:
         self._done.set()
 
 
-def all_at_once(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+def all_at_once(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     calls = [Background(function, item) for item in items]
     return [call.result() for call in calls]

@@ -58,6 +58,7 @@ class Part:
 
     def __init__(self, name: str, find: Callable[[], Iterable[Device]]) -> None:
         self.name, self._find = name, find
+        self.device: Device | None = None
         self.forget()
 
     def look(self) -> bool:
@@ -72,7 +73,7 @@ class Part:
         return self.device is not None
 
     def forget(self) -> None:
-        self.device: Device | None = None
+        self.device = None
         # Each of these opens its attribute, and leaves a quicker function in its own place.
         self._readers: dict[str, Callable[[], bytes | str]] = {
             attribute: functools.partial(self.text, attribute) for attribute in _READ_ATTRIBUTES

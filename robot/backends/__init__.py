@@ -7,7 +7,7 @@ A kind of robot is a module with its `SETTINGS`, its `Limits` and its `Client`.
 from __future__ import annotations
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, match
@@ -57,11 +57,11 @@ def is_real(settings: Settings) -> bool:
     return settings["backend"] != "sim" and not settings["emulate"]
 
 
-def kind_module(kind: str) -> Any:
+def kind_module(kind: str) -> ModuleType:
     return importlib.import_module(KINDS[kind])
 
 
-def backend_module(backend: str, kind: str) -> Any:
+def backend_module(backend: str, kind: str) -> ModuleType:
     return importlib.import_module(BACKENDS[backend][kind])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING
 
 import hw.ev3
 import sim.ev3
@@ -13,6 +13,9 @@ from hw.rover import Rover
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot.backends import sim_rover
+
+if TYPE_CHECKING:
+    from hw.ev3.parts import ListDevices
 
 SETTINGS = hw.ev3.SETTINGS
 EMULATOR_SETTINGS = sim_rover.SETTINGS + sim.ev3.SETTINGS
@@ -29,7 +32,7 @@ def open_device(settings: Settings) -> Rover:
     return Ev3Rover(settings, *brick)
 
 
-def this_brick() -> tuple[Any, buttons.Buttons, Clock]:
+def this_brick() -> tuple[ListDevices, buttons.Buttons, Clock]:
     """What a driver needs of the EV3 that this program runs on."""
     if not os.path.exists(buttons.DEVICE):
         raise UserError("This computer is not an EV3. Reach a brick with --host, or pretend with --emulate.")

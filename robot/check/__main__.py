@@ -81,11 +81,13 @@ def _parser() -> Parser:
 
 
 def _hosts(args: argparse.Namespace, given: Settings) -> list[str]:
+    # A stop is held by a server, so it means nothing to a robot that this command would open itself.
+    if given and not args.host and args.order not in ("stop", "clear"):
+        return [HERE]
+    if given:
+        say(f"A served robot has its own settings, so these have no effect: {', '.join(sorted(given))}.")
     if args.host:
         return list(dict.fromkeys(args.host))
-    # A stop is held by a server, so it means nothing to a robot that this command would open itself.
-    if given and args.order not in ("stop", "clear"):
-        return [HERE]
     names = roster.names()
     if not names:
         raise UserError("No robot is deployed from this computer. Name one with --host, or deploy to one first.")

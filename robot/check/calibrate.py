@@ -10,7 +10,6 @@ import contextlib
 import math
 import statistics
 from collections.abc import Callable
-from typing import Any
 
 from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, top_speed_mm_s
 from hw.support.cli import say
@@ -18,6 +17,7 @@ from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 from robot.check import timing
 from robot.check.light import calibrate_light
+from robot.rover import Client
 
 SIDES = ("left", "right")
 TYRES_MM = (43.2, 56.0, 68.8)
@@ -39,7 +39,7 @@ def ask_at_terminal(question: str) -> str:
 class Calibration:
     """`robot` is a claimed rover. `ask` puts a question to the person and returns the answer."""
 
-    def __init__(self, robot: Any, ask: Callable[[str], str] = ask_at_terminal) -> None:
+    def __init__(self, robot: Client, ask: Callable[[str], str] = ask_at_terminal) -> None:
         self._robot, self._ask = robot, ask
         self._speed = min(_SPEED_MM_S, top_speed_mm_s(robot.settings))
         # Until the results are deployed the robot keeps its old settings, so commands are corrected here.
@@ -67,8 +67,8 @@ class Calibration:
         settings, found, sides = self._robot.settings, {}, []
         for index, setting in enumerate(SIDES):
             self._prepare("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
-            speeds = [self._speed if side == setting else 0.0 for side in SIDES]
-            reading = self._robot.drive(*speeds, 1.0)
+            left_mm_s, right_mm_s = [self._speed if side == setting else 0.0 for side in SIDES]
+            reading = self._robot.drive(left_mm_s, right_mm_s, 1.0)
             self.readings[setting + " motor alone"] = [reading]
             if not reading.bumped and not getattr(reading, setting + "_mm"):
                 raise UserError(
@@ -148,14 +148,14 @@ class Calibration:
         self._robot.go_on()
         self._robot.read()
 
-    def _speeds(self, left: int, right: int) -> list[float]:
+    def _speeds(self, left: int, right: int) -> tuple[float, float]:
         """The command that turns the true left and right wheels that way."""
-        shares = (right, left) if self._swapped else (left, right)
-        return [self._speed * share * sign for share, sign in zip(shares, self._signs)]
+        first, second = (right, left) if self._swapped else (left, right)
+        return self._speed * first * self._signs[0], self._speed * second * self._signs[1]
 
     def _drive(self, left: int, right: int, seconds: float) -> float:
         """Returns the wheels' mean travel, from rest to rest."""
-        reading: Reading = self._robot.drive(*self._speeds(left, right), seconds)
+        reading = self._robot.drive(*self._speeds(left, right), seconds)
         self.readings.setdefault("drives", []).append(reading)
         if reading.bumped or not (reading.left_mm and reading.right_mm):
             raise UserError("The robot hit something, or a wheel is jammed. No setting was saved; calibrate again.")

@@ -115,10 +115,14 @@ def link_delay_ms(line: Line) -> float:
     return round(1000 * sorted(delays)[_PINGS // 2], 2)
 
 
+def stop_problem(name: str) -> str:
+    return f"It is stopped. To let it drive again: python -m robot.check --clear --host {name}"
+
+
 def _link_problems(finding: Finding, status: dict[str, Any]) -> list[str]:
     problems = []
     if status["stopped"]:
-        problems.append(f"It is stopped. To let it drive again: python -m robot.check --clear --host {finding.name}")
+        problems.append(stop_problem(finding.name))
     if status["version"] != VERSION:
         problems.append(f"It has Tandem {status['version']}, and this computer {VERSION}. Deploy to it again.")
     if (finding.link_delay_ms or 0) > _SLOW_LINK_MS:

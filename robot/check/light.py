@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Callable
-from typing import Any
 
 from hw.support.settings import Settings
+from robot.client import Robot
 
 _SAMPLES = 5
 _LEAST_CONTRAST = 8
 
 
-def calibrate_light(robot: Any, prepare: Callable[[str], None]) -> tuple[Settings, list[str]]:
+def calibrate_light(robot: Robot, prepare: Callable[[str], None]) -> tuple[Settings, list[str]]:
     """The settings found, and the problems. `prepare` has a person follow an instruction."""
     found: Settings = {}
     problems = []
@@ -37,6 +37,6 @@ def calibrate_light(robot: Any, prepare: Callable[[str], None]) -> tuple[Setting
     return found, problems
 
 
-def _raw_percent(robot: Any, sense: str) -> int | None:
+def _raw_percent(robot: Robot, sense: str) -> int | None:
     facts, _ = robot.line.inquire("diagnose")
     return facts.get(f"{sense}_raw_percent")

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from hw.support.cli import text_table
-from robot.check.examine import UNREACHABLE, Finding
+from robot.check.examine import UNREACHABLE, Finding, stop_problem
 
 _PORTS = "ABCD1234"
 
@@ -38,7 +37,7 @@ def outcomes(findings: Sequence[Finding]) -> str:
     return "\n".join([*reached, *_problems(findings)])
 
 
-def in_words(value: Any) -> str:
+def in_words(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, list):
@@ -48,7 +47,12 @@ def in_words(value: Any) -> str:
 
 def _problems(findings: Sequence[Finding]) -> list[str]:
     reached = [finding for finding in findings if finding.state != UNREACHABLE]
-    return [f"{finding.name}: {problem}" for finding in reached for problem in finding.problems]
+    problems = [(finding.name, problem) for finding in reached for problem in finding.problems]
+    lines = [f"{name}: {problem}" for name, problem in problems if problem != stop_problem(name)]
+    stopped = [name for name, problem in problems if problem == stop_problem(name)]
+    if stopped:
+        lines.append(f"To let the stopped ones drive again: python -m robot.check --clear --host {' '.join(stopped)}")
+    return lines
 
 
 def _volts(finding: Finding) -> str:

@@ -16,7 +16,7 @@ class SysfsDevice:
         self.class_name, self.stem, self.values = class_name, stem, values
         self.error = 0  # an errno that every access fails with, for tests of flaky sensors
 
-    def read(self, name: str) -> Any:
+    def read(self, name: str) -> object:
         value = self.values[name]
         return value() if callable(value) else value
 

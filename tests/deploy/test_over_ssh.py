@@ -224,9 +224,9 @@ def test_a_laptop_stops_a_brick_that_learns_by_itself_until_a_person_clears_it(r
     log = room.home("a") / "tandem/runs/001-learn/steps.csv"
     with background(*room.on_brick("a", "tandem/learn"), stderr=subprocess.DEVNULL) as learn:
         wait_until(lambda: lines_in(log) > 2)
-        assert "is driving this robot" in refusal_of("brain.run", "--host", "red")
+        assert "The brick itself (process" in refusal_of("brain.run", "--host", "red")
         assert summary_of("robot.check", "--stop")["robots"][0]["state"] == "stopped"
-        assert learn.wait(60) == 2
+        assert "Stopped. The run is" in learn.communicate(timeout=60)[0] and learn.returncode == 2
     stopped_at = lines_in(log)
     assert [room.run("a", f"tandem/{launcher}").returncode for launcher in ("resume", "demo")] == [2, 2]
     terminal, console = pty.openpty()
@@ -307,5 +307,6 @@ def test_a_pupil_s_files_run_from_the_brick_s_menu_as_on_the_laptop(room):
     deployed(room, "red", "--fetch")
     assert Path("runs/red/001-learn/q_table.csv").read_bytes() == Path("linked/q_table.csv").read_bytes()
     assert json.loads(Path("runs/red/002-demo/settings.json").read_bytes())["near"] == 30
+    assert summary_of("brain.rank", "runs/red")["ranking"][0]["place"] == 1  # which needs the run's own files
     deployed(room, "red", "--task", "avoid", "--learner", "q")
     assert not {"near", "sources"} & set(roster.settings_of("red"))

@@ -50,7 +50,8 @@ def test_a_sound_brick_shows_its_ports_and_is_not_moved(red):
     assert robot["ports"]["B"] == "large motor" and robot["ports"]["4"] == "IR sensor" and "A" not in robot["ports"]
     assert sorted(robot["readings"]) == ["ir_percent", "touching", "ultrasonic_cm"] and robot["link_delay_ms"] > 0
     assert sorted(robot["versions"]) == ["ev3dev2", "python", "tandem"]
-    assert "port 1         touch sensor" in command("robot.check", "--host", red.address).stdout
+    shown = command("robot.check", "--host", red.address, "--set", "track_mm=130")
+    assert "port 1         touch sensor" in shown.stdout and "no effect: track_mm" in shown.stderr
     assert pose() == before
 
 
@@ -58,8 +59,9 @@ def test_a_stop_reaches_every_robot_it_can_and_names_the_rest(red, switched_off)
     done = command("robot.check", "--stop")
     assert (done.returncode, done.stdout) == (2, "red: stopped\n") and done.stderr.startswith("off is NOT stopped: ")
     assert "--clear --host red" in refusal_of("brain.run", "--host", "red")
-    rows = [line.split() for line in command("robot.check").stdout.splitlines()[:3]]
-    assert rows == [
+    *rows, remedy = command("robot.check").stdout.splitlines()
+    assert remedy.endswith("--clear --host red")
+    assert [row.split() for row in rows] == [
         ["name", "battery", "driver", "state"],
         ["off", "-", "-", "unreachable"],
         ["red", "7.8", "V", "-", "stopped"],
