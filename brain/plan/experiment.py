@@ -96,7 +96,7 @@ def summarise(model: Model, settings: Settings, rows: Sequence[EpisodeRow]) -> d
         "planning_ms_per_step": 1000 * planning_s / steps,
         "bounds": studies.known_bounds(model, settings),
     }
-    if uses_vectors(settings):
+    if uses_vectors(settings["planner"], settings["rollout"]):
         solution = solution_for(model, settings["prepare_s"])
         summary["lower_bound"] = float(solution.progress[-1, 1])
         summary["lower_bound_ignores_horizon"] = solution.is_stationary

@@ -27,19 +27,20 @@ SIMULATIONS = Setting(
 _PREPARE_S = Setting(
     "prepare_s", 8.0, "About the most CPU seconds spent on working out vectors, which are then cached.", 0.01, 3600
 )
+_ROLLOUT = Setting(
+    "rollout",
+    "auto",
+    "Values a search's leaves: by vectors (auto if observations are discrete), by playing QMDP from the belief, "
+    "or, in comcts, by random play from one state.",
+    choices=("auto", "vectors", "belief", "random"),
+)
 _OF_BOTH_SEARCHES = (
     SIMULATIONS,
     Setting("think_ms", 0.0, "Ends each search after this time; 0 for no limit. Such runs are not repeatable.", 0, 6e4),
     Setting("search_depth", None, "Steps that a simulation looks ahead. The domain picks if not given.", 1, MAX_STEPS),
     Setting("uct_c", 1.0, "Weight of exploration in a search, in units of the range of the rewards.", 0, 100),
     Setting("particles", 256, "A belief inside a search is thinned to this many states.", 1, 1_000_000),
-    Setting(
-        "rollout",
-        "auto",
-        "Values a search's leaves: by vectors (auto if observations are discrete), by playing QMDP from the belief, "
-        "or, in comcts, by random play from one state.",
-        choices=("auto", "vectors", "belief", "random"),
-    ),
+    _ROLLOUT,
 )
 _OF_COMCTS = (
     Setting("leaf_warm_up", 20, "comcts: visits for which a new leaf follows the belief roll-out, not UCT.", 1, 1e6),
@@ -75,25 +76,24 @@ def search_asked_for(settings: Settings) -> str | None:
     return "comcts" if _changed(settings, (*_OF_BOTH_SEARCHES, *_OF_COMCTS)) else None
 
 
-def uses_vectors(settings: Settings) -> bool:
-    if settings["planner"] in SEARCHES:
-        return settings["rollout"] == "vectors"
-    return settings["planner"] == "point-based"
+def uses_vectors(planner: str, rollout: str) -> bool:
+    return rollout == "vectors" if planner in SEARCHES else planner == "point-based"
+
+
+def not_read(planner: str, rollout: str) -> list[Setting]:
+    groups = (
+        (uses_vectors(planner, rollout), (_PREPARE_S,)),
+        (planner in SEARCHES, _OF_BOTH_SEARCHES),
+        (planner == "comcts", _OF_COMCTS),
+        (planner == "pft-dpw", _OF_PFT),
+        ((planner, rollout) != ("pft-dpw", "random"), (_ROLLOUT,)),
+    )
+    return [setting for is_read, group in groups if not is_read for setting in group]
 
 
 def unused_settings(settings: Settings) -> list[str]:
     """Those that were changed, but that the planner does not read."""
-    planner = settings["planner"]
-    groups = (
-        (uses_vectors(settings), (_PREPARE_S,)),
-        (planner in SEARCHES, _OF_BOTH_SEARCHES),
-        (planner == "comcts", _OF_COMCTS),
-        (planner == "pft-dpw", _OF_PFT),
-    )
-    unused = [name for is_read, group in groups if not is_read for name in _changed(settings, group)]
-    if (planner, settings["rollout"]) == ("pft-dpw", "random"):
-        unused.append("rollout")
-    return unused
+    return _changed(settings, not_read(settings["planner"], settings["rollout"]))
 
 
 def _changed(settings: Settings, group: Sequence[Setting]) -> list[str]:

@@ -42,7 +42,7 @@ def for_report(names: Names, model: Model, settings: Settings, budget: int, retu
     if isinstance(planner, (Search, PointBased)):
         planner.choose(new_belief(model.start), model.horizon, _rng(settings))
         found["tree"] = sketch_of(planner, names)
-    if uses_vectors(settings):
+    if uses_vectors(settings["planner"], settings["rollout"]):
         progress = solution_for(model, settings["prepare_s"]).progress
         if progress[-1, 0] >= min(1, settings["prepare_s"] / 2):  # what was solved at once has no curve to show
             found["preparation"] = progress.tolist()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from brain.engine.bodies import ROVER, SENSOR
-from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS
+from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS, not_read
 from brain.spec import TaskSpec
 from brain.trial import EPISODES, Trial
+from hw.support.cli import show_status
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from robot.backends import is_real
@@ -43,10 +44,19 @@ def check(settings: Settings) -> None:
         raise UserError("dock_cm must be two numbers, [x, y], in centimetres from the arena's bottom left corner.")
 
 
+def unused(settings: Settings) -> dict[str, str]:
+    planner = settings["learner"]
+    names = [setting.name for setting in not_read(planner, settings["rollout"])]
+    return ROVER.unused(["distance_cm"], settings) | dict.fromkeys(names, f"with the planner {planner}")
+
+
 def open_trial(settings: Settings) -> Trial:
     from brain.plan.dock.trial import DockTrial
 
-    return DockTrial(settings)
+    show_status("Getting the planner ready. Its first use compiles it.")
+    trial = DockTrial(settings)
+    show_status("")
+    return trial
 
 
 SPEC = TaskSpec(
@@ -57,7 +67,7 @@ SPEC = TaskSpec(
     open_trial=open_trial,
     check=check,
     implied=implied,
-    unused=lambda settings: ROVER.unused(["distance_cm"], settings),
+    unused=unused,
     own_learners=PLANNERS,
     tabular=False,
 )

@@ -19,14 +19,14 @@ from robot.open import open_robot
 SCORES = ("right_rate", "mean_steps", "mean_bumps", "planning_ms_per_step")
 EXAMPLE_SCORE = None
 LOG_STEPS = False
-SIMULATED_STEPS_PER_S = 5000.0  # which the sweep divides by the cost of not being compiled whole
+SIMULATED_STEPS_PER_S = 100.0
 _USUAL_STEPS = 40
 _PUT_DOWN_S = 20
 
 
 class Simulator(NamedTuple):
     settings: Settings
-    slow_because: str = "its belief is kept by numpy"
+    slow_because: str = ""  # most of a step is the search, so threads can share one model and one compile
 
 
 def steps_per_run(settings: Settings) -> int:

@@ -21,6 +21,7 @@ from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings
 from robot.client import Command, Step
 from sim.rng import below, generator
+from sim.rules import Floats, Ints
 
 STEP_COLUMNS = (
     *("episode", "step", "action", "by", "reward", "range_cm"),
@@ -33,7 +34,7 @@ SPEED_MM_S = 200.0
 PUT_DOWN = "Put the robot down anywhere in the arena."
 
 
-def commands_for(travel_mm: Any, settings: Settings) -> list[Command]:
+def commands_for(travel_mm: Floats, settings: Settings) -> list[Command]:
     """The command of each action. To declare is to stand still."""
     commands: list[Command] = []
     speed = min(SPEED_MM_S, top_speed_mm_s(settings))
@@ -156,5 +157,5 @@ class DockTrial(Trial):
     def range_cm(self, reading: Reading) -> float:
         return distance_cm(self.settings["sensor"] == "ultrasonic", reading)
 
-    def _rng(self, name: str) -> Any:
+    def _rng(self, name: str) -> Ints:
         return np.array(generator(self.settings["seed"], "planner " + name))

@@ -31,6 +31,7 @@ def test_tiger_gives_a_summary_and_every_figure(tmp_path):
     assert summary["bounds"]["optimum"] == pytest.approx(12.289, abs=0.005)
     assert (summary["simulations_per_step"], summary["failed_belief_updates"]) == (200, 0)
     assert figures_in(tmp_path / "a") == {"tree", "belief", "return_by_simulations", "return_by_noise", "choices"}
+    assert list(read_document("a/studies.json")["choices"]["shares"]) == ["comcts"]
 
 
 def test_a_pomdp_file_without_a_report_can_have_one_later(tmp_path):

@@ -13,6 +13,7 @@ from brain.plan.dock.trial import DockTrial
 from brain.report import write_report
 from brain.session import resume_run, start_run
 from brain.tasks import run_settings
+from brain.tasks.effects import without_effect
 from hw.support.errors import Fault, Stopped, UserError
 from robot.client import Step
 from sim.rover import SimRover
@@ -94,6 +95,17 @@ def test_on_a_real_robot_it_claims_no_success_and_asks_to_be_moved():
     for command in (trial.plan(), trial.commands[0], trial.commands[0]):
         trial.learn(Step(command, reading, ()), "learner")
     assert trial.scores()["gave_up"] == 1
+
+
+def test_a_setting_that_the_planner_does_not_read_is_named():
+    assert {"on_split", "prepare_s"} <= without_effect(settings_with()).keys()
+    assert "simulations" in without_effect(settings_with(learner="qmdp")).keys() - without_effect(settings_with())
+
+
+def test_runs_share_a_model_unless_a_setting_changes_it():
+    usual = Locator(settings_with()).model
+    assert Locator(settings_with(seed=2, learner="qmdp")).model is usual
+    assert Locator(settings_with(horizon=9)).model.horizon == 9
 
 
 def test_a_symmetric_arena_gets_its_dock_in_the_middle():
