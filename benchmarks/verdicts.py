@@ -13,7 +13,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brain.report import compare, inference, task_scores
+from joblib import Parallel, delayed
+
+from brain.report import inference, task_scores
 from brain.report.sources import Batch, Result, Source, batches_in
 from brain.report.study import Study
 from brain.sweep.conduct import run_sweep
@@ -56,7 +58,7 @@ DESIGNS: dict[str, Callable[[random.Random], list[Group]]] = {
 def real_pools(runs: int) -> Pools:
     with tempfile.TemporaryDirectory() as folder:
         given = {"runs": runs, "steps": STEPS, "seed": 1, "report": False, "vary": {"learner": ["q", "dyna-q"]}}
-        run_sweep(Experiment(given), folder, cores=1)
+        run_sweep(Experiment(given), folder)
         batches = batches_in(Source(Path(folder), "pool"), task_scores.ALL)
     return {batch.settings["learner"]: [result.scores for result in batch.results] for batch in batches}
 
@@ -81,7 +83,7 @@ def shares(design: str, pools: Pools, reports: int, seed: int = 1) -> tuple[floa
     rng, false, found = random.Random(seed), 0, 0
     for _ in range(reports):
         study = Study(list(_batches(DESIGNS[design](rng), pools, rng)))
-        questions = inference.ask_all(study, task_scores.COMPARED, compare.ranked(study, task_scores.POINTS))
+        questions = inference.ask_all(study, task_scores.COMPARED, study.ranked(task_scores.POINTS))
         claims = inference.as_json(questions)["comparisons"]
         real = [claim for claim in claims if "learner" in claim["setting"]]
         false += any(claim["depends_on"] or (claim["significant"] and claim not in real) for claim in claims)
@@ -90,11 +92,12 @@ def shares(design: str, pools: Pools, reports: int, seed: int = 1) -> tuple[floa
 
 
 def main(reports: int = 1000) -> None:
-    pools, rows = real_pools(2000), []
-    for design in DESIGNS:
-        false, found = shares(design, pools, reports)
-        rows.append([design, f"{false:.1%}", f"{found:.0%}" if found else ""])
-    print(text_table([[f"Of {reports} reports", "claim what is not there", "find the real effect"], *rows]))
+    pools = real_pools(2000)
+    outcomes = Parallel(n_jobs=-1)(delayed(shares)(design, pools, reports) for design in DESIGNS)
+    rows = [
+        [design, f"{false:.1%}", f"{found:.0%}" if found else ""] for design, (false, found) in zip(DESIGNS, outcomes)
+    ]
+    print(text_table([[f"Of {reports} reports", "claim what is not there", "find dyna-q better"], *rows]))
 
 
 if __name__ == "__main__":

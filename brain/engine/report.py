@@ -47,14 +47,12 @@ def _ranked(study: Study) -> tuple[list[Condition], str]:
     """By the first score that means the same in all conditions; and a sentence that says so."""
     conditions = study.finished or list(study.results)
     if not study.problem(POINTS, conditions):
-        return compare.ranked(study, POINTS), "The most points come first."
+        return study.ranked(POINTS), "The most points come first."
     reason = f"Total points cannot be compared here, because {study.problem(POINTS, conditions)}."
     if not study.problem(FINAL_POINTS, conditions):
-        return compare.ranked(study, FINAL_POINTS), f"{reason} The most points a step come first."
+        return study.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
     score = BUMPS_A_METRE if all(study.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
-    ranking = sorted(
-        compare.ranked(study, score), key=lambda each: (each.stopped_at is not None, _stuck(study, each) > 0.5)
-    )
+    ranking = sorted(study.ranked(score), key=lambda each: (each.stopped_at is not None, _stuck(study, each) > 0.5))
     return ranking, f"{reason} The fewest {score.title.lower()} come first, but robots that mostly got stuck come last."
 
 

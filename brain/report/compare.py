@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Sequence
 
 from brain.report import inference, words
@@ -23,22 +22,12 @@ _METHOD = (
     "Two groups of runs are compared only if they differ in one setting, and only on a score that means the same in "
     "both. Runs that were cut short are left out. Where a setting was tried beside several values of another, with the "
     "same seeds, its effect is averaged over them, unless a test shows that it depends on them.",
-    "The tests are scipy's t-tests: paired where the seeds are the same, and otherwise the more cautious of Student's "
+    "The tests are t-tests: paired where the seeds are the same, and otherwise the more cautious of Student's "
     "and Welch's. Holm's correction covers all the tests of this page together, so that fewer than 1 report in 20 "
     "claims any difference that is not there. “No clear difference” does not show that there is none: more runs may "
     "find one.",
     "± and the whiskers and bands in the charts are 95% confidence intervals of a mean.",
 )
-
-
-def ranked(study: Study, score: Score) -> list[Condition]:
-    """The conditions, best first, and those that were cut short last."""
-
-    def place(condition: Condition) -> tuple[bool, int, float]:
-        mean = statistics.fmean(study.values(condition, score) or [0.0])
-        return condition.stopped_at is not None, -(condition.stopped_at or 0), -mean if score.higher_is_better else mean
-
-    return sorted(study.results, key=place)
 
 
 def add_overview(page: Page, study: Study) -> None:

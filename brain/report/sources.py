@@ -34,6 +34,7 @@ class Source:
         for file in (record.get("task"), record.get("learner"), *self.grid.get("learner", ())):
             with contextlib.suppress(UserError):  # the copy may have been left behind
                 self.settings[SOURCES].update(stored_sources(folder, [file]))
+        self._computed: dict[str, list[float]] = record["origin"].get("computed", {})
         self._places: dict[tuple[str, str], int] = {}
 
     def cell_of(self, row: Mapping[str, str], where: str) -> tuple[int, ...]:
@@ -45,11 +46,12 @@ class Source:
         return tuple(self._places[key] for key in keys)
 
     def settings_at(self, cell: tuple[int, ...]) -> Settings:
-        settings = dict(self.settings)
+        settings, condition = dict(self.settings), 0
         for (written, values), place in zip(self.grid.items(), cell):
             name, _, key = written.partition(".")
             settings[name] = {**settings.get(name, {}), key: values[place]} if key else values[place]
-        return settings
+            condition = condition * len(values) + place
+        return settings | {name: values[condition] for name, values in self._computed.items()}
 
     def _place_of(self, name: str, text: str, where: str) -> int:
         """A spreadsheet writes true as TRUE or WAHR, and 0.10 as 0,1."""

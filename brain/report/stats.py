@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import special
+import scipy  # which loads its parts when they are first used, so a single run does not wait for them
+from numpy.typing import ArrayLike, NDArray
 
 _ROUNDING = 1e-9
 
 
 def half_width(deviation: Any, count: int) -> Any:
     """Half of the 95% interval of a mean (Student's t), from the sample's deviation; 0 for a single value."""
-    return special.stdtrit(count - 1, 0.975) * deviation / np.sqrt(count) if count > 1 else 0.0 * deviation
+    return scipy.special.stdtrit(count - 1, 0.975) * deviation / np.sqrt(count) if count > 1 else 0.0 * deviation
 
 
 def mean_interval(values: ArrayLike) -> tuple[Any, Any]:
@@ -38,26 +37,32 @@ def chance_of_difference(first: ArrayLike, second: ArrayLike, paired: bool) -> f
     return float(p_values(np.array([first], dtype=float), np.array([second], dtype=float), paired)[0])
 
 
-def p_values(a: Any, b: Any, paired: bool) -> Any:
+def p_values(a: NDArray[np.float64], b: NDArray[np.float64], paired: bool) -> NDArray[np.float64]:
     """As `chance_of_difference`, for each row of two arrays.
 
     Unpaired, it is the larger of Welch's and Student's: a few runs that happen to be alike would fool Welch's alone.
     """
-    from scipy import stats  # slow to import, and not needed for a single run
+    a_count, b_count, gaps = a.shape[1], b.shape[1], abs(a.mean(axis=1) - b.mean(axis=1))
 
-    with warnings.catch_warnings(action="ignore"):  # about samples without spread, which are seen to below
+    def t_test(variance_of_gap: ArrayLike, freedom: ArrayLike) -> NDArray[np.float64]:
+        return 2 * scipy.special.stdtr(freedom, -gaps / np.sqrt(variance_of_gap))  # scipy.stats is slow to import
+
+    with np.errstate(all="ignore"):  # samples without spread are seen to below
         if paired:
-            chances = stats.ttest_rel(a, b, axis=1).pvalue
+            chances = t_test((a - b).var(axis=1, ddof=1) / a_count, a_count - 1)
         else:
-            moments = [moment for x in (a, b) for moment in (x.mean(axis=1), x.std(axis=1, ddof=1), x.shape[1])]
+            freedom = a_count + b_count - 2
+            pooled = (a_count * a.var(axis=1) + b_count * b.var(axis=1)) / freedom
+            of_a, of_b = a.var(axis=1, ddof=1) / a_count, b.var(axis=1, ddof=1) / b_count
+            welch_freedom = (of_a + of_b) ** 2 / (of_a**2 / (a_count - 1) + of_b**2 / (b_count - 1))
             chances = np.maximum(
-                *[stats.ttest_ind_from_stats(*moments, equal_var=each).pvalue for each in (True, False)]
+                t_test(pooled / a_count + pooled / b_count, freedom), t_test(of_a + of_b, welch_freedom)
             )
     spread = np.ptp(a - b, axis=1) if paired else np.ptp(a, axis=1) + np.ptp(b, axis=1)
     # Counts can agree by luck, which a t-test takes for certainty. Then the chance is that of a permutation test.
-    orders = 2 ** a.shape[1] if paired else math.comb(a.shape[1] + b.shape[1], a.shape[1])
+    orders = 2**a_count if paired else math.comb(a_count + b_count, a_count)
     chances = np.where(spread < _ROUNDING, 2 / orders, chances)
-    return np.where(abs(a.mean(axis=1) - b.mean(axis=1)) < _ROUNDING, 1.0, chances)
+    return np.where(gaps < _ROUNDING, 1.0, chances)
 
 
 def holm(chances: Sequence[float], more_tests: int = 0) -> list[float]:

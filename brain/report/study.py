@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -65,6 +66,19 @@ class Study:
 
     def values(self, condition: Condition, score: Score) -> list[float]:
         return [result.scores[score.name] for result in self.results[condition] if score.name in result.scores]
+
+    def mean(self, condition: Condition, score: Score) -> float:
+        """0 if no run has the score."""
+        return statistics.fmean(self.values(condition, score) or [0.0])
+
+    def ranked(self, score: Score) -> list[Condition]:
+        """The conditions, best first, and those that were cut short last."""
+        sign = -1 if score.higher_is_better else 1
+
+        def place(condition: Condition) -> tuple[bool, int, float]:
+            return condition.stopped_at is not None, -(condition.stopped_at or 0), sign * self.mean(condition, score)
+
+        return sorted(self.results, key=place)
 
     def known(self, scores: Iterable[Score]) -> list[Score]:
         """Those that any run has."""

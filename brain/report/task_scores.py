@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from brain.files import SOURCES, is_file
 from brain.report.scores import Score, Yardstick, yardstick_of
+from brain.report.study import Condition, Study
 from brain.tasks.catalogue import task_script
 from hw.support.settings import Settings
 
@@ -51,9 +52,14 @@ def _defines(statement: ast.stmt) -> set[str]:
     return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
 
 
+def _duration_s(settings: Settings) -> object:
+    """Unknown, and so like no other, in an older sweep whose step time was computed."""
+    return round(settings["steps"] * settings["step_s"], 6) if "step_s" in settings else object()
+
+
 _RULES = Yardstick(_reward_rules, "the points are given by different rules")
 _STEPS = yardstick_of("the runs are not equally long", "steps")
-_TIME = Yardstick(lambda settings: round(settings["steps"] * settings["step_s"], 6), "the runs are not equally long")
+_TIME = Yardstick(_duration_s, "the runs are not equally long")
 
 POINTS = Score("total_reward", "Total points", True, 0, (_RULES, _STEPS))
 FINAL_POINTS = Score("mean_reward_last_100", "Points a step, at the end", True, 2, (_RULES,))
@@ -73,3 +79,18 @@ MEANINGS = (
     "Ended stuck: in its last 100 seconds it stayed within a few of those squares.",
     "No choice of rewards can fake those three, or the bumps.",
 )
+
+
+def best_first(study: Study) -> tuple[list[Condition], str]:
+    """By the first score that means the same in all conditions; and a sentence that says so."""
+    conditions = study.finished or list(study.results)
+    if not study.problem(POINTS, conditions):
+        return study.ranked(POINTS), "The most points come first."
+    reason = f"Total points cannot be compared here, because {study.problem(POINTS, conditions)}."
+    if not study.problem(FINAL_POINTS, conditions):
+        return study.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
+    score = BUMPS_A_METRE if all(study.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
+    ranking = sorted(
+        study.ranked(score), key=lambda each: (each.stopped_at is not None, study.mean(each, CONFINED) > 0.5)
+    )
+    return ranking, f"{reason} The fewest {score.title.lower()} come first, but robots that mostly got stuck come last."

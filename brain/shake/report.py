@@ -54,7 +54,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     compare.add_overview(page, study)
     if study.shared.get("advisor") == "expert":
         page.text("The advisor called expert is a script.")
-    ranking = compare.ranked(study, _TIME)
+    ranking = study.ranked(_TIME)
     compare.add_means(page, study, (_TIME, _REWARD, _SUCCESS, _ADVICE), ranking, "The fastest comes first.")
     references = _add_baselines(page, study)
     conditions = _read_episodes(study)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from typing import Any
 
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path
@@ -58,12 +59,20 @@ def main() -> None:
         return
     given = with_deployed({**({"seed": earlier["seed"]} if earlier else {}), **given, **changes}, host)
     summary = run_sweep(Experiment(given, "ev3" if host else "sim"), out, args.jobs, args.scheduler, host, key)
-    rows = [
-        [f"{cell:.5g}" if isinstance(cell, float) else cell for cell in row.values()] for row in summary["conditions"]
-    ]
-    table = text_table([summary["conditions"][0], *rows[:_MAX_ROWS_SHOWN]]) + "\n..." * (len(rows) > _MAX_ROWS_SHOWN)
-    where = f"Report: {summary['report']}" if "report" in summary else f"Saved in {summary['folder']}"
-    print_summary(args, summary, f"Means of each condition:\n\n{table}\n\n{where}")
+    print_summary(args, summary, _in_words(summary))
+
+
+def _in_words(summary: dict[str, Any]) -> str:
+    """The table leaves out the scores that would mislead."""
+    unfair, conditions = summary.get("not_comparable", {}), summary["conditions"]
+    names = [name for name in conditions[0] if name not in unfair]
+    rows = [[f"{row[name]:.5g}" if isinstance(row[name], float) else row[name] for name in names] for row in conditions]
+    table = text_table([names, *rows[:_MAX_ROWS_SHOWN]])
+    parts = ["Means of each condition:", f"{table}\n..." if rows[_MAX_ROWS_SHOWN:] else table]
+    for reason in dict.fromkeys(unfair.values()):
+        parts.append(f"Left out, because {reason}: {', '.join(name for name in unfair if unfair[name] == reason)}.")
+    parts.append(f"Report: {summary['report']}" if "report" in summary else f"Saved in {summary['folder']}")
+    return "\n\n".join(parts)
 
 
 def _study(args: argparse.Namespace, given: Settings, out: str | None) -> None:

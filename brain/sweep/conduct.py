@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-import array
 import contextlib
-import math
 import os
 import shutil
-import statistics
 import warnings
 from collections.abc import Generator
 from pathlib import Path
@@ -19,12 +16,12 @@ from brain.report import report_after_work
 from brain.session import start_run
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
+from brain.sweep.summary import summarise
 from brain.tasks import open_trial
 from brain.tasks.effects import without_effect
-from hw.support.cli import Progress, duration_in_words, quoted, require_extra, say, say_once
+from hw.support.cli import Progress, duration_in_words, quoted, require_extra, say, say_once, show_status
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
-from hw.support.tables import Table
 from robot.backends import is_real
 
 _EMULATED_SLOWDOWN = 2000  # against a compiled run, roughly
@@ -72,8 +69,12 @@ def run_sweep(
                 batches = workers.on_cores(experiment, first, cores, compiled)
             forecast = duration_in_words(_OVERHEAD_S + seconds * (total - first) / total)
             say(f"{total - first:,} runs to do, in about {forecast}.")
+            if not one_by_one:
+                show_status("Starting. A learner's first sweep also compiles it.")
             _gather(batches, results, total, folder)
-        summary = _summary(experiment, folder, one_by_one)
+        summary, example = summarise(experiment, Path(folder))
+        if example is not None:
+            _keep_example(experiment, example, folder, one_by_one)
         if settings["report"] and (report := report_after_work(folder)):
             summary["report"] = str(report)
         write_json(Path(folder, "summary.json"), summary)
@@ -108,35 +109,6 @@ def _gather(batches: Generator[workers.Batch], results: store.Store, total: int,
     except (KeyboardInterrupt, Stopped, OSError):
         say(f"{results.runs_done:,} finished runs are kept. To go on: python -m brain.sweep {quoted(folder)}")
         raise
-
-
-def _summary(experiment: Experiment, folder: str, one_by_one: bool) -> dict[str, Any]:
-    """Each condition's mean scores. Also keeps a typical run of the best condition whole, for the report."""
-    table, task = Table(Path(folder, "results.csv"), ["run"]), experiment.task
-    count, order = len(experiment.conditions), on_robot.shuffled(experiment) if one_by_one else range(len(experiment))
-    scores = {name: array.array("d", bytes(8 * len(experiment))) for name in task.SCORES if name in table.columns}
-    for index, (_, row) in zip(order, table.rows()):
-        for name, values in scores.items():
-            values[index] = float(row[name] or "nan")
-    scores = {name: values for name, values in scores.items() if not math.isnan(sum(values))}
-    conditions = [
-        {
-            **experiment.job(first).labels,
-            **{name: statistics.fmean(values[first::count]) for name, values in scores.items()},
-        }
-        for first in range(count)
-    ]
-    score = task.EXAMPLE_SCORE
-    if score:
-        best = max(range(count), key=lambda condition: conditions[condition][score])
-        ranked = sorted(range(best, len(experiment), count), key=scores[score].__getitem__)
-        _keep_example(experiment, ranked[len(ranked) // 2], folder, one_by_one)
-    return {
-        "task": experiment.conditions[0]["task"],
-        "runs": len(experiment),
-        "seed": experiment.seed,
-        "conditions": conditions,
-    }
 
 
 def _keep_example(experiment: Experiment, index: int, folder: str, one_by_one: bool) -> None:

@@ -118,6 +118,11 @@ class Experiment:
                 sentences.append(f"{name} has no effect {' or '.join(sorted(set(filter(None, reasons))))}.")
         return sorted(sentences)
 
+    def computed_lengths(self) -> dict[str, list[float]]:
+        """By condition, those that a task file works out from a varied setting. A report may not run the file."""
+        names = self.conditions[0].keys() - self.common.keys() - self.vary.keys()
+        return {name: [settings[name] for settings in self.conditions] for name in names & {"steps", "step_s"}}
+
     def __len__(self) -> int:
         return self.runs * len(self.conditions)
 

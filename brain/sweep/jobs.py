@@ -30,7 +30,7 @@ class TaskSweep(Protocol):
     SCORES: Sequence[str]  # the columns of results.csv
     LOG_STEPS: bool  # the default of that setting
     SIMULATED_STEPS_PER_S: float
-    EXAMPLE_SCORE: str | None  # by which a typical run is picked and kept whole
+    EXAMPLE_SCORE: str | None  # for a `Task`: by which a typical run of the best condition is picked and kept whole
 
     def steps_per_run(self, settings: Settings) -> int: ...
 

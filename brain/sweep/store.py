@@ -28,7 +28,12 @@ def unfinished_record(out: str | None) -> dict[str, Any] | None:
 def open_folder(experiment: Experiment, out: str | None, host: str | None, key: str | None) -> str:
     record = unfinished_record(out)
     if not (out and record):
-        origin = {"experiment": experiment.record, "host": host, "key": key and str(Path(key).absolute())}
+        origin: dict[str, Any] = {
+            "experiment": experiment.record,
+            "host": host,
+            "key": key and str(Path(key).absolute()),
+        }
+        origin["computed"] = experiment.computed_lengths()
         return create_folder(out, "sweep", experiment.common, origin)
     earlier = {"task": record["task"], "learner": record.get("learner"), **record["origin"]["experiment"]}
     if {"learner": record.get("learner"), **json.loads(json.dumps(experiment.record))} != earlier or stored_sources(

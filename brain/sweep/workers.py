@@ -10,11 +10,11 @@ from typing import Any
 
 from brain.learners import LEARNERS, Learner
 from brain.sweep.experiment import Experiment
-from brain.sweep.jobs import Job, task_sweep
+from brain.sweep.jobs import Job, Lines, Simulator, task_sweep
 from hw.support.errors import UserError
 from hw.support.tables import csv_text
 
-Batch = tuple[int, dict[str, bytes]]  # how many runs, and their lines for each file
+Batch = tuple[int, Lines]  # how many runs, and their lines
 _BATCH_S = 0.05
 _CLUSTER_BATCH_S = 0.25
 INTERPRETED_SLOWDOWN = 100
@@ -32,7 +32,7 @@ def on_cores(experiment: Experiment, first: int, cores: int, compiled: bool) -> 
 
     # Compiled runs release the GIL, so threads use every core without each having to load numba.
     parallel = Parallel(n_jobs=cores, backend="threading" if compiled else "loky", batch_size=1, return_as="generator")
-    batches = _batches(experiment, first, _BATCH_S if compiled else _BATCH_S / INTERPRETED_SLOWDOWN)
+    batches = _batches(experiment, first, _BATCH_S, compiled)
     return parallel(map(delayed(_batch_runner(experiment)), batches))
 
 
@@ -47,9 +47,7 @@ def on_cluster(experiment: Experiment, first: int, scheduler: str, compiled: boo
         raise UserError(f"No Dask scheduler answers at {scheduler}. Start one with 'dask scheduler'.") from None
     with client:
         pending: collections.deque[Any] = collections.deque()
-        for jobs in _batches(
-            experiment, first, _CLUSTER_BATCH_S if compiled else _CLUSTER_BATCH_S / INTERPRETED_SLOWDOWN
-        ):
+        for jobs in _batches(experiment, first, _CLUSTER_BATCH_S, compiled):
             pending.append(client.submit(functools.partial(run, jobs), pure=False))
             while len(pending) > 4 * max(1, sum(client.nthreads().values())):
                 yield pending.popleft().result()
@@ -72,7 +70,7 @@ def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: di
     return as_batch(jobs, results)
 
 
-def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], dict[str, bytes]]]) -> Batch:
+def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], Lines]]) -> Batch:
     names, rows, lines = task_sweep(jobs[0].settings["task"]).SCORES, [], collections.defaultdict(list)
     for job, (scores, files) in zip(jobs, results):
         rows.append([*job.labels.values(), job.run, job.seed, *[scores[name] for name in names]])
@@ -85,13 +83,14 @@ def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], dict[str, 
 
 
 @functools.lru_cache(256)
-def _simulator(settings_json: str) -> Any:
+def _simulator(settings_json: str) -> Simulator:
     settings = json.loads(settings_json)
     return task_sweep(settings["task"]).simulator(settings)
 
 
-def _batches(experiment: Experiment, first: int, seconds: float) -> Iterator[list[Job]]:
-    size = max(1, min(500, round(seconds * len(experiment) / experiment.seconds(on_robot=False))))
+def _batches(experiment: Experiment, first: int, seconds: float, compiled: bool) -> Iterator[list[Job]]:
+    run_s = experiment.seconds(on_robot=False) / len(experiment) * (1 if compiled else INTERPRETED_SLOWDOWN)
+    size = max(1, min(500, round(seconds / run_s)))
     for start in range(first, len(experiment), size):
         yield [experiment.job(index) for index in range(start, min(start + size, len(experiment)))]
 

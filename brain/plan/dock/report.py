@@ -68,7 +68,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
 
 def _add_study(page: Page, study: Study) -> None:
     compare.add_overview(page, study)
-    ranking = compare.ranked(study, _SCORES[0])
+    ranking = study.ranked(_SCORES[0])
     compare.add_means(page, study, _SCORES, ranking, "The one that is most often right comes first.")
     compare.add_comparisons(page, study, _SCORES, ranking)
     page.settings(study.shared)

@@ -14,7 +14,7 @@ from brain.session import start_run
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
-from tests.helpers import summary_of
+from tests.helpers import command, summary_of
 
 TASK_FILE = """
 BUMP = -5
@@ -92,6 +92,22 @@ def test_sweeps_of_one_reward_are_told_apart_by_the_others():
 def test_across_bump_penalties_the_fewest_crashes_rank_first():
     (first, *_) = compared([sweep({"rewards": {"bump": [0, -5]}}, learner="q")])
     assert (first["a"], first["score"], first["significant"]) == ("-5", "collisions", True) and first["difference"] < 0
+
+
+def test_a_sweep_s_example_and_table_do_not_favour_the_mildest_penalty():
+    Path("e.toml").write_text('learner = "q"\nsteps = 500\nreport = false\n[vary]\nrewards.bump = [5, -5]', "utf-8")
+    table = command("brain.sweep", "e.toml", "--runs", 5, "--seed", 1, "--out", "sweep").stdout
+    paid, fined = json.loads(Path("sweep/summary.json").read_bytes())["conditions"]
+    assert paid["total_reward"] > fined["total_reward"] and paid["collisions"] > 3 * fined["collisions"]
+    assert json.loads(Path("sweep/example/settings.json").read_bytes())["rewards"]["bump"] == -5
+    assert "total_reward" not in table.splitlines()[2] and "by different rules: total_reward" in table
+
+
+def test_lengths_that_a_file_works_out_from_a_varied_setting_reach_the_report():
+    Path("mine.py").write_text(TASK_FILE + "STEP_S = 50 / SPEED\nSTEPS = SPEED // 5\n", encoding="utf-8")
+    given = {"task": "mine.py", "learner": "q", "runs": 2, "seed": 1, "report": False, "vary": {"speed": [100, 200]}}
+    folder = run_sweep(Experiment(given), "sweep", cores=1)["folder"]
+    assert compared([folder], score="made_good_m") and not compared([folder], score="collisions")
 
 
 @pytest.mark.parametrize(

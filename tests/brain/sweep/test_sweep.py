@@ -71,8 +71,9 @@ def test_results_do_not_depend_on_the_number_of_workers():
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_sweep_keeps_its_runs_and_goes_on(ending):
-    Path("e.toml").write_text("runs = 1500\nreport = false\n", encoding="utf-8")
-    with background(sys.executable, "-m", "brain.sweep", "e.toml", "--out", "cut", stderr=subprocess.PIPE) as process:
+    Path("e.toml").write_text("runs = 800\nreport = false\n", encoding="utf-8")
+    sweep = sys.executable, "-m", "brain.sweep", "e.toml", "--out", "cut", "--jobs", 1
+    with background(*sweep, stderr=subprocess.PIPE) as process:
         wait_until(lambda: Path("cut/results.csv").stat().st_size > 1000, 200)
         process.send_signal(ending)
         assert "Traceback" not in process.communicate()[1]
