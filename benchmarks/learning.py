@@ -1,27 +1,19 @@
-"""The figures of docs/explanation/learners.md and of pretraining: python -m benchmarks.learning [PART ...]"""
+"""The figures of docs/explanation/learners.md: python -m benchmarks.learning [PART ...]"""
 
 from __future__ import annotations
 
 import argparse
 import itertools
-import json
-import os
-import re
-import subprocess
-import sys
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from benchmarks.brick import VALGRIND
-from benchmarks.measure import brick_environment, scratch
+from benchmarks.measure import scratch
 from brain.engine.simulator import simulator_for
 from brain.engine.standard_drive import standard_drive
 from brain.new import examples
-from brain.session import start_run
 from brain.tasks import TASKS, run_settings
 from hw.support.cli import text_table
-from tests.brick import PYTHON35
 
 SEEDS = range(5001, 5101)
 TUNING_SEEDS = range(10)
@@ -52,25 +44,6 @@ def reward(step):
 def ended(step):
     return step.bumped
 '''
-# Unlike the simulator's robot, and never told to pretraining.
-OTHER_BRICKS = (
-    {"arena": "posts", "wheel_diameter_mm": 43.2, "speed_mm_s": 280, "ir_surface_factor": 1.3},
-    {"arena": "rooms", "track_mm": 150, "wheel_mismatch": 0.06, "ir_surface_factor": 0.8, "ultrasonic_slant_deg": 50},
-    {"arena": "boxes", "track_mm": 105, "wheel_slip": 0.2, "motor_lag_s": 0.08, "ultrasonic_slant_deg": 35},
-)
-BRICK_SEEDS = range(5001, 5003)
-COST = """
-import sys
-from brain.tasks import open_trial, run_settings
-from sim.rng import below, generator
-engine = open_trial(run_settings({"seed": 1})).engine
-agent, rng, learner, state = engine.new_run(1).agent, generator(1, "cost"), engine.learner, 0
-for step in range(int(sys.argv[1])):
-    action = learner.choose(agent, state) if step < 200 or "choose" in sys.argv else 0
-    last_state, state = state, below(rng, 10)
-    if step < 200 or "learn" in sys.argv:
-        learner.learn(agent, last_state, action, (1.0, 0.5, 0.0, -5.0)[(state + action) % 4], state)
-"""
 
 
 def means(seeds: range = SEEDS, **given: Any) -> dict[str, float]:
@@ -130,49 +103,7 @@ def demos() -> None:
         print(sensor, steps, {name: round(fmean(drive[name] for drive in drives), 3) for name in drives[0]}, flush=True)
 
 
-def pretraining() -> None:
-    for sensor in SENSORS:
-        before = sum(os.times()[2:4])
-        words = "brain.pretrain", "--seed", "2027", "--set", f"sensor={sensor}", "--out", sensor, "--json"
-        summary = json.loads(subprocess.run([sys.executable, "-m", *words], stdout=subprocess.PIPE, check=True).stdout)
-        print(f"{sensor}: {sum(os.times()[2:4]) - before:.1f} s of CPU;", summary["test_drive"])
-        ways = {
-            "q": {"learner": "q"},
-            "q-replay": {},
-            "frozen": {"policy": sensor, "frozen": True},
-            "on": {"policy": sensor},
-        }
-        for name, way in ways.items():
-            simulated = [means(sensor=sensor, **way, **brick) for brick in OTHER_BRICKS]
-            emulated = [
-                _on_a_brick(seed, sensor=sensor, **way, **brick) for brick in OTHER_BRICKS for seed in BRICK_SEEDS
-            ]
-            for where, runs in (("simulated", simulated), ("emulated", emulated)):
-                print(
-                    f"  {name}, {where}:",
-                    {score: round(fmean(run[score] for run in runs), 3) for score in simulated[0]},
-                    flush=True,
-                )
-
-
-def _on_a_brick(seed: int, **given: Any) -> dict[str, Any]:
-    return start_run(run_settings({**given, "seed": seed, "backend": "ev3", "emulate": True}), quiet=True).summary
-
-
-def cost() -> None:
-    environment = brick_environment(Path.cwd())
-
-    def instructions(*parts: str) -> int:
-        words = *VALGRIND, PYTHON35, "-c", COST, "1200", *parts
-        done = subprocess.run(words, env=environment, capture_output=True, encoding="utf-8", check=True)
-        return int(re.findall(r"I +refs: +([\d,]+)", done.stderr)[0].replace(",", ""))
-
-    idle = instructions()
-    for parts in (["choose"], ["choose", "learn"]):
-        print(f"{' and '.join(parts)}: {(instructions(*parts) - idle) / 1000:,.0f} instructions a step")
-
-
-PARTS = {part.__name__: part for part in (learners, ablations, tasks, demos, pretraining, cost)}
+PARTS = {part.__name__: part for part in (learners, ablations, tasks, demos)}
 
 
 def main() -> None:

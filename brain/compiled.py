@@ -73,7 +73,7 @@ def as_arrays(value: Any) -> Any:
     if isinstance(value, list):
         return np.array(value)
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return type(value)(*map(as_arrays, value))
+        return as_named(type(value), [part if type(part) is float else as_arrays(part) for part in value])
     if isinstance(value, Variables):
         return np.array([tuple(value.named().values())], _record_type(value.__class__))[0]  # type: ignore[arg-type]
     return value
@@ -81,18 +81,40 @@ def as_arrays(value: Any) -> Any:
 
 def copier(template: Any) -> Callable[[], Any]:
     """Makes copies of what `as_arrays` made, each for another run to change."""
-    if isinstance(template, (np.ndarray, np.record)):
+    if isinstance(template, np.ndarray):
         return template.copy
+    if isinstance(template, np.record):
+        one_record = np.array([template.item()], template.dtype)
+        return lambda: one_record.copy()[0]
     if not hasattr(template, "_make"):
         return lambda: template
-    parts = list(map(copier, template))
-    return lambda: template._make([part() for part in parts])
+    kind, values = type(template), list(template)
+    changing = [(index, copier(part)) for index, part in enumerate(template) if not isinstance(part, (int, float))]
+
+    def copy() -> Any:
+        parts = values.copy()
+        for index, copy_part in changing:
+            parts[index] = copy_part()
+        return as_named(kind, parts)
+
+    return copy
+
+
+class _Record(np.record):  # type: ignore[misc]
+    """A numpy record looks up every attribute in Python, which took a tenth of a sweep's time."""
+
+    __getattribute__ = np.void.__getattribute__
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in (self.dtype.names or ()):
+            raise AttributeError(name)
+        return np.void.__getitem__(self, name)
 
 
 @functools.cache
 def _record_type(variables: type) -> np.dtype[Any]:
     fields = [(name, type(default)) for name, default in variables().named().items()]
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    return np.dtype((_Record, np.dtype(fields, align=True)))
 
 
 def _reached_by(function: Any) -> list[FunctionType]:

@@ -1,7 +1,7 @@
 """Distances to an arena's walls, in millimetres.
 
 `walls` is flat, five numbers a wall: where it starts (x, y), its direction (dx, dy, of length 1) and its length.
-The free floor lies on each wall's left.
+The free floor lies on each wall's left. The loops count walls, since a range with a stride compiles to slower code.
 """
 
 from __future__ import annotations
@@ -18,7 +18,8 @@ FAR_MM = 1e6
 def nearest_wall(walls: Floats, x: float, y: float) -> tuple[float, float, float]:
     """The distance to the nearest point of any wall, and the vector to that point."""
     best, best_x, best_y = FAR_MM * FAR_MM, 0.0, 0.0
-    for i in range(0, len(walls), WALL):
+    for wall in range(len(walls) // WALL):
+        i = wall * WALL
         to_x, to_y, dx, dy = walls[i] - x, walls[i + 1] - y, walls[i + 2], walls[i + 3]
         along = min(max(-to_x * dx - to_y * dy, 0.0), walls[i + 4])
         to_x += along * dx
@@ -39,7 +40,8 @@ def nearest_in_cone(
     least `min_squareness`; one that is more slanted is invisible, as it is to ultrasound.
     """
     best = FAR_MM * FAR_MM
-    for i in range(0, len(walls), WALL):
+    for wall in range(len(walls) // WALL):
+        i = wall * WALL
         to_x, to_y, dx, dy = walls[i] - x, walls[i + 1] - y, walls[i + 2], walls[i + 3]
         square_on = to_x * dy - to_y * dx
         if square_on <= 0.0 or square_on * square_on >= best:

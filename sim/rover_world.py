@@ -53,6 +53,7 @@ SENSE_SETTINGS = (
 
 # Items of `World.body`. COS and SIN follow HEADING; GRIP is the share of each wheel's turning that becomes travel.
 X, Y, HEADING, COS, SIN, PRESSED, LEFT_GRIP, RIGHT_GRIP, ECHO_LOST, CLOCK_S, LEFT_MM_S, RIGHT_MM_S = range(12)
+CLEAR_X, CLEAR_Y, CLEAR_MM = range(12, 15)  # where the nearest wall was last looked for, and how far it was
 BUMPER_TRAVEL_MM = 3.0
 _STRIDE_MM = 8.0  # how far the robot moves between looks at a wall that is closer than this
 _MAX_TURN_RAD = 0.4  # in one slice of an arc, which keeps the chord within 1% of the arc
@@ -92,7 +93,7 @@ def make_world(settings: Settings, seed: int, walls: list[float] | None = None) 
     world = World(
         walls=walls or walls_of(settings["arena"]),
         start=[-1.0] * 3,
-        body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0],
+        body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0] + [0.0] * 7,
         wheel_rng=generator(seed, "wheels"),
         ir_rng=generator(seed, "ir"),
         echo_rng=generator(seed, "echo"),
@@ -234,7 +235,7 @@ def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> f
     speed = 0.0 if left_mm_s == -right_mm_s else 0.5 * (left + right)
     turn_rate = (right - left) / world.track_mm
     x, y, heading = body[X], body[Y], body[HEADING]
-    distance, wall_x, wall_y = nearest_wall(world.walls, x, y)
+    distance, wall_x, wall_y = _wall_within(world, world.radius_mm + BUMPER_TRAVEL_MM + abs(speed) * seconds)
     remaining, blocked = seconds, False
     while remaining > 0.0 and not blocked:
         gap = distance - world.radius_mm
@@ -261,6 +262,19 @@ def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> f
     elif was_pressed and distance < world.radius_mm + BUMPER_TRAVEL_MM:
         body[PRESSED] = 1.0 if wall_x * body[COS] + wall_y * body[SIN] > 0.0 else 0.0
     return seconds - remaining
+
+
+@rule
+def _wall_within(world: World, reach_mm: float) -> tuple[float, float, float]:
+    """`nearest_wall` from the robot. If that is surely out of reach, a distance that it is not below is quicker."""
+    body = world.body
+    moved_x, moved_y = body[X] - body[CLEAR_X], body[Y] - body[CLEAR_Y]
+    at_least_mm = body[CLEAR_MM] - math.sqrt(moved_x * moved_x + moved_y * moved_y)
+    if at_least_mm > reach_mm:
+        return at_least_mm, 0.0, 0.0
+    nearest = nearest_wall(world.walls, body[X], body[Y])
+    body[CLEAR_X], body[CLEAR_Y], body[CLEAR_MM] = body[X], body[Y], nearest[0]
+    return nearest
 
 
 @rule

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -75,13 +76,22 @@ def curve_of(rewards: Any) -> list[float]:
     """The mean reward in each part of a run."""
     import numpy as np
 
-    edges = np.array(part_edges(len(rewards)))
-    return (np.add.reduceat(rewards, edges[:-1]) / (edges[1:] - edges[:-1])).round(4).tolist()
+    starts, lengths = _parts(len(rewards))
+    return (np.add.reduceat(rewards, starts) / lengths).round(4).tolist()
+
+
+@functools.lru_cache(64)
+def _parts(steps: int) -> tuple[Any, Any]:
+    import numpy as np
+
+    edges = np.array(part_edges(steps))
+    return edges[:-1], np.diff(edges)
 
 
 def _curve_line(job: Job, rewards: Any) -> bytes:
-    curve = curve_of(rewards)
-    return csv_text([[*job.labels.values(), job.run, *curve, *[None] * (CURVE_PARTS - len(curve))]]).encode()
+    curve = list(map(repr, curve_of(rewards)))
+    lead = csv_text([[*job.labels.values(), job.run]]).removesuffix("\n")
+    return (",".join([lead, *curve, *[""] * (CURVE_PARTS - len(curve))]) + "\n").encode()
 
 
 def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:

@@ -14,6 +14,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from brain.learners.agent import OPTIMISM, Agent, Shape
+from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from sim.rules import Floats, Ints, Variables, rule
 
@@ -22,6 +23,7 @@ SETTINGS = (
     OPTIMISM,
     Setting("dither_cost", 5.0, "dyna-q: what a plan is charged for taking its last move back.", 0, 1e6),
 )
+_MOST_COUNTS = 33_000_000  # of a state, an action and a next state; a checkpoint of more could not be read again
 
 
 class Planning(Variables):
@@ -46,6 +48,8 @@ class Model(NamedTuple):
 
 def make_model(settings: Settings, shape: Shape) -> Model:
     states, cells = len(shape.open_actions), len(shape.open_actions) * shape.actions
+    if max(cells * states, shape.actions**2) > _MOST_COUNTS:
+        raise UserError("This task has too many states or actions for dyna-q's model. Use fewer, or use q-replay.")
     return Model(
         visits=[0] * cells,
         reward_sums=[0.0] * cells,

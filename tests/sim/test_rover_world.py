@@ -1,4 +1,5 @@
 import math
+import random
 import statistics
 
 import pytest
@@ -9,7 +10,19 @@ from benchmarks.sensors import echo_statistics, real_ranges_cm, simulated_ranges
 from robot.open import robot_settings
 from sim.arena import BUILT_IN
 from sim.geometry import nearest_wall, on_free_floor
-from sim.rover_world import CLOCK_S, PRESSED, drive, make_world, pose_of, put, run_step, sense_ir, sense_ultrasonic
+from sim.rover_world import (
+    CLEAR_MM,
+    CLEAR_X,
+    CLOCK_S,
+    PRESSED,
+    drive,
+    make_world,
+    pose_of,
+    put,
+    run_step,
+    sense_ir,
+    sense_ultrasonic,
+)
 from tests.helpers import SHARED_DATA
 
 EXACT = {"wheel_slip": 0, "wheel_mismatch": 0, "ir_noise_percent": 0, "ir_wild_rate": 0, "echo_loss_rate": 0}
@@ -27,6 +40,17 @@ def test_wheels_move_the_robot_along_the_exact_arc():
     turned, radius = 100 * 1.5 / 120, 150 / (100 / 120)
     expected = (1000 + radius * math.sin(turned), 500 + radius * (1 - math.cos(turned)), turned)
     assert pose_of(world) == pytest.approx(expected, abs=1.5)
+
+
+@given(st.sampled_from(["boxes", "posts", "pen"]), st.integers(0, 10**6))
+def test_skipping_a_look_for_the_nearest_wall_changes_nothing(arena, seed):
+    skipping, looking = (make_world(robot_settings({"arena": arena}), seed) for _ in range(2))
+    rng = random.Random(seed)
+    for _ in range(60):
+        step = rng.choice([(320, 320), (320, 320), (100, 300), (-160, 160), (-200, -200)]) + (0.25, True)
+        looking.body[CLEAR_MM] = 0.0
+        assert run_step(skipping, *step) == run_step(looking, *step)
+        assert skipping.body[:CLEAR_X] == looking.body[:CLEAR_X]
 
 
 def test_slip_shortens_a_drive_and_mismatch_bends_it():
