@@ -86,15 +86,16 @@ class Constants(NamedTuple):
 @rule
 def state(step: TaskStep) -> int:
     """A state is (what is remembered, whether it touches, the distance bin), counted like the digits of a number."""
-    edges_cm, memory = step.constants.edges_cm, step.constants.memory
+    constants, distance_cm = step.constants, step.distance_cm
+    edges_cm, memory = constants.edges_cm, constants.memory
     bins, distance_bin, remembered = len(edges_cm) + 1, 0, 0
     for edge_cm in edges_cm:
-        distance_bin += step.distance_cm >= edge_cm
+        distance_bin += distance_cm >= edge_cm
     if memory == _LAST_ACTION:
         remembered = step.action
     elif memory == _LAST_READING:
         remembered = step.last_state % bins
-    elif memory == _LAST_ECHO and step.distance_cm >= NO_ECHO_CM:
+    elif memory == _LAST_ECHO and distance_cm >= NO_ECHO_CM:
         remembered, distance_bin = 1, step.last_state % bins
     touches = step.bumped or step.touching
     return (2 * remembered + touches) * bins + distance_bin

@@ -5,6 +5,7 @@ import pytest
 from brain.learners import LEARNERS
 from brain.learners.agent import NO_ACTION, Shape, best_action, explore_or_exploit, make_agent
 from brain.tasks import run_settings
+from hw.support.errors import UserError
 
 SHAPE = Shape(2, [[0, 1], [0, 1]], stands_for=[0, 1], undoes=[False] * 4)
 
@@ -55,6 +56,11 @@ def test_dyna_plans_its_way_to_the_model_s_values_without_visiting_again():
     for _ in range(40):
         learn(1, 1, 1.0, 1)
     assert agent.q == pytest.approx([1, 0, 0, 2])
+
+
+def test_dyna_refuses_a_model_that_would_fill_the_memory():
+    with pytest.raises(UserError, match="too many states"):
+        agent_with("dyna-q", None, Shape(2, [range(2)] * 10_000))
 
 
 def test_dyna_charges_a_plan_that_takes_its_move_back():
