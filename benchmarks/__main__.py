@@ -1,15 +1,18 @@
-"""python -m benchmarks: every benchmark in turn, each in a process of its own. It takes about two hours."""
+"""python -m benchmarks: every benchmark in turn, each in a process of its own. Leave the machine alone meanwhile."""
 
 import subprocess
 import sys
+import time
 
-TOPICS = "sensors timing link brick step_cost learning bodies sweep verdicts engine gym shake commands soak motoman "
-TOPICS += "console classroom plan assist transfer"
+TIMINGS = "commands sweep engine link brick classroom console gym shake plan"
+OTHERS = "step_cost timing sensors learning pretraining bodies verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":
     failed = []
-    for topic in TOPICS.split():
+    for topic in f"{TIMINGS} {OTHERS}".split():
         print(f"\n== {topic}", flush=True)
+        started = time.monotonic()
         if subprocess.run([sys.executable, "-m", "benchmarks." + topic]).returncode:
             failed.append(topic)
+        print(f"({topic} took {time.monotonic() - started:.0f} s)", flush=True)
     sys.exit(f"These failed: {', '.join(failed)}" if failed else 0)

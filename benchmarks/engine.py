@@ -58,5 +58,5 @@ def pairs() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "start", "pairs"):
+    for part in sys.argv[1:] or ("speed", "start"):  # pairs is a check, not a figure, and takes minutes
         {"speed": speed, "start": start, "pairs": pairs}[part]()

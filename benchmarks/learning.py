@@ -12,7 +12,7 @@ from benchmarks.measure import scratch
 from brain.engine.simulator import simulator_for
 from brain.engine.standard_drive import standard_drive
 from brain.new import examples
-from brain.tasks import TASKS, run_settings
+from brain.tasks import run_settings
 from hw.support.cli import text_table
 
 SEEDS = range(5001, 5101)
@@ -22,6 +22,7 @@ SENSORS = ("ir", "ultrasonic")
 Q_GRID = {"alpha": (0.05, 0.2, 0.5), "epsilon_decay": (0.9, 0.99, 0.9976), "initial_q": (0, 4, 8), "gamma": (0.7, 0.9)}
 ABLATIONS: dict[str, dict[str, Any]] = {
     "q-replay": {},
+    "replay_every=1": {"replay_every": 1},
     "replay_steps=0": {"replay_steps": 0},
     "lambda_=0": {"lambda_": 0},
     "optimism=0": {"optimism": 0},
@@ -64,12 +65,13 @@ def cell(scores: dict[str, float]) -> str:
 
 
 def learners() -> None:
-    rows = [["total (confined)", "q", "tuned q", "dyna-q", "q-replay"]]
-    for sensor, arena in itertools.product(SENSORS, ARENAS):
+    def row(sensor: str, arena: str) -> list[str]:
         given = {"arena": arena, "sensor": sensor}
         results = means(learner="q", **given), tuned_q(1, **given), means(learner="dyna-q", **given), means(**given)
-        rows.append([f"{arena}, {sensor}", *map(cell, results)])
-    print(text_table(rows))
+        return [f"{arena}, {sensor}", *map(cell, results)]
+
+    rows = [row(*case) for case in itertools.product(SENSORS, ARENAS)]
+    print(text_table([["total (confined)", "q", "tuned q", "dyna-q", "q-replay"], *rows]))
 
 
 def ablations() -> None:
@@ -81,11 +83,7 @@ def ablations() -> None:
 
 def tasks() -> None:
     Path("patrol.py").write_text(PATROL, encoding="utf-8")
-    scales = {
-        str(examples()["task"]): 1.0,
-        "patrol.py": -100.0,
-        **{name: 1.0 for name in ("line", "crawl") if name in TASKS},
-    }
+    scales = {str(examples()["task"]): 1.0, "patrol.py": -100.0, "line": 1.0, "crawl": 1.0}
     for task, scale in scales.items():
         results = {
             "q": means(task=task, learner="q"),

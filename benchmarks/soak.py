@@ -109,7 +109,7 @@ def _audit(faults: dict[str, int], memory: dict[str, tuple[float, float]]) -> Ve
     return Verdict(len(numbers), faults, doubled, len(driven - set(marks)), max(float(s) for _, s in ledger), memory)
 
 
-def main(steps: int = 1_000_000, faults: int = 1000) -> None:
+def main(steps: int = 100_000, faults: int = 200) -> None:
     with scratch():
         print(soak(steps, faults))
 

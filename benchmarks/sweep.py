@@ -22,7 +22,7 @@ from sim.rover_world import PRESSED, make_world, run_step, sense_ir
 STEPS = 2000
 
 
-def steps_per_s(cores: int, runs: int = 6000, **given: Any) -> float:
+def steps_per_s(cores: int, runs: int = 3000, **given: Any) -> float:
     """As a sweep does it, results.csv's and curves.csv's lines included."""
     experiment, started = Experiment({"runs": runs, "seed": 9000, "learner": "q", **given}), time.perf_counter()
     done = sum(count for count, _ in workers.on_cores(experiment, 0, cores, compiled=True))
@@ -82,6 +82,9 @@ def main() -> None:
     steps_per_s(1, runs=10)
     one, two = (max(steps_per_s(cores) for _ in range(3)) for cores in (1, 2))
     print(f"one core: {one / 1e6:.2f} million steps a second; two: {two / 1e6:.2f} million, {two / one:.2f}x")
+    steps_per_s(1, runs=10, learner="q-replay")
+    default = max(steps_per_s(1, learner="q-replay") for _ in range(3))
+    print(f"the default learner on one core: {default / 1e6:.2f} million")
     with scratch():
         for runs in (250, 2500):
             text = f'runs = {runs}\n[vary]\ngamma = [0.8, 0.9]\nsensor = ["ir", "ultrasonic"]\n'

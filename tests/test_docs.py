@@ -80,8 +80,14 @@ def test_every_option_and_link_exists():
         ]
         for module, rest in named:
             assert [word for word in re.findall(r" (--[a-z-]+)", rest) if word not in help_of(module)] == [], page
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            linked = page.parent / target if target else page
+            assert linked.exists() and (not anchor or anchor in anchors_of(linked)), f"{page}: {target}#{anchor}"
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.M)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 def test_the_settings_page_is_up_to_date():
