@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import random
-import statistics
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,8 @@ from sim.rover import SimRover
 from tests import pads
 
 TICK_S = 0.02
-LESSON_STEPS, USUAL_STEPS, WINDOW_STEPS = 200, 1000, 100
+LESSON_STEPS, RUN_STEPS = 200, 1000
+PARTS = ((0, 200), (200, 400), (800, 1000))
 
 
 def scripted_stick(reading: Reading, luck: random.Random) -> tuple[float, float]:
@@ -47,8 +48,8 @@ def scripted_stick(reading: Reading, luck: random.Random) -> tuple[float, float]
     return (luck.gauss(0, 0.15), 1.0) if clear else (-1.0, luck.gauss(0, 0.15))
 
 
-def give_lesson(seed: int, folder: str) -> float:
-    """A scripted driver works the stick, every 0.2 to 0.5 s, as in a session. Returns the driver's mean reward."""
+def give_lesson(seed: int, folder: str) -> None:
+    """A scripted driver works the stick, every 0.2 to 0.5 s, as in a session."""
     settings, luck = session_settings({"seed": seed}), random.Random(seed)
     mapping, rover = RoverMapping(settings), SimRover(settings)
     reading, trial = rover.read(), mapping.demonstration.trial
@@ -60,40 +61,43 @@ def give_lesson(seed: int, folder: str) -> float:
                 reading = rover.steer(*command[1:])
                 mapping.cells(Step(command, reading, rover.truth()))
     mapping.demonstration.save(folder)
-    return trial.scores()["total_reward"] / LESSON_STEPS
 
 
 def rewards_of(given: dict[str, Any]) -> list[float]:
-    settings = run_settings({"learner": "q", **given})
+    settings = run_settings(given)
     trial, rover = open_trial(settings), SimRover(settings)
     trial.begin()
     trial.observe(rover.read())
     rewards = []
-    for _ in range(USUAL_STEPS):
+    for _ in range(RUN_STEPS):
         command = trial.plan()
         row = trial.learn(Step(command, getattr(rover, command[0])(*command[1:]), ()), "learner")["steps.csv"][0]
         rewards.append(row[trial.columns["steps.csv"].index("reward")])
     return rewards
 
 
-def teaching(runs: int) -> dict[str, Any]:
-    """The steps until the mean over runs of the last 100 rewards first reaches what plain q has at step 1000."""
-    rewards: dict[str, list[list[float]]] = {"alone": [], "alone, exploring as little": [], "taught": []}
-    drivers = []
-    for seed in range(1000, 1000 + runs):  # the lesson's one constant was chosen on lower seeds
-        with tempfile.TemporaryDirectory() as folder:
-            drivers.append(give_lesson(10_000 + seed, folder))
-            starts: list[dict[str, Any]] = [{}, {"epsilon_start": 0.1}, {"policy": folder}]
-            for rows, given in zip(rewards.values(), starts):
-                rows.append(rewards_of({"seed": seed, **given}))
-    mean_of_last = np.full(WINDOW_STEPS, 1 / WINDOW_STEPS)
-    curves = {name: np.convolve(np.mean(rows, axis=0), mean_of_last, "valid") for name, rows in rewards.items()}
-    usual = curves["alone"][-1]
-    results: dict[str, Any] = {"usual score": float(usual), "driver's score": statistics.mean(drivers)}
-    for name, curve in curves.items():
-        reached = np.flatnonzero(curve >= usual)
-        results[name] = {"steps": WINDOW_STEPS + int(reached[0]) if len(reached) else None, "score": float(curve[-1])}
-    return results
+def with_and_without_a_lesson(seed: int) -> dict[str, list[float]]:
+    """The rewards of a run from each start."""
+    with tempfile.TemporaryDirectory() as folder:
+        give_lesson(10_000 + seed, folder)
+        starts: dict[str, dict[str, Any]] = {
+            "`q-replay`, the default | Nothing": {},
+            "`q-replay` | The lesson": {"policy": folder},
+            "`q` | Nothing": {"learner": "q"},
+            "`q` | Nothing, exploring as little as `--policy` does": {"learner": "q", "epsilon_start": 0.1},
+            "`q` | The lesson": {"learner": "q", "policy": folder},
+        }
+        return {name: rewards_of({"seed": seed, **given}) for name, given in starts.items()}
+
+
+def print_lessons(count: int) -> None:
+    with ProcessPoolExecutor() as pool:  # the lesson's one constant was chosen on lower seeds
+        runs = list(pool.map(with_and_without_a_lesson, range(1000, 1000 + count)))
+    print(f"Mean reward a step, over {count} runs")
+    print("| Learner | Starts from |", *[f"Steps {first + 1} to {last} |" for first, last in PARTS])
+    for name in runs[0]:
+        rewards = np.array([run[name] for run in runs])
+        print(f"| {name} |", *[f"{rewards[:, first:last].mean():.2f} |" for first, last in PARTS])
 
 
 class TimedRover(SimRover):
@@ -134,7 +138,7 @@ def drawing_window() -> window.Window:
     return opened
 
 
-def stick_to_motor(seconds: float) -> dict[str, float]:
+def stick_to_motor_ms(seconds: float) -> list[float]:
     """A virtual pad's stick is flipped at random moments, from a thread of its own, while the window draws."""
     flips: list[tuple[float, float]] = []
     settings = session_settings({"seed": 1})
@@ -158,46 +162,34 @@ def stick_to_motor(seconds: float) -> dict[str, float]:
         hand.join()
         pad.unplug()
     times, speeds = np.array(rover.steered).T
-    delays = [1000 * (times[(times > at) & (speeds * side > 0)][0] - at) for at, side in flips if at < times[-1] - 0.5]
-    rate = np.count_nonzero(times > flips[0][0]) / (times[-1] - flips[0][0])
-    return {"flips": len(delays), "commands a second": rate, **_percentiles(delays)}
+    return [1000 * (times[(times > at) & (speeds * side > 0)][0] - at) for at, side in flips if at < times[-1] - 0.5]
 
 
-def gap_between_steps(watched: bool, steps: int) -> dict[str, float]:
+def waits_between_steps_ms(watched: bool, steps: int) -> list[float]:
     """How long the wheels wait between two steps of a served rover that takes real time."""
     given = {"seed": 1, "real_time": True, "steps": steps, "step_s": 0.05, "flow": False}
     with served_rover(given) as (rover, host, key, folder):
         operator = View(drawing_window()) if watched else Operator()
         start_run(run_settings(given), os.path.join(folder, "run"), host, key, operator)
     began, ended = np.array(rover.drives).T
-    return _percentiles(1000 * (began[1:] - ended[:-1]))
+    return list(1000 * (began[1:] - ended[:-1]))
 
 
-def _percentiles(milliseconds: Any) -> dict[str, float]:
-    return {"median ms": np.median(milliseconds), "99th percentile ms": np.percentile(milliseconds, 99)}
-
-
-def _in_words(results: Any) -> str:
-    if isinstance(results, dict):
-        return "(" + ", ".join(f"{name} {_in_words(value)}" for name, value in results.items()) + ")"
-    return "never" if results is None else f"{results:.4g}"
+def print_times(name: str, milliseconds: Sequence[float]) -> None:
+    median, slow = np.percentile(milliseconds, [50, 95])
+    print(f"| {name} | {median:.2g} ms | {slow:.2g} ms |", flush=True)
 
 
 def main() -> None:
     parser = Parser("benchmarks.console", "Measure the console.")
-    parser.add_argument("--only", choices=("stick", "watching", "teaching"), help="One part alone.")
-    only = parser.parse_args().only
+    parser.add_argument("--quick", action="store_true", help="Tiny samples, to see that it runs.")
+    seconds, steps, runs = (2, 10, 2) if parser.parse_args().quick else (15, 150, 100)
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-    if only in (None, "stick"):
-        print("Stick to motor command, on loopback:", _in_words(stick_to_motor(40)))
-    if only in (None, "watching"):
-        for watched in (False, True):
-            print(
-                f"Gap between steps, {'with' if watched else 'without'} --view:",
-                _in_words(gap_between_steps(watched, 300)),
-            )
-    if only in (None, "teaching"):
-        print("Teaching, 100 runs:", _in_words(teaching(100)))
+    print_lessons(runs)
+    print("\n| | Median | 95th percentile |")
+    print_times("Stick to motor command", stick_to_motor_ms(seconds))
+    print_times("Wait between two steps, without `--view`", waits_between_steps_ms(False, steps))
+    print_times("Wait between two steps, with `--view`", waits_between_steps_ms(True, steps))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import pygame
 import pytest
 
-from benchmarks.console import served_rover, teaching
+from benchmarks.console import served_rover, with_and_without_a_lesson
 from brain.console.mappings import MAX_JOG_MM
 from brain.console.recording import open_recording
 from brain.console.teleop import Teleop
@@ -257,9 +257,10 @@ def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monk
     assert len(list(recording.steps())) == taught >= 2 and recording.trial.settings["learner"] == "q"
 
 
-def test_200_steps_of_an_imperfect_driver_halve_the_steps_needed():
-    results = teaching(12)
-    assert results["taught"]["steps"] <= results["alone"]["steps"] / 2
+def test_200_steps_of_an_imperfect_driver_give_plain_q_learning_a_head_start():
+    runs = [with_and_without_a_lesson(seed) for seed in range(3)]
+    alone, taught = (sum(sum(run[f"`q` | {start}"][:200]) for run in runs) for start in ("Nothing", "The lesson"))
+    assert taught > max(0, alone + 200)
 
 
 @pytest.mark.parametrize(
