@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from brain.console import window
+from brain.console.driver import TeleopLoop
 from brain.console.mappings import RoverMapping
 from brain.console.teleop import Teleop
 from brain.console.view import View
@@ -145,24 +146,25 @@ def stick_to_motor_ms(seconds: float) -> list[float]:
     with served_rover({}) as (rover, host, key, folder), drawing_window() as opened:
         pad, done = pads.VirtualPad(), threading.Event()
 
-        def flip() -> None:
-            time.sleep(0.5)
-            pad.button(pads.SHOULDER)
+        def flip(driver: TeleopLoop) -> None:
             side = 1.0
             while not done.wait(random.uniform(0.03, 0.1)):
+                pad.button(pads.SHOULDER, driver.armed)  # after a stall, the button must be let go and held anew
                 side = -side
                 flips.append((time.monotonic(), side))
                 pad.axis(pads.LEFT_X, side)
 
-        hand = threading.Thread(target=flip)
-        hand.start()
         with open_robot(settings, host, key) as robot:
-            Teleop(opened, robot, settings, folder).run(seconds)
+            teleop = Teleop(opened, robot, settings, folder)
+            hand = threading.Thread(target=flip, args=[teleop.driver])
+            hand.start()
+            teleop.run(seconds)
         done.set()
         hand.join()
         pad.unplug()
     times, speeds = np.array(rover.steered).T
-    return [1000 * (times[(times > at) & (speeds * side > 0)][0] - at) for at, side in flips if at < times[-1] - 0.5]
+    answers = [times[(times > at) & (speeds * side > 0)] - at for at, side in flips]
+    return [1000 * delays_s[0] for delays_s in answers if len(delays_s)]
 
 
 def waits_between_steps_ms(watched: bool, steps: int) -> list[float]:

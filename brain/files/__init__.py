@@ -1,4 +1,4 @@
-"""Task files and learner files: plain Python with no imports from Tandem, described in docs/how-to/your-own.md.
+"""Task files and learner files: plain Python with no imports from Tandem, described in docs/reference/task-files.md.
 
 A run's settings hold the text of its files, under `sources`, and so carry them to a cluster or a brick.
 """
