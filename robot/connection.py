@@ -20,7 +20,7 @@ class Connection:
 
     def __init__(self, sealed: socket.socket) -> None:
         self.closed = False
-        self._sealed, self._frames = sealed, wire.incoming_answers()
+        self._sealed, self._frames = sealed, wire.Frames(wire.MSG_REPLY)
         sealed.settimeout(SLICE_S)
         self._selector = selectors.DefaultSelector()
         self._selector.register(sealed, selectors.EVENT_READ)

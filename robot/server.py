@@ -95,7 +95,7 @@ class Server:
         from robot import wire
 
         sealed.settimeout(None)  # a driver may wait for a person for as long as it likes
-        frames = wire.incoming_requests()
+        frames = wire.Frames(wire.MSG_REQUEST)
         while not self._closed:
             for number, request in frames.feed(sealed.recv(wire.READ_BYTES)):
                 try:

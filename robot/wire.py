@@ -41,7 +41,10 @@ def _frame(kind: int, message: tuple[Any, ...]) -> bytes:
 
 
 class Frames:
-    """Turns bytes, in whatever pieces they arrive, into numbered messages. Anything else is a `ConnectionError`."""
+    """Turns bytes, in whatever pieces they arrive, into numbered messages. Anything else is a `ConnectionError`.
+
+    `kind` is MSG_REQUEST at the server, and MSG_REPLY at the client.
+    """
 
     def __init__(self, kind: int) -> None:
         self._kind, self._buffer = kind, b""
@@ -71,11 +74,3 @@ class Frames:
         if (handler, label, type(values)) != (HANDLE_CALL, LABEL_VALUE, tuple):
             raise ConnectionError("only calls with plain values are accepted")
         return number, values
-
-
-def incoming_requests() -> Frames:
-    return Frames(MSG_REQUEST)
-
-
-def incoming_answers() -> Frames:
-    return Frames(MSG_REPLY)

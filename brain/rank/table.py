@@ -94,8 +94,9 @@ def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
     method = (
         f"A file learned in the simulator for {terms.steps:,} steps, {words.counted(terms.runs, 'time')}, "
         "with the same seeds as every other. A run's folder brought its own table. "
-        f"Each table then drove a simulated robot {DRIVES} times for {DRIVE_S:.0f} seconds, with no learning and no "
-        "random moves. The figures are for an average drive. 'Give or take' is half of the score's 95% interval."
+        f"Each table then drove a simulated robot {DRIVES} times for {DRIVE_S:.0f} seconds, with no learning. "
+        "Tandem steers a robot out of a loop, so even a table that only spins gets a few metres, and as many bumps. "
+        "The figures are for an average drive. 'Give or take' is half of the score's 95% interval."
     )
     page.folded("How this was worked out", [method, *task_scores.MEANINGS[1:]])
     page.files["results.csv"] = csv_text([Row._fields, *rows])
@@ -144,7 +145,7 @@ def _chart(rows: Sequence[Row]) -> Figure:
     axes = figure.add_subplot()
     colours = [COLOURS[-1] if _is_stuck(row) else COLOURS[0] for row in rows]
     scores, margins = [row.score or 0.0 for row in rows], [row.margin or 0.0 for row in rows]
-    bars = axes.barh(range(len(rows)), scores, 0.7, xerr=margins, color=colours)
+    bars = axes.barh(range(len(rows)), scores, 0.7, xerr=margins, color=colours, error_kw={"linewidth": 1.2})
     axes.bar_label(bars, [f"{score:.1f}" for score in scores], padding=4)
     axes.set_yticks(range(len(rows)), [textwrap.fill(row.name, 36, max_lines=1, placeholder="…") for row in rows])
     axes.axvline(0, color="black", linewidth=0.8)

@@ -21,6 +21,9 @@ _USES = (
     ((COLOUR,), COLOUR_SENSOR_USES),
     ((GYRO,), ("gyro",)),
 )
+_PLUG_IN_BUMPER = (
+    "Plug the bumper's into one of the ports 1 to 4. A brick cannot detect the first series of NXT touch sensors."
+)
 
 
 def facts(list_devices: parts.ListDevices) -> dict[str, Any]:
@@ -85,15 +88,9 @@ def sensor_problems(ports: dict[str, str], senses: Collection[str]) -> list[str]
         wanted = counts[kinds]
         used = {kind: sorted(port for port in ports if ports[port] == kind) for kind in kinds}
         plugged, name = max(map(len, used.values())), " or ".join(kinds).replace(" sensor or", " or")
-        if plugged < wanted and kinds == (TOUCH,):
-            problems.append(
-                f"No {'second ' if plugged else ''}touch sensor was found.{strangers} Plug the bumper's into one of "
-                "the ports 1 to 4. A brick cannot detect the first series of NXT touch sensors."
-            )
-        elif plugged < wanted:
-            problems.append(
-                f"No {'second ' if plugged else ''}{name} was found.{strangers} Plug one into one of the ports 1 to 4."
-            )
+        if plugged < wanted:
+            remedy = _PLUG_IN_BUMPER if kinds == (TOUCH,) else "Plug one into one of the ports 1 to 4."
+            problems.append(f"No {'second ' if plugged else ''}{name} was found.{strangers} {remedy}")
         for kind in kinds:
             if 0 < wanted < len(used[kind]):
                 fewer = "only one is read" if wanted == 1 else "only two are read"

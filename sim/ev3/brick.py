@@ -81,12 +81,14 @@ class Brick(Board):
         senses = self.settings["senses"]
         self._further = FurtherSensors(self.settings, lambda: self.moved_until)
         self.sensors.update(self._further.devices)
-        unread = [] if "bumper" in senses or "bumper2" in senses else ["touch"]
-        unread += [] if "range" in senses or "range2" in senses else ["ultrasonic", "ir"]
-        names = [name for name in _SENSORS if name in self.sensors and name not in unread]
-        names = [name for name in names if "no_" + name.rstrip("2") not in self.settings["build_mistakes"]]
-        if len(names) > 4:
-            names = [name for name in names if not name.startswith("ultrasonic")] if "ir" in names else names
+        unused = {mistake[len("no_") :] for mistake in self.settings["build_mistakes"] if mistake.startswith("no_")}
+        if not {"bumper", "bumper2"}.intersection(senses):
+            unused.add("touch")
+        if not {"range", "range2"}.intersection(senses):
+            unused.update(("ultrasonic", "ir"))
+        names = [name for name in _SENSORS if name in self.sensors and name.rstrip("2") not in unused]
+        if len(names) > 4 and "ir" in names:
+            names = [name for name in names if not name.startswith("ultrasonic")]
         if len(names) > 4:
             raise UserError(f"A brick has four sensor ports, and these senses need {len(names)}. Use fewer.")
         self.sensors = {name: self.sensors[name] for name in names}
