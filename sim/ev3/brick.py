@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,6 @@ from sim.ev3.board import Board, OnEmulatedBrick
 from sim.ev3.clock import FastClock
 from sim.ev3.devices import sensor
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S, TachoMotor
-from sim.geometry import WALL, nearest_wall
 
 if TYPE_CHECKING:
     from sim.ev3.sensors import FurtherSensors
@@ -25,8 +23,6 @@ if TYPE_CHECKING:
 _RANGE_REFRESH_S = 0.05
 _GRIP_S = 0.25  # how long the wheels keep one share of slip
 _SPIN_SLACK_MM_S = 50.0
-_SURVEY_EVERY_MM = 150.0
-_SURVEYED_MM = _SURVEY_EVERY_MM + 50.0  # with the longest advance and the bumper's travel
 _SENSORS = ("touch", "touch2", "colour", "colour2", "gyro", "ultrasonic", "ultrasonic2", "ir", "ir2")
 _FIXED_VALUES = {"stuck_touch": 1, "dead_touch": 0, "stuck_ir": 100, "stuck_ultrasonic": 2550}
 
@@ -61,7 +57,6 @@ class Brick(Board):
 
     def reset(self, seed: int) -> None:
         self.world = rover_world.make_world(self.settings, seed)
-        self._surveyed_at = math.inf, math.inf
         self.stand_still()
         self._ranged_at = self._gripped_at = self.moved_until - 1.0
         self._blocked_way = 0
@@ -118,19 +113,8 @@ class Brick(Board):
         spinning = left * right < 0 or (not wanted_mm_s and self.left.running)
         if spinning and abs(left + right) < _SPIN_SLACK_MM_S:
             left, right = (left - right) / 2, (right - left) / 2
-        blocked = rover_world.roll(self._surroundings(), left, right, seconds) < seconds
+        blocked = rover_world.roll(self.world, left, right, seconds) < seconds
         self._blocked_way = (1 if left + right > 0 else -1) if blocked and self.settings["wheels_stall"] else 0
-
-    def _surroundings(self) -> rover_world.World:
-        """The same robot, with only the walls that it may soon touch. Searching them all is slow."""
-        world = self.world
-        x, y = world.body[rover_world.X], world.body[rover_world.Y]
-        if math.hypot(x - self._surveyed_at[0], y - self._surveyed_at[1]) > _SURVEY_EVERY_MM:
-            walls = [world.walls[start : start + WALL] for start in range(0, len(world.walls), WALL)]
-            near = [wall for wall in walls if nearest_wall(wall, x, y)[0] < world.radius_mm + _SURVEYED_MM]
-            self._surveyed_at = x, y
-            self._near_world = world._replace(walls=[number for wall in near for number in wall])
-        return self._near_world
 
     def _ranges(self) -> tuple[int, int]:
         """The IR percentage and the ultrasonic millimetres, as last measured."""

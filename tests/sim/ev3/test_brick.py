@@ -15,7 +15,7 @@ from ev3dev2.sensor.lego import InfraredSensor, TouchSensor, UltrasonicSensor
 from benchmarks.timing import write_as_plain_files
 from robot.open import open_robot, robot_settings
 from sim.ev3.brick import Brick, EmulatedRover
-from sim.rover_world import pose_of, put
+from sim.rover_world import has_room, pose_of, put
 from tests.helpers import served
 
 
@@ -144,13 +144,11 @@ def test_a_killed_brick_leaves_no_file_behind():
     assert not os.listdir("temp")
 
 
-def test_leaving_far_walls_out_changes_no_path():
-    def path(all_walls):
-        rover, rng = EmulatedRover(robot_settings({"seed": 3})), random.Random(3)
-        if all_walls:
-            rover.brick._surroundings = lambda: rover.brick.world
-        moves = [(400, 400)] * 4 + [(200, 400), (-300, 300), (-400, -400)]
-        return [(rover.flow(*rng.choice(moves), 0.4).bumped, rover.truth()) for _ in range(150)]
-
-    driven = path(all_walls=False)
-    assert driven == path(all_walls=True) and any(bumped for bumped, _ in driven)
+def test_the_walls_hold_the_robot_in():
+    rover, rng = EmulatedRover(robot_settings({"seed": 3})), random.Random(3)
+    moves = [(400, 400)] * 4 + [(200, 400), (-300, 300), (-400, -400)]
+    bumps = 0
+    for _ in range(150):
+        bumps += rover.flow(*rng.choice(moves), 0.4).bumped
+        assert has_room(rover.brick.world, *rover.truth()[:2], margin_mm=-1.0)
+    assert bumps
