@@ -1,26 +1,29 @@
-"""The vector environment's speed, and Stable-Baselines3: python -m benchmarks.gym [vector] [agents]"""
+"""The figures of docs/reference/gymnasium.md: the vector environment's speed, and Stable-Baselines3 on `avoid`."""
 
 from __future__ import annotations
 
 import statistics
-import sys
 import time
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import gymnasium
-import numpy as np
 
 from benchmarks.measure import scratch
 from brain.gym import save_table
 from brain.new import examples
 from brain.session import start_run
 from brain.tasks import run_settings
-from hw.support.cli import require_extra
+from hw.support.cli import Parser, require_extra, run_command, text_table
 
 COPIES = 256
-ROBOT_STEPS = (500, 2000, 10_000)
 TRAININGS = 3
 TEST_SEEDS, TEST_STEPS = range(7001, 7005), 500
+OPTIONS: dict[str, dict[str, float]] = {
+    "PPO": {"gamma": 0.9, "n_steps": 128, "batch_size": 64},
+    "DQN": {"gamma": 0.9, "learning_rate": 1e-3, "target_update_interval": 100},
+}
+OWN = "Tandem's default learner"
 
 
 def vector() -> None:
@@ -32,7 +35,7 @@ def vector() -> None:
 def _steps_per_s(task: str, mode: str | None, calls: int) -> float:
     env, best_s = gymnasium.make_vec("Tandem/Task-v0", COPIES, mode, task=task), float("inf")
     env.reset(seed=1)
-    for _ in range(10):
+    for _ in range(5):
         actions, started = [env.action_space.sample() for _ in range(calls)], time.thread_time()
         for each in actions:
             env.step(each)
@@ -40,66 +43,53 @@ def _steps_per_s(task: str, mode: str | None, calls: int) -> float:
     return calls * COPIES / best_s
 
 
-def agents() -> None:
-    """Reward a step of what each has learned, frozen, on other seeds."""
+def agents(robot_steps: list[int]) -> None:
     require_extra("bench", "stable_baselines3")
-    import torch
-    from stable_baselines3 import DQN, PPO
-
-    torch.set_num_threads(1)
-    small_batches = {"n_steps": 128, "batch_size": 64, "gamma": 0.9}
-    makers = {
-        "PPO": (PPO, small_batches, False),
-        "DQN": (DQN, {"gamma": 0.9, "learning_rate": 1e-3, "target_update_interval": 100}, False),
-        "PPO, continuous": (PPO, small_batches, True),
-    }
-    for steps in ROBOT_STEPS:
-        print(f"default learner, {steps} steps: {_mean(_own_learner(steps, seed) for seed in range(TRAININGS))}")
-        for name, (algorithm, options, continuous) in makers.items():
-            scores = []
-            for seed in range(TRAININGS):
-                env = _avoid(continuous)
-                scores.append(_score(algorithm("MlpPolicy", env, seed=seed, **options).learn(steps), env, continuous))
-            print(f"{name}, {steps} steps: {_mean(scores)}", flush=True)
+    with ProcessPoolExecutor() as pool:
+        pending = {
+            name: [pool.map(partial(_score_after_training, name, steps), range(TRAININGS)) for steps in robot_steps]
+            for name in (OWN, *OPTIONS)
+        }
+        rows = [[name, *[_mean_and_each(list(scores)) for scores in row]] for name, row in pending.items()]
+    print(text_table([["Reward a step, frozen", *[f"{steps} steps" for steps in robot_steps]], *rows]))
+    with scratch(), gymnasium.make("Tandem/Avoid-v0") as env:
+        print(f"The rule careful, with no learning: {_score(save_table(_careful, env, 'table')):.2f}")
 
 
-def _avoid(continuous: bool, **given: Any) -> gymnasium.Env[Any, Any]:
-    env = gymnasium.make("Tandem/Avoid-v0", continuous=continuous, **given)
-    if not continuous:
-        return env
-    scale = np.array([1, 1, 70, 80, 80], np.float32)  # a network wants inputs near 1
-    return gymnasium.wrappers.TransformObservation(env, lambda sensed: sensed / scale, env.observation_space)
+def _careful(state: int) -> int:
+    return 0 if state in (2, 3, 4) else 3
 
 
-def _own_learner(steps: int, seed: int) -> float:
+def _score_after_training(name: str, steps: int, seed: int) -> float:
     with scratch():
-        return _drive_by(start_run(run_settings({"steps": steps, "seed": seed}), "learned").folder)
+        if name == OWN:
+            return _score(start_run(run_settings({"steps": steps, "seed": seed}), "learned").folder)
+        import stable_baselines3
+        import torch
+
+        torch.set_num_threads(1)
+        with gymnasium.make("Tandem/Avoid-v0") as env:
+            model = getattr(stable_baselines3, name)("MlpPolicy", env, seed=seed, **OPTIONS[name]).learn(steps)
+            return _score(save_table(model, env, "table"))
 
 
-def _drive_by(policy: str) -> float:
+def _score(policy: str) -> float:
+    """Reward a step, frozen, on other seeds."""
     given = {"policy": policy, "frozen": True, "steps": TEST_STEPS}
     totals = [start_run(run_settings({**given, "seed": seed})).summary["total_reward"] for seed in TEST_SEEDS]
     return statistics.fmean(totals) / TEST_STEPS
 
 
-def _score(model: Any, env: gymnasium.Env[Any, Any], continuous: bool) -> float:
-    if not continuous:
-        with scratch():
-            return _drive_by(save_table(model, env, "table"))
-    rewards = []
-    for seed in TEST_SEEDS:
-        sensed, _ = env.reset(seed=seed)
-        for _ in range(TEST_STEPS):
-            sensed, reward, *_ = env.step(model.predict(sensed, deterministic=True)[0])
-            rewards.append(float(reward))
-    return statistics.fmean(rewards)
-
-
-def _mean(scores: Any) -> str:
-    scores = list(scores)
+def _mean_and_each(scores: list[float]) -> str:
     return f"{statistics.fmean(scores):.2f} ({', '.join(f'{score:.2f}' for score in scores)})"
 
 
+def main() -> None:
+    parser = Parser("benchmarks.gym", "Measure Tandem's Gymnasium environments, and outside agents on one.")
+    parser.add_argument("--steps", type=int, nargs="+", default=[500, 2000, 10_000], help="Lengths of the trainings.")
+    agents(parser.parse_args().steps)
+    vector()
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("vector", "agents"):
-        {"vector": vector, "agents": agents}[part]()
+    run_command(main)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import random
 import time
 from collections import Counter
@@ -13,6 +14,7 @@ from benchmarks.motoman_noise import Campaign
 from brain.advice import Answer
 from brain.report.stats import chance_of_difference, mean_interval
 from brain.shake.episode import scores_of
+from brain.shake.moves import Moves
 from brain.shake.simulator import Simulator
 from brain.shake.trial import ShakeTrial
 from brain.tasks import run_settings
@@ -21,6 +23,7 @@ from hw.motoman.controller import Controller
 from hw.motoman.frames import JOB, Message
 from hw.motoman.inform import Job
 from hw.support.cli import Parser, run_command, text_table
+from hw.support.errors import Stopped
 from hw.support.settings import Settings
 from robot.client import Step
 from sim.xrc.arm import EmulatedArm
@@ -163,6 +166,39 @@ def crediting_row(episodes: int, protocol: str, spread_s: float) -> Row:
     return {"scale": protocol, "objects leave": leave, "falls": errors.total(), **shares}
 
 
+def stopping(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """After Ctrl-C in a job, in seconds, with as many jobs on the controller as Tandem keeps."""
+    return [stopping_row(with_values) for with_values in (False, True)]
+
+
+def stopping_row(with_values: bool) -> Row:
+    arm = arm_without_sockets(settings_for(1))
+    xrc, now, first_seen = arm.cell.xrc, arm.cell.clock.now, {}
+    handle = xrc.handle
+    if with_values:
+        xrc.playback.variables.update(dict.fromkeys(range(128), xrc.jobs["HOME"].positions["C", 0]))
+    for move in Moves(arm.settings).arm_moves:
+        arm.refill()
+        arm.shake([move])
+
+    def interrupting(request: Message) -> Message:
+        if xrc.playback.running and not first_seen:
+            first_seen[b"stop"] = now()
+            arm.stop()
+        if first_seen:
+            first_seen.setdefault(request.text, now())
+        return handle(request)
+
+    arm.refill()
+    xrc.handle = interrupting  # type: ignore[method-assign]
+    with contextlib.suppress(Stopped):
+        arm.shake(BEST_SWING)
+    arm.close()
+    moments = {"HOLD": first_seen[b"HOLD 1\r"], "servos off": first_seen[b"SVON 0\r"], "all tidied": now()}
+    seconds = {name: f"{at - first_seen[b'stop']:.2f}" for name, at in moments.items()}
+    return {"P variables to put back": sum(request.text[:5] == b"LOADV" for request in arm.cell.requests), **seconds}
+
+
 def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
     """Speed of the emulator through pyserial and sockets, as `--emulate` runs it, with cq-bayes."""
     arm, began = EmulatedArm(settings_for(1, learner="cq-bayes", episodes=3 * runs)), time.process_time()
@@ -173,7 +209,7 @@ def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 
 PARTS: dict[str, Callable[[ProcessPoolExecutor, int], list[Row]]] = {
-    part.__name__: part for part in (noise, learning, line_time, crediting, speed)
+    part.__name__: part for part in (noise, learning, line_time, crediting, stopping, speed)
 }
 
 

@@ -1,43 +1,57 @@
-"""Bag shaking: the learners' scores, and the speed of making the data set.
-
-python -m benchmarks.shake [PROGRAM] also times the data set's own program, given the path of your copy of it.
-"""
+"""The figures of docs/explanation/bag-shaking.md: the learners' scores, and the speed of making the data set."""
 
 from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from benchmarks.measure import cost_of, scratch
+from benchmarks.random_bags import random_bag
 from brain.report.stats import mean_interval
-from brain.shake.baselines import Player, baselines
+from brain.shake.baselines import RollOuts
 from brain.shake.episode import scores_of
-from brain.shake.random_bags import random_bag
 from brain.shake.records import EPISODE_COLUMNS
 from brain.shake.simulator import Simulator
 from brain.tasks import run_settings
+from hw.support.cli import Parser, run_command, text_table
+from hw.support.settings import Settings
 
-SEEDS = range(7001, 7101)  # none of them used for tuning
-SHOWN = ("mean_time_s", "mean_time_first_50_s", "success_rate", "mean_reward", "interventions")
-OTHER_BAGS: list[dict[str, Any]] = [
-    {"axis_effectiveness": {"X": 1.0, "Y": 0.5}},
-    {"axis_effectiveness": {"Z": 1.0, "Y": 0.35}},
-    {"magnitude_effectiveness": {"1": 1.0, "3": 0.4}},
-    {"magnitude_effectiveness": {"2": 1.0, "3": 0.6}},
-    {"speed_effectiveness": {"1000": 1.0, "1500": 0.7}},
-    {"swing_effectiveness": {"Y3": 0.3, "X2": 3.0}},
-    {"swing_effectiveness": {"X1": 8.0}},
-]
-RANDOM_BAGS = range(200)  # tuning used those from 1000 on
+FIRST_SEED = 7001  # tuning used lower ones, and the random bags from 1000 on
+LEARNERS: dict[str, Settings] = {
+    "q-lambda": {"learner": "q-lambda"},
+    "cq-lambda": {"learner": "cq-lambda"},
+    "bandit": {"learner": "bandit"},
+    "cq-bayes, with no advisor": {"learner": "cq-bayes", "advisor": "none"},
+    "cq-bayes": {"learner": "cq-bayes"},
+}
+ON_RANDOM_BAGS = list(LEARNERS)[1:]
+ON_PARTICULAR_BAGS = ("cq-bayes", "bandit", "cq-lambda")
+SCORES = {
+    "mean_time_s": "Seconds an episode",
+    "mean_time_first_50_s": "In the first 50",
+    "success_rate": "Success",
+    "interventions": "Times advised",
+}
+PARTICULAR_BAGS: dict[str, Settings] = {
+    "Along X": {"axis_effectiveness": {"X": 1.0, "Y": 0.5}},
+    "Along Z": {"axis_effectiveness": {"Z": 1.0, "Y": 0.35}},
+    "At level 1": {"magnitude_effectiveness": {"1": 1.0, "3": 0.4}},
+    "At level 2": {"magnitude_effectiveness": {"2": 1.0, "3": 0.6}},
+    "At 1000 mm/s": {"speed_effectiveness": {"1000": 1.0, "1500": 0.7}},
+    "A resonance": {"swing_effectiveness": {"Y3": 0.3, "X2": 3.0}},
+    "A resonance at a weak point": {"swing_effectiveness": {"X1": 8.0}},
+}
 MORE, LESS = "significantly_increase", "significantly_decrease"
-ADVICE: dict[str, dict[str, Any]] = {
-    "the scripted expert's": {},
+ADVICE: dict[str, Settings] = {
+    "the expert's": {},
     **{
-        f"for {best} alone": dict.fromkeys(
+        f"much more {best}, much less of the others": dict.fromkeys(
             ("center_control", "swing_control"), {axis: MORE if axis == best else LESS for axis in "XYZ"}
         )
         for best in "YXZ"
@@ -66,84 +80,101 @@ open("rate", "w").write(str(steps / (time.process_time() - started)))
 """
 
 
-def show(**given: Any) -> float:
-    """Prints the mean scores, and returns the steps a second."""
-    simulator = Simulator(run_settings({"task": "shake", **given}))
+def settings_with(given: Settings) -> Settings:
+    return run_settings({"task": "shake", **given})
+
+
+def seeds(runs: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + runs)
+
+
+def seconds(its_seeds: Iterable[int], given: Settings) -> np.ndarray:
+    """Runs by episodes."""
+    simulator = Simulator(settings_with(given))
+    return np.array([simulator.run(seed).episode_rows[:, SECONDS] for seed in its_seeds])
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n{title}\n{text_table([header, *rows])}", flush=True)
+
+
+def learner_row(runs: int, name: str) -> list[str]:
+    simulator = Simulator(settings_with(LEARNERS[name]))
+    scores = [scores_of(run.coach, run.episode) for run in map(simulator.run, seeds(runs))]
+    return [name, *["{:.3f} ± {:.3f}".format(*mean_interval([each[score] for each in scores])) for score in SCORES]]
+
+
+def baseline_rows(episodes: int) -> list[list[str]]:
+    settings, rows = settings_with({}), []
+    roll_outs = RollOuts(settings)
+    for name, times_s, rewards in (roll_outs.best_swing(episodes), roll_outs.at_random(episodes // 2)):
+        success = np.mean(np.array(rewards) > settings["success_reward_threshold_R"])
+        rows.append([name, f"{np.mean(times_s):.2f}", "", f"{success:.3f}", ""])
+    return rows
+
+
+def show_worth_of_advice(pool: ProcessPoolExecutor, runs: int) -> None:
+    conditions = [{"learner": "cq-bayes", "episodes": 20, **given} for given in ({"advisor": "none"}, *ADVICE.values())]
+    alone, *advised = (each.mean(axis=1) for each in pool.map(partial(seconds, seeds(runs)), conditions))
+    rows = [[name, "{:+.2f} ± {:.2f}".format(*mean_interval(own - alone))] for name, own in zip(ADVICE, advised)]
+    title = f"What advice is worth, in {runs} runs; with no advisor an episode takes {alone.mean():.2f} s"
+    show(title, ["Scripted advice", "Seconds an episode"], rows)
+
+
+def excess_on_random_bag(number: int) -> list[np.ndarray]:
+    """For each learner, by episode: the share by which it is slower than the best swing."""
+    bag = random_bag(number)
+    best_s = np.mean(RollOuts(settings_with(bag)).best_swing(600).seconds)
+    return [seconds([number], {**bag, **LEARNERS[name]})[0] / best_s - 1 for name in ON_RANDOM_BAGS]
+
+
+def show_random_bags(pool: ProcessPoolExecutor, bags: int) -> None:
+    by_learner = np.array(list(pool.map(excess_on_random_bag, range(bags)))).swapaxes(0, 1)
+    rows = [
+        [name, (excess[:, -100:].mean(axis=1) > 0.15).sum(), f"{excess.mean():.1%}", f"{excess[:, :50].mean():.1%}"]
+        for name, excess in zip(ON_RANDOM_BAGS, by_learner)
+    ]
+    header = ["Slower than the best swing", "Runs that end over 15% slower", "All episodes", "The first 50"]
+    show(f"On {bags} random bags", header, rows)
+
+
+def particular_bag_row(runs: int, name: str) -> list[str]:
+    bag = PARTICULAR_BAGS[name]
+    best = RollOuts(settings_with(bag)).best_swing(100 * runs).seconds
+    learned = [seconds(seeds(runs), {**bag, "learner": learner}) for learner in ON_PARTICULAR_BAGS]
+    return [name, *[f"{np.mean(each):.2f}" for each in (best, *learned)]]
+
+
+def show_speed(runs: int, program: Path | None) -> None:
+    simulator = Simulator(settings_with(LEARNERS["q-lambda"]))
     simulator.run(0)
     started = time.process_time()
-    runs = [simulator.run(seed) for seed in SEEDS]
-    rate = sum(run.episode.totals.moves for run in runs) / (time.process_time() - started)
-    scores = [scores_of(run.coach, run.episode) for run in runs]
-    cells = ["{} {:.3f} ± {:.3f}".format(name, *mean_interval([each[name] for each in scores])) for name in SHOWN]
-    print(" ", given["learner"], given.get("advisor", ""), ", ".join(cells), flush=True)
-    return rate
-
-
-def show_baselines(**given: Any) -> None:
-    for name, seconds, rewards in baselines(run_settings({"task": "shake", **given}), 10000):
-        print(f"  {name}: {np.mean(seconds):.2f} s, success {np.mean(np.array(rewards) > 25):.3f}")
-
-
-def seconds(seeds: range, **given: Any) -> Any:
-    """Runs by episodes."""
-    simulator = Simulator(run_settings({"task": "shake", **given}))
-    return np.array([simulator.run(seed).episode_rows[:, SECONDS] for seed in seeds])
-
-
-def show_random_bags(numbers: range = RANDOM_BAGS) -> None:
-    """One run on each. The scripted expert favours Y whatever the bag, so it is mostly wrong."""
-    learners = {
-        "cq-bayes": {"learner": "cq-bayes"},
-        "cq-bayes, no advisor": {"learner": "cq-bayes", "advisor": "none"},
-        "bandit": {"learner": "bandit"},
-        "cq-lambda": {"learner": "cq-lambda"},
-    }
-    ratios: dict[str, list[Any]] = {name: [] for name in learners}
-    for number in numbers:
-        bag = random_bag(number)
-        best = np.mean(Player(run_settings({"task": "shake", **bag})).best_swing(600).seconds)
-        for name, given in learners.items():
-            ratios[name].append(seconds(range(number, number + 1), **bag, **given)[0] / best)
-    for name, runs in ratios.items():
-        over = np.array(runs) - 1
-        far = int((over[:, -100:].mean(axis=1) > 0.15).sum())
-        means = f"{over.mean():.1%} slower than it in all, {over[:, :50].mean():.1%} in the first 50"
-        print(f"  {name}: {far} of {len(runs)} runs end over 15% from the best swing; {means}", flush=True)
-
-
-def show_worth_of_advice(seeds: range = range(7001, 9001)) -> None:
-    """On the standard bag, against the same seeds with no advisor."""
-    alone = seconds(seeds, learner="cq-bayes", episodes=20, advisor="none").mean(axis=1)
-    print(f"  cq-bayes, first 20 episodes, no advisor: {alone.mean():.2f} s")
-    for name, words in ADVICE.items():
-        advised = seconds(seeds, learner="cq-bayes", episodes=20, **words).mean(axis=1)
-        print("  advice {}: {:+.2f} ± {:.2f} s".format(name, *mean_interval(advised - alone)), flush=True)
-
-
-def main(program: Path | None = None) -> None:
-    rate = show(learner="q-lambda")
-    for learner, advisor in (("cq-lambda", "expert"), ("cq-bayes", "expert"), ("cq-bayes", "none")):
-        show(learner=learner, advisor=advisor)
-    show(learner="bandit")
-    show_baselines()
-    show_worth_of_advice()
-    show_random_bags()
-    for bag in OTHER_BAGS:
-        print(bag)
-        show(learner="cq-bayes", **bag)
-        show(learner="bandit", **bag)
-        show(learner="cq-lambda", **bag)
-        show_baselines(**bag)
+    rate = sum(simulator.run(seed).episode.totals.moves for seed in seeds(runs)) / (time.process_time() - started)
     with scratch():
-        ours = min(cost_of(sys.executable, "-m", "brain.sweep", "bag-shaking").cpu_s for _ in range(3))
-        print(f"the data set: {ours:.2f} s of CPU; the Q(lambda) loop: {rate / 1e6:.1f} million steps a second")
+        data_set_s = min(cost_of(sys.executable, "-m", "brain.sweep", "bag-shaking").cpu_s for _ in range(2))
+        rows = [["Tandem, once compiled", f"{data_set_s:.1f}", f"{rate:,.0f}"]]
         if program:
-            theirs = cost_of(sys.executable, program).cpu_s
+            its_s = cost_of(sys.executable, program).cpu_s
             cost_of(sys.executable, "-c", ITS_Q_LOOP, program)
-            their_rate = float(Path("rate").read_text(encoding="utf-8"))
-            print(f"its own program: {theirs:.1f} s, {theirs / ours:.1f}x ours")
-            print(f"its loop: {their_rate:,.0f} steps a second; ours is {rate / their_rate:.0f}x that")
+            rows.append(["Its program", f"{its_s:.1f}", f"{float(Path('rate').read_bytes()):,.0f}"])
+    show("Speed", ["", "The data set with its figures, CPU s", "The Q(lambda) loop, steps a second"], rows)
+
+
+def main() -> None:
+    parser = Parser("benchmarks.shake", "Measure the learners of shake in the simulator.")
+    parser.add_argument("program", nargs="?", type=Path, help="Your copy of the data set's program, to time it too.")
+    parser.add_argument("--runs", type=int, default=100, help="Runs of each learner. The other samples follow.")
+    args = parser.parse_args()
+    with ProcessPoolExecutor() as pool:
+        references = pool.submit(baseline_rows, 100 * args.runs)
+        rows = [*pool.map(partial(learner_row, args.runs), LEARNERS), *references.result()]
+        show(f"On the standard bag, in {args.runs} runs", ["", *SCORES.values()], rows)
+        show_worth_of_advice(pool, 20 * args.runs)
+        show_random_bags(pool, 2 * args.runs)
+        rows = list(pool.map(partial(particular_bag_row, args.runs), PARTICULAR_BAGS))
+        show("On particular bags, in seconds an episode", ["Best swing", "That swing", *ON_PARTICULAR_BAGS], rows)
+    show_speed(args.runs, args.program and args.program.resolve())
 
 
 if __name__ == "__main__":
-    main(*[Path(word).resolve() for word in sys.argv[1:2]])
+    run_command(main)

@@ -69,10 +69,8 @@ def make_bag(settings: Settings, seed: int) -> Bag:
 def upgraded(snapshot: Mapping[str, Any]) -> dict[str, Any]:
     """Older checkpoints hold the bag's state in two lists."""
     listed = [*snapshot.get("bag.hidden", ()), *snapshot.get("bag.left", ())]
-    return {
-        **snapshot,
-        **dict(zip(("bag.now.knot", "bag.now.tangle", "bag.now.seconds", "bag.now.objects_left"), listed)),
-    }
+    names = "bag.now.knot", "bag.now.tangle", "bag.now.seconds", "bag.now.objects_left"
+    return {**snapshot, **dict(zip(names, listed))}
 
 
 def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:

@@ -59,9 +59,3 @@ class RollOuts:
             played.seconds.append(bag.now.seconds)
             played.rewards.append(reward)
         return played
-
-
-def baselines(settings: Settings, episodes: int = 400) -> tuple[Baseline, Baseline]:
-    roll_outs = RollOuts(settings)
-    best = roll_outs.best_swing(episodes)
-    return roll_outs.at_random(episodes // 2), best

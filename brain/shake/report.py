@@ -13,7 +13,7 @@ from brain.report.charts import curves_figure
 from brain.report.page import Page
 from brain.report.scores import Score, yardstick_of
 from brain.report.study import Study, read_study
-from brain.shake.baselines import Baseline, baselines
+from brain.shake.baselines import Baseline, RollOuts
 from brain.shake.comparison import Series, comparison_files
 from hw.support.errors import UserError
 from hw.support.tables import Table
@@ -73,7 +73,9 @@ def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
     simulated = not any(is_real(source.settings) for source in study.sources)
     if not simulated or not all(name in settings for name in _BASELINE_NEEDS):
         return ()
-    references, rows = baselines(settings), []
+    roll_outs, rows = RollOuts(settings), []
+    random_episodes = 200 if study.runs == 1 else 1000  # beside a mean of many runs, a noisy line would mislead
+    references = roll_outs.at_random(random_episodes), roll_outs.best_swing(400)
     for name, seconds, rewards in references:
         successes = [float(reward > settings["success_reward_threshold_R"]) for reward in rewards]
         rows.append([name, len(seconds), _TIME.shown(seconds), _REWARD.shown(rewards), _SUCCESS.shown(successes)])

@@ -19,7 +19,6 @@ from brain.trial import Rows, Trial
 from hw.arm import Arm, ArmReading
 from hw.support.cli import text_table
 from hw.support.settings import Settings
-from hw.support.tables import inert
 from robot.client import Command, Step
 from sim.rules import Variables
 
@@ -34,7 +33,6 @@ class Stage(Variables):
 
 class ShakeTrial(Trial):
     unit = "episode"
-    inert_logs = ("steps.csv",)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -59,7 +57,7 @@ class ShakeTrial(Trial):
             "history": self._history.changing,
         }
         self._files = records.data_set_files(self.moves)
-        self._first_cells = [inert(CONDITIONS.get(settings["learner"], settings["learner"])), 1]
+        self._first_cells = [CONDITIONS.get(settings["learner"], settings["learner"]), 1]
         self.columns = {name: (*records.FIRST_COLUMNS, *columns) for name, columns in self._files.items()}
         self.columns["advice.csv"] = ("episode_id", "advisor", "seconds", "outcome")
         self.columns["cut_short.csv"] = ("episode_id", "moves_run", "objects_left", "cause")

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.random_bags import random_bag
 from brain.operator import Operator
 from brain.session import resume_run, start_run
-from brain.shake.baselines import RollOuts, baselines
+from brain.shake.baselines import RollOuts
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.shake.records import EPISODE_COLUMNS
@@ -95,7 +95,7 @@ def test_cq_bayes_is_near_the_best_swing_with_little_advice_and_that_advice_help
     ],
 )
 def test_cq_bayes_overrules_the_expert_on_another_bag(bag, swing):
-    _, best = baselines(settings_with(**bag), episodes=1000)
+    best = RollOuts(settings_with(**bag)).best_swing(1000)
     assert swing in best.name
     assert means(30, learner="cq-bayes", **bag)["mean_time_s"] <= 1.1 * statistics.mean(best.seconds)
 
