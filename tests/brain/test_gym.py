@@ -1,4 +1,7 @@
 import contextlib
+import json
+import re
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -13,6 +16,7 @@ from brain.report import write_report
 from brain.session import start_run
 from brain.tasks import run_settings
 from hw.support.errors import UserError
+from tests.helpers import ROOT, command
 from tests.rigs import guard_for, rows_of, serving
 
 
@@ -97,6 +101,26 @@ def test_an_agent_for_the_simulated_arm_runs_on_the_motoman():
                     over, total = ended or cut_off, total + reward
             totals.append(total)
     assert spaces[0] == spaces[1] and min(totals) > 5
+
+
+def test_an_environment_that_is_never_closed_still_tidies_the_arm_and_completes_its_folder():
+    given = "backend='motoman', emulate=True, max_steps_per_episode=1, out='theirs', transcript='bytes.txt'"
+    script = f"import gymnasium\nenv = gymnasium.make('brain.gym:Tandem/Shake-v0', {given})\nenv.reset()\nenv.step(0)"
+    Path("agent.py").write_text(script, encoding="utf-8")
+    assert command("agent").stderr == ""
+    summary = json.loads(Path("theirs/summary.json").read_bytes())
+    assert (summary["episodes"], summary["finished"], rows_of("theirs/episodes.csv")[0]["epsilon"]) == (1, True, "0.0")
+    assert "DELETE TANDEM01" in Path("bytes.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_docs_train_stable_baselines3():
+    pytest.importorskip("stable_baselines3")
+    page = (ROOT / "docs/how-to/gymnasium.md").read_text(encoding="utf-8")
+    Path("train.py").write_text(re.search(r"```py\n(.*?)```", page, re.S)[1], encoding="utf-8")
+    done = command("train")
+    assert done.returncode == 0, done.stderr
+    assert rows_of("ppo/episodes.csv") and rows_of("ppo-on-arm/episodes.csv") and Path("ppo-table/q_table.csv").exists()
 
 
 def careful(state):
