@@ -17,7 +17,7 @@ from tests.helpers import background, served
 STEPS = 10_000
 VALGRIND = ("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null")
 LAUNCHER = "import deploy.launch as command; command.run_command(command.main)"
-LEARN = (PYTHON35, "-c", LAUNCHER, "learn", ".", "runs", "latch")
+LEARN = (PYTHON35, "-c", LAUNCHER, "learn", ".", "runs", "latch.json")
 UNTIL_IT_LISTENS = """
 import os, robot.serve as command
 command.print_summary = lambda *told: os._exit(0)
@@ -36,7 +36,7 @@ def start_up(env: dict[str, str]) -> None:
     programs = {
         "Bare Python": (PYTHON35, "-c", "pass"),
         "The server, until it listens": (PYTHON35, "-c", UNTIL_IT_LISTENS, "--emulate", "--port", "0", "--key", "key"),
-        "The launcher learn, for a run of one step": LEARN,
+        "The launcher learn, through its first step": LEARN,
     }
     for name, words in programs.items():
         done = subprocess.run([*VALGRIND, *words], env=env, input="", capture_output=True, encoding="utf-8", check=True)

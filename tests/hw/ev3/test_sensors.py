@@ -98,8 +98,9 @@ def test_senses_that_cannot_work_are_refused(senses, more, words):
         emulated(*senses, **more)
 
 
-@pytest.mark.parametrize("drift", [0, 3])
-def test_a_check_finds_a_drifting_gyro(drift):
+@pytest.mark.parametrize("drift", [0, 12])
+def test_a_check_finds_a_drifting_gyro(drift, monkeypatch):
+    monkeypatch.setattr("robot.check.examine._DRIFT_WATCH_S", 0.5)
     guard = guard_for(backend="ev3", emulate=True, real_time=True, senses=["gyro"], gyro_drift_deg_s=drift)
     with contextlib.closing(LocalLine(guard)) as line:
         assert ["drifts" in problem for problem in examine(line, "here").problems] == [True] * bool(drift)
