@@ -7,10 +7,11 @@ still holds the present turn knows that nothing has happened meanwhile.
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 
 from hw.support.errors import UserError
-from hw.support.files import config_folder, read_document, write_json
+from hw.support.files import config_folder, read_text, write_json
 from hw.support.settings import Settings
 
 _ILLEGIBLE = "The robot may have been stopped. To let it drive: python -m robot.check --clear"
@@ -67,7 +68,7 @@ def _read(path: str) -> tuple[str, str]:
     if not os.path.exists(path):
         return "", ""
     try:
-        saved = read_document(path)
+        saved = json.loads(read_text(path))
         return str(saved["stop_reason"]), str(saved["turn"])
-    except (UserError, KeyError):
+    except (UserError, ValueError, KeyError, TypeError):
         return _ILLEGIBLE, ""

@@ -128,7 +128,7 @@ def test_after_a_long_fault_the_robot_can_be_read_but_moves_only_on_a_person_s_w
 def test_a_stop_is_kept_on_a_full_disk_and_a_damaged_latch_counts_as_one(monkeypatch):
     def reopened():
         found = latch.Latch()
-        found.keep_in("latch.json")
+        found.keep_in("my.latch")
         return found
 
     def no_space(file):
@@ -141,5 +141,5 @@ def test_a_stop_is_kept_on_a_full_disk_and_a_damaged_latch_counts_as_one(monkeyp
         assert reopened().stop_reason
         reopened().clear()
     assert (reopened().stop_reason, reopened().turn) == ("", "")
-    Path("latch.json").write_text("{}", encoding="utf-8")
+    Path("my.latch").write_text("{}", encoding="utf-8")
     assert "--clear" in reopened().stop_reason
