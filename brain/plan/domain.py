@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
     """One thing that an action can lead to. A `state` of None ends the episode."""
 
     chance: float
-    state: Any
+    state: Hashable
     reward: float
 
 
@@ -89,7 +89,9 @@ def tabulate(domain: Domain, noise: float = 1.0, horizon: int | None = None) -> 
     return with_noise(model, noise)
 
 
-def _outcomes(domain: Domain, numbers: Mapping[Any, int], state: Any, action: str) -> list[tuple[float, int, float]]:
+def _outcomes(
+    domain: Domain, numbers: Mapping[Hashable, int], state: Hashable, action: str
+) -> list[tuple[float, int, float]]:
     found, total = [], 0.0
     for chance, reached, reward in domain.step(state, action):
         if reached is not None and reached not in numbers:
@@ -104,7 +106,7 @@ def _outcomes(domain: Domain, numbers: Mapping[Any, int], state: Any, action: st
     return found
 
 
-def _emissions(domain: Domain, pairs: list[tuple[Any, str]]) -> np.ndarray:
+def _emissions(domain: Domain, pairs: list[tuple[Hashable, str]]) -> np.ndarray:
     count = len(domain.observations)
     _require(len(pairs) * count <= MAX_ENTRIES, f"may have at most {MAX_ENTRIES} states × actions × observations")
     numbers = {observation: number for number, observation in enumerate(domain.observations)}
@@ -124,7 +126,7 @@ def _emissions(domain: Domain, pairs: list[tuple[Any, str]]) -> np.ndarray:
     return table
 
 
-def _signals(domain: Domain, pairs: list[tuple[Any, str]]) -> np.ndarray:
+def _signals(domain: Domain, pairs: list[tuple[Hashable, str]]) -> np.ndarray:
     observations = [domain.sense(*pair) for pair in pairs]
     _require(not isinstance(observations[0], Mapping), "senses discrete observations, so it must list `observations`")
     axes = len(observations[0])
@@ -142,5 +144,5 @@ def _require(holds: bool | np.bool, complaint: str) -> None:
         raise UserError(f"The domain {complaint}. Mend its definition.")
 
 
-def _fault(complaint: str, state: Any, action: str) -> UserError:
+def _fault(complaint: str, state: Hashable, action: str) -> UserError:
     return UserError(f"The domain {complaint} for '{action}' in state {state!r}. Mend its definition.")

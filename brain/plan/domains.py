@@ -54,7 +54,7 @@ def _run_file(path: str, settings: Settings) -> tuple[Names, Model]:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise UserError(
-            f"{where}: {type(error).__name__}: {error}. Mend the domain; see docs/how-to/planning.md."
+            f"{where}: {type(error).__name__}: {error}. Mend the domain; see docs/reference/planning.md."
         ) from None
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 import time
 from collections.abc import Iterator
@@ -56,10 +57,14 @@ def play(model: Model, planner: Planner, seed: int, number: int, keep_beliefs: b
     return PlannedEpisode(steps, earned, failed_updates, planner.simulations - simulations_before, planning_s)
 
 
-def play_many(model: Model, settings: Settings, count: int) -> Iterator[PlannedEpisode]:
-    """Episodes 0, 1, ... in order. Planners release the interpreter, so threads keep all cores busy."""
+def play_many(model: Model, settings: Settings, count: int, assumed: Model | None = None) -> Iterator[PlannedEpisode]:
+    """Episodes 0, 1, ... in order. The planner looks ahead in the `assumed` model, if there is one.
+
+    Planners release the interpreter, so threads keep all cores busy.
+    """
     settings = with_planner(model, settings)
-    planner = make_planner(model, settings)  # any preparation happens here, where Ctrl-C can end it
+    new_planner = functools.partial(make_planner, assumed or model, settings)
+    planner = new_planner()  # any preparation happens here, where Ctrl-C can end it
     takes_long = settings["planner"] in SEARCHES or (
         settings["planner"] == "point-based" and len(model.start) > _FEW_STATES
     )
@@ -72,7 +77,7 @@ def play_many(model: Model, settings: Settings, count: int) -> Iterator[PlannedE
 
     def batch(first: int) -> list[PlannedEpisode]:
         if not hasattr(own, "planner"):
-            own.planner = make_planner(model, settings)
+            own.planner = new_planner()
         return [play(model, own.planner, settings["seed"], number) for number in range(first, min(first + size, count))]
 
     size = max(1, min(count // 50, 20))

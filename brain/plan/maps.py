@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from hw.support.errors import UserError
 from hw.support.files import read_text
@@ -16,7 +15,7 @@ LIGHT_DARK = ["G.......L."] + ["........L."] * 4
 DETOUR = ["....???L...."] * 10 + ["...G???L...."] + ["....???L...."] * 10
 
 
-def parse_map(value: Any) -> str:
+def parse_map(value: object) -> str:
     """The rows, joined by /, so that a run does not depend on the file afterwards."""
     text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
     if not text:

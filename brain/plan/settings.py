@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import Any
 
 from brain.plan.maps import parse_map
 from hw.support.settings import SEED, Setting, Settings, match
@@ -100,9 +99,9 @@ def _changed(settings: Settings, group: Sequence[Setting]) -> list[str]:
     return [setting.name for setting in group if settings[setting.name] != setting.default]
 
 
-def _parse_domain(value: Any) -> str:
+def _parse_domain(value: object) -> str:
     is_file = str(value).lower().endswith((".py", ".pomdp", ".mdp"))
-    return os.path.abspath(value) if is_file else match(value, DOMAINS, "domain")
+    return os.path.abspath(str(value)) if is_file else match(value, DOMAINS, "domain")
 
 
 DOMAIN = Setting("domain", "light-dark", f"{', '.join(DOMAINS)}, a .pomdp file or a Python file.", parse=_parse_domain)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import collections
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,30 +72,33 @@ def curves(model: Model, settings: Settings, budget: int, returns: Sequence[floa
     """Return against simulations and against noise, from the same starts as the run's own `returns`."""
     count, own = len(returns), mean_and_error(returns)
     budgets = sorted({int(budget * share) for share in BUDGET_SHARES} - {0})
-    planners = dict.fromkeys((settings["planner"], "qmdp"))
     factors = () if is_discrete(model) else NOISE_FACTORS
+    planner, noise = settings["planner"], settings["noise"]
+    planners = dict.fromkeys((planner, "qmdp"))
     total, done = count * (len(budgets) + max(len(planners) * len(factors) - 1, 0)), 0
+    # Vectors for each further noise would take three times as long as the run's own.
+    assumed = model if uses_vectors(planner, settings["rollout"]) else None
 
     def point(x: float, changed: Model, **changes: Any) -> dict[str, Any]:
         nonlocal done
         found = []
-        for episode in play_many(changed, settings | changes, count):
+        for episode in play_many(changed, settings | changes, count, assumed):
             found.append(episode.discounted_return)
             progress.update(done := done + 1)
         return {"x": x, **mean_and_error(found)}
 
-    by_noise: dict[str, list[dict[str, Any]]] = {name: [] for name in planners if factors}
+    by_noise: dict[str, list[dict[str, Any]]] = collections.defaultdict(list)
     with Progress("Episode for the report's curves", total) as progress:
         by_budget = [point(each, model, simulations=each) for each in budgets] + [{"x": budget, **own}]
-        for factor in factors:
-            noise, noisy = factor * settings["noise"], with_noise(model, factor)
-            for name in planners:
-                is_own = name == settings["planner"] and factor == 1
-                by_noise[name].append({"x": noise, **own} if is_own else point(noise, noisy, planner=name))
-            if settings["domain"] == "tiger":
-                best = {"x": noise, "mean_return": tiger.optimum(noise, model.horizon), "standard_error": None}
-                by_noise.setdefault("optimum", []).append(best)
-    return {"by_simulations": {settings["planner"]: by_budget} if budget else {}, "by_noise": by_noise}
+        for factor, name in itertools.product(factors, planners):
+            label = f"{name}, prepared for noise {noise:g}" if name == planner and assumed else name
+            is_own = name == planner and factor == 1
+            x = factor * noise
+            by_noise[label].append({"x": x, **own} if is_own else point(x, with_noise(model, factor), planner=name))
+    if settings["domain"] == "tiger":
+        for x in (factor * noise for factor in factors):
+            by_noise["optimum"].append({"x": x, "mean_return": tiger.optimum(x, model.horizon), "standard_error": None})
+    return {"by_simulations": {planner: by_budget} if budget else {}, "by_noise": by_noise}
 
 
 def example_episode(names: Names, model: Model, planner: Planner, seed: int) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from brain.q_table import QTable, state_in_words
 from brain.report import shading, words
@@ -20,7 +21,7 @@ _MAX_CURVES_TOGETHER = 6
 _RUNS_FOR_A_BAND = 3  # that of two runs would fill the chart
 _MAX_TABLE_ROWS, _MAX_TABLE_COLUMNS = 40, 16
 
-Curves: TypeAlias = Mapping[str, tuple[Any, Any]]  # by name: x, and a row of y for each run
+Curves: TypeAlias = Mapping[str, tuple[ArrayLike, ArrayLike]]  # by name: x, and a row of y for each run
 
 
 def curves_figure(
@@ -72,7 +73,7 @@ def _curve_panels(
     for number, (name, (x, runs)) in enumerate(zip(names, curves.values())):
         axes = figure.add_subplot(grid[number])
         if alike and number:
-            axes.plot(first_x, np.mean(first_runs, axis=0), color=COLOURS[1], linewidth=1, linestyle="--")
+            axes.plot(first_x, mean_interval(first_runs)[0], color=COLOURS[1], linewidth=1, linestyle="--")
         _draw_curve(axes, x, runs, COLOURS[1 if alike and not number else 0])
         _draw_levels(axes, levels)
         axes.set_title(name, fontsize=10, fontweight="normal", y=1.0, pad=3)
@@ -92,10 +93,10 @@ def _curve_panels(
     return figure
 
 
-def _draw_curve(axes: Axes, x: Any, runs: Any, colour: str, label: str = "") -> None:
+def _draw_curve(axes: Axes, x: ArrayLike, runs: ArrayLike, colour: str, label: str = "") -> None:
     mean, half = mean_interval(runs)
-    axes.plot(x, mean, color=colour, label=label, marker="o" if len(x) == 1 else "")
-    if len(runs) >= _RUNS_FOR_A_BAND:
+    axes.plot(x, mean, color=colour, label=label, marker="o" if np.size(x) == 1 else "")
+    if np.shape(runs)[0] >= _RUNS_FOR_A_BAND:
         axes.fill_between(x, mean - half, mean + half, color=colour, alpha=0.15, linewidth=0)
 
 

@@ -6,7 +6,7 @@ import collections
 import json
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from brain.files import SOURCES, is_file
 from brain.report import words
@@ -137,7 +137,7 @@ def _flattened(settings: Settings) -> Settings:
 
 def _entries(name: str, batches: Sequence[Batch], flat: Sequence[Settings]) -> list[_Entry]:
     setting = name.partition(".")[0]
-    versions: dict[str, list[Any]] = collections.defaultdict(list)  # the different values that share a label
+    versions: dict[str, list[object]] = collections.defaultdict(list)  # the different values that share a label
     entries = []
     for batch, settings in zip(batches, flat):
         set_by = batch.settings.get(SET_BY, {}).get(setting)
@@ -163,7 +163,7 @@ def _short_names(actions: Iterable[_Entry]) -> tuple[tuple[str, str], ...]:
     return tuple(short.items()) if len(set(short.values())) == len(short) else ()
 
 
-def _label(value: Any) -> str:
+def _label(value: object) -> str:
     if isinstance(value, tuple):
         return value[0]
     if isinstance(value, float):

@@ -27,6 +27,7 @@ _MAX_LEVELS_FOR_ALL_PAIRS = 4
 _MAX_CONTEXTS_APART = 24
 _SHARED_SEEDS = 0.75  # of the longest sample; the others are dropped for the sake of an average
 _UNKNOWN = "it was not measured in both"
+Seeds = list[tuple[int, int]]  # keys of a Sample
 
 
 @dataclasses.dataclass
@@ -199,13 +200,13 @@ def _weigh(study: Study, score: Score, samples: dict[Condition, Sample], matches
     return _Evidence(Answer(tests, problem=problem))
 
 
-def _shared_seeds(samples: list[Sample]) -> list[tuple[int, int]]:
+def _shared_seeds(samples: list[Sample]) -> Seeds:
     """Empty unless they are most of each sample."""
     shared = sorted(set(samples[0]).intersection(*samples))
     return shared if len(shared) >= _SHARED_SEEDS * max(map(len, samples)) else []
 
 
-def _averaged(samples: dict[Condition, Sample], matches: list[_Match], a_seeds: Any, b_seeds: Any) -> _Evidence:
+def _averaged(samples: dict[Condition, Sample], matches: list[_Match], a_seeds: Seeds, b_seeds: Seeds) -> _Evidence:
     a, b = _rows(samples, [each.a for each in matches], a_seeds), _rows(samples, [each.b for each in matches], b_seeds)
     paired, mean_a, mean_b = a_seeds == b_seeds, a.mean(axis=0, keepdims=True), b.mean(axis=0, keepdims=True)
     splits, constant = [], {}
@@ -226,11 +227,11 @@ def _averaged(samples: dict[Condition, Sample], matches: list[_Match], a_seeds: 
     return _Evidence(Answer(_tests(mean_a, mean_b, paired, [constant]), [split.factor for split in splits]), splits)
 
 
-def _rows(samples: dict[Condition, Sample], conditions: list[Condition], seeds: Any) -> Any:
+def _rows(samples: dict[Condition, Sample], conditions: list[Condition], seeds: Seeds) -> np.ndarray:
     return np.array([[samples[condition][seed] for seed in seeds] for condition in conditions])
 
 
-def _tests(a: Any, b: Any, paired: bool, contexts: list[dict[Factor, Level]]) -> list[Test]:
+def _tests(a: np.ndarray, b: np.ndarray, paired: bool, contexts: list[dict[Factor, Level]]) -> list[Test]:
     """One for each row."""
     differences = (a.mean(axis=1) - b.mean(axis=1)).round(9).tolist()
     chances = p_values(a, b, paired).tolist() if min(a.shape[1], b.shape[1]) > 1 else [None] * len(a)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -25,7 +24,7 @@ _MAX_POINTS = 2000
 _FEW_RUNS, _MANY_RUNS = 10, 50
 
 
-def read_steps(folder: Path, *more: str) -> dict[str, Any]:
+def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
     """The column `reward` of a run's steps.csv, and those of `more` that it has."""
     table = Table(folder / "steps.csv", ["step", "reward"], MAX_LOG_BYTES)
     names = ["step", "reward", *[name for name in more if name in table.columns]]
@@ -39,7 +38,7 @@ def read_steps(folder: Path, *more: str) -> dict[str, Any]:
     return columns
 
 
-def add_own_curve(page: Page, rewards: Any) -> None:
+def add_own_curve(page: Page, rewards: np.ndarray) -> None:
     sums, steps = np.concatenate([[0], np.cumsum(rewards)]), len(rewards)
     window = max(RECENT_STEPS, steps // 200) if steps >= 2 * RECENT_STEPS else max(1, steps // 5)
     ends = np.arange(window, steps + 1, max(1, steps // _MAX_POINTS))
@@ -74,7 +73,7 @@ def add_curves(page: Page, study: Study, ranking: Sequence[Condition]) -> None:
     page.figure("learning_curve", curves_figure(_TITLE, "Step", "Points a step", curves, alike=alike), caption)
 
 
-def add_exploration(page: Page, steps: dict[str, Any]) -> None:
+def add_exploration(page: Page, steps: dict[str, np.ndarray]) -> None:
     """Older logs have no `explored`."""
     epsilon, explored = steps.get("epsilon", np.zeros(1)), np.nan_to_num(steps.get("explored", np.zeros(1)))
     if not (np.nan_to_num(epsilon).any() or explored.any()):
@@ -86,8 +85,8 @@ def add_exploration(page: Page, steps: dict[str, Any]) -> None:
     if "explored" in steps:
         edges = np.array(part_edges(count))
         shares = np.array(curve_of(explored))
-        style: Any = {"color": COLOURS[3], "edgecolor": "white", "align": "edge"}
-        axes.bar(edges[:-1], shares, np.diff(edges), label="moves that were random", **style)
+        label = "moves that were random"
+        axes.bar(edges[:-1], shares, np.diff(edges), label=label, color=COLOURS[3], edgecolor="white", align="edge")
         caption += f" Of its {count:,} moves, {explored.sum():,.0f} were random."
     if np.nan_to_num(epsilon).any():
         every = max(1, count // _MAX_POINTS)
@@ -99,7 +98,7 @@ def add_exploration(page: Page, steps: dict[str, Any]) -> None:
     page.figure("exploration", figure, caption)
 
 
-def _first_rewards(folder: Path, count: int) -> Any:
+def _first_rewards(folder: Path, count: int) -> np.ndarray:
     """A brick's log may be ahead of its summary."""
     rewards = read_steps(folder)["reward"]
     if len(rewards) < count:
@@ -121,7 +120,7 @@ def _read_curves(
             runs[condition].append([table.number(row[name], line) for name in CURVE_COLUMNS[: lengths[condition]]])
 
 
-def _curve(runs: list[list[float]], steps: int, merged: int) -> tuple[Any, Any]:
+def _curve(runs: list[list[float]], steps: int, merged: int) -> tuple[np.ndarray, np.ndarray]:
     edges = np.array(part_edges(steps))
     sums = np.add.reduceat(np.array(runs) * np.diff(edges), range(0, len(edges) - 1, merged), axis=1)
     edges = np.append(edges[:-1:merged], steps)

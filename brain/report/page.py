@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -42,7 +42,9 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def new_figure(width_in: float = 9, height_in: float = 5, layout: Any = "constrained") -> Figure:
+def new_figure(
+    width_in: float = 9, height_in: float = 5, layout: Literal["constrained"] | None = "constrained"
+) -> Figure:
     """An empty figure in the reports' style. `layout=None` with set margins draws in half the time."""
     matplotlib.rcParams.update(STYLE)
     return Figure(figsize=(width_in, height_in), dpi=POSTER_DPI, layout=layout)

@@ -128,11 +128,11 @@ def _sweep_results(source: Source, scores: Sequence[Score]) -> Iterator[tuple[tu
         )
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
 
 
-def _reads_as(text: str, value: Any) -> bool:
+def _reads_as(text: str, value: object) -> bool:
     if isinstance(value, bool):
         return truth_in(text) is value
     if isinstance(value, int | float):

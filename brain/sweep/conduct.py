@@ -16,7 +16,6 @@ from brain.report import report_after_work
 from brain.session import start_run
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
-from brain.sweep.summary import summarise
 from brain.tasks import open_trial
 from brain.tasks.effects import without_effect
 from hw.support.cli import Progress, duration_in_words, quoted, require_extra, say, say_once, show_status
@@ -38,6 +37,8 @@ def run_sweep(
     key: str | None = None,
 ) -> dict[str, Any]:
     """Returns the summary. If `out` holds the same sweep, unfinished, that one goes on."""
+    from brain.sweep.summary import summarise  # needs numpy, which --help should not wait for
+
     settings = experiment.conditions[0]
     one_by_one = bool(host) or settings["backend"] != "sim"
     if scheduler:

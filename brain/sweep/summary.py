@@ -6,18 +6,16 @@ import statistics
 from pathlib import Path
 from typing import Any
 
+from brain.report import task_scores
+from brain.report.scores import Score
+from brain.report.sources import Source, batches_in
+from brain.report.study import Study
 from brain.sweep.experiment import Experiment
 from hw.support.settings import SEED
 
 
 def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int | None]:
     """The summary, and for a task with an example the index of a typical run of the report's best condition."""
-    # These need numpy, which --help should not wait for.
-    from brain.report import task_scores
-    from brain.report.scores import Score
-    from brain.report.sources import Source, batches_in
-    from brain.report.study import Study
-
     names, example_score = experiment.task.SCORES, experiment.task.EXAMPLE_SCORE
     batches = batches_in(Source(folder, folder.name), [Score(name, name, True, 0, optional=True) for name in names])
     results = [result for batch in batches for result in batch.results]

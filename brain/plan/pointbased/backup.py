@@ -90,9 +90,10 @@ def walk(
     A share `epsilon` of the actions explores: of those a share `guided` by the true state, and the rest at random.
     """
     belief, particles = trials.belief, trials.path_states.shape[1]
-    copy_belief(belief, trials.start, particles, rng)
-    state = draw_state(belief, 1.0, rng)
     for step in range(len(trials.path_sizes)):
+        copy_belief(belief, belief if step else trials.start, particles, rng)
+        if step == 0:
+            state = draw_state(belief, 1.0, rng)
         trials.path_sizes[step] = belief.size[0]
         for i in range(belief.size[0]):
             trials.path_states[step, i], trials.path_weights[step, i] = belief.states[i], belief.weights[i]
@@ -113,7 +114,6 @@ def walk(
         normalise(belief, _NEGLIGIBLE)
         if belief.size[0] == 0:
             return step + 1
-        copy_belief(belief, belief, particles, rng)
     return len(trials.path_sizes)
 
 
