@@ -1,8 +1,9 @@
-"""Every figure in docs/how-to/planning.md and docs/how-to/docking.md. About twenty minutes of CPU time in all."""
+"""The figures of docs/explanation/planning.md and docking.md. About five minutes on two cores."""
 
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import statistics
 import tempfile
@@ -12,117 +13,127 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
+from brain.engine.worlds import simulated
 from brain.plan import studies
-from brain.plan.belief import new_belief
+from brain.plan.belief import Belief, new_belief
+from brain.plan.dock.model import DECLARE
+from brain.plan.dock.trial import DockTrial
 from brain.plan.domains import load
 from brain.plan.experiment import prepare, scored_episodes, summarise
-from brain.plan.planners import make_planner, with_planner
+from brain.plan.planners import Planner, make_planner, with_planner
 from brain.plan.settings import SETTINGS
-from brain.session import start_run
 from brain.tasks import run_settings
-from hw.support.cli import require_extra, run_command
+from hw.support.cli import require_extra, run_command, text_table
 from hw.support.settings import Settings, match, resolve
-from sim.rng import generator
+from robot.open import open_robot
+from sim.rng import below, generator, uniform
+from sim.rules import Ints
+from tests.helpers import SHARED_DATA
 
 SEED = 2027  # not one that was used for tuning
 PUBLISHED = {"rollout": "random", "on_split": "deletion"}
-RETURNS: list[tuple[str, str, int, Settings]] = [
-    ("tiger", "point-based", 4000, {}),
-    ("tiger", "comcts", 1000, {}),
-    ("tiger", "pft-dpw", 1000, {}),
-    ("tiger", "qmdp", 1000, {}),
-    ("light-dark", "point-based", 10_000, {}),
-    ("light-dark", "comcts", 3000, {}),
-    ("light-dark", "comcts", 3000, {"rollout": "random"}),
-    ("light-dark", "pft-dpw", 10_000, {}),
-    ("light-dark", "qmdp", 10_000, {}),
-    ("detour", "point-based", 4000, {}),
-    ("detour", "comcts", 1000, {}),
-    ("detour", "comcts", 1000, {"rollout": "random"}),
-    ("detour", "pft-dpw", 2000, {}),
-    ("detour", "qmdp", 3000, {}),
-]
-ROCKSAMPLE: list[tuple[str, int, Settings]] = [
-    ("point-based", 4000, {}),
-    ("qmdp", 1000, {}),
-    ("pft-dpw", 200, {}),
-    ("comcts", 200, {}),
-    ("pft-dpw", 100, {"rollout": "belief"}),
-]
-FILES = ("TagAvoid.pomdp", "Hallway.pomdp", "tiger.95.POMDP", "1d.POMDP", "4x3.95.POMDP", "shuttle.95.POMDP")
-DOCKING: list[tuple[int, Settings]] = [
-    (200, {}),
-    (200, {"learner": "qmdp"}),
-    (200, {"learner": "likeliest"}),
-    (50, {"learner": "comcts"}),
-    (50, {"sensor": "ultrasonic"}),
-    (50, {"wheel_slip": 0.2, "wheel_mismatch": 0.05, "ir_wild_rate": 0.15, "ir_surface_factor": 1.15}),
-    (10, {"arena": "posts"}),
-]
+# Each planner's settings, and its episodes on tiger, light-dark and detour.
+CONTINUOUS: dict[str, tuple[Settings, tuple[int, int, int]]] = {
+    "point-based": ({"planner": "point-based"}, (2000, 5000, 2000)),
+    "comcts": ({"planner": "comcts"}, (200, 1000, 250)),
+    "comcts, rollout=random": ({"planner": "comcts", "rollout": "random"}, (0, 1000, 250)),
+    "pft-dpw": ({"planner": "pft-dpw"}, (500, 3000, 600)),
+    "qmdp": ({"planner": "qmdp"}, (1000, 5000, 2000)),
+}
+ROCKSAMPLE_SEARCHES: dict[str, Settings] = {
+    "pft-dpw, rollout=belief": {"planner": "pft-dpw", "rollout": "belief"},
+    "pft-dpw, rollout=vectors": {"planner": "pft-dpw"},
+    "comcts, rollout=vectors": {"planner": "comcts"},
+}
+LARGE_FILES = ("Hallway.pomdp", "TagAvoid.pomdp")
+SMALL_FILES = ("tiger.95.POMDP", "1d.POMDP", "4x3.95.POMDP", "shuttle.95.POMDP")
+ROUGH = {"wheel_slip": 0.2, "wheel_mismatch": 0.05, "ir_wild_rate": 0.15, "ir_surface_factor": 1.15}
+# Episodes, settings, and the share of random moves.
+DOCKING: dict[str, tuple[int, Settings, float]] = {
+    "pft-dpw (default)": (200, {}, 0),
+    "qmdp, a fifth of its moves random": (200, {"learner": "qmdp"}, 0.2),
+    "qmdp": (200, {"learner": "qmdp"}, 0),
+    "likeliest": (200, {"learner": "likeliest"}, 0),
+    "comcts": (30, {"learner": "comcts"}, 0),
+    "Default, ultrasonic": (50, {"sensor": "ultrasonic"}, 0),
+    "Default, rough": (50, ROUGH, 0),
+    "Default, posts": (10, {"arena": "posts"}, 0),
+}
 
 
 def settings_with(**given: Any) -> Settings:
-    return resolve(SETTINGS, {"seed": SEED, "jobs": 1, **given})
+    return resolve(SETTINGS, {"seed": SEED, **given})
 
 
-def returns() -> None:
-    for case in RETURNS:
-        _measure(*case)
-
-
-def rocksample() -> None:
-    for case in ROCKSAMPLE:
-        _measure("rocksample", *case)
-
-
-def files(folder: Path | None) -> None:
-    if folder is None:
-        print(f"Skipped the public files. Give --pomdp, a folder with {', '.join(FILES)}.")
-        return
-    for name in FILES:
-        _measure(str(folder / name), "point-based", 4000, {})
-        _measure(str(folder / name), "qmdp", 1000, {})
-
-
-def _measure(domain: str, planner: str, episodes: int, changes: Settings) -> None:
-    settings = settings_with(domain=domain, planner=planner, episodes=episodes, **changes)
+def summary_of(domain: str, episodes: float, **given: Any) -> dict[str, Any]:
+    settings = settings_with(domain=domain, episodes=max(2, round(episodes)), **given)
     names, model = load(settings)
     settings = with_planner(model, settings)
     preparation_s = prepare(model, settings)
-    found = summarise(model, settings, list(scored_episodes(names, model, settings)))
-    light = f", light first {found['light_first_rate']:.0%}" if domain == "detour" else ""
-    lower = f"{found['lower_bound']:.3f}" if "lower_bound" in found else "?"
-    print(
-        f"{found['domain']} {planner} {changes or ''}: {found['mean_return']:.3f} ± {found['standard_error']:.3f}"
-        f"{light}, {found['failed_belief_updates']} failed updates in {episodes} episodes, "
-        f"{preparation_s:.1f} s to prepare and compile, {found['planning_ms_per_step']:.2f} ms a step, "
-        f"bounds {lower} to {_ceiling(found['bounds']):.3f}",
-        flush=True,
-    )
+    return summarise(model, settings, list(scored_episodes(names, model, settings))) | {"preparation_s": preparation_s}
 
 
-def _ceiling(bounds: dict[str, float]) -> float:
-    return min(value for name, value in bounds.items() if name != "random")
+def return_in(summary: dict[str, Any]) -> str:
+    return f"{summary['mean_return']:.3f} ± {summary['standard_error']:.3f} ({summary['episodes']:,})"
 
 
-def splits() -> None:
-    for name, changes in (("default", {}), ("published", PUBLISHED | {"simulations": 5000})):
+def standard(args: argparse.Namespace) -> None:
+    files = [str(args.pomdp / name) for name in LARGE_FILES if args.pomdp.is_dir()]
+    summary_of("tiger", 2, horizon=2)  # so that no preparation includes compiling the solver
+    rows = [["Problem", "point-based", "Its bound", "Preparation", "A step", "qmdp"]]
+    for domain in ("rocksample", *files):
+        episodes = args.share * (2000 if domain == "rocksample" else 1000)
+        own = summary_of(domain, episodes, planner="point-based", prepare_s=8 * args.share)
+        costs = f"{own['preparation_s']:.1f} s", f"{own['planning_ms_per_step']:.2f} ms"
+        qmdp = summary_of(domain, episodes / 2, planner="qmdp")
+        rows.append([own["domain"], return_in(own), f"{own['lower_bound']:.3f}", *costs, return_in(qmdp)])
+    print(text_table(rows), flush=True)
+    if not files:
+        print(f"Skipped the public files. Give --pomdp, a folder with {', '.join(LARGE_FILES + SMALL_FILES)}.")
+    for name in SMALL_FILES if files else ():
+        own, qmdp = (summary_of(str(args.pomdp / name), 200 * args.share, planner=each) for each in ("auto", "qmdp"))
+        print(f"{name}: bound {own['lower_bound']:.3f}, qmdp {return_in(qmdp)}", flush=True)
+    for name, given in ROCKSAMPLE_SEARCHES.items():
+        found = summary_of("rocksample", 60 * args.share, prepare_s=8 * args.share, **given)
+        print(f"RockSample, {name}: {return_in(found)}", flush=True)
+
+
+def continuous(args: argparse.Namespace) -> None:
+    domains, failed = ("tiger", "light-dark", "detour"), 0
+    rows = [["Planner", *domains, "To the light first on detour"]]
+    for name, (given, sizes) in CONTINUOUS.items():
+        found = {
+            domain: summary_of(domain, size * args.share, prepare_s=8 * args.share, **given)
+            for domain, size in zip(domains, sizes)
+            if size
+        }
+        returns = [return_in(found[domain]) if domain in found else "" for domain in domains]
+        rows.append([name, *returns, f"{found['detour']['light_first_rate']:.0%}"])
+        failed += sum(each["failed_belief_updates"] for each in found.values())
+    ceilings = [min(value for name, value in found[each]["bounds"].items() if name != "random") for each in domains]
+    rows.append(["At most", *[f"{ceiling:.2f}" for ceiling in ceilings], ""])
+    print(f"{text_table(rows)}\nFailed belief updates: {failed}", flush=True)
+
+
+def splits(args: argparse.Namespace) -> None:
+    for name, changes in (("Belief roll-outs", {}), ("Random roll-outs", PUBLISHED | {"simulations": 5000})):
         for test in ("per-action", "pooled"):
             worth = {}
             for variant in ("deletion", "recall", "reuse"):
                 settings = settings_with(domain="tiger", **changes | {"split_test": test, "on_split": variant})
                 worth[variant] = round(studies.two_step_plan(load(settings)[1], settings), 2)
-            print(f"two-step plan, {name} search, {test} test: {worth}", flush=True)
+            print(f"two-step plan, {name}, {test} test: {worth}", flush=True)
 
 
-def speed() -> None:
+def speed(args: argparse.Namespace) -> None:
     require_extra("bench", "pomdp_py")
-    for depth, simulations in ((25, 10_000), (25, 1000), (3, 10_000)):
+    for depth, simulations in ((25, 10_000), (3, 10_000)):
         searches = {name: _peer_search(name, depth, simulations) for name in ("POUCT", "POMCP")}
         searches["deletion, random roll-outs"] = _own_search(depth, simulations, PUBLISHED)
         searches["deletion, belief roll-outs"] = _own_search(depth, simulations, {"on_split": "deletion"})
-        rounds = [[_cpu_s(search) for search in searches.values()] for _ in range(7)]
+        rounds = [[_cpu_s(search) for search in searches.values()] for _ in range(math.ceil(5 * args.share))]
         rates = [simulations / statistics.median(times) for times in zip(*rounds)]
         for name, rate in zip(searches, rates):
             print(
@@ -161,31 +172,51 @@ def _peer_search(name: str, depth: int, simulations: int) -> Callable[[], object
     return search
 
 
-def dock() -> None:
-    for episodes, changes in DOCKING:
-        with tempfile.TemporaryDirectory() as folder:
-            found = start_run(
-                run_settings({"task": "dock", "seed": SEED, "episodes": episodes, **changes}), folder
-            ).summary
-        print(
-            f"dock {changes or ''}: of {episodes}, {found['right']} right, {found['wrong']} wrong, "
-            f"{found['gave_up']} gave up; {found['mean_steps']:.1f} steps, {found['mean_bumps']:.2f} bumps; "
-            f"{found['planning_ms_per_step']:.0f} ms a step, at most {found['longest_planning_ms']:.0f}",
-            flush=True,
-        )
+class Dithering:
+    """Replaces a share of a planner's moves by random ones, which frees QMDP from its loops."""
+
+    simulations = 0
+
+    def __init__(self, planner: Planner, share: float) -> None:
+        self.planner, self.share = planner, share
+
+    def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
+        action = self.planner.choose(belief, steps_left, rng)
+        return below(rng, DECLARE) if action != DECLARE and uniform(rng) < self.share else action
+
+
+def docking_row(episodes: int, given: Settings, random_share: float) -> list[object]:
+    settings = simulated(run_settings({"task": "dock", "episodes": episodes, **given}), SEED)
+    with open_robot(settings) as robot:
+        trial = DockTrial(settings)
+        if random_share:
+            trial.planner = Dithering(trial.planner, random_share)
+        while trial.done < trial.total:
+            trial.learn(robot.execute(trial.plan()), "learner")
+    found = trial.scores()
+    counts = [found[name] for name in ("episodes", "right", "wrong", "gave_up")]
+    planning = f"{found['planning_ms_per_step']:.0f} ms, {found['longest_planning_ms']:.0f} ms"
+    return [*counts, f"{found['mean_steps']:.1f}", f"{found['mean_bumps']:.2f}", planning]
+
+
+def dock(args: argparse.Namespace) -> None:
+    cases = [delayed(docking_row)(math.ceil(episodes * args.share), *rest) for episodes, *rest in DOCKING.values()]
+    rows = [[name, *row] for name, row in zip(DOCKING, Parallel(n_jobs=-1, prefer="threads")(cases))]
+    header = "Run", "Episodes", "Right", "Wrong", "Gave up", "Steps", "Bumps", "Planning, mean and longest"
+    print(text_table([header, *rows]), flush=True)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, splits, returns, rocksample, dock)}
-    parts["files"] = lambda: files(args.pomdp)
+    parts = {part.__name__: part for part in (standard, continuous, splits, speed, dock)}
     parser = argparse.ArgumentParser("python -m benchmarks.plan", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
-    parser.add_argument("--pomdp", type=Path, metavar="DIR", help="A folder with the public .pomdp files.")
+    parser.add_argument("--pomdp", type=Path, default=SHARED_DATA / "pomdp", help="The public .pomdp files' folder.")
+    parser.add_argument("--share", type=float, default=1.0, help="Of the episodes and preparation, for a quick check.")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         os.environ["XDG_CACHE_HOME"] = cache  # so that all preparation is timed
         for name in args.parts:
-            parts[match(name, parts, "part")]()
+            parts[match(name, parts, "part")](args)
 
 
 if __name__ == "__main__":
