@@ -4,6 +4,7 @@ import statistics
 import pytest
 
 from brain.plan.experiment import run_experiment
+from brain.plan.pointbased import cache
 from brain.plan.settings import PLANNERS, SETTINGS
 from brain.report import write_report
 from hw.support.cli import read_settings_file
@@ -32,6 +33,14 @@ def test_tiger_gives_a_summary_and_every_figure(tmp_path):
     assert (summary["simulations_per_step"], summary["failed_belief_updates"]) == (200, 0)
     assert figures_in(tmp_path / "a") == {"tree", "belief", "return_by_simulations", "return_by_noise", "choices"}
     assert list(read_document("a/studies.json")["choices"]["shares"]) == ["comcts"]
+
+
+def test_the_curve_against_noise_works_out_no_further_vectors_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    given = {"domain": "tiger", "episodes": 2, "study_episodes": 2, "prepare_s": 0.05, "seed": 1, "report": False}
+    run_experiment(resolve(SETTINGS, given), "a")
+    assert len(list((tmp_path / "vectors").iterdir())) == 1
+    assert len(read_document("a/studies.json")["by_noise"]["point-based, prepared for noise 1"]) == 4
 
 
 def test_a_pomdp_file_without_a_report_can_have_one_later(tmp_path):
