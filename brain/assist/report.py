@@ -80,7 +80,8 @@ def _scores(page: Page, summary: wording.Summary, name: str) -> None:
         values = np.array([score[measure] for score in scores])
         errors = abs(np.transpose([score[f"{measure}_interval"] for score in scores]) - values)
         plot.barh(header[1:], values, xerr=errors, color=COLOURS[: len(scores)])
-        plot.set(title=titles.get(measure, measure.capitalize()), xlim=(0, None), ylim=(len(scores) - 0.5, -0.5))
+        most = 1 if measure in ("success", "crash") else None
+        plot.set(title=titles.get(measure, measure.capitalize()), xlim=(0, most), ylim=(len(scores) - 0.5, -0.5))
         plot.locator_params(axis="x", nbins=3)
     page.figure(name, figure, "The same episodes with each kind of help. Lines are 95% intervals.")
 

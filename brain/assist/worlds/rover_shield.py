@@ -30,7 +30,6 @@ _MOST_EVIDENCE_S, _MOST_EDGE_EVIDENCE_S = 0.3, 0.19
 _QUICK_TURN_RAD_S = 1.5  # the beam then leaves a point before wild readings can wear it away
 _MARGIN_BESIDE_MM, _MARGIN_AHEAD_MM = 20.0, 60.0
 _CLOSING_S = 0.25  # the least time in which a gap may close, on top of the robot's delays
-_NEAR_ECHO_MM = 300.0  # the robot can turn towards a wall this near, and reach it, within a run of lost echoes
 _SWERVE = 0.5  # of the stick, for each unit of braking
 # A first reading may be wild, or its echo lost. Until a few have come, or it is clear that none will, the robot creeps.
 _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
@@ -39,7 +38,10 @@ _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
 class Beam(NamedTuple):
     half_angle_rad: float
     reach_mm: float  # nothing farther is marked
-    points: Floats  # for each robot
+    near_mm: float  # the robot can swing towards a wall this near, and reach it, within a run of bad readings
+    points: Floats  # this and the rest are for each robot
+    marked_mm: Floats  # the range that was last marked
+    turned_rad: Floats  # since that came near
 
 
 class ObstacleMap(NamedTuple):
@@ -53,8 +55,6 @@ class ObstacleMap(NamedTuple):
     ir: Beam
     ultrasonic: Beam
     last_ir_mm: Floats
-    last_echo_mm: Floats  # less the travel since
-    turned_rad: Floats  # since the echoes came near
     readiness: Floats  # 1 once the first readings are in
 
 
@@ -69,24 +69,28 @@ class RoverShield(Shield):
             track_mm=settings["track_mm"],
             closing_s=_CLOSING_S + 2 * (settings["motor_lag_s"] + settings["thinking_s"]),
             audible_rad=math.radians(settings["ultrasonic_cone_deg"] + settings["ultrasonic_slant_deg"]),
-            ir=Beam(math.radians(settings["ir_beam_deg"]), 650.0, np.zeros((count, _POINTS, 3))),
-            ultrasonic=Beam(math.radians(settings["ultrasonic_cone_deg"]), 1200.0, np.zeros((count, _POINTS, 3))),
+            ir=_new_beam(settings["ir_beam_deg"], reach_mm=650.0, near_mm=100.0, count=count),
+            ultrasonic=_new_beam(settings["ultrasonic_cone_deg"], reach_mm=1200.0, near_mm=300.0, count=count),
             last_ir_mm=np.full(count, np.nan),
-            last_echo_mm=np.full(count, np.inf),
-            turned_rad=np.zeros(count),
             readiness=np.zeros(count),
         )
         self.filter(np.zeros((0, 2)))  # compiles now, before any motion
 
     def reset(self, which: Array) -> None:
         known = self._known
-        known.ir.points[which] = known.ultrasonic.points[which] = known.readiness[which] = 0
-        known.last_ir_mm[which], known.last_echo_mm[which] = np.nan, np.inf
+        known.readiness[which], known.last_ir_mm[which] = 0, np.nan
+        for beam in (known.ir, known.ultrasonic):
+            beam.points[which], beam.marked_mm[which] = 0, np.inf
 
     def filter(self, actions: Array) -> Array:
         safe = actions.astype(float)
         _filter_all(self._known, self._readings, safe)
         return safe
+
+
+def _new_beam(half_angle_deg: float, reach_mm: float, near_mm: float, count: int) -> Beam:
+    points = np.zeros((count, _POINTS, 3))
+    return Beam(math.radians(half_angle_deg), reach_mm, near_mm, points, np.full(count, np.inf), np.zeros(count))
 
 
 def filter_all(known: ObstacleMap, readings: Floats, actions: Floats) -> None:
@@ -116,31 +120,30 @@ def update_map(known: ObstacleMap, copy: int, reading: Floats) -> None:
     confirmed = abs(ir_mm - last_mm) < _RANGE_ERROR_MM + 2 * max(abs(left_mm), abs(right_mm))
     if confirmed or abs(turn_rad) > _QUICK_TURN_RAD_S * seconds:
         clear(known, known.ir, copy, ir_mm, seconds)
-    if confirmed:
-        mark(known, known.ir, copy, ir_mm, seconds)
+    held_mm = held_range_mm(known, known.ir, copy, travel_mm, turn_rad)
+    mark(known, known.ir, copy, ir_mm if confirmed else held_mm, seconds)
 
+    echo_mm = 10 * reading[ULTRASONIC_CM]
     echo = reading[ULTRASONIC_CM] < NO_ECHO_CM  # without one, there may still be a wall
-    echo_mm = held_echo_mm(known, copy, travel_mm, turn_rad)
     if echo:
-        echo_mm = 10 * reading[ULTRASONIC_CM]
         clear(known, known.ultrasonic, copy, echo_mm, seconds)
-    mark(known, known.ultrasonic, copy, echo_mm, seconds)
-    known.last_echo_mm[copy] = echo_mm
+    held_mm = held_range_mm(known, known.ultrasonic, copy, travel_mm, turn_rad)
+    mark(known, known.ultrasonic, copy, echo_mm if echo else held_mm, seconds)
     known.readiness[copy] += 1 / _FIRST_READINGS if confirmed or echo else seconds / _LONGEST_SILENCE_S
 
 
 @rule
-def held_echo_mm(known: ObstacleMap, copy: int, travel_mm: float, turn_rad: float) -> float:
-    """What stands in for a lost echo, or infinity.
+def held_range_mm(known: ObstacleMap, beam: Beam, copy: int, travel_mm: float, turn_rad: float) -> float:
+    """What stands in for a lost or wild reading, or infinity.
 
     A robot that turns from a near wall may first swing through it, and no point marks that part of the wall. So the
-    last echo is held until the robot must have turned past square on.
+    last range is held until the robot must have turned past square on.
     """
-    if known.last_echo_mm[copy] > _NEAR_ECHO_MM:
-        known.turned_rad[copy] = 0.0
+    if beam.marked_mm[copy] > beam.near_mm:
+        beam.turned_rad[copy] = 0.0
         return math.inf
-    known.turned_rad[copy] += turn_rad
-    return known.last_echo_mm[copy] - travel_mm if abs(known.turned_rad[copy]) < known.audible_rad else math.inf
+    beam.turned_rad[copy] += turn_rad
+    return beam.marked_mm[copy] - travel_mm if abs(beam.turned_rad[copy]) < known.audible_rad else math.inf
 
 
 @rule
@@ -171,6 +174,7 @@ def clear(known: ObstacleMap, beam: Beam, copy: int, range_mm: float, seconds: f
 @rule
 def mark(known: ObstacleMap, beam: Beam, copy: int, range_mm: float, seconds: float) -> None:
     """The obstacle may be anywhere across the beam, so its middle and both edges get a point."""
+    beam.marked_mm[copy] = range_mm
     if range_mm > beam.reach_mm:
         return
     points = beam.points[copy]

@@ -82,11 +82,14 @@ def test_a_wall_is_remembered_without_an_echo_and_forgotten_once_it_is_seen_to_b
 
 
 @pytest.mark.parametrize("spin_mm", [-10, 10])
-def test_a_near_wall_counts_while_the_rover_swings_past_it_without_an_echo(spin_mm):
+def test_a_near_wall_counts_while_the_rover_swings_past_it_without_a_good_reading(spin_mm):
     forward_after = rover_shield(track_mm=114.6)  # so that each step turns it by 10 degrees
     forward_after(3, ultrasonic_cm=7)
     assert forward_after(12, ultrasonic_cm=255, spin_mm=spin_mm) == 0
     assert forward_after(6, ultrasonic_cm=255, spin_mm=spin_mm) == 1
+    forward_after = rover_shield(track_mm=114.6)
+    forward_after(3, ir_percent=8)
+    assert [forward_after(1, wild, spin_mm=spin_mm) for wild in (90, 40) * 6][-1] == 0
 
 
 def test_the_rover_stops_sooner_if_its_sensor_sits_farther_back():

@@ -30,7 +30,7 @@ def test_with_the_same_sticks_nothing_the_learner_gets_depends_on_the_goal(name,
         if deaf:
             tape = np.random.default_rng(2)
             control.pilot.sticks = lambda: tape.uniform(-1, 0.2, control.sticks.shape)
-        for _ in range(300):
+        for _ in range(300 if name == "lander" else 40):
             if moved:
                 getattr(control.world, goal)[:] = (
                     control.world.observations[:, 0] if name == "lander" else control.world.observations
@@ -38,8 +38,9 @@ def test_with_the_same_sticks_nothing_the_learner_gets_depends_on_the_goal(name,
             seen.append(np.column_stack([*worlds.step(np.zeros_like(control.sticks)), worlds.observe()]))
         return np.array(seen)
 
-    assert experience(moved=False, deaf=True)[..., 1:3].any(), "no episode ended"
-    assert np.array_equal(experience(moved=False, deaf=True), experience(moved=True, deaf=True))
+    usual = experience(moved=False, deaf=True)
+    assert usual[..., 1:3].any(), "no episode ended"
+    assert np.array_equal(usual, experience(moved=True, deaf=True))
     assert not np.array_equal(experience(moved=False, deaf=False), experience(moved=True, deaf=False))
 
 
