@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -10,8 +11,14 @@ import numpy as np
 import optax
 
 from brain.neural.network import Array
+from hw.support.files import cache_folder
 
 _LAST_RATE_SHARE = 0.05
+
+# Keeps the networks' compiled code for the next run.
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    jax.config.update("jax_compilation_cache_dir", os.path.join(cache_folder(), "jax"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
 class Descent:

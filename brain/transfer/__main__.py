@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 from brain.folder import require_unused, with_seed
@@ -10,7 +9,6 @@ from brain.transfer.settings import SHORTCUTS, idle_settings, transfer_settings
 from brain.transfer.translators import TRANSLATORS
 from hw.support.cli import Parser, print_summary, require_extra, run_command, say
 from hw.support.errors import UserError
-from hw.support.files import cache_folder
 
 COMMANDS = {
     "gap": "compares logs with the simulator",
@@ -40,9 +38,6 @@ def main() -> None:
     require_unused(args.out)
     if args.command in ("adapt", "bench"):
         require_extra("neural", "jax", "optax")
-    # Keeps the networks' compiled code for the next run.
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", os.path.join(cache_folder(), "jax"))
-    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 
     from brain.transfer import commands
 

@@ -55,6 +55,7 @@ def adapt(settings: Settings, args: Namespace) -> Result:
         write_json(folder / "curves.json", curves(domains, {}))
     results = {
         "chosen": chosen,
+        "translator": validation.best() if validation else pipeline.NONE,
         "measures": validation.measures if validation else {},
         "comparisons": {name: comparison._asdict() for name, comparison in comparisons.items()},
     }

@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
 
     old: dict[str, float]
     new: dict[str, float]
-    margin: float  # half of the 95% interval of the difference in return
+    margin: float  # the largest gain in return that could be chance, or the simulator's error
 
     @property
     def is_gain(self) -> bool:

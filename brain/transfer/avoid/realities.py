@@ -22,14 +22,15 @@ class Reality(NamedTuple):
 
 # The training simulator's sensor hears every echo. What a real one loses is for the logs to tell.
 IDEAL_SENSOR = {"echo_loss_rate": 0.0, "ultrasonic_slant_deg": 90.0}
-# Logs do not say why an echo was lost, so a new table must also do better where slanted walls return none.
+# Logs do not say why an echo was lost, so a new table is trained and judged also where slanted walls return none.
 SLANT_BLIND = {"ultrasonic_slant_deg": 40.0}
+ANY_SLANT = {"ultrasonic_slant_deg": (40.0, 90.0)}
 # Ranges for domain randomisation, which never sees a log.
 RANDOMISED = {
     "echo_loss_rate": (0.0, 0.5),
     "echo_loss_s": (0.25, 1.5),
     "ultrasonic_noise_cm": (0.0, 4.0),
-    "ultrasonic_slant_deg": (40.0, 90.0),
+    **ANY_SLANT,
 }
 
 _SENSING = {"echo_loss_rate": 0.3, "echo_loss_s": 0.85, "ultrasonic_slant_deg": 65.0}

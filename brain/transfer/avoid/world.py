@@ -18,7 +18,7 @@ from brain.report.stats import mean_interval
 from brain.transfer.avoid.driving import FlawedRover, action_chances
 from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings
-from brain.transfer.avoid.realities import IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
+from brain.transfer.avoid.realities import ANY_SLANT, IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
 from brain.transfer.logs import Logs
 from brain.transfer.signals import Domains, Traces, windows
 from brain.transfer.world import Comparison, Demonstrations, Retrained, TransferWorld, new_seed
@@ -28,6 +28,7 @@ from sim.arena import parse_arena
 _EXPLORING, _ERRATIC = 0.1, 0.7
 _DOMAIN_EPISODES = 40
 _COMPARED_EPISODES = 200
+_MODEL_ERROR = 0.05  # of the return: a sensor fitted to a few minutes of logs predicts it no better
 _HALL = {"width_cm": 300, "height_cm": 300}
 _MATCHED_WINDOWS, _CANDIDATES = 600, 8
 
@@ -89,11 +90,13 @@ class AvoidWorld(TransferWorld[QTable]):
         """
         levels_cm = np.unique([0.0, *self.settings["distance_bins_cm"], self.sensors.readable(np.array(np.inf))])
         departures = Departures(misreading=count_misreadings(levels_cm, demonstrations.traces, restyled))
-        rovers = {"sensor as logged": FlawedRover(self.settings, departures)}
-        table = rovers["sensor as logged"].best_table(rng, self.expert)
+        table = FlawedRover(self.settings | {"randomised": ANY_SLANT}, departures).best_table(rng, self.expert)
+        as_logged = FlawedRover(self.settings, departures)
+        comparisons = {"sensor as logged": _compare(as_logged, self.expert, table, rng, _MODEL_ERROR)}
         if self.settings["sensor"] == "ultrasonic":
-            rovers["and deaf at a slant"] = FlawedRover(self.settings | SLANT_BLIND, departures)
-        return Retrained(table, {name: _compare(rover, self.expert, table, rng) for name, rover in rovers.items()})
+            slant_blind = FlawedRover(self.settings | SLANT_BLIND, departures)
+            comparisons["also deaf at a slant"] = _compare(slant_blind, self.expert, table, rng)
+        return Retrained(table, comparisons)
 
     def save(self, policy: QTable, folder: Path) -> None:
         q_table.write_table(folder, policy)
@@ -122,19 +125,21 @@ class AvoidWorld(TransferWorld[QTable]):
         return np.quantile(distances[:, :, 0], (0.25, 0.5, 0.75), axis=1).T
 
     def _policies_like(self, logs: Logs) -> list[Array]:
-        """The logged robot's, with one vote in each state for the expert. If unknown, a steady and an erratic one."""
-        counts = action_chances(self.expert, _EXPLORING)
+        """The logged robot's, and random in states that it never met. If unknown, a steady and an erratic expert."""
         if not logs.controls:
-            return [counts, action_chances(self.expert, _ERRATIC)]
+            return [action_chances(self.expert, epsilon) for epsilon in (_EXPLORING, _ERRATIC)]
+        task = self._simulator.task
+        counts = np.full((len(task.states), len(task.actions)), 1 / len(task.actions))
         for trace, (touch, actions) in zip(logs.traces, map(np.transpose, logs.controls)):
             np.add.at(counts, (self._simulator.states_of(touch, trace[:, 0], actions), actions.astype(int)), 1)
         return [counts / counts.sum(axis=1, keepdims=True)]
 
 
-def _compare(rover: FlawedRover, old: QTable, new: QTable, rng: Generator) -> Comparison:
+def _compare(rover: FlawedRover, old: QTable, new: QTable, rng: Generator, model_error: float = 0.0) -> Comparison:
     seed = new_seed(rng)
     before, after = (rover.scores(table, seed, _COMPARED_EPISODES) for table in (old, new))
-    return Comparison(_means(before), _means(after), float(mean_interval(after["return"] - before["return"])[1]))
+    chance = mean_interval(after["return"] - before["return"])[1]
+    return Comparison(_means(before), _means(after), float(chance + model_error * abs(before["return"].mean())))
 
 
 def _means(scores: dict[str, Array]) -> dict[str, float]:
