@@ -1,18 +1,16 @@
-"""Every figure in docs/how-to/assist.md, for the assistants that ship. About 40 minutes of CPU time in all."""
+"""Every figure in docs/explanation/assist.md, for the assistants that ship. About four minutes on two cores."""
 
 from __future__ import annotations
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import tempfile
+import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from brain.assist.control import open_control
 from brain.assist.evaluation import evaluate, score
@@ -21,38 +19,122 @@ from brain.assist.store import load_assistant
 from brain.assist.training import Training
 from brain.assist.worlds import lander_body, world_class
 from brain.neural.network import Array
-from hw.support.cli import require_extra, run_command
+from hw.support.cli import require_extra, run_command, text_table
 from hw.support.settings import Settings, match
 
-SCORING = {"seed": 2027, "episodes": 1000}  # not a seed that was used for tuning
-ABLATION_EPISODES = 250  # of the lander, whose Box2D is slow: the first of the same episodes
-CORNERS = ([1, 1], [1, -1], [-1, 1], [-1, -1])
-LANDER_PILOTS: list[Settings] = [
-    *({"pilot": name} for name in ("clean", "laggy", "noisy")),
-    *({"pilot": "delayed", "pilot_delay_s": seconds} for seconds in (0.3, 0.5)),
-    {"pilot": "absent"},
-    *({"pilot": "held", "held_stick": corner} for corner in CORNERS),
-    *({"pilot": name} for name in ("mirrored", "tapping")),
-    *({"pilot": name} for name in ("wilful", "jerky", "slow", "overcorrecting", "distracted", "keys")),
-]
-SHIELDED_CONDITIONS = ("assisted", "shield_only", "unshielded", "alone")
+SEED = 2027  # not one that was used for tuning
+CONDITIONS = {
+    "alone": "Alone",
+    "unshielded": "Published method",
+    "shield_only": "Shield only",
+    "assisted": "Residual and shield",
+}
+LANDER_PILOTS: dict[str, Settings] = {
+    **{f"{name}, held out": {"pilot": name} for name in ("mirrored", "tapping")},
+    **{name: {"pilot": name} for name in ("clean", "laggy", "noisy")},
+    **{f"delayed by {seconds} s": {"pilot": "delayed", "pilot_delay_s": seconds} for seconds in (0.3, 0.5)},
+    **{name: {"pilot": name} for name in ("absent", "held")},
+}
+ROVER_PILOTS: dict[str, Settings] = {
+    "careless": {},
+    "The same, IR only": {"range_sensors": "ir"},
+    "The same, ultrasonic only": {"range_sensors": "ultrasonic"},
+    "The same, in rooms": {"arena": "rooms"},
+    "clean": {"pilot": "clean"},
+    **{f"{name}, held out": {"pilot": name} for name in ("mirrored", "tapping")},
+}
+SQUARE_ON, SLANTED = (0, -10, 15, -25, 30), (-35, 40, -45, 50, -55)
+WALL_GAPS_CM = (4, 10, 30, 60, 100)
+WALL_COLUMNS = {
+    "Published method, up to 30°": ("unshielded", SQUARE_ON),
+    "Shield only, up to 30°": ("shield_only", SQUARE_ON),
+    "Residual and shield, up to 30°": ("assisted", SQUARE_ON),
+    "The same, 35° to 55°": ("assisted", SLANTED),
+}
+_NEARNESS_AT_1_M = math.exp(-100 / 30)
 
 
-def show(given: Settings, condition: str, figures: str, scores: Settings) -> None:
-    print(given, condition, *(f"{name} {scores[name]:.3f}" for name in figures.split() if name in scores), flush=True)
+def print_table(title: str, rows: Sequence[str], columns: Sequence[str], jobs: Sequence[Any]) -> None:
+    """Each job gives a cell, row by row."""
+    cells = np.reshape(Parallel(n_jobs=-1)(jobs), (len(rows), len(columns))).tolist()
+    print(f"\n{title}\n{text_table([['', *columns], *([row, *line] for row, line in zip(rows, cells))])}", flush=True)
 
 
-def lander() -> None:
-    for given in LANDER_PILOTS:
-        for condition in SHIELDED_CONDITIONS:
-            fewer = {} if condition == "assisted" else {"episodes": ABLATION_EPISODES}
-            scores = score(resolve_for_world({**SCORING, **given, **fewer}), condition)
-            show(given, condition, "success crash missed intervention", scores)
+def lander(share: float) -> None:
+    title = "Lander: success / crash in % (intervention)"
+    _compare(title, "lander", LANDER_PILOTS, math.ceil(400 * share), "{success:.1%} / {crash:.1%}")
 
 
-def peaks() -> None:
+def rover(share: float) -> None:
+    title = "Rover: hits / metres (intervention)"
+    _compare(title, "rover", ROVER_PILOTS, math.ceil(500 * share), "{hits:.2f} / {distance_m:.1f}")
+
+
+def _compare(title: str, world: str, pilots: Mapping[str, Settings], episodes: int, figures: str) -> None:
+    def cell(given: Settings, condition: str) -> str:
+        scores = score(resolve_for_world({"world": world, "seed": SEED, "episodes": episodes, **given}), condition)
+        return (figures + " ({intervention:.2f})").format(**scores).replace("%", "")
+
+    jobs = [delayed(cell)(given, condition) for given, condition in product(pilots.values(), CONDITIONS)]
+    print_table(f"{title}, {episodes} episodes", list(pilots), list(CONDITIONS.values()), jobs)
+
+
+def wall(share: float) -> None:
+    """Full ahead for 30 s at one long wall."""
+    sensors, copies = ("both", "ir", "ultrasonic"), math.ceil(40 * share)
+    jobs = [delayed(_wall_cell)(fitted, *column, copies) for fitted, column in product(sensors, WALL_COLUMNS.values())]
+    runs = copies * len(SQUARE_ON) * len(WALL_GAPS_CM)
+    print_table(
+        f"Wall: hits in {runs} runs (of those, with an echo from the wall in the last 2 m)",
+        sensors,
+        list(WALL_COLUMNS),
+        jobs,
+    )
+
+
+def _wall_cell(sensors: str, condition: str, headings_deg: Sequence[int], copies: int) -> str:
+    shielded, hits, heard = condition != "unshielded", 0, 0
+    policy = None if condition == "shield_only" else load_assistant("rover", shielded=shielded)
+    for seed, (heading, gap) in enumerate(product(headings_deg, WALL_GAPS_CM), SEED):
+        arena = {"width_cm": 2000, "height_cm": 2000, "start": [1991 - gap, 1000, heading]}
+        given = {"world": "rover", "held_stick": [1, 0], "range_sensors": sensors, "shield": shielded, "arena": arena}
+        control = open_control(resolve_for_world(given), ["held"], copies, [seed], training=False)
+        world, echo = control.world, control.world.observation_names.index("ultrasonic_now")
+        unheard_m, hit = np.full(copies, np.inf), np.zeros(copies, bool)
+        while control.running.any():
+            unheard_m[~hit & (world.observations[:, echo] > _NEARNESS_AT_1_M)] = 0
+            before_m = world.measures()["distance_m"]
+            control.assist(policy)
+            unheard_m += ~hit * (world.measures()["distance_m"] - before_m)
+            hit = world.measures()["hits"] > 0
+        hits, heard = hits + hit.sum(), heard + (hit & (unheard_m < 2)).sum()
+    return f"{hits} ({heard})" if sensors == "ultrasonic" else str(hits)
+
+
+def arm(share: float) -> None:
+    pilots, common = (
+        ("laggy", "noisy", "clean", "pid", "delayed", "keys"),
+        {"seed": SEED, "episodes": math.ceil(500 * share)},
+    )
+    conditions = ("alone", "random_residual", "amplified", "assisted")
+
+    def row(pilot: str) -> list[str]:
+        summary = evaluate(resolve_for_world({"world": "reach", "pilot": pilot, **common}))
+        steps = ["{median_steps:.0f} ({steps:.1f})".format(**summary[name]) for name in conditions]
+        return [*steps, f"{100 * summary['assisted']['success']:.1f}"]
+
+    title = f"Arm: median (mean) steps, {common['episodes']} episodes"
+    print_table(title, pilots, [*conditions, "Success %"], [delayed(row)(pilot) for pilot in pilots])
+    for pilot in pilots[:2]:
+        scores = score(resolve_for_world({"world": "reach2", "pilot": pilot, **common}), "assisted")
+        print("reach2, {}: success {success_green:.1%} for green, {success_red:.1%} for red".format(pilot, **scores))
+
+
+def peaks(share: float) -> None:
     """Why the lander's shield needs to see the ground: at some places no landing is gentle enough."""
-    world: Any = world_class("lander", training=True)(resolve_for_world({}), 2000, np.random.default_rng(1))
+    world: Any = world_class("lander", training=True)(
+        resolve_for_world({}), math.ceil(2000 * share), np.random.default_rng(1)
+    )
     world.reset(np.arange(world.count))
     points = np.linspace(0, lander_body.WIDTH_M, lander_body.GROUND_POINTS)
     places = np.linspace(1, lander_body.WIDTH_M - 1, 181)[:, None]
@@ -65,51 +147,17 @@ def peaks() -> None:
     print(f"At {np.mean(struck):.1%} of places a peak meets the hull before the lander stands on both feet")
 
 
-def rover() -> None:
-    changes: list[Settings] = [{}, {"range_sensors": "ir"}, {"range_sensors": "ultrasonic"}]
-    changes += [{"arena": "rooms"}, {"arena": "posts"}, {"pilot": "held", "held_stick": [1, 0]}]
-    changes += [{"pilot": name} for name in ("clean", "wilful", "mirrored", "tapping")]
-    for given in changes:
-        for condition in SHIELDED_CONDITIONS:
-            scores = score(resolve_for_world({**SCORING, "world": "rover", **given}), condition)
-            show(given, condition, "crash hits distance_m intervention", scores)
-
-
-def wall() -> None:
-    """Full ahead for 30 s at one long wall, from 4 cm to 1 m away."""
-    for sensors in ("both", "ir", "ultrasonic"):
-        for headings_deg in ((0, -10, 15, -25, 30), (-35, 40, -45, 50, -55), (60, -65, 70, -70, 75)):
-            starts = [[1991 - gap, 1000, heading] for heading in headings_deg for gap in (4, 10, 30, 60, 100)]
-            for condition in ("assisted", "shield_only", "unshielded"):
-                crashes = []
-                for seed, start in enumerate(starts, SCORING["seed"]):
-                    given = {"world": "rover", "pilot": "held", "held_stick": [1, 0], "range_sensors": sensors}
-                    given |= {"arena": {"width_cm": 2000, "height_cm": 2000, "start": start}}
-                    crashes.append(
-                        score(resolve_for_world({**given, "seed": seed, "episodes": 40}), condition)["crash"]
-                    )
-                print(sensors, headings_deg, condition, f"{round(40 * sum(crashes))} of {40 * len(starts)}", flush=True)
-
-
-def arm() -> None:
-    cases = [{"world": "reach", "pilot": name} for name in ("laggy", "noisy", "clean", "pid", "delayed", "keys")]
-    for given in [*cases, *({"world": "reach2", "pilot": name} for name in ("laggy", "noisy"))]:
-        for condition, scores in evaluate(resolve_for_world({**SCORING, **given})).items():
-            if isinstance(scores, dict):
-                show(given, condition, "success success_green success_red median_steps steps gain", scores)
-
-
-def decision() -> None:
+def decision(share: float) -> None:
     """CPU time from reading the stick to the shield's action, for one machine. The world's own step is left out.
 
     Each decision is timed three times and the least counts, so that an interrupt does not pass for a slow one.
     """
-    for world in ("lander", "rover", "reach"):
-        times_ms = np.min([_decision_times_ms(world) for _ in range(3)], axis=0)
+    for world in ("lander", "rover"):
+        times_ms = np.min([_decision_times_ms(world, math.ceil(10_000 * share)) for _ in range(3)], axis=0)
         print(f"{world}: median {np.median(times_ms):.2f} ms, longest {max(times_ms):.2f} ms of {len(times_ms)}")
 
 
-def _decision_times_ms(world: str) -> list[float]:
+def _decision_times_ms(world: str, count: int) -> list[float]:
     control = open_control(resolve_for_world({"world": world}), ["wilful", "held"], 1, [1], training=False)
     policy = load_assistant(world)
     times_ms, step_world = [], control.world.step
@@ -119,7 +167,7 @@ def _decision_times_ms(world: str) -> list[float]:
         return step_world(actions, sticks)
 
     control.world.step = stop_the_clock
-    for _ in range(10_000):
+    for _ in range(count):
         if not control.running[0]:
             control.reset(np.arange(1))
         started = time.thread_time()
@@ -127,26 +175,14 @@ def _decision_times_ms(world: str) -> list[float]:
     return times_ms
 
 
-def training() -> None:
-    """Makes the assistants that ship again, and says how long each takes."""
-    for world, shield in (("lander", True), ("lander", False), ("rover", True), ("rover", False), ("reach", True)):
-        with tempfile.TemporaryDirectory() as folder:
-            before = sum(os.times()[2:4])
-            words = f"-m brain.assist train --world {world} --seed 1 --set shield={shield} --json --out".split()
-            steps = json.loads(subprocess.check_output([sys.executable, *words, folder]))["steps"]
-        print(f"{world}, shield {shield}: {steps:,} steps, {sum(os.times()[2:4]) - before:.0f} CPU s", flush=True)
-
-
-def speed() -> None:
+def speed(share: float) -> None:
     """Steps of unshielded lander training a CPU second, after compiling, taking turns with the peer."""
     require_extra("bench", "stable_baselines3")
     for hidden in ([64, 64], [128, 128, 128]):
-        settings = resolve_for_world({"seed": 1, "hidden_layers": hidden, "shield": False})
-        zoo = {**settings, "ppo_epochs": 4, "ppo_minibatch": 64, "ppo_worlds": 16, "ppo_rollout": 1024}
-        trainers = {"Tandem": _ours(settings), "SB3, same update": _theirs(settings), "SB3, zoo's update": _theirs(zoo)}
-        rates = np.median([[_rate(train) for train in trainers.values()] for _ in range(3)], axis=0)
-        for name, rate in zip(trainers, rates):
-            print(f"{hidden} {name}: {rate:,.0f} steps a CPU second; Tandem is {rates[0] / rate:.1f}x", flush=True)
+        given = {"seed": 1, "hidden_layers": hidden, "shield": False, "ppo_worlds": math.ceil(256 * share)}
+        trainers = [make(resolve_for_world(given)) for make in (_ours, _theirs)]
+        ours, theirs = np.median([list(map(_rate, trainers)) for _ in range(3)], axis=0)
+        print(f"{hidden}: Tandem {ours:,.0f}, Stable-Baselines3 {theirs:,.0f} ({ours / theirs:.1f}x)", flush=True)
 
 
 def _ours(settings: Settings) -> Callable[[], int]:
@@ -181,11 +217,13 @@ def _rate(train: Callable[[], int]) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, training, lander, peaks, rover, wall, arm, decision)}
+    parts = {part.__name__: part for part in (lander, peaks, rover, wall, arm, decision, speed)}
     parser = argparse.ArgumentParser("python -m benchmarks.assist", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
-    for name in parser.parse_args().parts:
-        parts[match(name, parts, "part")]()
+    parser.add_argument("--share", type=float, default=1.0, help="Of each sample's usual size.")
+    args = parser.parse_args()
+    for name in args.parts:
+        parts[match(name, parts, "part")](args.share)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The figures of sim-to-real transfer and of cutting: python -m benchmarks.transfer [PART ...] [--traces DIR]"""
+"""Every figure in docs/explanation/transfer.md and docs/reference/cutting.md. About five minutes on two cores."""
 
 from __future__ import annotations
 
@@ -8,117 +8,172 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
+from benchmarks.measure import cost_of, scratch
 from brain.neural.network import load_policy
-from brain.report.stats import mean_interval
+from brain.transfer import pipeline
+from brain.transfer.bench import run_training
 from brain.transfer.cutting.cuts import Cuts, draw_workpieces, play, scores_of, steady
 from brain.transfer.cutting.expert import grid_search, train_expert
-from brain.transfer.cutting.realities import SIMULATOR
+from brain.transfer.cutting.plant import Mechanics
+from brain.transfer.cutting.realities import REALITIES, SIMULATOR, Rig
 from brain.transfer.cutting.strategies import NOMINAL_FEED
-from brain.transfer.cutting.world import EXPERT_FILE
+from brain.transfer.cutting.world import EXPERT_FILE, CuttingWorld
+from brain.transfer.settings import transfer_settings
 from brain.transfer.wording import as_text
-from hw.support.cli import text_table
+from hw.support.cli import run_command, text_table
+from hw.support.settings import match
+from tests.helpers import SHARED_DATA
 
-SEEDS = {"cutting": 2027, "avoid": 2028}  # nothing was tuned on these
-FEW = ("--methods", "noise,style")
-BENCHES: dict[str, tuple[str, ...]] = {
-    "cutting-sensing": ("--world", "cutting"),
-    "cutting-none": ("--world", "cutting", "--reality", "none", *FEW),
-    "cutting-dynamics": ("--world", "cutting", "--reality", "dynamics", *FEW),
-    "cutting-both": ("--world", "cutting", "--reality", "both", *FEW),
-    "cutting-one-minute": ("--world", "cutting", "--minutes", "1", *FEW),
-    "avoid-sensing": ("--world", "avoid", "--methods", "noise,randomised,median"),
-    "avoid-translators": ("--world", "avoid"),
-    "avoid-none": ("--world", "avoid", "--reality", "none", *FEW),
-    "avoid-both": ("--world", "avoid", "--reality", "both", *FEW),
+SEED = 2031  # nothing was tuned on it
+FIXED_TABLE = """state,forward,forward_left,forward_right,spin_left,spin_right,backward
+free 0-14 cm,0,0,0,1,0,0
+free 14-28 cm,0,1,0,0,0,0
+free 28-42 cm,1,0,0,0,0,0
+free 42-56 cm,1,0,0,0,0,0
+free 56+ cm,1,0,0,0,0,0
+""" + "".join(f"bump {span} cm,0,0,0,1,0,0\n" for span in ("0-14", "14-28", "28-42", "42-56", "56+"))
+OTHER_GAPS = {
+    **REALITIES,
+    "friction and backlash alone": Rig(Mechanics(friction_n=1.0, backlash_mm=0.1)),
+    "delay alone": Rig(delay_steps=2),
 }
-# The public recordings that docs/how-to/transfer.md credits, under the names that --traces must hold.
+# The public recordings that the page credits.
 REAL_LOGS = {
     "ev3_ultrasonic_vehicle1.csv": ("avoid", "distance"),
     "ev3_ultrasonic_vehicle2.csv": ("avoid", "distance"),
     "arm_wrench_screwdriving_part1.csv": ("cutting", "Fx", "Fy", "Fz", "Tx", "Ty", "Tz"),
     "milling_force_W2_W5_c1.csv": ("cutting", "force_z"),
 }
-PARTS = ("expert", *BENCHES, "real", "time")
 
 
-def run(scratch: Path, module: str, *words: object, seed: int = 1, **options: Any) -> dict[str, Any]:
-    command = [sys.executable, "-m", module, *words, "--seed", seed, "--json", "--out", tempfile.mkdtemp(dir=scratch)]
-    return json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True, **options).stdout)
+def run(args: argparse.Namespace, module: str, *words: object, seed: int = SEED) -> dict[str, Any]:
+    words += tuple(f"--set={each}" for each in args.set if module == "brain.transfer")
+    command = [
+        sys.executable,
+        "-m",
+        module,
+        *words,
+        "--seed",
+        seed,
+        "--json",
+        "--out",
+        tempfile.mkdtemp(dir=args.scratch),
+    ]
+    return json.loads(subprocess.check_output(list(map(str, command))))
 
 
-def expert() -> None:
-    rng = np.random.default_rng(SEEDS["cutting"])
-    workpieces = draw_workpieces(SIMULATOR, 50, rng)
-    controllers = {
-        "1 mm at nominal feed": steady(NOMINAL_FEED, 0.0, 1.0),
-        "expert": load_policy(EXPERT_FILE).mean,
-        "expert, trained again": train_expert().mean,
+def cutting(args: argparse.Namespace) -> str:
+    return as_text(run(args, "brain.transfer", "bench", "--world", "cutting", "--trainings", args.trainings))
+
+
+def ev3(args: argparse.Namespace) -> str:
+    """A row for each old table, since the gain depends on it more than on anything else."""
+    (fixed := Path(args.scratch, "fixed.csv")).write_text(FIXED_TABLE, encoding="utf-8")
+    starts = [("Fixed", str(fixed))] + [("Searched", "")] * 2
+    for seed in range(SEED, SEED + 5):
+        words = "--backend", "sim", "--set", "sensor=ultrasonic", "--set", "report=false"
+        starts.append(("Learned", run(args, "brain.run", *words, seed=seed)["folder"]))
+    methods, figures = ("none", "chosen", "randomised", "oracle", "median"), []
+    for seed, (_, policy) in enumerate(starts, SEED):
+        given = {"methods": "noise,randomised,median", "policy": policy, "seed": seed}
+        scores = run_training(transfer_settings(given), SEED)["scores"]
+        figures.append([list(scores[method].values()) for method in methods])
+    names = [*(name for name, _ in starts), "Mean"]
+    cells = [["{:.0f} / {:.0f} / {:.1f}".format(*each) for each in row] for row in (*figures, np.mean(figures, axis=0))]
+    table = text_table([["Old table", *methods], *([name, *row] for name, row in zip(names, cells))])
+    return f"Return / collisions in 1000 steps / metres\n{table}"
+
+
+def gaps(args: argparse.Namespace) -> str:
+    """Cutting, from one minute of logs."""
+    rows = [["Stand-in", "Expert", "noise, forced", "What adapt saves", "Chosen"]]
+    world = CuttingWorld(
+        transfer_settings({"world": "cutting", "seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
+    )
+    demonstrations = world.demonstrations(np.random.default_rng(SEED))
+    for name, world.reality in OTHER_GAPS.items():
+        logs = world.record(np.random.default_rng(SEED))
+        adaptation = pipeline.adapt(world, logs)
+        noise = pipeline.validate_translators(world, adaptation.domains).translators["noise"]
+        policies = world.expert, pipeline.retrain(world, demonstrations, noise, logs.channels).policy, adaptation.policy
+        rows.append([name, *(f"{world.score(policy, SEED)['return']:.2f}" for policy in policies), adaptation.chosen])
+    return text_table(rows)
+
+
+def real(args: argparse.Namespace) -> str:
+    if not args.traces.is_dir():
+        return "Skipped: it needs --traces."
+    rows = [["Recording", "Chosen", "Spectral gap before", "After", "Content", "After style", "Content"]]
+    for name, (world, *columns) in REAL_LOGS.items():
+        words = "--world", world, "--methods", "moments,noise,style", "--logs", args.traces / name, "--column", *columns
+        summary = run(args, "brain.transfer", "adapt", *words)
+        # The old table may be kept although a translator fits, and this part judges the signals alone.
+        measures, chosen = summary["measures"], summary["translator"]
+        judged = [measures[method] for method in (chosen, "style") if method in measures]
+        after = [f"{each[key]:.2f}" for each in judged for key in ("spectral_gap_db", "content_correlation")]
+        rows.append([name, chosen, f"{measures['none']['spectral_gap_db']:.1f}", *after, "", ""][:7])
+    return text_table(rows)
+
+
+def expert(args: argparse.Namespace) -> str:
+    rng = np.random.default_rng(SEED)
+    workpieces = draw_workpieces(SIMULATOR, args.workpieces, rng)
+    policy = train_expert() if args.train_expert else load_policy(EXPERT_FILE)
+    episodes = {
+        "1 mm at nominal feed": play(Cuts(SIMULATOR, workpieces, rng), steady(NOMINAL_FEED, 0.0, 1.0)),
+        "Grid search": [grid_search(SIMULATOR, workpiece) for workpiece in workpieces],
+        "Expert": play(Cuts(SIMULATOR, workpieces, rng), policy.mean),
     }
-    episodes = {name: play(Cuts(SIMULATOR, workpieces, rng), act) for name, act in controllers.items()}
-    episodes["grid search"] = [grid_search(SIMULATOR, workpiece) for workpiece in workpieces]
     scores = {name: scores_of(cuts, SIMULATOR) for name, cuts in episodes.items()}
     rows = [[name, *(f"{value:.2f}" for value in figures.values())] for name, figures in scores.items()]
-    print(text_table([["", *scores["expert"]], *rows]))
+    return text_table([["", *scores["Expert"]], *rows])
 
 
-def real(scratch: Path, traces: Path) -> None:
-    rows: list[list[object]] = [["log", "chosen", "spectral gap before", "after", "content", "after style", "content"]]
-    for name, (world, *columns) in REAL_LOGS.items():
-        words = "adapt", "--world", world, "--logs", traces / name, "--column", *columns
-        runs = [run(scratch, "brain.transfer", *words, seed=SEEDS[world] + repeat) for repeat in range(5)]
-        figures = []
-        for summary in runs:
-            measures = summary["measures"]
-            judged = measures[summary["chosen"]], measures.get("style", {})
-            after = [each.get(key, np.nan) for each in judged for key in ("spectral_gap_db", "content_correlation")]
-            figures.append([measures["none"]["spectral_gap_db"], *after])
-        cells = ["-" if np.isnan(mean) else f"{mean:.2f} ± {half:.2f}" for mean, half in zip(*mean_interval(figures))]
-        rows.append([name, ",".join(summary["chosen"] for summary in runs), *cells])
-    print(text_table(rows))
-
-
-def timing(scratch: Path) -> None:
-    """`adapt` on five minutes of logs, with every translator, and nothing compiled beforehand."""
-    lossy = "--backend", "sim", "--steps", 1200, "--set", "sensor=ultrasonic", "--set", "echo_loss_rate=0.3"
-    logs = {
-        "avoid": run(scratch, "brain.run", *lossy)["folder"],
-        "cutting": run(scratch, "brain.transfer", "record", "--world", "cutting")["folder"],
-    }
-    for world, folder in logs.items():
-        cold = {"XDG_CACHE_HOME": str(scratch / world), "JAX_COMPILATION_CACHE_DIR": str(scratch / world / "jax")}
-        started, cpu_before = time.monotonic(), sum(os.times()[2:4])
-        summary = run(scratch, "brain.transfer", "adapt", "--world", world, "--logs", folder, env=os.environ | cold)
-        cpu_s, wall_s = sum(os.times()[2:4]) - cpu_before, time.monotonic() - started
-        print(f"adapt {world}: {cpu_s:.0f} s of CPU, {wall_s:.0f} s by the clock; chose {summary['chosen']}")
+def timing(args: argparse.Namespace) -> str:
+    """`adapt` on five minutes of cuts, with every translator, and nothing compiled beforehand."""
+    logs = run(args, "brain.transfer", "record", "--world", "cutting")["folder"]
+    cold = {"XDG_CACHE_HOME": f"{args.scratch}/cold"}
+    words = (
+        "-m",
+        "brain.transfer",
+        "adapt",
+        "--world",
+        "cutting",
+        "--logs",
+        logs,
+        *(f"--set={each}" for each in args.set),
+    )
+    return f"adapt, cutting, cold: {cost_of(sys.executable, *words, env=os.environ | cold).cpu_s:.0f} s of CPU"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"Default: all of {', '.join(PARTS)}.")
-    parser.add_argument("--traces", type=Path, help=f"A folder with {', '.join(REAL_LOGS)}.")
+    parts = {part.__name__: part for part in (cutting, ev3, real, gaps, expert, timing)}
+    parser = argparse.ArgumentParser("python -m benchmarks.transfer", description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
+    parser.add_argument("--traces", type=Path, default=SHARED_DATA / "real-traces", help="Holds the real recordings.")
+    parser.add_argument("--trainings", type=int, default=3, help="Of cutting.")
+    parser.add_argument("--workpieces", type=int, default=50, help="On which the expert is scored.")
+    parser.add_argument("--train-expert", action="store_true", help="Score a new expert, and not the one that ships.")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="For each transfer command.")
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(PARTS):
-        parser.error(f"no part is called {min(unknown)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in args.parts or PARTS:
-            print(f"\n== {part}", flush=True)
-            if words := BENCHES.get(part):
-                print(as_text(run(Path(scratch), "brain.transfer", "bench", *words, seed=SEEDS[words[1]])))
-            elif part == "expert":
-                expert()
-            elif part == "time":
-                timing(Path(scratch))
-            elif args.traces:
-                real(Path(scratch), args.traces)
-            else:
-                print("Skipped: it needs --traces.")
+    names = [match(name, parts, "part") for name in args.parts]
+    args.traces = args.traces.resolve()
+    with scratch() as args.scratch:
+        untimed = [name for name in names if name != "timing"]
+        texts = Parallel(n_jobs=2, prefer="threads", return_as="generator")(
+            delayed(parts[name])(args) for name in untimed
+        )
+        for name, text in zip(untimed, texts):
+            print(f"\n== {name}\n{text}", flush=True)
+        if "timing" in names:
+            print(f"\n== timing\n{timing(args)}")
 
 
 if __name__ == "__main__":
-    main()
+    run_command(main)
