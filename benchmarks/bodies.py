@@ -1,18 +1,20 @@
-"""`line` and `crawl` through the real driver on the emulated brick: python -m benchmarks.bodies [SEEDS] [PART ...]
+"""The figures of docs/explanation/line-and-crawl.md: python -m benchmarks.bodies [SEEDS] [line] [crawl]
 
-The parts are line, pretrained, proportional and crawl. `line` was tuned on the random tracks from 1000, and is measured
-on kidney, circuit and those from 0.
+Both run through the real driver on the emulated brick. `line` was tuned on the random tracks from 1000 to 1419.
 """
 
 from __future__ import annotations
 
+import functools
 import itertools
-import statistics
+import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from benchmarks.measure import scratch
 from benchmarks.tracks import speed_along_tape
@@ -21,19 +23,48 @@ from brain.engine.trial import PUT_BACK, TaskTrial
 from brain.pretrain.session import pretrain
 from brain.session import begin_trial
 from brain.tasks import run_settings
+from hw.support.cli import text_table
 from hw.support.settings import Settings
 from robot.open import open_robot
 
 EMULATED = {"backend": "ev3", "emulate": True}
 SURFACES = ((8, 25), (20, 80))
-TUNING_TRACKS = range(1000, 1006)
+TUNING_TRACKS = range(1000, 1008)
+FIRST_FRESH_TRACK = 5000
 _POSES = range(9)
 
 
-def line_world(seed: int) -> Settings:
-    arena = ("kidney", "circuit", random_track(seed))[seed // 2 % 3]
+class Gains(NamedTuple):
+    speed: float
+    gain: float
+    slowing: float
+
+
+class Lap(NamedTuple):
+    mm_s: float
+    endings: int = 0
+    calls_for_help: int = 0
+
+
+def on_all_cores(job: Callable[[Any], Any], cases: Iterable[Any]) -> list[Any]:
+    return Parallel(n_jobs=-1)(map(delayed(job), cases))
+
+
+def line_world(seed: int, arena: str | Settings) -> Settings:
     tape, floor = SURFACES[seed % 2]
     return {"task": "line", "seed": seed, "arena": arena, "tape_percent": tape, "floor_percent": floor}
+
+
+def held_out_worlds(seeds: int) -> list[tuple[str, Settings]]:
+    """Each with its kind of track. The seeds go once round the first three kinds, and once round the last two."""
+    worlds = []
+    for seed in range(seeds):
+        kind = ("kidney", "circuit", "Random")[seed // 2 % 3]
+        worlds.append((kind, line_world(seed, random_track(seed) if kind == "Random" else kind)))
+    for seed in range(FIRST_FRESH_TRACK, FIRST_FRESH_TRACK + seeds):
+        twisty = seed // 2 % 2 == 1
+        worlds.append(("Fresh, twisty" if twisty else "Fresh", line_world(seed, random_track(seed, twisty))))
+    return [(kind, {**world, **EMULATED}) for kind, world in worlds]
 
 
 def driven(given: Settings, seconds: float = 1e9) -> tuple[TaskTrial, Any]:
@@ -54,96 +85,104 @@ def driven(given: Settings, seconds: float = 1e9) -> tuple[TaskTrial, Any]:
     return trial, np.array(places).T
 
 
-def line(seeds: int, from_s: float = 180, to_s: float = 240, **more: Any) -> None:
-    results = []
-    for seed in range(seeds):
-        trial, places = driven({**line_world(seed), **EMULATED, "steps": 10_000, **more}, to_s)
-        speed = speed_along_tape(trial.settings["arena"], *places, from_s, to_s)
-        results.append((speed, trial.scores()["calls_for_help"], trial.scores()["endings"]))
-    speeds, calls, endings = zip(*results)
-    _show(f"line, {from_s:g} to {to_s:g} s", speeds)
-    print(f"  lost {statistics.mean(endings):.1f} times a run; calls for a person: {sum(calls)}, at most {max(calls)}")
+def table_lap(from_s: float, changes: Settings, world: Settings) -> Lap:
+    """A minute of a table's driving."""
+    trial, places = driven({**world, "steps": 10_000, **changes}, from_s + 60)
+    scores, speed = trial.scores(), speed_along_tape(trial.settings["arena"], *places, from_s, from_s + 60)
+    return Lap(speed, scores["endings"], scores["calls_for_help"])
 
 
-def pretrained(seeds: int) -> None:
-    with scratch():
-        pretrain(run_settings({"task": "line", "seed": 1}), None, "table", 1)
-        print("Pretrained, and frozen:")
-        line(seeds, 0, 60, policy="table", frozen=True)
-
-
-def proportional_speed(given: Settings, speed: float, gain: float, slowing: float) -> float:
+def controller_lap(gains: Gains, world: Settings) -> Lap:
     """The first minute of a controller that is told black and white, and slows down as its error grows."""
-    calibration = {"light_black": given["tape_percent"], "light_white": given["floor_percent"]}
-    settings, places = run_settings({**given, **calibration}), []
+    calibration = {"light_black": world["tape_percent"], "light_white": world["floor_percent"]}
+    settings, places = run_settings({**world, **calibration}), []
     with open_robot(settings) as robot:
         robot.reset(settings["seed"])
         reading = robot.read()
         while reading.time_s < 60:
             error = reading.light_percent / 50 - 1
-            ahead = speed * (1 - slowing * abs(error))
-            reading = robot.flow(ahead - gain * error, ahead + gain * error, 0.1)
+            ahead = gains.speed * (1 - gains.slowing * abs(error))
+            reading = robot.flow(ahead - gains.gain * error, ahead + gains.gain * error, 0.1)
             places.append((*robot.truth()[:2], reading.time_s))
-    return speed_along_tape(settings["arena"], *np.array(places)[::5].T, 0, 60)
+    return Lap(speed_along_tape(settings["arena"], *np.array(places)[::5].T, 0, 60))
 
 
-def proportional(seeds: int) -> None:
-    tuning = [{**line_world(seed), "arena": random_track(seed), "thinking_s": 0.03} for seed in TUNING_TRACKS]
-    grid = itertools.product((160, 200, 240, 280), (50, 70, 90, 110), (0, 0.25, 0.5))
-    best = max(grid, key=lambda gains: sum(proportional_speed(world, *gains) for world in tuning))
-    speeds = [proportional_speed({**line_world(seed), **EMULATED}, *best) for seed in range(seeds)]
-    _show(f"proportional, with speed, gain and slowing {best}", speeds)
+def _tuning_speed(robot: Settings, gains: Gains) -> float:
+    worlds = [line_world(seed, random_track(seed, twisty=seed % 4 > 1)) for seed in TUNING_TRACKS]
+    return fmean(controller_lap(gains, {**world, **robot}).mm_s for world in worlds)
 
 
-def gait_speed(robot: Any, commands: Sequence[Any], gait: Sequence[int], rounds: int) -> float:
-    robot.reset(0)
-    for pose in gait:
-        first = robot.execute(commands[pose])
-    for pose in list(gait) * rounds:
-        last = robot.execute(commands[pose])
-    return (last.truth[0] - first.truth[0]) / (last.reading.time_s - first.reading.time_s)
+def _best_first(robot: Settings, grid: list[Gains]) -> list[Gains]:
+    speeds = on_all_cores(functools.partial(_tuning_speed, robot), grid)
+    return [gains for _, gains in sorted(zip(speeds, grid), reverse=True)]
 
 
-def best_gait() -> tuple[Sequence[int], float]:
+def tuned_controller() -> Gains:
+    """A simulator that is about as slow as the emulated brick picks a few, and that brick picks one of those."""
+    grid = list(map(Gains._make, itertools.product((170, 200, 230, 260), (40, 55, 75, 95), (0, 0.25, 0.5, 0.75))))
+    return _best_first(EMULATED, _best_first({"thinking_s": 0.035}, grid)[:6])[0]
+
+
+def line(seeds: int) -> None:
+    with scratch():
+        folder, _, text = pretrain(run_settings({"task": "line", "seed": 1}), None, "table", os.cpu_count() or 1)
+        print(text)
+        frozen = {"policy": os.path.abspath(folder), "frozen": True}
+        gains = tuned_controller()
+        print(gains)
+        drivers = {
+            "Learning from nothing, fourth minute": functools.partial(table_lap, 180, {}),
+            "Pretrained and frozen, first minute": functools.partial(table_lap, 0, frozen),
+            "The same with past_steps=0": functools.partial(table_lap, 0, {**frozen, "past_steps": 0}),
+            "Proportional controller, first minute": functools.partial(controller_lap, gains),
+        }
+        kinds, worlds = zip(*held_out_worlds(seeds))
+        columns = {"The first three": np.arange(len(kinds)) < seeds, "All": np.full(len(kinds), True)}
+        columns = {**{kind: np.array(kinds) == kind for kind in kinds}, **columns}
+        for tape, floor in SURFACES:
+            columns[f"{tape} and {floor}"] = np.array([world["tape_percent"] == tape for world in worlds])
+        rows = [["mm/s", *columns, "Reach 120", "Reach 160", "Endings a run", "Calls (most)"]]
+        for name, driver in drivers.items():
+            speeds, endings, calls = np.array(on_all_cores(driver, worlds)).T
+            means = [f"{speeds[chosen].mean():.0f}" for chosen in columns.values()]
+            counts = (speeds >= 120).sum(), (speeds >= 160).sum(), f"{endings.mean():.1f}"
+            rows.append([name, *means, *counts, f"{calls.sum():.0f} ({calls.max():.0f})"])
+        print(f"{len(worlds)} runs each:\n{text_table(rows)}", flush=True)
+
+
+def gait_speed(given: Settings, rounds: int, gaits: Sequence[Sequence[int]]) -> list[float]:
+    settings, speeds = run_settings({"task": "crawl", "seed": 0, **given}), []
+    with open_robot(settings) as robot:
+        commands = begin_trial(settings, robot).commands
+        for gait in gaits:
+            robot.reset(0)
+            steps = [robot.execute(commands[pose]) for pose in list(gait) * (1 + rounds)]
+            first, last = steps[len(gait) - 1], steps[-1]
+            speeds.append((last.truth[0] - first.truth[0]) / (last.reading.time_s - first.reading.time_s))
+    return speeds
+
+
+def best_gait() -> tuple[float, Sequence[int]]:
     """Every cycle of up to five poses is tried in the simulator, and the ten best on the emulator."""
     gaits = [gait for length in range(2, 6) for gait in itertools.permutations(_POSES, length) if gait[0] == min(gait)]
+    best = [gait for _, gait in sorted(zip(gait_speed({"tip_slip": 0}, 1, gaits), gaits))[-10:]]
+    return max(zip(gait_speed(EMULATED, 80, best), best))
 
-    def speeds_of(given: Settings, rounds: int) -> Callable[[Sequence[Any]], dict[Any, float]]:
-        def speeds(chosen: Sequence[Any]) -> dict[Any, float]:
-            settings = run_settings({"task": "crawl", "seed": 0, **given})
-            with open_robot(settings) as robot:
-                commands = begin_trial(settings, robot).commands
-                return {gait: gait_speed(robot, commands, gait, rounds) for gait in chosen}
 
-        return speeds
-
-    simulated = speeds_of({"tip_slip": 0}, 1)(gaits)
-    emulated = speeds_of(EMULATED, 80)(sorted(simulated, key=simulated.__getitem__)[-10:])
-    return max(emulated.items(), key=lambda item: item[1])
+def _last_crawling_speed(seed: int) -> float:
+    _, (x_mm, _, time_s) = driven({"task": "crawl", "seed": seed, **EMULATED})
+    return (x_mm[-1] - x_mm[-61]) / (time_s[-1] - time_s[-61])
 
 
 def crawl(seeds: int) -> None:
-    gait, best = best_gait()
-    print(f"The best gait, {gait}, makes {best:.1f} mm/s")
-    shares = []
-    for seed in range(seeds):
-        _, (x_mm, _, time_s) = driven({"task": "crawl", "seed": seed, **EMULATED})
-        shares.append((x_mm[-1] - x_mm[-61]) / (time_s[-1] - time_s[-61]) / best)
-    print(f"crawl, the last 60 of 400 steps: {statistics.mean(shares):.0%} of that, at least {min(shares):.0%}")
-    print(f"  {sum(share >= 0.8 for share in shares)} of {seeds} runs reach 80%")
-
-
-def _show(what: str, speeds: Sequence[float]) -> None:
-    by_surface = ", ".join(f"{statistics.mean(speeds[at::2]):.0f} at {SURFACES[at]}" for at in range(2))
-    reaching = ", ".join(f"{sum(speed >= least for speed in speeds)} reach {least}" for least in (120, 160))
-    print(f"{what}: {statistics.mean(speeds):.0f} mm/s ({by_surface}); of {len(speeds)}, {reaching}", flush=True)
-    for at, track in enumerate(("kidney", "circuit", "random tracks")):
-        on_it = [speed for seed, speed in enumerate(speeds) if seed // 2 % 3 == at]
-        print(f"  {track}: {np.mean(on_it or [np.nan]):.0f}")
+    best, gait = best_gait()
+    print(f"The best gait, the poses {gait}, makes {best:.1f} mm/s")
+    shares = np.array(on_all_cores(_last_crawling_speed, range(seeds))) / best
+    print(f"The last 60 of 400 steps: {shares.mean():.0%} of that on average, at least {shares.min():.0%}")
 
 
 def main(seeds: str = "30", *parts: str) -> None:
-    for part in (line, pretrained, proportional, crawl):
+    for part in (line, crawl):
         if part.__name__ in parts or not parts:
             part(int(seeds))
 

@@ -15,6 +15,8 @@ BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 _ROVER_AS_IT_WAS = {"motor_lag_s": 0.0, "thinking_s": 0.0}
 _AS_IT_WAS = {"avoid": {**_ROVER_AS_IT_WAS, "flow": False}, "dock": _ROVER_AS_IT_WAS}
 _OF_A_TABLE = ("actions", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s")
+_RETUNED_IN_LINE = ("speed", "gentle", "hard", "dark", "long_steps", "lost_steps", "gamma", "lambda_", "optimism")
+_LINE_AS_IT_WAS = {"past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
 
 # Its checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all if it
 # never changes.
@@ -84,14 +86,19 @@ def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> 
 
 
 def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
-    """Its q-replay replayed after every step."""
+    """Its q-replay replayed after every step. Its `line` had other speeds and rewards, which a table rests on."""
     experiment = record.get("origin", {}).get("experiment", {})
     varied = [name for table in experiment.get("vary", ()) for name in table.get("learner", ())]
-    if "q-replay" not in [record.get("learner"), *varied]:
+    as_it_was = {"replay_every": 1} if "q-replay" in [record.get("learner"), *varied] else {}
+    if record.get("task") == "line":
+        as_it_was.update({name: record[name] for name in _RETUNED_IN_LINE if name in record}, **_LINE_AS_IT_WAS)
+    if not as_it_was:
         return record
-    record = {**record, "replay_every": 1, SET_BY: {**record.get(SET_BY, {}), "replay_every": BY_FORMAT_2}}
+    set_by = record.get(SET_BY, {})
+    kept = {name: BY_FORMAT_2 for name in as_it_was if set_by.get(name) != BY_USER}
+    record = {**record, **as_it_was, SET_BY: {**set_by, **kept}}
     if experiment:
-        record["origin"] = {**record["origin"], "experiment": {**experiment, "replay_every": 1}}
+        record["origin"] = {**record["origin"], "experiment": {**experiment, **as_it_was}}
     return record
 
 

@@ -58,7 +58,9 @@ def test_an_interrupted_run_resumes_where_it_was_and_ends_as_it_would_have(origi
     assert {name: hash_of(f"{folder}/{name}") for name in ends} == ends
 
 
-@pytest.mark.parametrize("name", ["1/avoid", "1/shake", "1/dyna-q", "1/sarsa", "1/from-policy", "2/avoid", "2/crawl"])
+@pytest.mark.parametrize(
+    "name", ["1/avoid", "1/shake", "1/dyna-q", "1/sarsa", "1/from-policy", "2/avoid", "2/crawl", "2/line"]
+)
 def test_its_settings_repeat_a_stored_run(name):
     folder, _ = copy_of(STORED.parent / f"format-{name}")
     start_run(run_settings(read_settings_file(f"{folder}/settings.json")), "again")
@@ -71,7 +73,9 @@ def test_what_a_stored_run_derived_is_derived_again():
     assert (settings["epsilon_start"], settings["initial_q"], settings["step_s"]) == (1.0, 0.0, 0.3)
 
 
-@pytest.mark.parametrize("name", ["1/unfinished-sweep", "1/unfinished-shake-sweep", "2/unfinished-sweep"])
+@pytest.mark.parametrize(
+    "name", ["1/unfinished-sweep", "1/unfinished-shake-sweep", "2/unfinished-sweep", "2/line-sweep"]
+)
 def test_an_interrupted_sweep_ends_as_it_would_have(name):
     folder, ends = copy_of(STORED.parent / f"format-{name}")
     assert run_sweep(Experiment(read_experiment(folder)), folder)["runs"] == 4
@@ -87,6 +91,15 @@ def test_a_seed_gives_the_run_that_it_gave(given, total_reward, table):
 def test_a_stored_table_drives():
     start_run(run_settings({"policy": "avoid", "frozen": True, "steps": 5}), "driven")
     assert rows_of("driven/q_table.csv") == rows_of("avoid/q_table.csv")
+
+
+def test_a_stored_table_of_line_brings_the_speeds_and_rewards_that_it_was_found_with():
+    folder, ends = copy_of(STORED.parent / "format-2/line-pretrained")
+    learner_as_it_was = {"replay_every": 1, "lambda_": 0.65}
+    start_run(run_settings({"task": "line", "policy": folder, "seed": 5, "steps": 200, **learner_as_it_was}), "onwards")
+    onwards = run_settings({"task": "line", "policy": "onwards"})
+    assert (onwards["speed"], onwards["lost_points"]) == (265, -12)
+    assert {name: hash_of(f"onwards/{name}") for name in ends} == ends
 
 
 def test_a_stored_sweep_and_run_are_compared():

@@ -6,6 +6,7 @@ import math
 from random import Random
 from typing import Any
 
+from hw.senses import extra_fields
 from hw.support.settings import SET_BY, Settings
 from sim import rover_world
 from sim.arena import layout_of, parse_arena
@@ -24,9 +25,10 @@ _FACTORS = {
     "ultrasonic_slant_deg": 1.3,
     "echo_loss_rate": 1.6,
 }
+_OF_A_COLOUR_SENSOR = {"light_ahead_mm": 1.15, "light_spot_mm": 1.3, "light_noise_percent": 3.0}
 _MISMATCH_SPREAD = 0.05
 _ARENA_FACTOR = 1.2
-_HIGHEST = {setting.name: setting.high for setting in rover_world.SETTINGS}
+_HIGHEST = {setting.name: setting.high for setting in (*rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
 _CM2_AN_OBSTACLE = 8000  # at the most crowded
 _EMPTY = layout_of("empty")
 _MARKINGS = ("tapes", "patches", "lamp", "picture")
@@ -43,7 +45,8 @@ _STANDARD_ARENAS: tuple[dict[str, Any], ...] = (
 
 def varied(settings: Settings, rng: Random) -> Settings:
     """A robot somewhat like this one, in an arena like the chosen one, or in any if none was chosen."""
-    like = {name: settings[name] * _factor(most, rng) for name, most in _FACTORS.items()}
+    factors = {**_FACTORS, **_OF_A_COLOUR_SENSOR} if extra_fields(settings["senses"]) else _FACTORS
+    like = {name: settings[name] * _factor(most, rng) for name, most in factors.items()}
     like = {name: min(value, _HIGHEST.get(name) or value) for name, value in like.items()}
     like["wheel_mismatch"] = settings["wheel_mismatch"] + rng.uniform(-_MISMATCH_SPREAD, _MISMATCH_SPREAD)
     is_chosen = "arena" in settings[SET_BY]

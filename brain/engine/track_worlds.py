@@ -13,6 +13,7 @@ from sim.arena import layout_of, parse_arena
 
 _FIRST_SEED = 10_000  # lower ones are kept for measuring
 _WINDING_SHARE = 0.8
+_TWISTY_SHARE = 0.5  # of those
 
 standard_worlds = rover_worlds.standard_worlds
 
@@ -22,7 +23,8 @@ def varied(settings: Settings, rng: Random) -> Settings:
     like, arena = rover_worlds.varied(settings, rng), settings["arena"]
     any_track = settings[SET_BY].get("arena") == BY_FILE and isinstance(arena, str) and layout_of(arena)["tapes"]
     if any_track and rng.random() < _WINDING_SHARE:
-        return {**like, "arena": parse_arena(random_track(rng.randrange(_FIRST_SEED, 2**31)))}
+        track = random_track(rng.randrange(_FIRST_SEED, 2**31), twisty=rng.random() < _TWISTY_SHARE)
+        return {**like, "arena": parse_arena(track)}
     return like
 
 

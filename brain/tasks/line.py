@@ -1,17 +1,24 @@
 """Follow the edge of a dark line."""
 
 # The robot keeps the tape on its left. Start it with the colour sensor over the tape's right edge.
-SPEED = 265
-GENTLE = 0.48  # the inner wheel's share of the speed, in a gentle turn and in a hard one
-HARD = 0.2
-DARK = 0.28  # these two are shares of the way from the darkest that it has seen to the brightest
+SPEED = 300
+GENTLE = 0.46  # the inner wheel's share of the speed, in a gentle turn and in a hard one
+HARD = 0.15
+DARK = 0.4  # these two are shares of the way from the darkest that it has seen to the brightest
 BRIGHT = 0.74
 LEAST_CONTRAST = 8  # a smaller difference is only noise
-LONG_STEPS = 6  # on the floor
-LOST_STEPS = 12
+LONG_STEPS = 8  # on the floor
+LOST_STEPS = 17
+PAST_STEPS = 5  # on the tape's wrong side count as on the tape; after that it is lost
+SWERVE = 0.27  # a clear turn: one wheel rolls farther than the other by this share of a step at full speed
+BESIDE = 0.9  # of the edge's points, for a step on the floor just beside it
+FAR_POINTS = -1.2  # for a step on the floor after LONG_STEPS
+LOST_POINTS = -4
 STEP_S = 0.1
 STEPS = 2400
-LAMBDA = 0.65
+GAMMA = 0.8
+LAMBDA = 0.8
+OPTIMISM = 0.2
 ARENA = "oval"
 
 STATES = ["tape", "edge", "floor", "floor for long"]
@@ -44,28 +51,32 @@ def state(step):
     if place != "floor":
         step.memory["floor_steps"] = 0
         if place == "tape":
-            step.memory["on_tape"] = 1
+            step.memory["on_tape"], step.memory["crossed"] = 1, 0
         return place
-    # A robot that leaves the tape without turning right has come out on the wrong side.
-    if step.memory["on_tape"] and step.left_mm - step.right_mm < 1.5:
+    # A robot that leaves the tape without a clear turn to the right has come out on the wrong side.
+    if step.memory["on_tape"] and step.left_mm - step.right_mm < 1.5 + SWERVE * SPEED * STEP_S:
         step.memory["crossed"] = 1
     step.memory["on_tape"] = 0
     step.memory["floor_steps"] += 1
+    if step.memory["crossed"] and step.memory["floor_steps"] <= PAST_STEPS:
+        return "tape"
     return "floor" if step.memory["floor_steps"] < LONG_STEPS else "floor for long"
 
 
 def ended(step):
-    return step.memory["crossed"] or step.memory["floor_steps"] >= LOST_STEPS
+    return step.memory["floor_steps"] >= (PAST_STEPS + 1 if step.memory["crossed"] else LOST_STEPS)
 
 
 def reward(step):
     if ended(step):
-        return -12
-    if step.state in ("tape", "floor for long"):
+        return LOST_POINTS
+    if step.state == "floor for long":
+        return FAR_POINTS
+    if step.state == "tape":
         return 0
     pace = (step.left_mm + step.right_mm) / (2 * SPEED * STEP_S)
     points = (2 + pace) / 3
-    return points if step.state == "edge" else points / 2
+    return points if step.state == "edge" else points * BESIDE
 
 
 def recover(step):

@@ -61,6 +61,15 @@ def test_line_learns_to_follow_the_tape_with_no_calibration(tape, floor):
     assert trial.scores()["endings"] > 3 and trial.scores()["calls_for_help"] == 0
 
 
+def test_line_steers_back_from_the_wrong_side_of_the_tape_without_stopping():
+    rows = ["tape,0,0,0,0,1", "edge,0,0,0,0,1", "floor,0,1,0,0,0", "floor for long,1,0,0,0,0"]
+    Path("table.csv").write_text("\n".join(["state,hard left,left,forward,right,hard right", *rows]), encoding="utf-8")
+    given = {"task": "line", "arena": "circuit", "seed": 1, "policy": "table.csv", "frozen": True, **EMULATED}
+    (trial, places), (stopping, _) = driven(given, 30), driven({**given, "past_steps": 0}, 30)
+    assert speed_along_tape("circuit", *places, 0, 30) > 160
+    assert trial.scores()["endings"] == 0 < stopping.scores()["endings"]
+
+
 def test_line_asks_for_help_where_there_is_no_tape():
     scores = start_run(run_settings({"task": "line", "arena": "empty", "steps": 40, "seed": 1}), "run").summary
     assert scores["calls_for_help"] == scores["endings"] > 1
