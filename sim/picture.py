@@ -5,10 +5,13 @@ from __future__ import annotations
 import base64
 import warnings
 import zlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hw.support.errors import UserError
 from sim.floor import FIRST_GREY, GREYS, RGB
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 MAX_SIDE = 800  # pixels that are kept
 MAX_PIXELS = 40_000_000  # in a file
@@ -46,7 +49,7 @@ def read_picture(path: str) -> dict[str, Any]:
         side = side * 3 // 4
 
 
-def _paints(picture: Any) -> bytes:
+def _paints(picture: Picture) -> bytes:
     import numpy as np
 
     hue, _, value = np.moveaxis(np.asarray(picture.convert("HSV")), 2, 0)

@@ -26,7 +26,7 @@ class Watch(Variables):
     steps = 0
     bumps = 0
     rolled_mm = 0.0
-    forward_mm = 0.0  # net. Wheels that back against a wall slip, and the odometer takes that for travel
+    reversed_mm = 0.0  # wheels that back against a wall slip, and the odometer takes that for travel
 
 
 class Detour(Variables):
@@ -74,7 +74,8 @@ def watch_for_loops(escape: Escape, agent: Agent, state: int, crashed: bool, lef
     reckon(escape.odometer, left_mm, right_mm, escape.track_mm)
     watch.steps += 1
     watch.rolled_mm += 0.5 * (abs(left_mm) + abs(right_mm))
-    watch.forward_mm += 0.5 * (left_mm + right_mm)
+    if left_mm < 0.0 or right_mm < 0.0:
+        watch.reversed_mm -= 0.5 * (min(left_mm, 0.0) + min(right_mm, 0.0))
     if crashed:
         watch.bumps += 1
         detour.onward_steps = 0
@@ -94,7 +95,8 @@ def _end_watch(escape: Escape, agent: Agent, state: int) -> None:
     watch, odometer, detour = escape.watch, escape.odometer, escape.detour
     least_mm = _LEAST_PROGRESS * watch.rolled_mm
     near_its_start = odometer.x * odometer.x + odometer.y * odometer.y < least_mm * least_mm
-    looping = watch.rolled_mm > _LEAST_ROLLED_MM and (near_its_start or watch.forward_mm < least_mm)
+    forward_mm = watch.rolled_mm - 2.0 * watch.reversed_mm
+    looping = watch.rolled_mm > _LEAST_ROLLED_MM and (near_its_start or forward_mm < least_mm)
     bumping = watch.bumps >= _MOST_BUMPS
     if looping or bumping:
         detour.turn = escape.right if below(agent.rng, 2) else escape.left
@@ -102,7 +104,7 @@ def _end_watch(escape: Escape, agent: Agent, state: int) -> None:
         detour.onward_steps = 0 if bumping else escape.onward_steps
         detour.least_value = agent.q[state * agent.actions + escape.onward]
     watch.steps = watch.bumps = 0
-    watch.rolled_mm = watch.forward_mm = odometer.x = odometer.y = 0.0
+    watch.rolled_mm = watch.reversed_mm = odometer.x = odometer.y = 0.0
 
 
 @rule

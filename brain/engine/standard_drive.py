@@ -20,7 +20,8 @@ from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import Settings
-from robot.open import open_robot
+from robot.backends import backend_module
+from robot.client import Step
 
 DRIVES = 8
 DRIVE_S = 120.0
@@ -75,12 +76,11 @@ def in_words(scores: dict[str, Any]) -> str:
 
 
 def _drive(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
-    """Interpreted, as a single run is: so few steps are over before numba has loaded."""
-    trial = TaskTrial(engine)
+    """Interpreted, since so few steps are over before numba has loaded. A simulator of its own needs no guard."""
+    trial, robot = TaskTrial(engine), backend_module("sim", engine.settings["body"]).open_device(engine.settings)
     engine.start_from(trial.run, table)
-    with open_robot(engine.settings) as robot:
-        robot.reset(engine.settings["seed"])
-        trial.observe(robot.read())
-        while trial.done < trial.total:
-            trial.learn(robot.execute(trial.plan()), "learner")
+    trial.observe(robot.read())
+    while trial.done < trial.total:
+        name, *values = command = trial.plan()
+        trial.learn(Step(command, getattr(robot, name)(*values), robot.truth()), "learner")
     return trial.scores()

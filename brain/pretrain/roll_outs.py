@@ -19,7 +19,10 @@ from brain.engine.setup import Engine
 from brain.engine.simulator import Simulated, Simulator
 from brain.engine.step import Run
 from brain.engine.worlds import varied
+from brain.learners import FROZEN
+from brain.learners.agent import Agent
 from hw.support.errors import UserError
+from sim.rules import Ints, rule
 
 Policy: TypeAlias = NDArray[np.int64]  # an action for each state
 STEPS = 400
@@ -43,11 +46,9 @@ class VariedSimulator(Simulator):
 
     def in_world(self, seed: int) -> VariedSimulator:
         moved = copy.copy(self)
-        make_world = self._varied_maker(seed)
-        if self.slow_because:
-            moved.make_world = make_world
-        else:
-            copy_of_world = copier(as_arrays(make_world(seed)))
+        moved.make_world, world = self._varied_world(seed)
+        if not self.slow_because:
+            copy_of_world = copier(as_arrays(world))
             moved.make_world = lambda seed: copy_of_world()
         return moved
 
@@ -65,14 +66,14 @@ class VariedSimulator(Simulator):
             run.agent.q[: len(self.values)] = self.values
         return run
 
-    def _varied_maker(self, seed: int) -> Callable[[int], Any]:
+    def _varied_world(self, seed: int) -> tuple[Callable[[int], object], object]:
+        """What makes it, and one that is made."""
         rng = Random(seed)
         for _ in range(_ATTEMPTS):
             with contextlib.suppress(UserError):
                 make_world = self.model.world_maker(varied(self.engine.task.body, self.settings, rng))
-                make_world(seed)
-                return make_world
-        return self.make_world
+                return make_world, make_world(seed)
+        return self.make_world, self.make_world(seed)
 
 
 class InterpretedSimulator(VariedSimulator):
@@ -80,7 +81,7 @@ class InterpretedSimulator(VariedSimulator):
 
     slow_because = "it is too short to compile"
 
-    def accelerate(self, *unused: Any) -> None:
+    def accelerate(self, *unused: object) -> None:
         pass
 
 
@@ -88,7 +89,9 @@ class RollOuts:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.shape = len(engine.task.states), len(engine.task.actions)
-        self._simulator = VariedSimulator(engine.afresh(**_FIXED))
+        fixed = engine.afresh(**_FIXED)
+        fixed.learner = FROZEN._replace(choose=_marked_action)  # the same drive, with far less to compile
+        self._simulator = VariedSimulator(fixed)
         self.slow_because = self._simulator.slow_because
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,7 +105,7 @@ class RollOuts:
             runs.append(simulator.fastest(seed, STEPS, logging=False).run)
         states, actions = self.shape
 
-        def by_cell(counts: list[Any]) -> NDArray[np.int64]:
+        def by_cell(counts: list[Ints]) -> NDArray[np.int64]:
             return np.array(counts)[:, : states * actions].reshape(-1, states, actions)
 
         return Outcomes(
@@ -122,6 +125,15 @@ class RollOuts:
         q = simulator.in_world(seed).fastest(seed, steps, logging=False).run.agent.q
         states, actions = self.shape
         return np.reshape(q, (-1, actions))[:states].argmax(axis=1)
+
+
+@rule
+def _marked_action(agent: Agent, state: int) -> int:
+    """The one that `VariedSimulator.follow` gave a value."""
+    for action in range(agent.actions):
+        if agent.q[state * agent.actions + action] > 0.0:
+            return action
+    return 0
 
 
 @functools.lru_cache(1)

@@ -11,7 +11,7 @@ from brain.pretrain.roll_outs import Policy, RollOuts
 from brain.pretrain.search import Found
 from brain.q_table import QTable
 
-_DRIVES = 25
+_DRIVES = 12
 _EPSILON = 0.03
 # The other actions are put at least this far behind, in standard deviations of a return. A learner then leaves the
 # policy only where it does clearly worse than it did in the simulator.

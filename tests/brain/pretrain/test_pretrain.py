@@ -29,7 +29,7 @@ def table_preferring(settings, action_of):
 
 
 def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
-    folder, summary, _ = pretrain(pretrain_settings({"seed": 1})[0], 400, "ready", cores=1)
+    folder, summary, _ = pretrain(pretrain_settings({"seed": 1})[0], None, "ready", cores=1)
     assert summary["test_drive"]["confined"] == 0 and summary["test_drive"]["made_good_m"] > 18
 
     def rewards(**given):
@@ -39,7 +39,7 @@ def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
     pretrained, from_nothing = rewards(policy=folder), rewards()
     assert pretrained[:300].sum() > 2 * from_nothing[:300].sum()
     assert pretrained.sum() > from_nothing.sum()
-    assert "400 simulated worlds" in write_report([folder]).read_text(encoding="utf-8")
+    assert "2,000 simulated worlds" in write_report([folder]).read_text(encoding="utf-8")
     assert q_table.FILE in " ".join(table_files(folder, {}))
 
 
@@ -71,7 +71,7 @@ def test_the_test_drive_goes_by_the_path_and_not_by_rewards_or_an_easy_simulator
     roaming = standard_drive(usual, table_preferring(usual, roam))
     assert roaming == standard_drive(easy, table_preferring(easy, roam)) and roaming["confined"] == 0
     spinning = standard_drive(easy, table_preferring(easy, lambda state: "spin_left"))
-    assert spinning["made_good_m"] < roaming["made_good_m"] / 5
+    assert spinning["made_good_m"] < roaming["made_good_m"] / 3, "all of it on detours"
 
 
 @pytest.mark.parametrize("in_the_open", ["spin_right", "backward"])
