@@ -74,7 +74,13 @@ def test_what_a_stored_run_derived_is_derived_again():
 
 
 @pytest.mark.parametrize(
-    "name", ["1/unfinished-sweep", "1/unfinished-shake-sweep", "2/unfinished-sweep", "2/line-sweep"]
+    "name",
+    [
+        "1/unfinished-sweep",
+        "1/unfinished-shake-sweep",
+        "2/unfinished-sweep",
+        pytest.param("2/line-sweep", marks=pytest.mark.slow),
+    ],
 )
 def test_an_interrupted_sweep_ends_as_it_would_have(name):
     folder, ends = copy_of(STORED.parent / f"format-{name}")
