@@ -20,6 +20,7 @@ class Operator:
     paces_the_run = False  # `before_step` may wait or overrule, so each step is taken in before the next is planned
 
     robot: Robot | None = None
+    go_word = ""  # must be typed to confirm, where someone else may press Enter
 
     def begin(self, trial: Trial, robot: Robot) -> None:
         self.trial, self.robot = trial, robot
@@ -35,8 +36,8 @@ class Operator:
         return command, "learner"
 
     def after_step(self, step: Step) -> None:
-        if self._has_episodes and getattr(step.reading, "trouble", False):
-            say(f"This episode does not count: {step.reading.trouble}")
+        if self._has_episodes and discounting(step):
+            say(discounting(step))
         self._progress.update(self.trial.done)
 
     def warned(self, warning: str) -> None:
@@ -59,11 +60,16 @@ class Operator:
     def confirm(self, chore: str) -> None:
         """Returns once the person has done the chore."""
         _discard_typing()
-        say(f"{chore} Then press Enter.")
+        request = f"type {self.go_word} and press Enter" if self.go_word else "press Enter"
+        say(f"{chore} Then {request}.")
+        while self._typed_line().strip().lower() != self.go_word and self.go_word:
+            say(f"To go on, {request}.")
+
+    def _typed_line(self) -> str:
         while self.robot and sys.stdin.isatty() and not _is_typed_within(_LOOK_UP_S):
             self.robot.require_place()
         try:
-            input()
+            return input()
         except EOFError:
             raise Stopped("Nobody is at the terminal to confirm that the robot may move.") from None
 
@@ -74,6 +80,12 @@ class Operator:
 
     def end(self) -> None:
         self._progress.__exit__()
+
+
+def discounting(step: Step) -> str:
+    """Says why the episode that ends with this step is left out, if it is."""
+    trouble = getattr(step.reading, "trouble", "")
+    return trouble and f"This episode does not count: {trouble}"
 
 
 def _is_typed_within(seconds: float) -> bool:

@@ -140,7 +140,7 @@ def question_of(coach: Coach, topics: Sequence[str], evidence: Sequence[str], ep
     recent = [coach.recent_rewards[episode % window] for episode in range(max(0, ended - window), ended)]
     rate = success_rate(coach)
     reason = (
-        f"Of my last {len(recent)} {episodes_name}, {round(rate * len(recent))} earned more than "
+        f"Of my latest {episodes_name}, {round(rate * len(recent))} in {len(recent)} earned more than "
         f"{coach.success_reward:g}, and I aim for {coach.wanted_rate:.0%}. What should I do more or less of?"
     )
     return Question(reason, topics, recent, coach.success_reward, rate, coach.wanted_rate, evidence)

@@ -13,6 +13,7 @@ from brain.console.scoreboard import Scoreboard
 from brain.console.steering import is_drive
 from brain.console.table import TablePanel
 from brain.console.window import BODY, Panel
+from brain.operator import discounting
 from brain.tasks.catalogue import task_part
 from brain.trial import Trial
 from robot.client import Step
@@ -47,7 +48,7 @@ class Scene:
     def note(self, step: Step, show_s: float) -> None:
         """Called once the trial has learned from `step`, which is to be acted out in `show_s`."""
         self.world.see(step, show_s)
-        self.warning = getattr(step.reading, "warning", "")
+        self.warning = getattr(step.reading, "warning", "") or discounting(step)
 
     def seconds_of(self, step: Step) -> float:
         """How long the step takes on a real robot."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import statistics
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from brain.report.charts import table_figure
 from brain.report.page import Page
 from brain.report.sources import Source
 from brain.report.study import Condition, Study, read_study
-from brain.report.task_scores import BUMPS, BUMPS_A_METRE, CONFINED, FINAL_POINTS, POINTS
+from brain.report.task_scores import CONFINED, POINTS
 from hw.support.files import read_document
 
 _MAX_DRIVES_UNFOLDED = 10
@@ -27,7 +26,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     page.title = title_of(folders)
     compare.add_overview(page, study)
     _warn_of_confinement(page, study)
-    ranking, order = _ranked(study)
+    ranking, order = task_scores.best_first(study)
     scores = [score for score in task_scores.ALL if not (alone and score is CONFINED)]
     compare.add_means(page, study, scores, ranking, order)
     page.folded("What these scores mean", task_scores.MEANINGS)
@@ -41,23 +40,6 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         learning.add_curves(page, study, ranking)
         _add_example(page, study, ranking[0])
     page.settings(study.shared)
-
-
-def _ranked(study: Study) -> tuple[list[Condition], str]:
-    """By the first score that means the same in all conditions; and a sentence that says so."""
-    conditions = study.finished or list(study.results)
-    if not study.problem(POINTS, conditions):
-        return study.ranked(POINTS), "The most points come first."
-    reason = f"Total points cannot be compared here, because {study.problem(POINTS, conditions)}."
-    if not study.problem(FINAL_POINTS, conditions):
-        return study.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
-    score = BUMPS_A_METRE if all(study.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
-    ranking = sorted(study.ranked(score), key=lambda each: (each.stopped_at is not None, _stuck(study, each) > 0.5))
-    return ranking, f"{reason} The fewest {score.title.lower()} come first, but robots that mostly got stuck come last."
-
-
-def _stuck(study: Study, condition: Condition) -> float:
-    return statistics.fmean(study.values(condition, CONFINED) or [0.0])
 
 
 def _warn_of_confinement(page: Page, study: Study) -> None:

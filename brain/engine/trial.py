@@ -25,6 +25,16 @@ CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
     "Try the default learner, more steps, or a table from python -m brain.pretrain."
 )
+_PRINTED = (
+    ("steps", "Steps", "d"),
+    ("total_reward", "Points", ".7g"),
+    ("mean_reward_last_100", "Points a step, at the end", ".3g"),
+    ("collisions", "Bumps", "d"),
+    ("endings", "Fresh starts", "d"),
+    ("calls_for_help", "Calls for help", "d"),
+    ("made_good_m", "Metres travelled", ".2f"),
+    ("floor_covered", "Floor covered", ".0%"),
+)
 # What a reading says of the motion before it, and not of where the robot is.
 _OF_THE_MOTION = ("bumped", "left_mm", "right_mm", "battery_v", "button", "time_s", "warning", "li_ion")
 
@@ -171,18 +181,8 @@ class TaskTrial(Trial):
 
     def describe(self) -> str:
         scores = self.scores()
-        names = (
-            "steps",
-            "total_reward",
-            "mean_reward_last_100",
-            "collisions",
-            "endings",
-            "calls_for_help",
-            "made_good_m",
-        )
-        lines = [[name, f"{round(scores[name], 3):.10g}"] for name in names if scores.get(name) is not None]
-        if scores["floor_covered"] is not None:
-            lines.append(["floor_covered", f"{scores['floor_covered']:.0%}"])
+        known = [(name, title, form) for name, title, form in _PRINTED if scores.get(name) is not None]
+        lines = [[title, format(scores[name], form)] for name, title, form in known]
         parts = [
             "What the robot learned: the higher the number, the better it thinks the action is.",
             q_table.as_text(self.table()),

@@ -35,6 +35,7 @@ class StudyOperator(Operator):
         super().begin(trial, robot)
         self._episode_length = episode_length(trial.settings)
         self._episodes = trial.done // self._episode_length
+        self.go_word = "go" if trial.settings["advisor"] == "terminal" else ""  # the participant shares the keyboard
         self.log.start_clock()
 
     def after_step(self, step: Step) -> None:

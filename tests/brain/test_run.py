@@ -22,7 +22,7 @@ def test_the_main_job_prints_its_table_and_leaves_a_whole_folder():
     done = command("brain.run", "--backend", "sim", "--seed", 1)
     assert (done.returncode, done.stderr) == (0, "")
     assert all(
-        word in done.stdout for word in ("clear for 56 cm", "* best action", "mean_reward_last_100", "collisions")
+        word in done.stdout for word in ("clear for 56 cm", "* best action", "Points a step", "Bumps")
     )
     (folder,) = Path("runs").iterdir()
     summary, steps = json.loads((folder / "summary.json").read_bytes()), rows_of(folder / "steps.csv")

@@ -84,7 +84,7 @@ def test_a_person_at_the_terminal_can_advise_skip_and_stop():
     done = command(
         "brain.run", "--task", "shake", "--advisor", "terminal", "--episodes", 12, "--out", "run", *always, input=typed
     )
-    assert "Of my last 5 episodes, 0 earned" in done.stderr and "Swinging on along Z?" in done.stderr
+    assert "Of my latest episodes, 0 in 5 earned" in done.stderr and "Swinging on along Z?" in done.stderr
     asked = [(row["episode_id"], row["advisor"], row["outcome"]) for row in rows_of("run/advice.csv")]
     assert asked == [("6", "terminal", "advised"), ("7", "terminal", "skipped"), ("8", "terminal", "stopped")]
     (taken,) = rows_of("run/interventions.csv")

@@ -204,6 +204,15 @@ def test_the_participant_s_window_cannot_start_a_real_arm(typing, at_window, cap
     assert len(rows_of("study/episodes.csv")) == 1 and capsys.readouterr().err.count("Experimenter: Refill") == 2
 
 
+def test_nor_can_an_enter_at_the_terminal_that_the_participant_shares(typing):
+    guard = guard_for(task="shake")
+    guard.settings["backend"] = "motoman"
+    typing("P01", "", "", "y ++", "Go", "", "", "")  # the code, the round, and one word among stray lines
+    with serving(guard) as address, pytest.raises(Stopped, match="Nobody is at the terminal"):
+        run_study(ADVICE, "study", address)
+    assert len(rows_of("study/episodes.csv")) == 1
+
+
 def test_someone_who_withdraws_is_left_in_no_table_and_no_report(typing):
     typing("P01", "", "y ++", "", "y ++", "quit")
     run_study({**ADVICE, "report": True}, "study")
