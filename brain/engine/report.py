@@ -7,6 +7,7 @@ from pathlib import Path
 
 from brain import q_table
 from brain.engine import paths
+from brain.engine.standard_drive import LOOPING_ADVICE, loops
 from brain.engine.titles import title_of
 from brain.engine.trial import CONFINED_ADVICE
 from brain.report import compare, learning, task_scores
@@ -64,6 +65,9 @@ def _add_test_drives(page: Page, study: Study) -> None:
             [name, *[score.text(drive[score.name]) if drive.get(score.name) is not None else "" for score in scores]]
             for name, drive in known.items()
         ]
+        looping = sum(map(loops, known.values()))
+        if looping:
+            page.warning("The table loops." if len(known) == 1 else f"{looping} tables loop.", LOOPING_ADVICE)
         folded_as = "Each run's drive" if len(rows) > _MAX_DRIVES_UNFOLDED else ""
         page.table(["Run", *[score.title for score in scores]], rows, folded_as)
 

@@ -25,12 +25,18 @@ from robot.client import Step
 
 DRIVES = 8
 DRIVE_S = 120.0
+MANY_DETOURS = 1 / 4  # of a drive's moves. A table that only spins needs about half
+LOOPING_ADVICE = (
+    "By itself this table drives in loops, and had to be led out of them. "
+    "Try the default learner, more steps, or a table from python -m brain.pretrain."
+)
 _FIRST_SEED = 7001
 
 
 def standard_drive(settings: Settings, table: q_table.QTable) -> dict[str, Any]:
     """The travel scores of a drive, as means over DRIVES. `confined` is the share of them that ended so.
 
+    `detours` is the share of the moves that led it out of a loop, and were not the table's own.
     `settings` are a run's, and give the task, whose code this runs.
     """
     steps = round(DRIVE_S / settings["step_s"])
@@ -47,8 +53,10 @@ def standard_drive(settings: Settings, table: q_table.QTable) -> dict[str, Any]:
     return {
         "made_good_m": round(mean("made_good_m"), 3),
         "floor_covered": None if drives[0]["floor_covered"] is None else round(mean("floor_covered"), 3),
+        "collisions": mean("collisions"),
         "collisions_per_m": collisions_per_m(mean("collisions"), mean("made_good_m")),
         "confined": mean("confined"),
+        "detours": round(mean("detours"), 3),
     }
 
 
@@ -72,7 +80,13 @@ def in_words(scores: dict[str, Any]) -> str:
         parts.append(f"{scores['floor_covered']:.0%} of the floor covered")
         parts.append(f"{scores['collisions_per_m']:.2f} collisions a metre")
         parts.append(f"confined in {round(scores['confined'] * DRIVES)} of {DRIVES}")
-    return f"Test drive of the frozen table ({DRIVES} simulated drives of {DRIVE_S:.0f} s): {', '.join(parts)}."
+    said = f"Test drive of the frozen table ({DRIVES} simulated drives of {DRIVE_S:.0f} s): {', '.join(parts)}."
+    return f"{said}\n{LOOPING_ADVICE}" if loops(scores) else said
+
+
+def loops(scores: dict[str, Any]) -> bool:
+    """Whether a test drive owes its travel to the detours. Older ones did not count them."""
+    return scores.get("detours", 0.0) > MANY_DETOURS
 
 
 def _drive(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
@@ -80,7 +94,9 @@ def _drive(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
     trial, robot = TaskTrial(engine), backend_module("sim", engine.settings["body"]).open_device(engine.settings)
     engine.start_from(trial.run, table)
     trial.observe(robot.read())
+    detours = 0
     while trial.done < trial.total:
         name, *values = command = trial.plan()
         trial.learn(Step(command, getattr(robot, name)(*values), robot.truth()), "learner")
-    return trial.scores()
+        detours += trial.run.now.explored
+    return {**trial.scores(), "detours": detours / trial.total}

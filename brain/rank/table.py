@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from brain.engine.standard_drive import DRIVE_S, DRIVES
-from brain.engine.travel import collisions_per_m
+from brain.engine.standard_drive import DRIVE_S, DRIVES, loops
 from brain.rank.entries import Entry
 from brain.rank.terms import Terms, Verdict
 from brain.report import task_scores, words
@@ -108,8 +107,7 @@ def _row(name: str, verdict: Verdict, usual_course: str | None) -> Row:
         return Row(None, name, problem=verdict.problem)
     drives = verdict.drives
     metres = [drive["made_good_m"] for drive in drives]
-    # Not simply times the metres: a robot that hardly moves has its bumps counted over a least distance.
-    bumps = [drive["collisions_per_m"] / collisions_per_m(1, drive["made_good_m"]) for drive in drives]
+    bumps = [drive["collisions"] for drive in drives]
     score, margin = mean_interval([gained - lost for gained, lost in zip(metres, bumps)])
     floors = [drive["floor_covered"] for drive in drives]
     return Row(
@@ -120,7 +118,7 @@ def _row(name: str, verdict: Verdict, usual_course: str | None) -> Row:
         made_good_m=round(fmean(metres), 2),
         collisions=round(fmean(bumps), 2),
         floor_covered=None if None in floors else round(fmean(floors), 3),
-        confined=round(fmean(drive["confined"] for drive in drives), 3),
+        confined=round(fmean(1.0 if loops(drive) else drive["confined"] for drive in drives), 3),
         steps=verdict.steps,
         learner=verdict.learner,
         problem="" if verdict.course == usual_course else _OTHER_COURSE,

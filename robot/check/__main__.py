@@ -121,7 +121,10 @@ def _calibrate(line: Line, name: str) -> Finding:
     from robot.rover import Client
 
     if line.status(False)["kind"] != "rover":
-        raise UserError("--calibrate is for a rover. Leave it out to see this robot's status.")
+        raise UserError(
+            "--calibrate is for a rover, whose wheels it drives. Leave it out to see this robot's status. "
+            "For a colour sensor, use --watch, and set light_black and light_white."
+        )
     robot = Client(line)
     robot.claim()
     calibration = Calibration(robot)

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from brain.engine.travel import collisions_per_m
 from brain.rank.entries import Entry
 from brain.rank.table import ranked
 from brain.rank.terms import Verdict
@@ -43,7 +42,7 @@ def test_a_class_is_ranked_by_name_whatever_its_rewards_and_broken_files():
 def test_a_score_has_its_margin_and_counts_every_bump_of_a_robot_that_hardly_moves():
     def verdict(*metres_and_bumps):
         drives = [
-            {"made_good_m": m, "collisions_per_m": collisions_per_m(bumps, m), "floor_covered": 0.5, "confined": 0}
+            {"made_good_m": m, "collisions": bumps, "floor_covered": 0.5, "confined": 0}
             for m, bumps in metres_and_bumps
         ]
         return Verdict(drives=drives, course="the same")

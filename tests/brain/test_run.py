@@ -21,9 +21,7 @@ def run(out, **given):
 def test_the_main_job_prints_its_table_and_leaves_a_whole_folder():
     done = command("brain.run", "--backend", "sim", "--seed", 1)
     assert (done.returncode, done.stderr) == (0, "")
-    assert all(
-        word in done.stdout for word in ("clear for 56 cm", "* best action", "Points a step", "Bumps")
-    )
+    assert all(word in done.stdout for word in ("clear for 56 cm", "* best action", "Points a step", "Bumps"))
     (folder,) = Path("runs").iterdir()
     summary, steps = json.loads((folder / "summary.json").read_bytes()), rows_of(folder / "steps.csv")
     rewards = [float(step["reward"]) for step in steps]
@@ -77,7 +75,8 @@ def test_a_frozen_policy_drives_by_the_table_on_another_backend_and_leaves_it_un
     frozen = run("frozen", policy="learned", frozen=True, backend="ev3", emulate=True)
     assert rows_of("frozen/q_table.csv") == rows_of("learned/q_table.csv")
     best = {state: [table.actions[a] for a in table.favourites(row)] for row, state in enumerate(table.states)}
-    assert all(step["action"] in best[step["state"]] for step in rows_of("frozen/steps.csv"))
+    own = [step for step in rows_of("frozen/steps.csv") if step["explored"] == "0"]  # the others lead out of a loop
+    assert len(own) > 270 and all(step["action"] in best[step["state"]] for step in own)
     assert frozen.summary["total_reward"] > 100
 
 

@@ -9,7 +9,8 @@ from brain import q_table
 from brain.engine import rover_worlds
 from brain.engine.lookup import engine_for
 from brain.engine.simulator import simulator_for
-from brain.engine.standard_drive import standard_drive
+from brain.engine.standard_drive import in_words, standard_drive
+from brain.engine.travel import SCORES
 from brain.new import examples
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import search
@@ -72,6 +73,7 @@ def test_the_test_drive_goes_by_the_path_and_not_by_rewards_or_an_easy_simulator
     assert roaming == standard_drive(easy, table_preferring(easy, roam)) and roaming["confined"] == 0
     spinning = standard_drive(easy, table_preferring(easy, lambda state: "spin_left"))
     assert spinning["made_good_m"] < roaming["made_good_m"] / 3, "all of it on detours"
+    assert "loops" in in_words(spinning) and "loops" not in in_words(roaming)
 
 
 @pytest.mark.parametrize("in_the_open", ["spin_right", "backward"])
@@ -88,7 +90,7 @@ def test_a_frozen_table_that_shuns_open_floor_is_led_out_of_its_loops(in_the_ope
 
 def test_a_run_keeps_its_test_drive():
     summary = summary_of("brain.run", "--steps", 300, "--seed", 1, "--out", "run", "--set", "report=false")
-    assert set(summary["test_drive"]) == {"made_good_m", "floor_covered", "collisions_per_m", "confined"}
+    assert set(summary["test_drive"]) == {*SCORES, "collisions", "detours"}
     assert json.loads(Path("run/summary.json").read_bytes())["test_drive"] == summary["test_drive"]
 
 
