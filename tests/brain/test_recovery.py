@@ -288,6 +288,6 @@ def test_the_next_command_goes_out_before_the_last_step_is_learned_from_and_a_ki
     [({"build_mistakes": ["stuck_ir"]}, "IR sensor"), ({"thinking_s": 0.15, "step_s": 0.1}, "instead of 0.1 s")],
 )
 def test_a_failing_part_or_a_dragging_pace_is_told_once_during_the_run(given, warning, capsys):
-    start_run(run_settings({"backend": "ev3", "emulate": True, "seed": 1, "steps": 400, **given}), "run")
+    start_run(run_settings({"backend": "ev3", "emulate": True, "seed": 1, "steps": 1000, **given}), "run")
     (told,) = rows_of("run/warnings.csv")
     assert warning in told["warning"] and capsys.readouterr().err == f"Warning: {told['warning']}\n"
