@@ -90,5 +90,10 @@ def anchors_of(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
 def test_the_settings_page_is_up_to_date():
     assert make_settings.PAGE.read_text(encoding="utf-8") == make_settings.page()
