@@ -35,7 +35,7 @@ COMMANDS = (
     ("poster sweep-N", 100),
     ("sweep bag-shaking --runs N", 10),
     ("pretrain --worlds N", 2000),
-    ("rank mine.py --runs N", 20),
+    ("rank mine.py --runs N", 10),
     ("plan --domain tiger --episodes N", 100),
     ("assist eval --world lander --episodes N", 20),
     ("transfer record --world avoid --minutes N", 5),
@@ -58,13 +58,14 @@ def timed(line: str, size: int) -> float:
     return seconds("-m", "tandem", name, *words)
 
 
-def main() -> None:
+def main(*only: str) -> None:
+    """`only` names some commands."""
     with scratch() as folder, served("--backend", "sim") as server:
         shutil.copy(examples()["task"], "mine.py")
         helps = {name: min(seconds("-m", "tandem", name, "--help") for _ in range(3)) for name in SUBCOMMANDS}
         print("--help:", ", ".join(f"{name} {took:.2f}" for name, took in helps.items()))
         os.environ["XDG_CACHE_HOME"] = str(folder)
-        for line, size in COMMANDS:
+        for line, size in [each for each in COMMANDS if not only or each[0].startswith(only)]:
             shutil.rmtree(Path(folder, "tandem", "compiled"), ignore_errors=True)
             sizes = (size, size, 10 * size) if size else (0, 0)
             cells = [f"{timed(line.replace('HOST', server.address), each):.1f}" for each in sizes]
@@ -74,4 +75,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
