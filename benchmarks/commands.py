@@ -38,7 +38,8 @@ COMMANDS = (
     ("rank mine.py --runs N", 10),
     ("plan --domain tiger --episodes N", 100),
     ("assist eval --world lander --episodes N", 20),
-    ("transfer record --world avoid --minutes N", 5),
+    ("transfer record --world cutting --minutes N", 5),
+    ("transfer gap --world cutting --logs transfer-record-N", 5),
     ("arena circuit", 0),
     ("check --backend ev3 --emulate", 0),
     ("deploy --bundle brick", 0),
@@ -53,8 +54,9 @@ def seconds(*words: object) -> float:
 def timed(line: str, size: int) -> float:
     name, *words = line.replace("N", str(size)).split()
     if name in _SEEDED:
-        shutil.rmtree(f"{name}-{size}", ignore_errors=True)
-        words += "--seed", "88", "--out", f"{name}-{size}"
+        out = f"{name}-{words[0]}-{size}" if name == "transfer" else f"{name}-{size}"
+        shutil.rmtree(out, ignore_errors=True)
+        words += "--seed", "88", "--out", out
     return seconds("-m", "tandem", name, *words)
 
 

@@ -45,8 +45,6 @@ def main() -> None:
         say(f"{args.command} in the world {settings['world']} has no use for {', '.join(idle)}.")
     if args.command in ("train", "clone"):
         require_extra("neural", "jax", "optax")
-    # Our matrices are small: more threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     carry_out, describe = COMMANDS[args.command]
     summary = carry_out(args, settings, given)
