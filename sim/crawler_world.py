@@ -13,7 +13,7 @@ from hw.motors import FREE, JOINT, joint_speed, joint_top_deg_s, motors_of
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
-from sim.rng import generator, uniform, wobble
+from sim.rng import bounded_normal, generator, uniform
 from sim.rover_world import SETTINGS as ROVER_SETTINGS
 from sim.rules import Floats, Ints, rule
 
@@ -141,9 +141,10 @@ def run_step(crawler: Crawler, shoulder_deg: float, elbow_deg: float, seconds: f
 def measure_range(crawler: Crawler) -> None:
     body, rng = crawler.body, crawler.range_rng
     cm = (START_MM + body[X]) / 10.0
-    percent = cm / IR_CM_PER_PERCENT + crawler.ir_noise_percent * wobble(rng)
+    percent = cm / IR_CM_PER_PERCENT + crawler.ir_noise_percent * bounded_normal(rng)
     body[IR_PERCENT] = float(int(min(100.0, max(0.0, percent + 0.5))))
-    body[ULTRASONIC_CM] = int(10.0 * min(NO_ECHO_CM, max(3.0, cm + crawler.echo_noise_cm * wobble(rng))) + 0.5) / 10.0
+    echo_cm = cm + crawler.echo_noise_cm * bounded_normal(rng)
+    body[ULTRASONIC_CM] = int(10.0 * min(NO_ECHO_CM, max(3.0, echo_cm)) + 0.5) / 10.0
 
 
 @rule

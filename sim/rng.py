@@ -37,8 +37,8 @@ def below(rng: Ints, count: int) -> int:
 
 
 @rule
-def wobble(rng: Ints) -> float:
-    """Bell-shaped with mean 0 and deviation 1, like `normal`, but cheaper and never beyond 3."""
+def bounded_normal(rng: Ints) -> float:
+    """Irwin and Hall's bell, with mean 0 and deviation 1. It is cheaper than `normal`, and never beyond 3."""
     return (uniform(rng) + uniform(rng) + uniform(rng) - 1.5) * 2.0
 
 

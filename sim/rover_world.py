@@ -10,7 +10,7 @@ from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from sim.arena import ARENA, start_of, walls_of
 from sim.geometry import nearest_in_cone, nearest_wall, on_free_floor
-from sim.rng import below, generator, uniform, wobble
+from sim.rng import below, bounded_normal, generator, uniform
 from sim.rules import Floats, Ints, rule
 
 SENSOR_SETBACK_MM = 30.0  # behind the bumper, which keeps walls outside the ultrasonic sensor's blind zone
@@ -292,7 +292,7 @@ def sense_ir(world: World) -> int:
     if uniform(world.ir_rng) < world.ir_wild_rate:
         return below(world.ir_rng, 101)
     percent = range_mm(world, world.ir_spread, 0.0) * world.ir_surface_factor / (10.0 * IR_CM_PER_PERCENT)
-    return int(min(100.0, max(0.0, percent + world.ir_noise_percent * wobble(world.ir_rng) + 0.5)))
+    return int(min(100.0, max(0.0, percent + world.ir_noise_percent * bounded_normal(world.ir_rng) + 0.5)))
 
 
 @rule
@@ -304,7 +304,8 @@ def sense_ultrasonic(world: World, since_last_s: float) -> float:
     world.body[ECHO_LOST] = 1.0 if lost else 0.0
     if lost:
         return NO_ECHO_CM
-    mm = range_mm(world, world.echo_spread, world.echo_squareness) + 10.0 * world.echo_noise_cm * wobble(world.echo_rng)
+    noise_mm = 10.0 * world.echo_noise_cm * bounded_normal(world.echo_rng)
+    mm = range_mm(world, world.echo_spread, world.echo_squareness) + noise_mm
     return int(min(10.0 * NO_ECHO_CM, max(30.0, mm + 0.5))) / 10.0
 
 

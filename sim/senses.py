@@ -11,7 +11,7 @@ from hw.senses import EXTRA_FIELDS, calibrated, check_senses
 from hw.support.settings import Settings
 from sim.floor import Floor, brightness, colour_at
 from sim.geometry import nearest_in_cone, nearest_wall
-from sim.rng import generator, wobble
+from sim.rng import bounded_normal, generator
 from sim.rover_world import (
     BUMPER_TRAVEL_MM,
     COS,
@@ -188,7 +188,7 @@ def _place_of_light(world: World, senses: Senses, which: int) -> tuple[float, fl
 
 @rule
 def _as_read(senses: Senses, percent: float) -> int:
-    return int(min(100.0, max(0.0, percent + senses.noise_percent * wobble(senses.light_rng))) + 0.5)
+    return int(min(100.0, max(0.0, percent + senses.noise_percent * bounded_normal(senses.light_rng))) + 0.5)
 
 
 def as_fields(senses: Senses, wanted: Collection[str]) -> list[Any]:

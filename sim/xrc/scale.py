@@ -9,7 +9,7 @@ from collections.abc import Callable
 from hw.arm import Move
 from hw.support.settings import Settings
 from sim.bag import fill, make_bag, shake_once, swing_effect
-from sim.rng import generator, wobble
+from sim.rng import bounded_normal, generator
 
 TRAY_G = 212.4  # lies on the pan, so that a host must take a tare
 IMPACT, RING_HZ, RING_DECAY_S, UNSTABLE_S = 0.9, 6.0, 0.08, 0.45  # a landing overshoots by IMPACT of its weight
@@ -70,7 +70,7 @@ class EmulatedScale:
         if command in (b"Z", b"ZI", b"T", b"TI"):
             self._zero_g = grams
             return f"{command.decode()} A" if self._sics else "\x06"
-        grams += NOISE_G * wobble(self._rng) - self._zero_g
+        grams += NOISE_G * bounded_normal(self._rng) - self._zero_g
         if not self._sics:
             return f"{'ST' if stable else 'US'},{grams:+09.2f}  g" if command in (b"Q", b"SI", b"S") else "EC,E01"
         if command == b"SI" or (command == b"S" and stable):

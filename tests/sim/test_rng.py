@@ -2,7 +2,7 @@ import statistics
 
 from scipy import stats
 
-from sim.rng import MULTIPLIER, below, generator, normal, uniform, wobble
+from sim.rng import MULTIPLIER, below, bounded_normal, generator, normal, uniform
 
 
 def test_the_multiplier_gives_a_safe_prime():
@@ -14,7 +14,7 @@ def test_draws_have_their_distributions():
     rng = generator(1, "test")
     assert stats.kstest([uniform(rng) for _ in range(20000)], "uniform").pvalue > 0.01
     assert stats.kstest([normal(rng) for _ in range(20000)], "norm").pvalue > 0.01
-    assert abs(statistics.stdev(wobble(rng) for _ in range(20000)) - 1) < 0.02
+    assert abs(statistics.stdev(bounded_normal(rng) for _ in range(20000)) - 1) < 0.02
     assert {below(rng, 6) for _ in range(200)} == set(range(6))
 
 
