@@ -16,7 +16,7 @@ _ROVER_AS_IT_WAS = {"motor_lag_s": 0.0, "thinking_s": 0.0}
 _AS_IT_WAS = {"avoid": {**_ROVER_AS_IT_WAS, "flow": False}, "dock": _ROVER_AS_IT_WAS}
 _OF_A_TABLE = ("actions", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s")
 _RETUNED_IN_LINE = ("speed", "gentle", "hard", "dark", "long_steps", "lost_steps", "gamma", "lambda_", "optimism")
-_LINE_AS_IT_WAS = {"past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
+_LINE_AS_IT_WAS = {"pale": 1.0, "past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
 
 # Its checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all if it
 # never changes.

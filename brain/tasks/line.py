@@ -7,6 +7,7 @@ HARD = 0.15
 DARK = 0.4  # these two are shares of the way from the darkest that it has seen to the brightest
 BRIGHT = 0.74
 LEAST_CONTRAST = 8  # a smaller difference is only noise
+PALE = 0.8  # above this share of the brightest it is floor, even if the darkest so far was only the tape's edge
 LONG_STEPS = 8  # on the floor
 LOST_STEPS = 17
 PAST_STEPS = 5  # on the tape's wrong side count as on the tape; after that it is lost
@@ -39,7 +40,8 @@ def beneath(step):
     step.memory["brightest"] = max(step.memory["brightest"], step.light_percent)
     contrast = step.memory["brightest"] - step.memory["darkest"]
     above_darkest = step.light_percent - step.memory["darkest"]
-    if contrast < LEAST_CONTRAST or above_darkest > BRIGHT * contrast:
+    pale = step.light_percent > PALE * step.memory["brightest"]
+    if pale or contrast < LEAST_CONTRAST or above_darkest > BRIGHT * contrast:
         return "floor"
     return "tape" if above_darkest < DARK * contrast else "edge"
 

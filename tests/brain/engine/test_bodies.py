@@ -70,6 +70,15 @@ def test_line_steers_back_from_the_wrong_side_of_the_tape_without_stopping():
     assert trial.scores()["endings"] == 0 < stopping.scores()["endings"]
 
 
+def test_line_does_not_take_a_dim_floor_for_the_edge_before_it_has_seen_the_tape():
+    def runs_lost_unawares(**changes):
+        dim = {"task": "line", "arena": "kidney", "tape_percent": 8, "floor_percent": 25, **EMULATED, **changes}
+        runs = [driven({**dim, "seed": seed}, 12) for seed in range(30)]
+        return sum(y_mm[-1] < 100 and not trial.scores()["endings"] for trial, (_, y_mm, _) in runs)
+
+    assert runs_lost_unawares() == 0 < runs_lost_unawares(pale=1.0)
+
+
 def test_line_asks_for_help_where_there_is_no_tape():
     scores = start_run(run_settings({"task": "line", "arena": "empty", "steps": 40, "seed": 1}), "run").summary
     assert scores["calls_for_help"] == scores["endings"] > 1
