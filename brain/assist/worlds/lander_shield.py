@@ -29,6 +29,7 @@ _BACKUP_LEAN_RAD, _BACKUP_CLIMB_M_S = 0.45, 0.3
 _EDGE_MARGIN_M, _BRAKING_M_S2 = 0.7, 10.0
 _HULL_MARGIN_M = 0.12  # the legs hold the hull 0.27 m up
 _SLOPE_MARGIN = 0.55  # more, for each metre that one foot would stand above the other: a lander slides off a slope
+_BRINK_M, _BRINK_SLOPE_MARGIN = 2.0, 1.5  # this near the screen's edge, even a gentle slope slides it off
 _TOUCHDOWN_M = 0.4  # the limits are at their tightest below this clearance
 _VIOLATION_PRICE = 30.0  # in units of the stick
 
@@ -117,7 +118,8 @@ def clearance(ground: Floats, x: float, y: float, sin: float, cos: float) -> flo
     for along in (-HULL_HALF_WIDTH, HULL_HALF_WIDTH, min(max(to_peak, -HULL_HALF_WIDTH), HULL_HALF_WIDTH)):
         least = min(least, base_y + along * sin - ground_at(ground, base_x + along))
     step_m = ground_at(ground, base_x + body.FOOT_X) - ground_at(ground, base_x - body.FOOT_X)
-    return least - _SLOPE_MARGIN * abs(step_m)
+    slides_off = x < _BRINK_M if step_m > 0 else x > body.WIDTH_M - _BRINK_M
+    return least - (_BRINK_SLOPE_MARGIN if slides_off else _SLOPE_MARGIN) * abs(step_m)
 
 
 @rule

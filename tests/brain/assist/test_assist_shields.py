@@ -35,6 +35,15 @@ def test_the_landers_shield_heeds_the_ground_below_and_no_other():
     assert with_hill(5)[0] > 0 and with_hill(2) == [-1, 0]
 
 
+@pytest.mark.parametrize("x", [-0.88, 0.88])
+def test_the_landers_shield_keeps_off_a_gentle_slope_only_if_that_leads_off_the_screen(x):
+    def brakes(rise):
+        ground = LEVEL + rise * (np.linspace(-1, 1, len(LEVEL)) - x) * lander_body.WIDTH_M / 2
+        return lander_action([-1, 0], ground, x=x, y=0.05)[0] > 0
+
+    assert brakes(rise=-0.2 * np.sign(x)) and not brakes(rise=0.2 * np.sign(x))
+
+
 @pytest.mark.parametrize("training", [True, False], ids=["model", "box2d"])
 def test_no_pilot_crashes_the_shielded_lander_even_with_a_random_residual(training):
     if not training:
