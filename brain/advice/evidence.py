@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING
 
 from brain.advice import UNTRIED
 from brain.learners.agent import Agent
+from hw.support.cli import counted
 from sim.rules import Ints
 
 if TYPE_CHECKING:
     from brain.engine.task import Advice
-
-
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count} {one if count == 1 else many}"
 
 
 def by_place_and_action(agent: Agent, crashes: Ints, advice: Advice) -> list[str]:

@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from brain.engine.standard_drive import DRIVE_S, DRIVES, loops
 from brain.rank.entries import Entry
 from brain.rank.terms import Terms, Verdict
-from brain.report import task_scores, words
+from brain.report import task_scores
 from brain.report.page import COLOURS, Page, new_figure
 from brain.report.stats import mean_interval
-from hw.support.cli import text_table
+from hw.support.cli import counted, text_table
 from hw.support.tables import csv_text
 
 # Each column's heading and format, by its field of a `Row`.
@@ -91,7 +91,7 @@ def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
         page.heading("Without a place")
         page.table(("Name", "Why"), [(row.name, row.problem) for row in rows if row.problem])
     method = (
-        f"A file learned in the simulator for {terms.steps:,} steps, {words.counted(terms.runs, 'time')}, "
+        f"A file learned in the simulator for {terms.steps:,} steps, {counted(terms.runs, 'time')}, "
         "with the same seeds as every other. A run's folder brought its own table. "
         f"Each table then drove a simulated robot {DRIVES} times for {DRIVE_S:.0f} seconds, with no learning. "
         "Tandem steers a robot out of a loop, so even a table that only spins gets a few metres, and as many bumps. "

@@ -12,6 +12,7 @@ from brain.report.inference import Answer, Question, Test
 from brain.report.page import Page
 from brain.report.scores import Score
 from brain.report.study import Condition, Study
+from hw.support.cli import counted
 from hw.support.tables import csv_text
 
 _MAX_ROWS = 60
@@ -34,7 +35,7 @@ def add_overview(page: Page, study: Study) -> None:
     """Says plainly which results come from a real robot, and which runs do not count."""
     robots = sorted({robot_in_words(source.settings) for source in study.sources})
     page.facts.robots = words.listed([f"{_ARTICLES[name.split()[0]]} {name}" for name in robots])
-    page.text(f"{words.counted(study.runs, 'run')} on {page.facts.robots}.")
+    page.text(f"{counted(study.runs, 'run')} on {page.facts.robots}.")
     length = study.unit + "s"
     cut = [
         f"{result.source.name} (at {study.unit} {condition.stopped_at:,} of {study.settings[condition][length]:,})"
@@ -54,7 +55,7 @@ def add_overview(page: Page, study: Study) -> None:
     add_incidents(page, study.sources)
     if study.copies:
         page.warning(
-            f"Left out: {words.counted(study.copies, 'run')} that only repeated another, with the same settings, seed "
+            f"Left out: {counted(study.copies, 'run')} that only repeated another, with the same settings, seed "
             "and scores.",
             "Give each run its own seed.",
         )
@@ -148,9 +149,9 @@ def _note_facts(page: Page, study: Study) -> None:
         values = in_order(condition.levels[index] for condition in conditions)
         page.facts.changed[factor.title] = list(map(factor.value_in_words, values))
     lengths = {condition.stopped_at or study.settings[condition][study.unit + "s"] for condition in conditions}
-    page.facts.runs = words.counted(sum(len(study.results[condition]) for condition in conditions), "run")
+    page.facts.runs = counted(sum(len(study.results[condition]) for condition in conditions), "run")
     if len(lengths) == 1:
-        page.facts.runs += f" of {words.counted(lengths.pop(), study.unit)}"
+        page.facts.runs += f" of {counted(lengths.pop(), study.unit)}"
 
 
 def _asked(question: Question) -> str:

@@ -12,6 +12,7 @@ from brain.files import SOURCES, is_file
 from brain.report import words
 from brain.report.sources import Batch
 from brain.sweep.experiment import label_of
+from hw.support.cli import counted
 from hw.support.settings import BY_FILE, SET_BY, Settings
 from hw.support.tables import number_in
 
@@ -159,7 +160,7 @@ def _entries(name: str, batches: Sequence[Batch], flat: Sequence[Settings]) -> l
 def _short_names(actions: Iterable[_Entry]) -> tuple[tuple[str, str], ...]:
     """Lists of moves go by their lengths, if those tell them apart."""
     labels = sorted({entry.label for entry in actions if entry.label and entry.label.startswith("[")}, key=len)
-    short = {words.value_in_words("actions", label): words.counted(label.count(",") + 1, "move") for label in labels}
+    short = {words.value_in_words("actions", label): counted(label.count(",") + 1, "move") for label in labels}
     return tuple(short.items()) if len(set(short.values())) == len(short) else ()
 
 

@@ -6,9 +6,9 @@ import collections
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from brain.report import words
 from brain.report.page import Page
 from brain.report.sources import Source, length_unit
+from hw.support.cli import counted
 from hw.support.tables import Table
 
 _MAX_WARNINGS = 5
@@ -23,13 +23,13 @@ def add_incidents(page: Page, sources: Sequence[Source]) -> None:
         for when, warning in _logged(folder / "warnings.csv", "warning"):
             places[warning].append(f"{unit} {when}" if len(runs) == 1 else f"{name}, {unit} {when}")
     for warning, seen in list(places.items())[:_MAX_WARNINGS]:
-        more = f", and {words.counted(len(seen) - 1, 'more time')}" if seen[1:] else ""
+        more = f", and {counted(len(seen) - 1, 'more time')}" if seen[1:] else ""
         page.warning(f"Something was wrong ({seen[0]}{more}), which may have spoilt the results. {warning}")
     if len(places) > _MAX_WARNINGS:
         page.warning("There are more such warnings, in each run's warnings.csv.")
     pauses = [(name, *pause) for name, folder in runs.items() for pause in _logged(folder / "pauses.csv", "cause")]
     if pauses:
-        title = f"The robot had to wait {words.counted(len(pauses), 'time')}"
+        title = f"The robot had to wait {counted(len(pauses), 'time')}"
         page.table(["Run", unit.capitalize(), "Why"], pauses[:_MAX_ROWS], folded_as=title)
 
 

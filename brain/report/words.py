@@ -74,9 +74,5 @@ def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
-
-
 def _unit_ending(name: str) -> str:
     return next((ending for ending in _UNITS if name.endswith(ending)), "")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from brain.advice import UNTRIED
-from brain.advice.evidence import counted
 from brain.shake.episode import Episode
 from brain.shake.moves import Moves
 from hw.arm import AXES
+from hw.support.cli import counted
 
 _LATEST_EPISODES = 5
 _HEADER = ("Episode", "Moves", "Fell", "Seconds", "Reward")
@@ -43,7 +43,7 @@ class History:
         lines = []
         for topic, (count, seconds) in enumerate(zip(self._episodes, self._seconds)):
             verb, never = ("began", UNTRIED) if topic < len(AXES) else ("most of", "never most of an episode")
-            episodes = counted(count, "episode", "episodes")
+            episodes = counted(count, "episode")
             lines.append(f"{verb} {episodes}, mean {seconds / count:.1f} s" if count else never)
         return lines
 

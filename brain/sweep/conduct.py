@@ -18,7 +18,7 @@ from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
 from brain.tasks import open_trial
 from brain.tasks.effects import without_effect
-from hw.support.cli import Progress, duration_in_words, quoted, require_extra, say, say_once, show_status
+from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once, show_status
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
 from robot.backends import is_real
@@ -69,7 +69,7 @@ def run_sweep(
             else:
                 batches = workers.on_cores(experiment, first, cores, compiled)
             forecast = duration_in_words(_OVERHEAD_S + seconds * (total - first) / total)
-            say(f"{total - first:,} runs to do, in about {forecast}.")
+            say(f"{counted(total - first, 'run')} to do, in about {forecast}.")
             if not one_by_one:
                 show_status("Starting. A learner's first sweep also compiles it.")
             _gather(batches, results, total, folder)
