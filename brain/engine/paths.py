@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from brain.report.arena import draw_arena
 from brain.report.page import COLOURS, new_figure
 from hw.motors import FREE
+from hw.support.cli import counted
 from hw.support.settings import Settings
 from hw.support.tables import MAX_LOG_BYTES, Table
 
@@ -47,7 +48,7 @@ def paths_figure(folder: Path, steps: int, settings: Settings) -> tuple[Figure, 
         axes.plot(x[:1], y[:1], "o", color=COLOURS[2], markersize=10)
         axes.plot(x[hit], y[hit], "X", color=COLOURS[1], markersize=11, markeredgecolor="white")
         count, what = (len(breaks), "ending") if ended.any() else (int(hit.sum()), "bump")
-        axes.set_title(f"{when} {shown} steps: {count} {what}{'' if count == 1 else 's'}", y=1.0)
+        axes.set_title(f"{when} {shown} steps: {counted(count, what)}", y=1.0)
         axes.set(aspect="equal", xlabel="cm")
     caption = "The line follows the middle of the robot from the green dot. Each cross is a bump."
     if ended.any():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brain.folder import new_dated_folder, require_unused
 from brain.trial import STEPS
-from hw.support.cli import Parser, print_summary, run_command, say
+from hw.support.cli import Parser, counted, print_summary, run_command, say
 from hw.support.errors import UserError
 from hw.support.settings import check
 
@@ -31,7 +31,7 @@ def main() -> None:
 
     terms = checked_terms(args.task, args.learner, check(STEPS, args.steps), args.runs, args.seconds)
     entries = find_entries(list(map(Path, args.paths)))
-    say(f"Running the code of {len(entries)} {'entry' if len(entries) == 1 else 'entries'}.")
+    say(f"Running the code of {counted(len(entries), 'entry', 'entries')}.")
     verdicts = judge_all(entries, terms)
 
     from brain.rank import table

@@ -15,6 +15,7 @@ from brain.report.inference import SIGNIFICANT
 from brain.report.page import COLOURS, Page, new_figure
 from brain.report.scores import Score
 from brain.report.stats import chance_of_difference, holm, mean_interval
+from hw.support.cli import counted
 from hw.support.errors import UserError
 from hw.support.tables import Table
 
@@ -77,7 +78,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         raise UserError("A report covers one study. To add people to it, raise its number of participants.")
     origin, means = read_record(folders[0])["origin"], _Means(folders[0])
     experiment, count = origin["experiment"], len(means.codes)
-    who = f"{count} {'scripted ' if origin['scripted'] else ''}participant{'' if count == 1 else 's'}"
+    who = counted(count, "scripted participant" if origin["scripted"] else "participant")
     page.title = f"A study of {experiment['study']['of']}: {who}"
     if origin["scripted"]:
         page.warning("The participants are one script with different seeds. This says nothing about people.")
