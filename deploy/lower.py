@@ -55,6 +55,7 @@ class _Lowering(ast.NodeTransformer):
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST | list[ast.stmt]:
         if [ast.unparse(base) for base in node.bases] != ["NamedTuple"]:
+            node.bases = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
             return self.generic_visit(node)
         fields = [line for line in node.body if isinstance(line, ast.AnnAssign)]
         names = [ast.unparse(field.target) for field in fields]
@@ -74,6 +75,7 @@ class _Lowering(ast.NodeTransformer):
         ).body
         assert isinstance(lowered, ast.ClassDef)
         lowered.body += [self.visit(line) for line in node.body if isinstance(line, ast.FunctionDef)]
+        lowered.decorator_list[:0] = node.decorator_list
         return [imports, lowered]
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST | None:
