@@ -1,4 +1,4 @@
-"""python -m brain.arena: draws an arena, and runs nothing."""
+"""tandem arena: draws an arena, and runs nothing."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _MARK = "Drawn by Tandem's brain.arena"
 
 
 def main() -> None:
-    parser = Parser("brain.arena", "Draw an arena as the simulator has it, with the robot at its start.")
+    parser = Parser("arena", "Draw an arena as the simulator has it, with the robot at its start.")
     parser.add_argument("arena", help=f"{', '.join(sorted(BUILT_IN))}, or the path of an arena file.")
     parser.add_argument("--out", metavar="FILE", help="A PNG file. Default: NAME-arena.png.")
     args = parser.parse_args()

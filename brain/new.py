@@ -1,4 +1,4 @@
-"""python -m brain.new: copies a commented task or learner, to make your own from."""
+"""tandem new: copies a commented task or learner, to make your own from."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from brain.files import is_file
 from brain.files.script import Script
 from brain.tasks import TASKS
-from hw.support.cli import Parser, as_typed, print_summary, quoted, run_command, text_table
+from hw.support.cli import Parser, print_summary, quoted, run_command, text_table
 from hw.support.errors import UserError
 from hw.support.settings import match
 
@@ -23,20 +23,20 @@ def examples() -> dict[str, Path]:
 
 
 def main() -> None:
-    parser = Parser("brain.new", "Copy an example task or learner to a file of your own. Alone, it lists them.")
+    parser = Parser("new", "Copy an example task or learner to a file of your own. Alone, it lists them.")
     parser.add_argument("example", nargs="?", help=", ".join(examples()))
     parser.add_argument("file", nargs="?", help="The new file. Default: my_EXAMPLE.py.")
     args = parser.parse_args()
     scripts = {name: Script(path.name, path.read_text(encoding="utf-8")) for name, path in examples().items()}
     if not args.example:
         titles = {name: script.title for name, script in scripts.items()}
-        print_summary(args, titles, f"{text_table(titles.items())}\n\nTo copy one: python -m brain.new task")
+        print_summary(args, titles, f"{text_table(titles.items())}\n\nTo copy one: tandem new task")
         return
     example = match(args.example, scripts, "example")
     path = _new_path(args.file or f"my_{example}")
-    path.write_text(as_typed(scripts[example].text.replace("THIS_FILE.py", quoted(path.name))), encoding="utf-8")
+    path.write_text(scripts[example].text.replace("THIS_FILE.py", quoted(path.name)), encoding="utf-8")
     option = "--task" if "STATES" in scripts[example].lines else "--learner"
-    print_summary(args, {"file": str(path)}, f"Edit {path}, then run: python -m brain.run {option} {quoted(path)}")
+    print_summary(args, {"file": str(path)}, f"Edit {path}, then run: tandem run {option} {quoted(path)}")
 
 
 def _new_path(name: str) -> Path:

@@ -1,4 +1,4 @@
-"""python -m brain.run: one run of learning, on the robot, across the network or in the simulator."""
+"""tandem run: one run of learning, on the robot, across the network or in the simulator."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ SHORTCUTS = (BACKEND, EMULATE, TASK, LEARNER, STEPS, EPISODES, SEED, ADVISOR, PO
 
 
 def main() -> int:
-    parser = Parser("brain.run", "Let a robot learn, and save the run in a folder.", SHORTCUTS)
+    parser = Parser("run", "Let a robot learn, and save the run in a folder.", SHORTCUTS)
     add_host_options(parser)
     parser.add_argument("--out", metavar="DIR", help="The run folder. Default: runs/<date-time>.")
     parser.add_argument("--resume", metavar="DIR", help="Go on with a run; --steps or --episodes can lengthen it.")
@@ -65,9 +65,9 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
         if isinstance(trouble, OSError):
             cause = f"Cannot write {trouble.filename or folder}: {trouble.strerror}."
         view = " --view" if args.view else ""
-        say(f"{cause} Nothing is lost. To go on: python -m brain.run{view} --resume {quoted(folder)}")
+        say(f"{cause} Nothing is lost. To go on: tandem run{view} --resume {quoted(folder)}")
         if args.view and outcome.trial.done:
-            say(f"For a report of the run so far: python -m brain.report {quoted(folder)}")
+            say(f"For a report of the run so far: tandem report {quoted(folder)}")
         return 130 if isinstance(trouble, KeyboardInterrupt) else 2
     if on_laptop and outcome.trial.settings["report"]:
         from brain.report import report_after_work

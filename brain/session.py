@@ -56,7 +56,7 @@ def resume_run(
     """`longer` may raise the run's length. The host and the key are the run's own unless given."""
     record = folders.read_record(folder)
     if record["kind"] != "run":
-        raise UserError(f"{folder} was not written by brain.run, so it cannot be resumed this way.")
+        raise UserError(f"{folder} was not written by tandem run, so it cannot be resumed this way.")
     settings, origin = recorded_settings(folder, record, longer), record["origin"]
     host, key = host or origin.get("host"), key or origin.get("key")
     with folders.sole_writer(folder), open_robot(settings, host, key, origin.get("token")) as robot:

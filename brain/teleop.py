@@ -1,4 +1,4 @@
-"""python -m brain.teleop: drive a rover, or jog an arm, with a pad or the keyboard."""
+"""tandem teleop: drive a rover, or jog an arm, with a pad or the keyboard."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ SETTINGS = (
 
 def main() -> None:
     parser = Parser(
-        "brain.teleop",
+        "teleop",
         "Drive a rover or jog an arm by hand, and save the session. --task shake picks the simulated arm.",
         (BACKEND, EMULATE, TASK, SEED),
     )
@@ -65,7 +65,7 @@ def main() -> None:
     if summary.get("steps"):
         options = {"--policy": folder, "--task": args.task, "--host": args.host}
         given = " ".join(f"{option} {quoted(value)}" for option, value in options.items() if value)
-        text += f"\nYou taught it {summary['steps']} steps. To let it go on: python -m brain.run --view {given}"
+        text += f"\nYou taught it {summary['steps']} steps. To let it go on: tandem run --view {given}"
     print_summary(args, {**summary, "folder": folder}, text)
     if settings["report"]:
         from brain.report import report_after_work
@@ -79,9 +79,7 @@ def session_settings(given: Settings, host: str | None = None) -> Settings:
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
     settings = run_settings(rest, "ev3" if host else "sim")
     if settings["body"] == "motors":
-        raise UserError(
-            "Only a rover or an arm can be driven by hand. To watch this task, use python -m brain.run --view."
-        )
+        raise UserError("Only a rover or an arm can be driven by hand. To watch this task, use tandem run --view.")
     if settings["task"] == "dock":
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."

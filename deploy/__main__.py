@@ -1,4 +1,4 @@
-"""python -m deploy: puts Tandem on bricks, fetches their runs, or takes it off again."""
+"""tandem deploy: puts Tandem on bricks, fetches their runs, or takes it off again."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from brain.tasks import TASK
 from brain.trial import LEARNER
 from deploy.targets import Target, targets_of
-from hw.support.cli import Parser, as_typed, print_summary, run_command, say
+from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot import roster
@@ -96,7 +96,7 @@ def _visit_all(args: argparse.Namespace, words: list[str], job: Callable[[Target
             return {"name": target.name, "ok": False, "problems": [str(error)]}
         if not args.json:
             with one_at_a_time:
-                print(f"{target.name}: {as_typed(done.text)}", flush=True)
+                print(f"{target.name}: {done.text}", flush=True)
         return {"name": target.name, "ok": True, "problems": [], **done.facts}
 
     targets, one_at_a_time = targets_of(words), threading.Lock()

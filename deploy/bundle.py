@@ -38,7 +38,7 @@ _RPYC_GLUE = {
 
 def bundle_files() -> dict[str, str]:
     """The text of each file in the bundle, by its relative path."""
-    return dict([(_MARKER, "Written by 'python -m deploy'.\n"), *_own_files(), *_libraries()])
+    return dict([(_MARKER, "Written by 'tandem deploy'.\n"), *_own_files(), *_libraries()])
 
 
 def write_bundle(folder: Path) -> list[Path]:

@@ -83,7 +83,7 @@ def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) ->
         allow = f"ssh -t {target.user}@{target.host} sudo loginctl enable-linger {target.user}"
         problems.append(f"Starting at boot has to be allowed once. Run: {allow}")
     kind = "an emulated brick" if settings.get("emulate") else "the brick"
-    lines = [f"{kind} answers at {address}. Next: python -m brain.run --host {target.name}"]
+    lines = [f"{kind} answers at {address}. Next: tandem run --host {target.name}"]
     lines += [f"  To mend: {problem}" for problem in problems]
     return Done("\n".join(lines), {"address": address, "packed_bytes": len(shipment.packed), "problems": problems})
 
@@ -99,7 +99,7 @@ def join(ssh: Ssh, target: Target) -> Done:
     settings = merged_settings(name, installed)
     roster.save_key(name, installed.key)
     roster.enrol(roster.Entry(name, address, target.login), settings, installed.settings)
-    return Done(f"joined as {name}. Next: python -m brain.run --host {name}", {"name": name, "address": address})
+    return Done(f"joined as {name}. Next: tandem run --host {name}", {"name": name, "address": address})
 
 
 def remove(ssh: Ssh, target: Target) -> Done:
@@ -121,7 +121,7 @@ def _left_behind(old_name: str, target: Target, settings: Settings) -> list[str]
     _forget(old_name, target)
     if set(roster.settings_of(old_name)) <= set(settings):
         return []
-    remedy = f"python -m deploy {target.name} --config {quoted(roster.settings_path(old_name))}"
+    remedy = f"tandem deploy {target.name} --config {quoted(roster.settings_path(old_name))}"
     return [f"It had other settings as {old_name}. To take them over: {remedy}"]
 
 

@@ -49,7 +49,7 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
     kept_sources = {name: text for name, text in saved.pop(SOURCES, {}).items() if name in parts.values()}
     request = Request({**parts, **given, SOURCES: {**kept_sources, **given.get(SOURCES, {})}, "backend": "ev3"})
     if request.spec.make_task is None:
-        raise UserError(f"A brick cannot do {request.names['task']} by itself. Give that task to brain.run instead.")
+        raise UserError(f"A brick cannot do {request.names['task']} by itself. Give that task to tandem run instead.")
     known = {fold(name): setting.name for name, setting in request.by_any_name().items()}
     chosen = {known[name]: value for name, value in saved.items() if name in known and name not in ("task", "learner")}
     for name, value in request.given.items():

@@ -34,7 +34,7 @@ Made by `python -m docs.make_settings`; edit the settings, not this page.
 
 Change one with `--set NAME=VALUE`, or several with `--config FILE`: a TOML file, or a run's `settings.json`. A value is
 TOML or a bare word, `--set rewards.bump=-10` changes one key of a table, and letter case does not matter. Options beat
-`--set`, which beats the file. A served robot's settings are given to `robot.serve`. A setting is described where it
+`--set`, which beats the file. A served robot's settings are given to `tandem serve`. A setting is described where it
 first appears; later sections list it again only if its default differs.
 """
 
@@ -53,16 +53,16 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
         ("Other bodies, and the crawler's model", known_settings("motors"), {}),
         ("Task `shake`", (LEARNER, *learners.SETTINGS, *brain.shake.SETTINGS), brain.shake.DEFAULTS),
         ("The arm, its emulator and the bag", known_settings("arm"), {}),
-        ("`brain.sweep`", brain.sweep.experiment.SETTINGS, {}),
-        ("`brain.pretrain`", [brain.pretrain.settings.WORLDS], {}),
+        ("`tandem sweep`", brain.sweep.experiment.SETTINGS, {}),
+        ("`tandem pretrain`", [brain.pretrain.settings.WORLDS], {}),
         ("A study's `[study]` table", brain.study.design.SETTINGS, {}),
         ("Studies of assistance and driving", brain.study.driving.SETTINGS, {}),
-        ("`brain.teleop`", brain.teleop.SETTINGS, {}),
-        ("`brain.assist`", brain.assist.settings.SETTINGS, {}),
+        ("`tandem teleop`", brain.teleop.SETTINGS, {}),
+        ("`tandem assist`", brain.assist.settings.SETTINGS, {}),
         ("Neural networks; each world has defaults of its own", brain.neural.settings.SETTINGS, {}),
-        ("`brain.plan`", brain.plan.settings.SETTINGS, {}),
+        ("`tandem plan`", brain.plan.settings.SETTINGS, {}),
         ("Task `dock`", (LEARNER, *brain.plan.dock.SETTINGS), brain.plan.dock.DEFAULTS),
-        ("`brain.transfer`", brain.transfer.settings.SETTINGS, {}),
+        ("`tandem transfer`", brain.transfer.settings.SETTINGS, {}),
     ]
 
 

@@ -59,7 +59,7 @@ def enter(server: socket.socket, key: bytes, name: str, stop_reason: str = "") -
     if _versions(theirs) != _versions(ours):
         raise UserError(
             f"{name} runs another version ({_versions(theirs)!r}) than this computer ({_versions(ours)!r}). "
-            "Install this one on it again with 'python -m deploy'."
+            "Install this one on it again with 'tandem deploy'."
         )
     server.sendall(ours + proof(key, b"client", theirs + ours))
     try:

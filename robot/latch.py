@@ -14,7 +14,7 @@ from hw.support.errors import UserError
 from hw.support.files import config_folder, read_text, write_json
 from hw.support.settings import Settings
 
-_ILLEGIBLE = "The robot may have been stopped. To let it drive: python -m robot.check --clear"
+_ILLEGIBLE = "The robot may have been stopped. To let it drive: tandem check --clear"
 
 
 def default_latch_path(settings: Settings, port: int) -> str:

@@ -1,4 +1,4 @@
-"""python -m robot.serve: lets a brain on another computer drive this robot."""
+"""tandem serve: lets a brain on another computer drive this robot."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MENU_PRIORITY = -10  # what the brick's menu gives its programs, and ev3dev let
 
 def main() -> None:
     parser = Parser(
-        "robot.serve", "Serve a robot to key holders. The default backend is ev3.", (BACKEND, EMULATE, TASK, SEED)
+        "serve", "Serve a robot to key holders. The default backend is ev3.", (BACKEND, EMULATE, TASK, SEED)
     )
     parser.add_argument("--bind", metavar="ADDR", help="Default: every interface for a real robot, else loopback.")
     parser.add_argument("--port", metavar="N", type=int, default=DEFAULT_PORT, help="0 picks a free port.")

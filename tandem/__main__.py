@@ -39,7 +39,6 @@ def main() -> NoReturn:
         importlib.import_module(package)
     from hw.support import cli
 
-    cli.COMMAND_NAMES.update({module: f"tandem {name}" for name, (module, _) in COMMANDS.items()})
     cli.run_command(_dispatch)
 
 

@@ -21,7 +21,7 @@ def test_every_command_of_the_project_is_a_subcommand():
     for package in ("brain", "deploy", "hw", "robot", "sim"):
         for path in (ROOT / package).rglob("*.py"):
             modules.update(re.findall(r'Parser\(\s*"([\w.]+)', path.read_text(encoding="utf-8")))
-    assert modules == {module for module, _ in COMMANDS.values()}
+    assert modules == set(COMMANDS)
     overview = command("tandem").stdout
     assert all(f"tandem {name} " in overview for name in COMMANDS)
     assert "Did you mean 'sweep'" in refusal_of("tandem", "swep")

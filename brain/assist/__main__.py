@@ -1,4 +1,4 @@
-"""python -m brain.assist: record a pilot, clone one, and train, score or play with an assistant."""
+"""tandem assist: record a pilot, clone one, and train, score or play with an assistant."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _BEFORE_THEY_WERE_SETTINGS = {"shield": False, "motor_lag_s": 0, "thinking_s": 0
 
 
 def main() -> None:
-    parser = Parser("brain.assist", _ABOUT, (WORLD, PILOT, EPISODES, SEED, ASSISTANT, TRAINING_STEPS))
+    parser = Parser("assist", _ABOUT, (WORLD, PILOT, EPISODES, SEED, ASSISTANT, TRAINING_STEPS))
     parser.add_argument("command", metavar="|".join(COMMANDS), help="What to do.")
     parser.add_argument("recordings", nargs="*", metavar="RECORDING", help="For clone: folders that record wrote.")
     parser.add_argument("--out", metavar="DIR", help="The run folder. eval and play write one only if this is given.")
@@ -62,12 +62,10 @@ def _given(parser: Parser, args: argparse.Namespace) -> Settings:
     """The user's settings, over those that follow from the command and from the folders it names."""
     given = parser.given(args)
     if bool(args.recordings) != (args.command == "clone"):
-        raise UserError("clone, and only clone, takes recordings: python -m brain.assist clone FOLDER ...")
+        raise UserError("clone, and only clone, takes recordings: tandem assist clone FOLDER ...")
     if args.resume:
         if args.command != "train" or given or args.out:
-            raise UserError(
-                "A resumed training keeps its folder and settings: python -m brain.assist train --resume DIR"
-            )
+            raise UserError("A resumed training keeps its folder and settings: tandem assist train --resume DIR")
         record = read_record(args.resume)
         if (record["kind"], record["origin"]) != ("assist", {"command": "train"}):
             raise UserError(f"{args.resume} is not a training. Give the folder that 'train' wrote.")

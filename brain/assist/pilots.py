@@ -169,5 +169,5 @@ def _known_pilot(name: str, scripted: Sequence[str]) -> str:
     if fold(name) in scripted or not is_path:
         return match(name, scripted, "pilot")
     if not Path(name, CLONE_FILE).is_file():
-        raise UserError(f"{name} holds no cloned pilot. Give a folder that 'python -m brain.assist clone' wrote.")
+        raise UserError(f"{name} holds no cloned pilot. Give a folder that 'tandem assist clone' wrote.")
     return name

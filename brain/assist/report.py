@@ -26,7 +26,7 @@ _CURVES = {
 def build(page: Page, folders: Sequence[Path]) -> None:
     records = {folder: read_record(folder) for folder in folders}
     page.title = "Shared autonomy: " + ", ".join(sorted({str(record.get("world")) for record in records.values()}))
-    add_each(page, folders, _add, "brain.assist")
+    add_each(page, folders, _add, "tandem assist")
     if trainings := [folder for folder, record in records.items() if record["origin"].get("command") == "train"]:
         _training_curves(page, trainings)
     for record in records.values():

@@ -21,7 +21,7 @@ def load_assistant(world: str, folder: FilePath | None = None, shielded: bool = 
         return load_policy(SHIPPED / f"{machine_of(world)}{suffix}.npz")
     trained_in = read_record(folder).get("world")
     if not Path(folder, ASSISTANT_FILE).is_file():
-        raise UserError(f"{folder} holds no assistant. Give a folder that 'python -m brain.assist train' wrote.")
+        raise UserError(f"{folder} holds no assistant. Give a folder that 'tandem assist train' wrote.")
     if machine_of(trained_in) != machine_of(world):
         raise UserError(f"The assistant in {folder} was trained for the world {trained_in}, not {world}.")
     return load_policy(Path(folder, ASSISTANT_FILE))

@@ -30,7 +30,7 @@ def train(settings: Settings, out: str | None = None, resume: str | None = None)
         try:
             _run(training, folder)
         except KeyboardInterrupt:
-            say(f"To go on from the last checkpoint: python -m brain.assist train --resume {quoted(folder)}")
+            say(f"To go on from the last checkpoint: tandem assist train --resume {quoted(folder)}")
             raise
         return {**_save(training, folder), "folder": str(folder)}
 

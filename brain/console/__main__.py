@@ -1,4 +1,4 @@
-"""python -m brain.console: replays a run in the window, or saves it as a GIF or a picture."""
+"""tandem replay: replays a run in the window, or saves it as a GIF or a picture."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from hw.support.files import write_atomically
 
 
 def main() -> None:
-    parser = Parser("brain.console", "Replay a run, or a session of driving a rover, in a window.")
+    parser = Parser("replay", "Replay a run, or a session of driving a rover, in a window.")
     parser.add_argument("folder", metavar="DIR", help="The run folder.")
     parser.add_argument("--gif", metavar="FILE", help="Save the replay as a GIF instead. Needs no display.")
     parser.add_argument("--png", metavar="FILE", help="Save its last moment as a picture instead.")

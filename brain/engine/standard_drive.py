@@ -28,7 +28,7 @@ DRIVE_S = 120.0
 MANY_DETOURS = 1 / 4  # of a drive's moves. A table that only spins needs about half
 LOOPING_ADVICE = (
     "By itself this table drives in loops, and had to be led out of them. "
-    "Try the default learner, more steps, or a table from python -m brain.pretrain."
+    "Try the default learner, more steps, or a table from tandem pretrain."
 )
 _FIRST_SEED = 7001
 

@@ -23,7 +23,7 @@ PUT_BACK = ("put_back",)
 PUT_BACK_CHORE = "Put the robot back at its start."
 CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
-    "Try the default learner, more steps, or a table from python -m brain.pretrain."
+    "Try the default learner, more steps, or a table from tandem pretrain."
 )
 _PRINTED = (
     ("steps", "Steps", "d"),

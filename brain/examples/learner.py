@@ -1,7 +1,7 @@
 """Q-learning, as in the textbooks."""
 
 # This is a learner: how one step changes the table. It works on any task, and Tandem does the exploring.
-# Try it:  python -m brain.run --learner THIS_FILE.py --view
+# Try it:  tandem run --learner THIS_FILE.py --view
 
 ALPHA = 0.1  # how far one step moves a value
 GAMMA = 0.9  # what a reward one step later is worth now

@@ -1,7 +1,7 @@
 """Keep away from walls."""
 
 # This is a task: what the robot can tell apart, what it can do, and what earns points.
-# Try it:  python -m brain.run --task THIS_FILE.py --view
+# Try it:  tandem run --task THIS_FILE.py --view
 # Each number in capitals is also a setting:  --set near=30
 
 NEAR = 20

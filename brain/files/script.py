@@ -26,7 +26,7 @@ class Script:
         except SyntaxError as error:
             raise self.mistake(error.lineno, f"Python cannot read this: {error.msg}.") from None
         except (ValueError, RecursionError, MemoryError):
-            raise UserError(f"{name} is not a Python program. Start again from python -m brain.new.") from None
+            raise UserError(f"{name} is not a Python program. Start again from tandem new.") from None
         self.functions = {node.name: node for node in self.tree.body if isinstance(node, ast.FunctionDef)}
         self.lines = {target: value.lineno for target, value in _assignments(self.tree)}
         self.literals: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""python -m brain.plan: runs a planner in a domain with noisy observations, and reports how well it did."""
+"""tandem plan: runs a planner in a domain with noisy observations, and reports how well it did."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ from hw.support.settings import SEED, resolve
 
 def main() -> None:
     shortcuts = (DOMAIN, PLANNER, SIMULATIONS, EPISODES, SEED, JOBS)
-    parser = Parser(
-        "brain.plan", "Plans with noisy observations, and compares the return with known bounds.", shortcuts
-    )
+    parser = Parser("plan", "Plans with noisy observations, and compares the return with known bounds.", shortcuts)
     parser.add_argument("--out", metavar="DIR", help="Where the results go; by default runs/<date-time>.")
     args = parser.parse_args()
     settings = with_seed(resolve(SETTINGS, parser.given(args)))

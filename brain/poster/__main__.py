@@ -1,4 +1,4 @@
-"""python -m brain.poster: one printable sheet, from a sweep, any real runs, and a few sentences of your own."""
+"""tandem poster: one printable sheet, from a sweep, any real runs, and a few sentences of your own."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ PAPERS_MM = {
 
 
 def main() -> None:
-    parser = Parser("brain.poster", "Write poster.html, to print from a browser.")
+    parser = Parser("poster", "Write poster.html, to print from a browser.")
     parser.add_argument("folders", metavar="DIR", nargs="+", help="A sweep's folder, and those of any real runs.")
     parser.add_argument("--words", metavar="FILE", help=f"Your own words. Default: {own_words.FILE}, made for you.")
     parser.add_argument("--paper", default="A3", help=f"{', '.join(PAPERS_MM)}. Default: A3.")

@@ -22,7 +22,7 @@ _CURVES = ("learning_curve", "time_per_episode_q_vs_cq")
 def poster_html(pages: Sequence[Page], words: Mapping[str, str], paper_mm: tuple[float, float]) -> str:
     """`pages` are the report of the simulator's runs, that of a robot's, or both."""
     if not all(page.facts.robots for page in pages):
-        raise UserError("A poster shows runs of a robot that learns. Give a folder from brain.sweep or brain.run.")
+        raise UserError("A poster shows runs of a robot that learns. Give a folder from tandem sweep or tandem run.")
     title = words.get("title") or words.get("question") or pages[0].title
     guess = f"<h2>My guess</h2>{_own(words, 'guess')}" if "guess" in words else ""
     body = f"""<main>

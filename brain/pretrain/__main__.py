@@ -1,4 +1,4 @@
-"""python -m brain.pretrain: search for a table in thousands of simulated worlds, for a robot to start from."""
+"""tandem pretrain: search for a table in thousands of simulated worlds, for a robot to start from."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from hw.support.errors import UserError
 
 
 def main() -> None:
-    parser = Parser("brain.pretrain", "Find a good table in simulated worlds, for --policy to take.", SHORTCUTS)
+    parser = Parser("pretrain", "Find a good table in simulated worlds, for --policy to take.", SHORTCUTS)
     parser.add_argument("--host", metavar="NAME", help="Use what was deployed to and calibrated for this robot.")
     parser.add_argument("--cores", type=int, metavar="N", help="How many cores to use. Default: all.")
     parser.add_argument("--out", metavar="DIR", help="The folder for the table. Default: runs/<date-time>.")

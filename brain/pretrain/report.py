@@ -19,7 +19,7 @@ from hw.support.files import read_document
 
 def build(page: Page, folders: Sequence[Path]) -> None:
     page.title = f"{title_of(folders)}: pretrained"
-    add_each(page, folders, _add, "brain.pretrain")
+    add_each(page, folders, _add, "tandem pretrain")
 
 
 def _add(page: Page, folder: Path, suffix: str) -> None:

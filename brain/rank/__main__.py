@@ -1,4 +1,4 @@
-"""python -m brain.rank: the class table."""
+"""tandem rank: the class table."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _MAX_RUNS, _MAX_SECONDS = 100, 3600
 
 
 def main() -> None:
-    parser = Parser("brain.rank", "Rank pupils' files, or their runs, on one test drive. This runs their code.")
+    parser = Parser("rank", "Rank pupils' files, or their runs, on one test drive. This runs their code.")
     parser.add_argument("paths", metavar="PATH", nargs="+", help="A Python file, a run, or a folder of those.")
     parser.add_argument("--task", default="avoid", help="The task for files that hold only a learner. Default: avoid.")
     parser.add_argument("--learner", default="", help="The learner for files that hold only a task.")

@@ -1,4 +1,4 @@
-"""python -m brain.report: the report of a folder, such as one copied from a brick, or a comparison of several."""
+"""tandem report: the report of a folder, such as one copied from a brick, or a comparison of several."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from hw.support.cli import Parser, print_summary, run_command
 
 
 def main() -> None:
-    parser = Parser("brain.report", "Write report.html and its figures. Several folders are compared.")
+    parser = Parser("report", "Write report.html and its figures. Several folders are compared.")
     parser.add_argument("folders", metavar="DIR", nargs="+", help="A run's or a sweep's folder, or a folder of those.")
     parser.add_argument("--out", metavar="DIR", help="Default: the folder itself; for several, a new one in runs/.")
     args = parser.parse_args()

@@ -51,7 +51,7 @@ def add_overview(page: Page, study: Study) -> None:
                 " Such runs are not compared with any other. If they were stopped for doing badly, the rest look too"
                 " good."
             )
-        page.warning(warning, "To finish a run, give its folder to python -m brain.run --resume.")
+        page.warning(warning, "To finish a run, give its folder to tandem run --resume.")
     add_incidents(page, study.sources)
     if study.copies:
         page.warning(

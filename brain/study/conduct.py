@@ -50,7 +50,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
         try:
             _see_participants(Path(folder), activity, rounds)
         except (KeyboardInterrupt, Stopped, OSError):
-            say(f"Every finished episode is kept. To go on: python -m brain.sweep {quoted(folder)}")
+            say(f"Every finished episode is kept. To go on: tandem sweep {quoted(folder)}")
             raise
         finally:
             _remove_report(Path(folder))

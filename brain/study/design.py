@@ -14,7 +14,7 @@ SETTINGS = (
     Setting(
         "of",
         "advice",
-        "Advice to a learner; assistance in a world of brain.assist; or assisted driving of the rover.",
+        "Advice to a learner; assistance in a world of tandem assist; or assisted driving of the rover.",
         choices=("advice", "assistance", "driving"),
     ),
     Setting("participants", 12, "How many people take part. It can be raised later.", 1, 999),

@@ -1,4 +1,4 @@
-"""python -m brain.sweep: many runs of an experiment, and a report that compares them."""
+"""tandem sweep: many runs of an experiment, and a report that compares them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _MAX_ROWS_SHOWN = 40
 
 
 def main() -> None:
-    parser = Parser("brain.sweep", "Run an experiment.", (BACKEND, EMULATE, TASK, LEARNER, RUNS, STEPS, EPISODES, SEED))
+    parser = Parser("sweep", "Run an experiment.", (BACKEND, EMULATE, TASK, LEARNER, RUNS, STEPS, EPISODES, SEED))
     shipped = ", ".join(sorted(path.stem for path in SHIPPED.glob("*.toml")))
     parser.add_argument(
         "experiment", help=f"A TOML file, a shipped one ({shipped}), or a sweep's folder to go on with."
@@ -40,9 +40,7 @@ def main() -> None:
         text = shipped_path(args.experiment).read_bytes()
         with open(args.copy, "xb") as copy:
             copy.write(text)
-        print_summary(
-            args, {"file": args.copy}, f"Edit {args.copy}, then run: python -m brain.sweep {quoted(args.copy)}"
-        )
+        print_summary(args, {"file": args.copy}, f"Edit {args.copy}, then run: tandem sweep {quoted(args.copy)}")
         return
     given, changes = read_experiment(args.experiment), parser.given(args)
     out = args.out or (args.experiment if os.path.isdir(args.experiment) else None)
@@ -84,7 +82,7 @@ def _study(args: argparse.Namespace, given: Settings, out: str | None) -> None:
     who = "scripted participants" if summary["scripted"] else "participants"
     lines = [f"{summary['finished']} of {summary['participants']} {who} have finished. Saved in {summary['folder']}"]
     if summary["finished"] < summary["participants"]:
-        lines.append(f"To go on: python -m brain.sweep {quoted(summary['folder'])}")
+        lines.append(f"To go on: tandem sweep {quoted(summary['folder'])}")
     if "report" in summary:
         lines.append(f"Report: {summary['report']}")
     print_summary(args, summary, "\n".join(lines))

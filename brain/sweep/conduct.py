@@ -108,7 +108,7 @@ def _gather(batches: Generator[workers.Batch], results: store.Store, total: int,
                     results.add(*batch)
                     progress.update(results.runs_done)
     except (KeyboardInterrupt, Stopped, OSError):
-        say(f"{results.runs_done:,} finished runs are kept. To go on: python -m brain.sweep {quoted(folder)}")
+        say(f"{results.runs_done:,} finished runs are kept. To go on: tandem sweep {quoted(folder)}")
         raise
 
 

@@ -1,4 +1,4 @@
-"""python -m brain.transfer: compare a robot's logs with the simulator, and adapt a policy to them."""
+"""tandem transfer: compare a robot's logs with the simulator, and adapt a policy to them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ COMMANDS = {
 
 
 def main() -> None:
-    parser = Parser("brain.transfer", "Sim-to-real from a few minutes of logs without rewards.", SHORTCUTS)
+    parser = Parser("transfer", "Sim-to-real from a few minutes of logs without rewards.", SHORTCUTS)
     parser.add_argument("command", choices=COMMANDS, help="; ".join(map(" ".join, COMMANDS.items())) + ".")
     many: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--logs", metavar="PATH", help="Run folders, CSV files, or the cutting data set.", **many)

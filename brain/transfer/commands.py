@@ -72,7 +72,7 @@ def bench(settings: Settings, args: Namespace) -> Result:
 
 def record(settings: Settings, args: Namespace) -> Result:
     if settings["world"] != "cutting":
-        raise UserError("record is for --world cutting. The EV3's logs are the folders that brain.run writes.")
+        raise UserError("record is for --world cutting. The EV3's logs are the folders that tandem run writes.")
     world, folder = CuttingWorld(settings), _new_folder(settings, args)
     counts = write_data_set(world, folder, np.random.default_rng(settings["seed"]))
     return _conclude(folder, settings, args, {"reality": settings["reality"], **counts})
@@ -94,5 +94,5 @@ def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[s
     report = write_report([folder])
     text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {report}"
     if args.command == "adapt" and settings["world"] == "avoid":
-        text += f"\nTo drive by it: python -m brain.run --backend ev3 --frozen --policy {quoted(folder)}"
+        text += f"\nTo drive by it: tandem run --backend ev3 --frozen --policy {quoted(folder)}"
     return {**summary, "folder": str(folder)}, text

@@ -21,7 +21,7 @@ _MAX_CURVES_BYTES = 10_000_000
 
 def build(page: Page, folders: Sequence[Path]) -> None:
     page.title = "Sim-to-real transfer"
-    add_each(page, folders, _add, "brain.transfer")
+    add_each(page, folders, _add, "tandem transfer")
 
 
 def _add(page: Page, folder: Path, suffix: str) -> None:

@@ -1,4 +1,4 @@
-"""python -m hw.joystick: shows what Tandem reads from a pad, or calibrates a stick that SDL does not know."""
+"""tandem joystick: shows what Tandem reads from a pad, or calibrates a stick that SDL does not know."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _SAMPLE_S = 0.01
 
 
 def main() -> None:
-    parser = Parser("hw.joystick", "Show what Tandem reads from the pad, until Ctrl-C.")
+    parser = Parser("joystick", "Show what Tandem reads from the pad, until Ctrl-C.")
     parser.add_argument("--calibrate", action="store_true", help="Teach Tandem the axes and buttons of a stick.")
     args = parser.parse_args()
 

@@ -104,4 +104,4 @@ def load_calibration(device: JoystickType) -> Calibration:
             return calibration
     except (TypeError, IndexError, ZeroDivisionError):
         pass
-    raise UserError(f"{path} does not fit this stick. Run: python -m hw.joystick --calibrate")
+    raise UserError(f"{path} does not fit this stick. Run: tandem joystick --calibrate")

@@ -10,7 +10,6 @@ from pygame._sdl2 import controller
 from hw import joystick as names
 from hw.joystick import HOLD, Input, without_dead_zone
 from hw.joystick.calibration import STICKS, Calibration, load_calibration, raw_values
-from hw.support.cli import as_typed
 
 _FULL_SCALE = 32767
 _PULLED = 0.75  # some triggers read half way at rest, for good or until they are first moved
@@ -76,7 +75,7 @@ class CalibratedPad(Pad):
         super().__init__(device)
         self._calibration = calibration
         if not calibration:
-            self.name = as_typed("unknown stick: run python -m hw.joystick --calibrate")
+            self.name = "unknown stick: run tandem joystick --calibrate"
 
     def _measure(self) -> tuple[list[float], set[str]]:
         raw = raw_values(self.device)

@@ -1,4 +1,4 @@
-"""python -m hw.motoman: looks at the controller, and moves job files. It never moves the arm."""
+"""tandem motoman: looks at the controller, and moves job files. It never moves the arm."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ Answer = tuple[dict[str, object], str]  # for --json, and for a person
 
 
 def main() -> None:
-    parser = Parser("hw.motoman", DESCRIPTION, (CONTROLLER_PORT, TRANSCRIPT))
+    parser = Parser("motoman", DESCRIPTION, (CONTROLLER_PORT, TRANSCRIPT))
     parser.add_argument("command", choices=OPERANDS)
     parser.add_argument("operands", nargs="*", metavar="NAME|FILE")
     parser.add_argument("--replace", action="store_true", help="Let put replace a job, or get a file.")

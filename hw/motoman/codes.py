@@ -11,10 +11,10 @@ MEMORY_FULL = (4010, 4012)
 OTHER_FIRMWARE = (
     "This controller's firmware may differ; record the exchange with the setting 'transcript' and report it"
 )
-_HOLD = "Release HOLD; 'python -m hw.motoman status' shows which one is on"
+_HOLD = "Release HOLD; 'tandem motoman status' shows which one is on"
 _ROOM = "Delete jobs that you no longer need at the pendant, or lower kept_jobs"
 _RELOAD = "Delete the job at the pendant and load it again from a copy"
-_STYLE = "Compare the file with a job taught on this controller ('python -m hw.motoman get'), or set job_dialect"
+_STYLE = "Compare the file with a job taught on this controller ('tandem motoman get'), or set job_dialect"
 _NAME = "Use at most 8 of A-Z, 0-9 and '-'"
 _UNLOCK = "Unlock the panel at the controller"
 
@@ -46,7 +46,7 @@ MEANINGS = {
     4012: ("the position memory is full", _ROOM),
     4020: ("the job may not be edited", "Switch off its edit lock at the pendant"),
     4030: ("a job of that name exists", "Use another name, or replace the job with 'put --replace'"),
-    4040: ("there is no such job", "'python -m hw.motoman list' shows the names"),
+    4040: ("there is no such job", "'tandem motoman list' shows the names"),
     4060: ("no job is selected", "Name the job to start"),
     4120: ("the position data is damaged", _RELOAD),
     4130: ("there is no position data", "Teach the position, or list it in the job"),

@@ -47,7 +47,7 @@ class Ledger:
 
     def reminder(self) -> str:
         names = variable_names(self.owed)
-        return f"Tandem has yet to put back {names}. Its next run does, or 'python -m hw.motoman restore'."
+        return f"Tandem has yet to put back {names}. Its next run does, or 'tandem motoman restore'."
 
     def save(self) -> None:
         if not self.path:

@@ -50,7 +50,7 @@ def faults_warning(controller: Controller | None) -> Iterator[None]:
 def missing_settings(settings: Settings) -> list[str]:
     problems = []
     if not settings["centre_pose"]:
-        problems.append("Set centre_pose: bring the arm there, and 'python -m hw.motoman status' prints it.")
+        problems.append("Set centre_pose: bring the arm there, and 'tandem motoman status' prints it.")
     if not settings["workspace_mm"]:
         problems.append("Set workspace_mm to the free space around the centre, like [-100, 100, -100, 100, -100, 100].")
     if not settings["position_variables"] and settings["job_points"] == "variables":

@@ -9,7 +9,7 @@ from hw.support.settings import Setting, check
 def _parse_pose(value: object) -> list[float]:
     pose = check(Setting("centre_pose", [], "", -10_000, 10_000), value)
     if pose and not (len(pose) == 6 and max(map(abs, pose[3:])) <= 180):
-        raise UserError("centre_pose needs X, Y, Z and three angles, as 'python -m hw.motoman status' prints them.")
+        raise UserError("centre_pose needs X, Y, Z and three angles, as 'tandem motoman status' prints them.")
     return pose
 
 

@@ -29,7 +29,6 @@ RECORDED = (
 )
 
 
-COMMAND_NAMES: dict[str, str] = {}  # by module, if the person typed `tandem`, and so may have no `python`
 _status_width = 0
 
 
@@ -42,9 +41,7 @@ class Parser:
     def __init__(self, command: str, description: str, shortcuts: Iterable[Setting] | None = None) -> None:
         import argparse
 
-        self._parser = argparse.ArgumentParser(
-            prog=as_typed("python -m " + command), description=description, allow_abbrev=False
-        )
+        self._parser = argparse.ArgumentParser(prog="tandem " + command, description=description, allow_abbrev=False)
         self._parser.error = self.error  # type: ignore[method-assign]
         self.add_argument("--json", action="store_true", help="Print the summary as one JSON object.")
         self._shortcuts = list(shortcuts or ())
@@ -158,7 +155,7 @@ def _prepare_laptop() -> None:
 def say(text: str) -> None:
     """Tells the person something, on standard error, which keeps standard output clean for `--json`."""
     show_status("")
-    print(as_typed(text), file=sys.stderr, flush=True)
+    print(text, file=sys.stderr, flush=True)
 
 
 def show_status(text: str) -> None:
@@ -168,13 +165,6 @@ def show_status(text: str) -> None:
         text = text[: (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1]
         print("\r" + text.ljust(_status_width), end="" if text else "\r", file=sys.stderr, flush=True)
         _status_width = len(text)
-
-
-def as_typed(text: str) -> str:
-    """With the commands in it named as the person names them."""
-    if not COMMAND_NAMES:
-        return text
-    return re.sub(r"python -m ([\w.]*\w)", lambda found: COMMAND_NAMES.get(found.group(1), found.group(0)), text)
 
 
 def quoted(path: object) -> str:
@@ -195,7 +185,7 @@ def say_once(text: str) -> None:
 
 
 def print_summary(args: argparse.Namespace, summary: Mapping[str, Any], text: str) -> None:
-    print(json.dumps(summary, sort_keys=True, allow_nan=False) if args.json else as_typed(text), flush=True)
+    print(json.dumps(summary, sort_keys=True, allow_nan=False) if args.json else text, flush=True)
 
 
 def require_extra(extra: str, *modules: str) -> None:

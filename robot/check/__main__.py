@@ -1,4 +1,4 @@
-"""python -m robot.check: what is plugged in, what to mend, and the way to stop robots."""
+"""tandem check: what is plugged in, what to mend, and the way to stop robots."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ MAX_WATCH_S = 3600
 
 
 def _stop(line: Line, name: str) -> Finding:
-    line.stop(f"Stopped until 'python -m robot.check --clear --host {name}'.")
+    line.stop(f"Stopped until 'tandem check --clear --host {name}'.")
     return Finding(name, "stopped")
 
 
@@ -60,7 +60,7 @@ def main() -> int:
 
 def _parser() -> Parser:
     parser = Parser(
-        "robot.check",
+        "check",
         "Check robots, or stop them. Without --host or --backend: every deployed robot. Only --calibrate moves one.",
         (BACKEND, EMULATE, TASK),
     )
@@ -135,11 +135,11 @@ def _calibrate(line: Line, name: str) -> Finding:
     write_json(path, {**(read_document(path) if os.path.exists(path) else {}), **found})
     say(f"\n{text_table(sorted(found.items()))}\n")
     say(
-        f"For the robot: python -m deploy {entry.name}"
+        f"For the robot: tandem deploy {entry.name}"
         if entry
         else f"For the robot: serve it with --config {quoted(path)}"
     )
-    say(f"For the simulator: python -m brain.run --backend sim --config {quoted(path)}")
+    say(f"For the simulator: tandem run --backend sim --config {quoted(path)}")
     return Finding(name, "calibrated", calibration.problems, readings=found)
 
 

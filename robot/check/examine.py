@@ -116,7 +116,7 @@ def link_delay_ms(line: Line) -> float:
 
 
 def stop_problem(name: str) -> str:
-    return f"It is stopped. To let it drive again: python -m robot.check --clear --host {name}"
+    return f"It is stopped. To let it drive again: tandem check --clear --host {name}"
 
 
 def _link_problems(finding: Finding, status: dict[str, Any]) -> list[str]:
@@ -137,11 +137,11 @@ def _deployment_problems(finding: Finding, served: Settings) -> list[str]:
     problems, saved = [], roster.settings_of(entry.name)
     behind = sorted(name for name in saved if name in served and saved[name] != served[name])
     if behind:
-        problems.append(f"It does not have its saved {', '.join(behind)} yet. Run: python -m deploy {entry.name}")
+        problems.append(f"It does not have its saved {', '.join(behind)} yet. Run: tandem deploy {entry.name}")
     plugged = [
         sensor for sensor in ("ir", "ultrasonic") if f"{sensor} sensor" in map(str.lower, finding.ports.values())
     ]
     if plugged and "range" in served.get("senses", BASIC) and saved.get("sensor", "ir") not in plugged:
-        remedy = f"python -m deploy {entry.name} --set sensor={plugged[0]}"
+        remedy = f"tandem deploy {entry.name} --set sensor={plugged[0]}"
         problems.append(f"Its range sensor is not the one it is set to use. Run: {remedy}")
     return problems

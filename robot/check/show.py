@@ -51,7 +51,7 @@ def _problems(findings: Sequence[Finding]) -> list[str]:
     lines = [f"{name}: {problem}" for name, problem in problems if problem != stop_problem(name)]
     stopped = [name for name, problem in problems if problem == stop_problem(name)]
     if stopped:
-        lines.append(f"To let the stopped ones drive again: python -m robot.check --clear --host {' '.join(stopped)}")
+        lines.append(f"To let the stopped ones drive again: tandem check --clear --host {' '.join(stopped)}")
     return lines
 
 

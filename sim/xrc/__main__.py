@@ -1,4 +1,4 @@
-"""python -m sim.xrc: the emulated controller and scale on their own, in real time, for any program to talk to."""
+"""tandem xrc: the emulated controller and scale on their own, in real time, for any program to talk to."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _OWN_FIRST_LINE = re.compile(rb'controller_port = "(socket://127\.0\.0\.1:|/dev/
 
 
 def main() -> None:
-    parser = Parser("sim.xrc", "Emulate an XRC controller and a scale. Prints their ports as settings.", (SEED,))
+    parser = Parser("xrc", "Emulate an XRC controller and a scale. Prints their ports as settings.", (SEED,))
     parser.add_argument("--port", metavar="N", type=int, default=0, help="The controller's TCP port. Default: any.")
     parser.add_argument("--scale-port", metavar="N", type=int, default=0, dest="scale", help="The scale's TCP port.")
     parser.add_argument("--pty", action="store_true", help="Use pseudo-terminals, not local sockets.")

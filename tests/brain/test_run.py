@@ -1,4 +1,4 @@
-"""`python -m brain.run`, as a user types it."""
+"""`tandem run`, as a user types it."""
 
 import json
 from pathlib import Path

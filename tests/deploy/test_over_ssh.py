@@ -149,7 +149,7 @@ def test_an_old_bundle_and_a_wrong_key_are_mended_by_deploying_again(room):
     assert room.run("a", "echo 'PROTOCOL_VERSION = 0' >>.tandem/current/code/robot/protocol.py").returncode == 0
     with background(*room.on_brick("a", "tandem/serve"), stderr=subprocess.DEVNULL) as serve:
         assert any(line.startswith("listening on") for line in serve.stdout)
-        assert "again with 'python -m deploy'" in refusal_of("brain.run", "--host", "red")
+        assert "again with 'tandem deploy'" in refusal_of("brain.run", "--host", "red")
         deployed(room, "red")
     Path(roster.key_path("red")).write_text("0" * 64, encoding="utf-8")
     assert "red has a different key" in refusal_of("robot.check", "--host", "red")

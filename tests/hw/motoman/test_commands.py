@@ -1,4 +1,4 @@
-"""python -m hw.motoman, against the emulator in a process of its own, and what lies behind `put`."""
+"""tandem motoman, against the emulator in a process of its own, and what lies behind `put`."""
 
 import sys
 from pathlib import Path

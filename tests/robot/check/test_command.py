@@ -109,7 +109,7 @@ def test_settings_that_do_not_fit_the_brick_are_found():
     with served(*EV3, "--key", roster.key_path("red"), "--set", "build_mistakes=no_ir") as server:
         enrol("red", server.address, track_mm=133.0)
         behind, sensor = checked(status=1)[0]["problems"]
-    assert "track_mm" in behind and sensor.endswith("python -m deploy red --set sensor=ultrasonic")
+    assert "track_mm" in behind and sensor.endswith("tandem deploy red --set sensor=ultrasonic")
 
 
 def test_an_arm_gives_its_status():
@@ -123,7 +123,7 @@ def test_a_calibration_is_saved_for_its_robot_and_runs_in_the_simulator(red):
     assert unfinished.returncode == 2 and roster.settings_of("red") == {}
     # Nobody carries the emulated robot to a wall, which its range sensors notice.
     done = command("robot.check", "--calibrate", input="\n".join(answers) + "\n")
-    assert done.returncode == 1 and "did not see the wall" in done.stdout and "python -m deploy red" in done.stderr
+    assert done.returncode == 1 and "did not see the wall" in done.stdout and "tandem deploy red" in done.stderr
     summary_of(
         "brain.run", "--config", roster.settings_path("red"), "--steps", 5, "--out", "s", "--set", "report=false"
     )
