@@ -68,7 +68,7 @@ def held_out_worlds(seeds: int) -> list[tuple[str, Settings]]:
 
 
 def driven(given: Settings, seconds: float = 1e9) -> tuple[TaskTrial, Any]:
-    """A run as `brain.loop` makes it, with no folder. Returns the trial, and x, y and the time after each move."""
+    """A run as `brain.runs.loop` makes it, with no folder. Returns the trial, and x, y and the time after each move."""
     settings, places = run_settings(given), []
     with open_robot(settings) as robot:
         trial: Any = begin_trial(settings, robot)

@@ -19,7 +19,7 @@ from brain.console.driver import TeleopLoop
 from brain.console.mappings import RoverMapping
 from brain.console.teleop import Teleop
 from brain.console.view import View
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.tasks import open_trial, run_settings
 from brain.teleop import session_settings

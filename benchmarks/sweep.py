@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import cost_of, scratch
+from brain.core.task import TaskStep
 from brain.engine.simulator import simulator_for
-from brain.engine.task import TaskStep
 from brain.sweep import workers
 from brain.sweep.experiment import Experiment
 from brain.tasks import avoid, run_settings

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 from importlib.util import find_spec
 
-from brain.folder import read_record
-from brain.operator import Operator
+from brain.core.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
+from brain.runs.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
+from brain.store.folder import read_record
 from brain.tasks import TASK, run_settings, with_deployed
-from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from hw.support.cli import Parser, print_summary, quoted, run_command, say
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings

@@ -6,14 +6,14 @@ import contextlib
 import os
 from typing import Any, NamedTuple
 
-from brain import folder as folders
+from brain.core.trial import Trial
 from brain.files import FOLDER, SOURCES
-from brain.logbook import CHECKPOINT, Logbook
-from brain.loop import run_to_end
-from brain.operator import Operator
+from brain.runs.logbook import CHECKPOINT, Logbook
+from brain.runs.loop import run_to_end
+from brain.runs.operator import Operator
+from brain.store import folder as folders
 from brain.tasks import open_trial, run_settings, spec_of
 from brain.tasks.effects import name_those_without_effect, without_effect
-from brain.trial import Trial
 from hw.support.cli import say_once
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import BY_USER, SET_BY, Settings

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import os
 
-from brain import folder as folders
 from brain.console.demonstration import lesson_settings
 from brain.files import is_file
 from brain.session import adopt_robot_settings
+from brain.store import folder as folders
 from brain.tasks import TASK, run_settings, with_deployed
 from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.joystick import DEAD_ZONE

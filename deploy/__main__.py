@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from brain.core.trial import LEARNER
 from brain.tasks import TASK
-from brain.trial import LEARNER
 from deploy.targets import Target, targets_of
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError

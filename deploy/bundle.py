@@ -20,9 +20,8 @@ BRICK_MODULES = {
     "robot": "__init__ protocol limits rover motors latch pause guard client open keys roster address "
     "handshake tls wire server serve waiting connection remote "
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors",
-    "brain": "__init__ folder migration q_table spec trial journal logbook lookout operator loop session run "
-    "tasks/* learners/* advice/* engine/__init__ engine/task engine/bodies engine/travel engine/escape engine/step "
-    "engine/setup engine/trial engine/recovery engine/motors_body files/__init__ "
+    "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
+    "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
     "files/programs files/program files/script files/settings files/task files/learner files/physics",
     "deploy": "__init__ launch screen",
 }

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-from brain import q_table
 from brain.files import SOURCES
 from brain.session import Outcome, resume_run, start_run
+from brain.store import q_table
 from brain.tasks import TASK, run_settings, spec_of
 from brain.tasks.request import DEPLOYED
 from deploy.screen import Screen

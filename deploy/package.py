@@ -7,10 +7,10 @@ import json
 import os
 import tarfile
 
-from brain import q_table
 from brain.files import SOURCES
 from brain.files.script import script_of
-from brain.folder import with_seed
+from brain.store import q_table
+from brain.store.folder import with_seed
 from brain.tasks import open_trial, run_settings
 from brain.tasks.request import Request
 from brain.tasks.settings import settle

@@ -7,8 +7,8 @@ import sys
 import time
 from collections.abc import Callable
 
-from brain.operator import Operator
-from brain.trial import Trial
+from brain.core.trial import Trial
+from brain.runs.operator import Operator
 from robot.client import Robot, Step
 
 COLUMNS, ROWS = 21, 7

@@ -21,8 +21,8 @@ import brain.tasks.avoid
 import brain.teleop
 import brain.transfer.settings
 from brain import learners
+from brain.core.trial import LEARNER
 from brain.tasks import REPORT, TASK
-from brain.trial import LEARNER
 from hw.support.settings import SEED, Setting, allowed
 from robot.backends import BACKEND, EMULATE, known_settings
 

@@ -1,6 +1,6 @@
 """Rules are plain functions over numbers, flat sequences and named tuples of those.
 
-Single runs and the brick interpret them; `brain.compiled` hands the same functions to numba. To give the same
+Single runs and the brick interpret them; `brain.jit.compiler` hands the same functions to numba. To give the same
 result both ways a rule allocates nothing and avoids `sum`, `round`, `**` and `math.hypot`, whose last digits differ.
 """
 

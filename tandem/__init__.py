@@ -47,9 +47,9 @@ def sweep(
 
 def pretrain(out: FilePath | None = None, host: str | None = None, **settings: Any) -> dict[str, Any]:
     """Finds a table in simulated worlds, like `tandem pretrain`. Returns the summary, whose `folder` is a policy."""
-    from brain.folder import require_unused
     from brain.pretrain import session
     from brain.pretrain.settings import pretrain_settings
+    from brain.store.folder import require_unused
 
     require_unused(out)
     chosen, worlds = pretrain_settings(_plain(settings), host)
@@ -66,7 +66,7 @@ def open_robot(host: str | None = None, key: str | None = None, **settings: Any)
 
 def load(folder: FilePath, table: str | None = None) -> polars.DataFrame:
     """A folder's results: a sweep's `results`, else its `episodes`, else its `steps`; or the CSV file named `table`."""
-    from brain.frames import load_table
+    from brain.store.frames import load_table
 
     return load_table(folder, table)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.report import write_report
 from brain.session import resume_run, start_run
 from brain.sweep.conduct import run_sweep

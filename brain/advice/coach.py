@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from brain.advice import WORDS, Answer, Question
+from brain.core.trial import ADVISOR
 from brain.learners.agent import Agent
 from brain.learners.q import bounded
-from brain.trial import ADVISOR
 from hw.support.settings import Setting, Settings
 from sim.rng import below, generator, uniform
 from sim.rules import Floats, Ints, Variables, rule

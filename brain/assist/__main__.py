@@ -17,7 +17,7 @@ from brain.assist.settings import (
     idle_settings,
     resolve_for_world,
 )
-from brain.folder import create_folder, read_record, require_unused, settings_of, with_seed
+from brain.store.folder import create_folder, read_record, require_unused, settings_of, with_seed
 from hw.support.cli import Parser, print_summary, require_extra, run_command, say
 from hw.support.errors import UserError
 from hw.support.files import write_json

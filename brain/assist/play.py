@@ -13,7 +13,7 @@ from brain.assist.recordings import Session
 from brain.assist.settings import PERSON
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_class
-from brain.folder import create_folder
+from brain.store.folder import create_folder
 from hw.support.cli import Progress
 from hw.support.settings import Settings, fold
 

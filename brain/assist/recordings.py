@@ -12,8 +12,8 @@ from brain.assist.control import SharedControl, Transition
 from brain.assist.pilots import CLONE_FILE, pilot_view
 from brain.assist.worlds import world_class
 from brain.assist.worlds.base import OUTCOMES, RUNNING, WorldBatch
-from brain.folder import create_folder
 from brain.neural.network import Array, Policy, save_policy
+from brain.store.folder import create_folder
 from hw.support.cli import Progress
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json

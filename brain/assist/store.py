@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from brain.assist.settings import ARM_WORLDS
-from brain.folder import read_record
 from brain.neural.network import Policy, load_policy
+from brain.store.folder import read_record
 from hw.support.errors import UserError
 from hw.support.files import FilePath
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from brain.assist.store import ASSISTANT_FILE
 from brain.assist.training import Round, Training
-from brain.folder import create_folder, sole_writer
 from brain.neural.network import load_arrays, save_arrays, save_policy
+from brain.store.folder import create_folder, sole_writer
 from hw.support.cli import Progress, quoted, say
 from hw.support.files import write_atomically, write_json
 from hw.support.settings import Settings

@@ -22,7 +22,7 @@ def main() -> None:
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise UserError(f"There is no folder {os.path.dirname(path)} to save in. Make it first.")
 
-    from brain.console.recording import open_recording
+    from brain.console.recordings import open_recording
     from brain.console.replay import Replay
     from brain.console.window import Window
 

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from brain.console import demonstration
 from brain.console.steering import wheel_shares
-from brain.engine.bodies import POSE_COLUMNS, READING_COLUMNS, reading_cells
+from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, reading_cells
 from hw.arm import ArmReading
 from hw.joystick import Input
 from hw.rover import FUSE_S, Reading, top_speed_mm_s

@@ -6,24 +6,17 @@ taken from the log, and a learner file's table is shown as it ended.
 
 from __future__ import annotations
 
-import collections
 import math
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from brain import q_table
 from brain.advice import WORDS, Answer
-from brain.console.demonstration import lesson_settings
-from brain.engine.bodies import READING_COLUMNS
-from brain.files import is_file
-from brain.folder import read_record, settings_of
+from brain.core.bodies import READING_COLUMNS
+from brain.core.trial import Trial
 from brain.tasks import run_settings
-from brain.tasks.catalogue import task_part
-from brain.trial import Trial
 from hw.rover import Reading
-from hw.support.cli import say_once
 from hw.support.errors import UserError
 from hw.support.settings import Settings, fold, match
 from hw.support.tables import Table
@@ -33,38 +26,9 @@ Row: TypeAlias = dict[str, str]
 ReplayedStep: TypeAlias = tuple[Step, str]  # a step, and whose it was
 
 
-def open_recording(folder: str) -> Recording:
-    record = read_record(folder)
-    if record["kind"] != "run" and (record["kind"], record.get("body")) != ("teleop", "rover"):
-        raise UserError(f"{folder} cannot be replayed. Give the folder of a run, or of a rover driven by hand.")
-    reopen, settings = task_part(record["task"], "replay").open_recording, settings_of(record)
-    if record["kind"] == "teleop":
-        settings = lesson_settings(settings)
-    if "agent" in record["origin"]:  # an outside one, whose mind was not recorded
-        settings["learner"] = "random"
-    elif is_file(settings["learner"]):
-        settings = as_it_ended(settings, folder)
-    elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
-        say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
-        settings = as_it_ended(settings, folder)
-    return reopen(folder, settings)
-
-
 def as_it_ended(settings: Settings, folder: str) -> Settings:
     """For a run whose learning cannot be repeated: these show its last table throughout."""
     return {**settings, "learner": "q", "frozen": True, "policy": folder}
-
-
-def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:
-    """The table that a run began with may since have been moved, or have learned more."""
-    if not os.path.exists(os.path.join(folder, q_table.FILE)):  # the run was killed, and left none to compare
-        return True
-    try:
-        recording = reopen()
-        collections.deque(recording.steps(), maxlen=0)
-    except UserError:
-        return False
-    return recording.trial.table().rows == q_table.read_table(folder).rows
 
 
 class Recording(ABC):

@@ -15,7 +15,7 @@ from brain.console import gauges, paint
 from brain.console.gauges import Caption
 from brain.console.pace import Pace
 from brain.console.recording import Recording
-from brain.console.scene import open_scene
+from brain.console.scenes import open_scene
 from brain.console.window import FOOTER, POLL_S, SIZE, Panel, Window, draw_panels
 from hw.joystick import STOP
 from hw.support.cli import Progress

@@ -13,9 +13,7 @@ from brain.console.scoreboard import Scoreboard
 from brain.console.steering import is_drive
 from brain.console.table import TablePanel
 from brain.console.window import BODY, Panel
-from brain.operator import discounting
-from brain.tasks.catalogue import task_part
-from brain.trial import Trial
+from brain.runs.operator import discounting
 from robot.client import Step
 
 _MOMENT_S = 0.5
@@ -62,7 +60,3 @@ class Scene:
         if self.scoreboard:
             learned = [(_SCOREBOARD, self.scoreboard.draw), (_SHORT_TABLE, self.table.draw)]
         return [*gauges.with_warning((WORLD, self.world.draw), self.warning), *learned, (CURVE, self.curve.draw)]
-
-
-def open_scene(trial: Trial) -> Scene:
-    return task_part(trial.settings["task"], "scene").open_scene(trial)

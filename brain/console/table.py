@@ -9,9 +9,9 @@ from pygame import Rect, Surface
 
 from brain.console import paint
 from brain.console.paint import Colour
-from brain.q_table import QTable, state_in_words
 from brain.report import shading
 from brain.report.words import spaced
+from brain.store.q_table import QTable, state_in_words
 
 _ICONS = {
     "forward": "↑",

@@ -15,10 +15,10 @@ from brain.console.bag import BagPanel
 from brain.console.driver import TeleopLoop
 from brain.console.mappings import ArmMapping, Assistant, RoverMapping
 from brain.console.scene import CURVE, TABLE, WORLD, WorldPanel
+from brain.console.scenes.task import TaskScene
 from brain.console.steering import stick_for
 from brain.console.threads import BackgroundCalls, run_in_thread
 from brain.console.window import BODY, Panel, Window
-from brain.engine.scene import TaskScene
 from hw.joystick import ACCEPT, KEYBOARD, STOP, Input
 from hw.support.errors import Stopped
 from hw.support.settings import Settings

@@ -13,12 +13,12 @@ from brain.advice import Answer, Question
 from brain.console import gauges, paint
 from brain.console.advice import AdvicePanel
 from brain.console.pace import Pace
-from brain.console.scene import open_scene
+from brain.console.scenes import open_scene
 from brain.console.steering import is_drive, nearest_drive, wheel_shares
 from brain.console.threads import STOPPED, BackgroundCalls, run_in_thread
 from brain.console.window import POLL_S, Panel, Window
-from brain.operator import Operator
-from brain.trial import Trial
+from brain.core.trial import Trial
+from brain.runs.operator import Operator
 from hw.joystick import ACCEPT, STOP, Input
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from brain.advice import coach
-from brain.engine.bodies import SENSOR
-from brain.engine.task import Task
+from brain.core.bodies import SENSOR
+from brain.core.spec import TaskSpec
+from brain.core.task import Task
+from brain.core.trial import FROZEN, POLICY, STEPS, Trial
 from brain.files.programs import Programs
-from brain.spec import TaskSpec
-from brain.trial import FROZEN, POLICY, STEPS, Trial
 from hw.rover import MAX_DRIVE_S
 from hw.support.settings import Setting, Settings
 
@@ -61,7 +61,6 @@ def engine_spec(
         return task.body.unused(task.senses, run_settings)
 
     return TaskSpec(
-        package=__name__,
         robot=robot or {"body": "rover"},
         settings=(*settings, *SETTINGS),
         defaults=DEFAULTS,

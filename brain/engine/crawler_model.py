@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brain.engine.bodies import FIRST_EXTRA, NO_ANGLES, NO_EXTRAS, Sensed
+from brain.core.bodies import FIRST_EXTRA, NO_ANGLES, NO_EXTRAS, Sensed
+from brain.core.task import Task
 from brain.engine.model import Model
-from brain.engine.task import Task
 from hw.ev3 import MOTOR_PORTS
 from hw.motors import ANGLE_FIELDS
 from hw.rover import IR_CM_PER_PERCENT

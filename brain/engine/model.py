@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from brain.engine.bodies import Sensed
-from brain.engine.task import Task
+from brain.core.bodies import Sensed
+from brain.core.task import Task
 from hw.support.settings import Settings
 
 

@@ -6,10 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from brain.engine.bodies import Sensed
+from brain.core.bodies import Sensed
+from brain.core.task import Task
 from brain.engine.lookup import engine_for
 from brain.engine.model import Model
-from brain.engine.task import Task
 from brain.files.physics import OwnPhysics, program_with_physics
 from hw.rover import Reading
 from hw.support.settings import Settings

@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brain.engine.bodies import FIRST_EXTRA, NO_EXTRAS, ROVER, Sensed, range_sensors
+from brain.core.bodies import FIRST_EXTRA, NO_EXTRAS, ROVER, Sensed, range_sensors
+from brain.core.task import Task
 from brain.engine.model import Model
-from brain.engine.task import Task
 from hw.rover import IR_CM_PER_PERCENT
 from hw.support.settings import Settings
 from sim import rover_world

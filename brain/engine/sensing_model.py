@@ -6,10 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from brain.core.bodies import FIRST_EXTRA, NO_ANGLES, Sensed
+from brain.core.task import Task
 from brain.engine import rover_model
-from brain.engine.bodies import FIRST_EXTRA, NO_ANGLES, Sensed
 from brain.engine.model import Model
-from brain.engine.task import Task
 from hw.rover import IR_CM_PER_PERCENT
 from hw.senses import EXTRA_FIELDS
 from hw.support.settings import Settings

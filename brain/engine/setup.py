@@ -7,15 +7,15 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from brain import q_table
 from brain.advice import KEEP, WORDS
 from brain.advice.coach import make_coach, word_factors
-from brain.engine.escape import make_escape
-from brain.engine.step import RECENT_STEPS, Now, Run, Terms, Totals, never_ends
-from brain.engine.task import Task
-from brain.engine.travel import make_travel, travel_scores
+from brain.core.escape import make_escape
+from brain.core.step import RECENT_STEPS, Now, Run, Terms, Totals, never_ends
+from brain.core.task import Task
+from brain.core.travel import make_travel, travel_scores
 from brain.files.programs import Programs
 from brain.learners.agent import Shape, make_agent
+from brain.store import q_table
 from hw.support.settings import Settings
 from robot.backends import is_real
 from sim.rules import as_list
@@ -99,7 +99,7 @@ class Engine:
     def _new_recovery(self) -> Any:
         if not self.task.recover:
             return 0
-        from brain.engine.recovery import make_recovery
+        from brain.core.recovery import make_recovery
 
         return make_recovery(len(self.task.moves), len(self.task.actions), self.settings["step_s"])
 

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brain import q_table
-from brain.acceleration import Accelerated, compilable, with_rows
 from brain.advice.coach import ask_expert, wants_advice
-from brain.compiled import as_arrays, compile_rule, copier, write_row
-from brain.engine import step
+from brain.core import step
+from brain.core.recovery import NO_MOVE, follow_answer, note_step
+from brain.core.step import Run, Terms, never_ends
+from brain.core.travel import follow
 from brain.engine.lookup import engine_for
 from brain.engine.model import Model
-from brain.engine.recovery import NO_MOVE, follow_answer, note_step
 from brain.engine.setup import Engine
-from brain.engine.step import Run, Terms, never_ends
-from brain.engine.travel import follow
+from brain.files.acceleration import Accelerated, compilable, with_rows
 from brain.files.translate import compilable_task
+from brain.jit.compiler import as_arrays, compile_rule, copier, write_row
 from brain.learners.agent import next_action
+from brain.store import q_table
 from hw.support.settings import Settings
 from sim.rng import generator
 from sim.rules import Floats

@@ -9,13 +9,13 @@ import os
 from statistics import fmean
 from typing import Any
 
-from brain import q_table
+from brain.core.travel import collisions_per_m
 from brain.engine.lookup import engine_for
 from brain.engine.setup import Engine
-from brain.engine.travel import collisions_per_m
 from brain.engine.trial import TaskTrial
 from brain.engine.worlds import simulated, standard_worlds
 from brain.session import Outcome
+from brain.store import q_table
 from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import write_json

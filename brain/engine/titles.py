@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Sequence
 
 from brain.files import SOURCES, is_file
-from brain.folder import read_record, stored_sources
+from brain.store.folder import read_record, stored_sources
 from brain.tasks.catalogue import TASKS, task_script
 from hw.support.errors import UserError
 from hw.support.files import FilePath

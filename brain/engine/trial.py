@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from brain import q_table
 from brain.advice import WORDS, Answer, Question, coach
-from brain.engine import step as rules
-from brain.engine.bodies import Sensed
+from brain.core import step as rules
+from brain.core.bodies import Sensed
+from brain.core.step import NO_STATE, judge, learn_step, never_ends, perceive
+from brain.core.travel import Odometer, follow, reckon
+from brain.core.trial import Rows, Trial
 from brain.engine.setup import Engine
-from brain.engine.step import NO_STATE, judge, learn_step, never_ends, perceive
-from brain.engine.travel import Odometer, follow, reckon
 from brain.files.programs import is_json
 from brain.learners.agent import NO_ACTION, next_action
-from brain.trial import Rows, Trial
+from brain.store import q_table
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.tables import csv_text
@@ -93,7 +93,7 @@ class TaskTrial(Trial):
     def question(self) -> Question | None:
         if not coach.wants_advice(self.run.coach):
             return None
-        from brain.advice.evidence import by_place_and_action
+        from brain.core.evidence import by_place_and_action
 
         evidence = by_place_and_action(self.run.agent, self.run.crashes, self.engine.task.advice)
         stretches = f"stretches of {self.settings['stretch_steps']} steps"
@@ -212,7 +212,7 @@ class TaskTrial(Trial):
         rules.begin_episode(self._state_of, self.engine.learner.begin_episode, self._terms, self.run, sensed)
 
     def _note_for_recovery(self, reading: Any) -> None:
-        from brain.engine.recovery import note_step
+        from brain.core.recovery import note_step
 
         note_step(self.run.recovery, self.run.now.number, self.run.now.action)
         if self.run.now.ended:
@@ -220,7 +220,7 @@ class TaskTrial(Trial):
 
     def _recover(self, reading: Any, truth: tuple[float, ...]) -> Rows:
         """Asks the task for its next move, unless it is waiting for a person, who may have driven it meanwhile."""
-        from brain.engine.recovery import NO_MOVE, follow_answer
+        from brain.core.recovery import NO_MOVE, follow_answer
 
         run, recover, sensed = self.run, self.engine.task.recover, self._sensed(reading)
         if recover and (run.recovery.progress.next_move != NO_MOVE or not run.recovery.progress.moves):

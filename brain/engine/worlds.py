@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from random import Random
 
-from brain.engine.bodies import Body
+from brain.core.bodies import Body
 from hw.support.settings import Settings
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from brain.engine.task import TaskStep
+from brain.core.task import TaskStep
 from brain.files.program import Program, hint, no_such_field
 from brain.files.task import not_a_state
 from hw.motors import ANGLE_FIELDS

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from brain.engine.task import TaskStep
+from brain.core.task import TaskStep
 from brain.files.programs import is_json
 from brain.files.script import RESERVED, Script
 from hw.support.cli import say_once

@@ -8,8 +8,8 @@ from numbers import Real
 from typing import Any
 
 from brain.advice import KEEP, MUCH_MORE, WORDS
-from brain.engine.bodies import Body, rover_with
-from brain.engine.task import Advice, Task, TaskStep
+from brain.core.bodies import Body, rover_with
+from brain.core.task import Advice, Task, TaskStep
 from brain.files.program import Program, hint
 from brain.files.programs import is_json
 from hw.ev3 import MOTOR_PORTS
@@ -76,7 +76,7 @@ def _body(program: Program, senses: set[str]) -> Body:
         if has_physics:
             raise program.script.mistake(program.script.line_of("MODEL"), "A MODEL is for a body with its own MOTORS.")
         return rover_with(senses)
-    from brain.engine.motors_body import motors_with
+    from brain.core.motors_body import motors_with
 
     return motors_with(_ports(program), senses, has_physics)
 
@@ -170,7 +170,7 @@ def _checked_ending(program: Program) -> Callable[[TaskStep], bool]:
 
 
 def _checked_recovery(program: Program, actions: list[str], moves: Sequence[Any]) -> Callable[[TaskStep], int]:
-    from brain.engine.recovery import ANSWERS
+    from brain.core.recovery import ANSWERS
 
     function, script = program.function("recover", "step"), program.script
     answers = [*ANSWERS, *actions, *[name for name, _ in moves]]

@@ -20,8 +20,8 @@ import numpy as np
 from numba.core import types as numba_types
 from numba.extending import overload
 
-from brain.engine.recovery import ANSWERS
-from brain.engine.task import Task
+from brain.core.recovery import ANSWERS
+from brain.core.task import Task
 from brain.files.learner import full_learner
 from brain.files.program import Program
 from brain.files.task import MAX_REWARD

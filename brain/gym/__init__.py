@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -10,18 +11,22 @@ from gymnasium.vector import SyncVectorEnv, VectorEnv
 from brain.assist import env as assisted
 from brain.files import is_file
 from brain.gym.base import RobotEnv
+from brain.gym.dock import DockEnv
+from brain.gym.shake import ShakeEnv
 from brain.gym.tables import save_table
+from brain.gym.task import open_task_env
 from brain.tasks import TASKS, run_settings, spec_of
-from brain.tasks.catalogue import task_part
+from brain.tasks.catalogue import kind_of_task
 from hw.support.settings import match
 
 __all__ = ["RobotEnv", "save_table"]
+_OPENERS: dict[str, Callable[..., RobotEnv]] = {"task": open_task_env, "shake": ShakeEnv, "dock": DockEnv}
 _ONE_BY_ONE = ("host", "key", "out", "continuous", "render_mode")
 
 
 def open_env(task: str, **given: Any) -> RobotEnv:
     task = str(task) if is_file(task) else match(task, TASKS, "task")
-    return task_part(task, "env").open_env(task=task, **given)
+    return _OPENERS[kind_of_task(task)](task=task, **given)
 
 
 def open_vector_env(num_envs: int, task: str, **given: Any) -> VectorEnv[Any, Any, Any]:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import gymnasium
 
+from brain.core.trial import Trial
 from brain.gym.recorder import Recorder
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import adopt_robot_settings
 from brain.tasks import run_settings, with_deployed
 from brain.tasks.effects import name_those_without_effect, without_effect
-from brain.trial import Trial
 from hw.support.cli import say_once
 from hw.support.errors import Unattended, UserError
 from hw.support.files import FilePath
@@ -124,7 +124,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
             self.robot.go_on()
 
     def _open_viewer(self) -> Viewer:
-        from brain.console.scene import open_scene
+        from brain.console.scenes import open_scene
         from brain.console.viewer import Viewer
 
         self._scene = open_scene(self.trial)

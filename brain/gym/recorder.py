@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 
-from brain.folder import create_folder, read_record, write_record
-from brain.logbook import SYNC_EVERY_S
-from brain.trial import Rows, Trial
+from brain.core.trial import Rows, Trial
+from brain.runs.logbook import SYNC_EVERY_S
+from brain.store.folder import create_folder, read_record, write_record
 from hw.support.files import FilePath, GrowingFile, write_json
 from hw.support.tables import csv_text
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import gymnasium
 
-from brain.folder import create_folder
-from brain.q_table import QTable, write_table
+from brain.store.folder import create_folder
+from brain.store.q_table import QTable, write_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath
 

@@ -11,12 +11,12 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from brain.compiled import as_arrays, compile_rule
-from brain.engine import step as rules
+from brain.core import step as rules
 from brain.engine.model import Model
 from brain.engine.simulator import Simulator
+from brain.jit.compiler import as_arrays, compile_rule
+from brain.jit.stacked import copy_number, stacked
 from brain.learners.q import forget_nothing
-from brain.stacked import copy_number, stacked
 from hw.support.errors import UserError
 from hw.support.settings import SEED
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from brain.folder import require_unused, with_seed
 from brain.plan.settings import DOMAIN, EPISODES, JOBS, PLANNER, SETTINGS, SIMULATIONS
+from brain.store.folder import require_unused, with_seed
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.settings import SEED, resolve
 

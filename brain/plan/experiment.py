@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brain.folder import create_folder
 from brain.plan import studies, tiger
 from brain.plan.domain import Names
 from brain.plan.domains import load
@@ -18,6 +17,7 @@ from brain.plan.planners import make_planner, with_planner
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.settings import unused_settings, uses_vectors
 from brain.report import write_report
+from brain.store.folder import create_folder
 from hw.support.cli import Progress, say, show_status
 from hw.support.files import write_atomically, write_json
 from hw.support.settings import Settings

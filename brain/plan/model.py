@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array
 
-from brain.compiled import compile_rule
+from brain.jit.compiler import compile_rule
 from sim.rng import normal, uniform
 from sim.rules import Floats, Ints, rule
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from brain.folder import read_record
 from brain.poster import own_words
 from brain.report import report_page, result_folders
+from brain.store.folder import read_record
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.files import write_atomically
 from hw.support.settings import match

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from brain.folder import require_unused
 from brain.pretrain.settings import SHORTCUTS, pretrain_settings
+from brain.store.folder import require_unused
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.errors import UserError
 

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from brain.compiled import as_arrays, copier
+from brain.core.step import Run
 from brain.engine.lookup import engine_for
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulated, Simulator
-from brain.engine.step import Run
 from brain.engine.worlds import varied
+from brain.jit.compiler import as_arrays, copier
 from brain.learners import FROZEN
 from brain.learners.agent import Agent
 from hw.support.errors import UserError

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from brain import q_table
 from brain.engine import standard_drive
 from brain.engine.lookup import engine_for
-from brain.folder import create_folder
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import ROUNDS, search
 from brain.pretrain.settings import WORLDS
 from brain.pretrain.values import policy_of, table_for
+from brain.store import q_table
+from brain.store.folder import create_folder
 from hw.support.cli import Progress, quoted, say
 from hw.support.files import write_json
 from hw.support.settings import Settings

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from brain.core.trial import POLICY
 from brain.files import SOURCES
-from brain.folder import with_seed
+from brain.store.folder import with_seed
 from brain.tasks import TASK
 from brain.tasks.effects import name_those_without_effect, without_effect
 from brain.tasks.request import DEPLOYED, Request
 from brain.tasks.settings import settle
-from brain.trial import POLICY
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, pick
 from robot import roster

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from brain.engine.simulator import LOGGED, Simulated
 from brain.pretrain.roll_outs import Policy, RollOuts
 from brain.pretrain.search import Found
-from brain.q_table import QTable
+from brain.store.q_table import QTable
 
 _DRIVES = 12
 _EPSILON = 0.03

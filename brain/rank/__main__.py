@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from brain.folder import new_dated_folder, require_unused
-from brain.trial import STEPS
+from brain.core.trial import STEPS
+from brain.store.folder import new_dated_folder, require_unused
 from hw.support.cli import Parser, counted, print_summary, run_command, say
 from hw.support.errors import UserError
 from hw.support.settings import check

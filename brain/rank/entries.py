@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain.files import is_file
-from brain.folder import read_record
 from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
 from brain.report.sources import names_of
+from brain.store.folder import read_record
 from brain.tasks import run_settings, spec_of
 from hw.support.cli import Progress
 from hw.support.errors import UserError

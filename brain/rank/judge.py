@@ -13,16 +13,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from brain import q_table
 from brain.engine.lookup import engine_for
 from brain.engine.standard_drive import standard_drive
 from brain.engine.trial import TaskTrial
 from brain.engine.worlds import simulated, standard_worlds
 from brain.files import is_file
 from brain.files.script import script_of
-from brain.folder import read_record
 from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
 from brain.session import begin_trial, recorded_settings
+from brain.store import q_table
+from brain.store.folder import read_record
 from brain.tasks import run_settings
 from hw.support.errors import Fault, UserError
 from hw.support.files import read_document, read_text

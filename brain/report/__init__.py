@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brain.folder import new_dated_folder, read_record
-from brain.tasks.catalogue import task_part
+from brain.store.folder import new_dated_folder, read_record
+from brain.tasks.catalogue import kind_of_task
 from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import FilePath
@@ -18,15 +17,7 @@ if TYPE_CHECKING:
 
 _MAX_DEPTH = 2
 
-# A folder's kind, or else its task, has the module whose `build(page, folders)` fills the page.
-BUILDERS = {
-    "assist": "brain.assist.report",
-    "study": "brain.study.report",
-    "plan": "brain.plan.report",
-    "pretrain": "brain.pretrain.report",
-    "transfer": "brain.transfer.report",
-    "teleop": "brain.console.report",
-}
+_KINDS_WITHOUT_A_TASK = ("assist", "study", "plan", "pretrain", "transfer", "teleop")
 
 
 def write_report(folders: Sequence[FilePath], out: FilePath | None = None) -> Path:
@@ -40,13 +31,11 @@ def report_page(folders: Sequence[FilePath], out: FilePath | None = None) -> Pag
 
     found = result_folders(folders)
     subjects = sorted({_subject(folder) for folder in found})
-    builders = {
-        importlib.import_module(BUILDERS[each]) if each in BUILDERS else task_part(each, "report") for each in subjects
-    }
+    builders = {_builder(subject) for subject in subjects}
     if len(builders) > 1:
         raise UserError(f"Cannot compare {' with '.join(subjects)} results. Give folders of one kind.")
     page = Page(Path(out or (found[0] if len(found) == 1 else new_dated_folder())))
-    builders.pop().build(page, found)
+    builders.pop()(page, found)
     return page
 
 
@@ -77,7 +66,31 @@ def report_after_work(folder: FilePath) -> Path | None:
 
 def _subject(folder: FilePath) -> str:
     record = read_record(folder)
-    subject = record["kind"] if record["kind"] in list(BUILDERS) else record.get("task")
+    subject = record["kind"] if record["kind"] in _KINDS_WITHOUT_A_TASK else record.get("task")
     if isinstance(subject, str):
         return subject
     raise UserError(f"{folder} holds a kind of result that has no report.")
+
+
+def _builder(subject: str) -> Callable[[Page, Sequence[Path]], None]:
+    """Only the page that is needed is imported, since some need numba or scipy."""
+    match subject if subject in _KINDS_WITHOUT_A_TASK else kind_of_task(subject):
+        case "assist":
+            from brain.report.pages.assist import build
+        case "study":
+            from brain.report.pages.study import build
+        case "plan":
+            from brain.report.pages.plan import build
+        case "pretrain":
+            from brain.report.pages.pretrain import build
+        case "transfer":
+            from brain.report.pages.transfer import build
+        case "teleop":
+            from brain.report.pages.teleop import build
+        case "shake":
+            from brain.report.pages.shake import build
+        case "dock":
+            from brain.report.pages.dock import build
+        case _:
+            from brain.report.pages.task import build
+    return build

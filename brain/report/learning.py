@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from brain.engine.step import RECENT_STEPS
-from brain.engine.sweep import CURVE_COLUMNS, curve_of, part_edges
+from brain.core.step import RECENT_STEPS
 from brain.report.charts import MAX_CURVES, curves_figure
 from brain.report.page import COLOURS, Page, new_figure
 from brain.report.sources import Source
 from brain.report.study import Condition, Study
 from brain.report.task_scores import FINAL_POINTS
+from brain.sweep.task import CURVE_COLUMNS, curve_of, part_edges
 from hw.support.errors import UserError
 from hw.support.tables import MAX_LOG_BYTES, Table
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain.files import SOURCES
-from brain.folder import read_record, settings_of, stored_sources
 from brain.report.scores import Score
+from brain.store.folder import read_record, settings_of, stored_sources
 from brain.sweep.experiment import label_of
 from hw.support.errors import UserError
 from hw.support.files import read_document

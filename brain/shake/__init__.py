@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from brain import learners
 from brain.advice import WORDS, coach
-from brain.spec import TaskSpec
-from brain.trial import EPISODES, FROZEN, POLICY, Trial
+from brain.core.spec import TaskSpec
+from brain.core.trial import EPISODES, FROZEN, POLICY, Trial
 from hw import arm
 from hw.arm import AXES, MAX_MOVES
 from hw.support.errors import UserError
@@ -106,7 +106,6 @@ def open_trial(settings: Settings) -> Trial:
 
 
 SPEC = TaskSpec(
-    package=__name__,
     robot={"body": "arm"},
     settings=SETTINGS,
     defaults=DEFAULTS,

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple
 
-from brain import q_table
 from brain.advice.coach import Coach, make_coach, scale_table
 from brain.files.programs import Programs
 from brain.learners import Learner
@@ -15,6 +14,7 @@ from brain.learners.q import learn_nothing
 from brain.shake import bandit, bayes, swings
 from brain.shake.episode import Episode, Terms
 from brain.shake.moves import Moves
+from brain.store import q_table
 from hw.arm import AXES
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, rule

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from brain.advice import WORDS
 from brain.advice.coach import Coach, success_rate
-from brain.columns import Columns
 from brain.shake.moves import Moves
+from brain.store.columns import Columns
 from hw.arm import AXES
 from sim.rules import rule
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brain.acceleration import Accelerated, compilable, with_rows
 from brain.advice.coach import Coach, ask_expert, wants_advice
-from brain.compiled import as_arrays, compile_rule, write_row
+from brain.files.acceleration import Accelerated, compilable, with_rows
 from brain.files.programs import Programs
+from brain.jit.compiler import as_arrays, compile_rule, write_row
 from brain.learners import Learner
 from brain.learners.agent import Agent
 from brain.shake import agents, records

@@ -6,16 +6,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from brain import q_table
 from brain.advice import Answer, Question
 from brain.advice.coach import hear, question_of, wants_advice
-from brain.columns import decode
+from brain.core.trial import Rows, Trial
 from brain.files.programs import Programs
 from brain.shake import CONDITIONS, agents, records
 from brain.shake import episode as rules
 from brain.shake.history import History
 from brain.shake.moves import CENTRE, TOPICS, Moves
-from brain.trial import Rows, Trial
+from brain.store import q_table
+from brain.store.columns import decode
 from hw.arm import Arm, ArmReading
 from hw.support.cli import text_table
 from hw.support.settings import Settings

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from brain.files import SOURCES
-from brain.folder import with_seed
+from brain.store.folder import with_seed
 from brain.study.design import MAX_EPISODES, Round, require_comparable
 from brain.sweep.experiment import label_of, tables_of
 from brain.tasks.request import DEPLOYED

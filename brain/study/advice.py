@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from brain.advice import Answer, Question
-from brain.operator import Operator
+from brain.core.trial import Trial
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.shake.trial import REFILL_CHORE
 from brain.study.activity import Activity, Results, RoundLog, require_short
@@ -16,7 +17,6 @@ from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
 from brain.tasks import open_trial
-from brain.trial import Trial
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import SET_BY, Settings
 from hw.support.tables import Table

@@ -5,11 +5,11 @@ from __future__ import annotations
 from brain.console.scene import Scene
 from brain.console.view import View
 from brain.console.window import Window
-from brain.operator import Operator
+from brain.core.trial import Trial
+from brain.runs.operator import Operator
 from brain.shake.trial import REFILL_CHORE
 from brain.study.activity import WINDOW_TITLE
 from brain.study.advice import StudyOperator
-from brain.trial import Trial
 from robot.client import Robot, Step
 
 

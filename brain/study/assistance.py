@@ -12,8 +12,8 @@ from brain.assist.recordings import Session
 from brain.assist.settings import PERSON, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_class
-from brain.folder import create_folder
 from brain.neural.network import Policy
+from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog, require_short
 from brain.study.design import ASSISTED, Round
 from hw.support.errors import Stopped, UserError

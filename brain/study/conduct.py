@@ -7,9 +7,9 @@ import json
 from pathlib import Path
 
 from brain.files import SOURCES
-from brain.folder import create_folder, read_record, require_unused, sole_writer, stored_sources, write_record
-from brain.operator import Operator
 from brain.report import report_after_work
+from brain.runs.operator import Operator
+from brain.store.folder import create_folder, read_record, require_unused, sole_writer, stored_sources, write_record
 from brain.study import design
 from brain.study.activity import Activity, RoundLog
 from brain.study.design import Round

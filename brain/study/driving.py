@@ -8,8 +8,8 @@ from pathlib import Path
 
 from brain.assist.settings import ASSISTANT
 from brain.assist.teleop import open_filter
-from brain.folder import create_folder
 from brain.session import adopt_robot_settings
+from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog
 from brain.study.design import ASSISTED, MAX_EPISODES, Round
 from brain.sweep import on_robot

@@ -6,11 +6,11 @@ import argparse
 import os
 from typing import Any
 
+from brain.core.trial import EPISODES, LEARNER, STEPS
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path
 from brain.sweep.store import unfinished_record
 from brain.tasks import TASK, with_deployed
-from brain.trial import EPISODES, LEARNER, STEPS
 from hw.support.cli import Parser, print_summary, quoted, run_command, text_table
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings, fold

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from brain.engine.worlds import simulated
-from brain.folder import require_unused, sole_writer
 from brain.report import report_after_work
 from brain.session import start_run
+from brain.store.folder import require_unused, sole_writer
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
 from brain.tasks import open_trial

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.files import SOURCES, is_file
-from brain.folder import read_record, stored_sources, with_seed
+from brain.store.folder import read_record, stored_sources, with_seed
 from brain.sweep.jobs import Job, task_sweep
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from brain.tasks.catalogue import task_part
+from brain.tasks.catalogue import kind_of_task
 from hw.support.settings import Settings
 
 Lines: TypeAlias = dict[str, bytes]  # of CSV, by file name
@@ -51,4 +51,8 @@ class TaskSweep(Protocol):
 
 
 def task_sweep(task: str) -> TaskSweep:
-    return task_part(task, "sweep")
+    from brain.sweep import dock, shake
+    from brain.sweep import task as any_task
+
+    kinds: dict[str, Any] = {"task": any_task, "shake": shake, "dock": dock}
+    return kinds[kind_of_task(task)]

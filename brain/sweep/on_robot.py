@@ -6,7 +6,7 @@ import random
 from collections.abc import Generator
 from pathlib import Path
 
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.sweep.experiment import Experiment
 from brain.sweep.jobs import Job

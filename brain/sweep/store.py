@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from brain.folder import create_folder, read_record, stored_sources
+from brain.store.folder import create_folder, read_record, stored_sources
 from brain.sweep.experiment import Experiment
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, read_document, write_json

@@ -56,7 +56,7 @@ def on_cluster(experiment: Experiment, first: int, scheduler: str, compiled: boo
 
 
 def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: dict[str, str]) -> Batch:
-    from brain.acceleration import REFUSED_FILES
+    from brain.files.acceleration import REFUSED_FILES
 
     REFUSED_FILES.update(refused_files)
     for name, learner in registered.items():
@@ -97,7 +97,7 @@ def _batches(experiment: Experiment, first: int, seconds: float, compiled: bool)
 
 def _batch_runner(experiment: Experiment) -> Callable[[list[Job]], Batch]:
     """With what another process would not know: the learners that a program added, and what cannot be compiled."""
-    from brain.acceleration import REFUSED_FILES
+    from brain.files.acceleration import REFUSED_FILES
 
     names = {settings["learner"] for settings in experiment.conditions} & set(LEARNERS)
     registered = {name: LEARNERS[name] for name in names}

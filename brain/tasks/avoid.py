@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from brain.advice import KEEP, LESS, MUCH_LESS, MUCH_MORE, WORDS
+from brain.core.task import Advice, Task, TaskStep
 from brain.engine import engine_spec
-from brain.engine.task import Advice, Task, TaskStep
 from brain.files.programs import Programs
 from hw.rover import NO_ECHO_CM
 from hw.support.errors import UserError

@@ -6,20 +6,18 @@ import importlib
 import os
 from typing import TYPE_CHECKING
 
+from brain.core.spec import TaskSpec
+from brain.core.task import Task
+from brain.core.trial import Trial
 from brain.engine import engine_spec
-from brain.engine.task import Task
 from brain.files import SOURCES, is_file
 from brain.files.programs import Programs
-from brain.spec import TaskSpec
-from brain.trial import Trial
 from hw.senses import senses_giving
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Settings
 
 if TYPE_CHECKING:
-    from types import ModuleType
-
     from brain.files.script import Script
 
 # Each is a module with a `SPEC`, or a task file in this package's folder.
@@ -49,12 +47,11 @@ def open_trial(settings: Settings) -> Trial:
     return spec_of(settings).open_trial(settings)
 
 
-def task_part(task: str, part: str) -> ModuleType:
-    """The module `sweep`, `env`, `report`, `scene` or `replay` of a task or task file."""
+def kind_of_task(task: str) -> str:
+    """ "shake" and "dock" have trials of their own. Any other is a "task", which the engine runs."""
     if not (is_file(task) or task in TASKS):
         raise UserError(f"This Tandem has no task {task!r:.60}. Upgrade it if the folder is from a newer one.")
-    package = "brain.engine" if is_file(TASKS.get(task, task)) else spec_of({"task": task}).package
-    return importlib.import_module(f"{package}.{part}")
+    return task if task in ("shake", "dock") else "task"
 
 
 def task_script(settings: Settings) -> Script | None:

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from brain import learners
+from brain.core.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from brain.files import SOURCES, is_file
 from brain.files.programs import Programs
-from brain.folder import settings_of
-from brain.migration import upgraded_record
+from brain.store.folder import settings_of
+from brain.store.migration import upgraded_record
 from brain.tasks.catalogue import TASKS, spec_of, task_script
-from brain.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
 from hw.support.cli import RECORDED
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, SET_BY, Setting, Settings, check, fold, match

@@ -12,7 +12,7 @@ from typing import Any
 
 from brain import learners
 from brain.files import SOURCES
-from brain.folder import read_record
+from brain.store.folder import read_record
 from brain.tasks.request import DEPLOYED, Request
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SET_BY, Settings, check, pick

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from brain.folder import require_unused, with_seed
+from brain.store.folder import require_unused, with_seed
 from brain.transfer.settings import SHORTCUTS, idle_settings, transfer_settings
 from brain.transfer.translators import TRANSLATORS
 from hw.support.cli import Parser, print_summary, require_extra, run_command, say

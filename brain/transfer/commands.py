@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from brain.folder import create_folder
 from brain.report import write_report
+from brain.store.folder import create_folder
 from brain.transfer import pipeline, wording
 from brain.transfer.bench import run_bench, summarise_bench
 from brain.transfer.cutting.strategies import write_data_set

@@ -8,11 +8,11 @@ from pathlib import Path
 import hw.rover
 import sim.rover_world
 from brain import engine, learners
-from brain.folder import read_record
+from brain.core.trial import POLICY
 from brain.neural.settings import CLONING_SETTINGS, HIDDEN_LAYERS
+from brain.store.folder import read_record
 from brain.tasks import avoid
 from brain.transfer.translators import TRANSLATORS
-from brain.trial import POLICY
 from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
 from sim.arena import ARENA
 

@@ -20,7 +20,9 @@ BOARD_SETTINGS = (
     Setting("link_delay_s", 0.0, "A link's round trip, which an emulated brick waits before each step.", 0, 2),
 )
 SETTINGS = (
-    Setting("build_mistakes", [], "What is wrong with the emulated brick, for tandem check to find.", choices=_MISTAKES),
+    Setting(
+        "build_mistakes", [], "What is wrong with the emulated brick, for tandem check to find.", choices=_MISTAKES
+    ),
     Setting("wheels_stall", False, "Emulated wheels stall against a wall, as on a grippy floor, instead of slipping."),
     *BOARD_SETTINGS,
 )

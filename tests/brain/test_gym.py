@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.gym import save_table
 from brain.gym.vector import TaskVectorEnv
 from brain.new import examples

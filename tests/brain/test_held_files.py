@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from brain import q_table
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
+from brain.store import q_table
 from brain.tasks import run_settings
 from hw.support import held
 from hw.support.files import write_atomically
@@ -59,7 +59,7 @@ def test_a_run_goes_on_and_says_once_which_file_to_close(opened, capsys, monkeyp
             elif self.trial.done == 150:
                 opened.clear()
 
-    monkeypatch.setattr("brain.logbook.CHECKPOINT_EVERY_EVENTS", 30)
+    monkeypatch.setattr("brain.runs.logbook.CHECKPOINT_EVERY_EVENTS", 30)
     assert run("held", 200, Browsing()).summary == run("plain", 200).summary
     assert contents("held") == contents("plain") and not list(Path("held").glob("*.waiting"))
     assert capsys.readouterr().err.count("q_table.csv is open in another program") == 1

@@ -3,8 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brain.journal import Events
-from brain.operator import Operator
+from brain.runs.journal import Events
+from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.tasks import run_settings
 from hw.rover import Reading
@@ -30,7 +30,7 @@ def test_any_steps_are_read_back_as_they_were(steps):
 
 def test_the_journal_reaches_the_disk_every_ten_seconds_and_is_begun_afresh_every_minute(monkeypatch):
     clock, synced = [0.0], []
-    monkeypatch.setattr("brain.logbook.time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    monkeypatch.setattr("brain.runs.logbook.time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     monkeypatch.setattr(GrowingFile, "sync", lambda file: synced.append((clock[0], file.path[len("run/") :])))
 
     class Slow(Operator):

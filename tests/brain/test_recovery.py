@@ -10,8 +10,8 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from brain import logbook
-from brain.operator import Operator
+from brain.runs import logbook
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from deploy.screen import Screen

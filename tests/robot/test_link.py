@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.tasks import run_settings
 from hw.support.errors import Fault, UserError

@@ -13,7 +13,7 @@ import types
 
 import pytest
 
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from hw.rover import Reading, Rover

@@ -25,7 +25,7 @@ from brain.assist.worlds.lander_body import (
     engine_impulse,
     observed,
 )
-from brain.compiled import compile_rule
+from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, rule

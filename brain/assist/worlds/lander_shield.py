@@ -14,7 +14,7 @@ import numpy as np
 from brain.assist.worlds import lander_body as body
 from brain.assist.worlds.base import Shield
 from brain.assist.worlds.lander_body import GRAVITY, GROUND_SPACING_M, HULL_HALF_WIDTH, SIDE_DEAD_BAND, ground_at
-from brain.compiled import compile_rule
+from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from sim.rules import Floats, rule
 

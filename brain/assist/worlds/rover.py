@@ -19,7 +19,7 @@ from brain.assist.worlds.rover_shield import (
     ULTRASONIC_CM,
     RoverShield,
 )
-from brain.compiled import as_arrays, compile_rule
+from brain.jit.compiler import as_arrays, compile_rule
 from brain.neural.network import Array
 from hw.rover import Reading, top_speed_mm_s
 from hw.support.settings import Settings

@@ -14,7 +14,7 @@ import numpy as np
 
 from brain.assist.worlds.base import Shield
 from brain.assist.worlds.rover_controls import FULL_SPEED_MM_S
-from brain.compiled import compile_rule
+from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from hw.support.settings import Settings

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from brain.engine.bodies import ROVER, SENSOR
+from brain.core.bodies import ROVER, SENSOR
+from brain.core.spec import TaskSpec
+from brain.core.trial import EPISODES, Trial
 from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS, not_read
-from brain.spec import TaskSpec
-from brain.trial import EPISODES, Trial
 from hw.support.cli import show_status
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
@@ -60,7 +60,6 @@ def open_trial(settings: Settings) -> Trial:
 
 
 SPEC = TaskSpec(
-    package=__name__,
     robot={"body": "rover", "arena": "pen"},  # it must look different when turned half round
     settings=SETTINGS,
     defaults=DEFAULTS,

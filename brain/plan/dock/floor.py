@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from brain.compiled import as_arrays
+from brain.jit.compiler import as_arrays
 from brain.plan.model import compiled
 from hw.support.errors import UserError
 from hw.support.settings import Settings

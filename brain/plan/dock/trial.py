@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from brain.engine.bodies import ROVER, distance_cm
+from brain.core.bodies import ROVER, distance_cm
+from brain.core.trial import Rows, Trial
 from brain.plan.dock import model
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
 from brain.plan.planners import make_planner
-from brain.trial import Rows, Trial
 from hw.rover import MAX_DRIVE_S, Reading, top_speed_mm_s
 from hw.support.cli import text_table
 from hw.support.errors import UserError

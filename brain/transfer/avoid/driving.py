@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from brain.core.task import Task, TaskStep
 from brain.engine.setup import Engine
 from brain.engine.simulator import LOGGED
-from brain.engine.task import Task, TaskStep
 from brain.files.programs import Programs
 from brain.learners import FROZEN
 from brain.learners.agent import Agent
@@ -18,7 +18,7 @@ from brain.neural.network import Array
 from brain.pretrain.roll_outs import RollOuts, VariedSimulator
 from brain.pretrain.search import search
 from brain.pretrain.values import policy_of, table_for
-from brain.q_table import QTable
+from brain.store.q_table import QTable
 from brain.tasks import avoid, run_settings
 from brain.transfer.avoid import model
 from brain.transfer.avoid.model import EPISODE_STEPS, Departures

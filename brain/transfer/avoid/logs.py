@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from brain.folder import read_record
 from brain.neural.network import Array
+from brain.store.folder import read_record
 from brain.transfer.logs import MAX_LOG_BYTES, Logs, files_in, read_columns, unit_in
 from brain.transfer.signals import Sensors
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brain.core.bodies import Sensed
+from brain.core.task import TaskStep
 from brain.engine import rover_model, rover_worlds
-from brain.engine.bodies import Sensed
 from brain.engine.model import Model
 from brain.engine.rover_model import Rig
-from brain.engine.task import TaskStep
 from brain.neural.network import Array
 from brain.transfer.avoid.realities import Flaws
 from brain.transfer.signals import Traces

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from brain import q_table
 from brain.neural.network import Array
-from brain.q_table import QTable
 from brain.report.stats import mean_interval
+from brain.store import q_table
+from brain.store.q_table import QTable
 from brain.transfer.avoid.driving import FlawedRover, action_chances
 from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings

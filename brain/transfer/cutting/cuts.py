@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.compiled import compile_rule
+from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from brain.transfer.cutting import plant
 from brain.transfer.cutting.plant import DEPTH_OFFSET, ERROR, FORCE, PATH, POSITION, SECONDS, STIFFNESS, VELOCITY

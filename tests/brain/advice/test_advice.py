@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from brain.advice import KEEP, LESS, MORE, MUCH_LESS, MUCH_MORE, WORDS, Answer
 from brain.advice.coach import scale_table
 from brain.advice.reply import parse_named, parse_words
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.shake.moves import TOPICS
 from brain.shake.trial import ShakeTrial

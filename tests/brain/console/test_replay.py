@@ -5,12 +5,12 @@ import pygame
 import pytest
 from PIL import Image
 
-from brain import q_table
 from brain.console.arena import ArenaPanel
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.console.replay import Replay
 from brain.console.scene import WORLD
 from brain.session import resume_run, start_run
+from brain.store import q_table
 from brain.tasks import run_settings
 from hw.rover import Reading
 from hw.support.errors import UserError

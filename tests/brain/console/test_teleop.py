@@ -12,7 +12,7 @@ import pytest
 
 from benchmarks.console import served_rover, with_and_without_a_lesson
 from brain.console.mappings import MAX_JOG_MM
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.console.teleop import Teleop
 from brain.teleop import main, session_settings
 from hw.support.errors import Fault, Stopped

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from brain.advice import WORDS
 from brain.console import paint
-from brain.console.scene import TABLE, open_scene
+from brain.console.scene import TABLE
+from brain.console.scenes import open_scene
 from brain.console.steering import nearest_drive, stick_for, wheel_shares
 from brain.console.table import change_in_words
 from brain.console.view import View

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from brain import q_table
+from brain.core.task import TaskStep
 from brain.engine.simulator import simulator_for
-from brain.engine.task import TaskStep
+from brain.store import q_table
 from brain.tasks import avoid, run_settings
 
 

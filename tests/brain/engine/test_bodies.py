@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.bodies import EMULATED, driven
 from benchmarks.tracks import speed_along_tape
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.engine.track_worlds import varied
 from brain.new import examples
 from brain.report import write_report

@@ -8,11 +8,11 @@ from pathlib import Path
 import gymnasium
 import pytest
 
-from brain import logbook
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.learners import LEARNERS
 from brain.new import examples
-from brain.operator import Operator
+from brain.runs import logbook
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from brain.compiled import compile_rule
-from brain.console.recording import open_recording
+from brain.console.recordings import open_recording
 from brain.files.script import Script
-from brain.operator import Operator
+from brain.jit.compiler import compile_rule
 from brain.report import write_report
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment, read_experiment
@@ -193,7 +193,7 @@ def test_constants_and_learner_files_are_varied_with_one_compiled_loop_each():
 
 def test_a_changed_constant_that_a_rule_imports_is_compiled_anew():
     Path("user.py").write_text(
-        "import limits\nfrom limits import LOW\nfrom brain.compiled import compile_rule\n"
+        "import limits\nfrom limits import LOW\nfrom brain.jit.compiler import compile_rule\n"
         "def total():\n    return LOW + limits.HIGH\n",
         encoding="utf-8",
     )

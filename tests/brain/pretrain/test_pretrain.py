@@ -5,18 +5,18 @@ from random import Random
 import numpy as np
 import pytest
 
-from brain import q_table
+from brain.core.travel import SCORES
 from brain.engine import rover_worlds
 from brain.engine.lookup import engine_for
 from brain.engine.simulator import simulator_for
 from brain.engine.standard_drive import in_words, standard_drive
-from brain.engine.travel import SCORES
 from brain.new import examples
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import search
 from brain.pretrain.session import pretrain
 from brain.pretrain.settings import pretrain_settings
 from brain.report import write_report
+from brain.store import q_table
 from brain.tasks import run_settings
 from deploy.package import table_files
 from hw.support.errors import UserError

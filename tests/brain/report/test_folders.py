@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from brain import q_table
 from brain.report import report_page
 from brain.session import start_run
+from brain.store import q_table
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
@@ -104,7 +104,7 @@ def test_a_report_tells_of_random_moves_failing_parts_pauses_confinement_and_the
 
 
 def test_a_long_log_s_paths_come_from_its_two_ends(run, monkeypatch):
-    monkeypatch.setattr("brain.engine.paths.SHOWN_STEPS", 20)
+    monkeypatch.setattr("brain.report.paths.SHOWN_STEPS", 20)
     ends = drawn(run)
     monkeypatch.setattr("hw.support.tables.Table.leave_out", lambda table, rows: None)
     assert drawn(run) == ends

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.random_bags import random_bag
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.shake.baselines import RollOuts
 from brain.shake.episode import scores_of

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from brain.new import examples
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.sweep import on_robot
 from brain.sweep.conduct import run_sweep

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from brain.operator import Operator
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from hw.arm import Move

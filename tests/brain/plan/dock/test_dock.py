@@ -4,13 +4,13 @@ import math
 import numpy as np
 import pytest
 
-from brain.operator import Operator
 from brain.plan.belief import set_chances
 from brain.plan.dock.floor import Floor
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
 from brain.plan.dock.trial import DockTrial
 from brain.report import write_report
+from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect

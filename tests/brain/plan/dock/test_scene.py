@@ -1,7 +1,7 @@
 import numpy as np
 from pygame import Surface
 
-from brain.console.scene import open_scene
+from brain.console.scenes import open_scene
 from brain.console.window import draw_panels
 from brain.plan.belief import set_chances
 from brain.plan.dock.model import DECLARE

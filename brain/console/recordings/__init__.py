@@ -1,0 +1,56 @@
+"""How the log of each kind of task is told again."""
+
+from __future__ import annotations
+
+import collections
+import os
+from collections.abc import Callable
+from typing import Any
+
+from brain.console.demonstration import lesson_settings
+from brain.console.recording import Recording, as_it_ended
+from brain.console.recordings.dock import DockRecording
+from brain.console.recordings.shake import ShakeRecording
+from brain.console.recordings.task import TaskRecording
+from brain.files import is_file
+from brain.store import q_table
+from brain.store.folder import read_record, settings_of
+from brain.tasks.catalogue import kind_of_task
+from hw.support.cli import say_once
+from hw.support.errors import UserError
+from hw.support.settings import Settings
+
+_RECORDINGS: dict[str, Callable[[str, Settings], Recording]] = {
+    "task": TaskRecording,
+    "shake": ShakeRecording,
+    "dock": DockRecording,
+}
+
+
+def open_recording(folder: str) -> Recording:
+    record = read_record(folder)
+    if record["kind"] != "run" and (record["kind"], record.get("body")) != ("teleop", "rover"):
+        raise UserError(f"{folder} cannot be replayed. Give the folder of a run, or of a rover driven by hand.")
+    reopen, settings = _RECORDINGS[kind_of_task(record["task"])], settings_of(record)
+    if record["kind"] == "teleop":
+        settings = lesson_settings(settings)
+    if "agent" in record["origin"]:  # an outside one, whose mind was not recorded
+        settings["learner"] = "random"
+    elif is_file(settings["learner"]):
+        settings = as_it_ended(settings, folder)
+    elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
+        say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
+        settings = as_it_ended(settings, folder)
+    return reopen(folder, settings)
+
+
+def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:
+    """The table that a run began with may since have been moved, or have learned more."""
+    if not os.path.exists(os.path.join(folder, q_table.FILE)):  # the run was killed, and left none to compare
+        return True
+    try:
+        recording = reopen()
+        collections.deque(recording.steps(), maxlen=0)
+    except UserError:
+        return False
+    return recording.trial.table().rows == q_table.read_table(folder).rows

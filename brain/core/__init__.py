@@ -1,0 +1,1 @@
+"""What every task and learner is made of: senses and bodies, the task, the policy and the step."""

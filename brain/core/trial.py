@@ -1,0 +1,100 @@
+"""A trial is one task being done by one learner. The run loop asks it what to do and tells it what happened.
+
+It does no I/O with robots or people, and what it learns depends only on what it is told. That is what lets
+`brain.runs.logbook` rebuild it after a crash.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from hw.support.errors import UserError
+from hw.support.settings import Setting, Settings
+from robot.client import Command, Step
+from sim import rules
+
+Rows: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]  # rows to append, by file name
+
+LEARNER = Setting("learner", "q-replay", "How it learns: a learner's name, or a Python file of your own.")
+STEPS = Setting("steps", 2000, "Length of a run that has no episodes.", 1, 100_000_000)
+EPISODES = Setting("episodes", 500, "Length of a run in episodes.", 1, 1_000_000, published_name="episodes_per_run")
+POLICY = Setting("policy", "", "Start from the table in this run folder.")
+FROZEN = Setting("frozen", False, "Drive by the --policy table without learning or exploring.")
+ADVISOR = Setting(
+    "advisor",
+    "expert",
+    "Whom a CQ learner asks; expert is scripted.",
+    choices=("expert", "terminal", "console", "none"),
+)
+
+
+class Trial(ABC):
+    columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
+    plain_logs: Collection[str] = ()  # those whose rows are tuples of cells that CSV leaves as they are, and not None
+    unit: str  # what `done` and `total` count
+    total: int
+    commands: Sequence[Command] = ()  # one for each action, where a person may choose instead
+    changing: dict[str, Any]  # all that the trial changes, which checkpoints save by name (see `sim.rules`)
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @property
+    @abstractmethod
+    def done(self) -> int: ...
+
+    def begin(self) -> None:  # noqa: B027
+        """Called for a new run, but not for a resumed one."""
+
+    @abstractmethod
+    def observe(self, reading: Any) -> None:
+        """Takes in a reading made without moving: at the start, and after a pause. Raises `Fault` if it is no use."""
+
+    def question(self) -> Any:
+        """What the trial wants to ask a person before it plans, if anything."""
+        return None
+
+    def advise(self, answer: Any) -> Rows:
+        """Takes in the answer to `question`, made of JSON values."""
+        return {}
+
+    @abstractmethod
+    def plan(self) -> Command:
+        """The next command. Asking again gives the same one, until the trial is told something new."""
+
+    def preview(self, robot: Any) -> str:
+        """For `--dry-run`: the first motion, as the robot would be given it."""
+        raise UserError("--dry-run shows an arm's first job. To try a rover's run safely, use --backend sim.")
+
+    def chore(self, command: Command) -> str:
+        """What the person at a real robot must do and confirm before `command`, if anything."""
+        return ""
+
+    def react(self, step: Step) -> Command | None:
+        """The command to follow `step`, if it can be given before `learn`, which must then be told this same step."""
+        return None
+
+    @abstractmethod
+    def learn(self, step: Step, by: str) -> Rows:
+        """Takes in what was really done, `by` the "learner" or a "person".
+
+        If the reading is no use, raises `Fault` before changing anything.
+        """
+
+    @abstractmethod
+    def scores(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The results so far, for the terminal."""
+
+    def save(self, folder: str) -> None:  # noqa: B027
+        """Writes what was learned into the run folder."""
+
+    def snapshot(self) -> dict[str, Any]:
+        return rules.snapshot(self.changing)
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        rules.restore(self.changing, snapshot)

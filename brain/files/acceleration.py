@@ -1,0 +1,98 @@
+"""Compiling is an optimisation: users' code is compiled only if numba can take it, and then gives the same run."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import re
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+from numba.core.errors import NumbaError
+
+from brain.files import SOURCES, is_file
+from brain.files.programs import Programs
+from brain.files.translate import CompilableLearner, NotCompilable, compilable_learner
+from brain.jit.compiler import is_ours
+from brain.learners import Learner
+from brain.learners.agent import Agent
+from hw.support.settings import Settings
+from sim.rules import Floats
+
+Result = TypeVar("Result")
+_verdicts: dict[Any, str] = {}
+REFUSED_FILES: dict[str, str] = {}  # a sweep tells its workers, so that each need not fail to compile them again
+
+
+class Accelerated(ABC, Generic[Result]):
+    """Simulated runs of one condition."""
+
+    slow_because = ""
+
+    @abstractmethod
+    def compile(self) -> tuple[Any, ...]:
+        """Gets ready for compiled runs, and returns the rules that they are made of. May raise `NotCompilable`."""
+
+    @abstractmethod
+    def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Result:
+        """One run of `length` steps or episodes."""
+
+    @abstractmethod
+    def table_of(self, result: Result) -> Floats: ...
+
+    def fastest(self, seed: int, length: int, logging: bool) -> Result:
+        if not self.slow_because:
+            # Either is a mistake in a user's file, which the interpreter can say more about.
+            with contextlib.suppress(IndexError, ValueError, ArithmeticError):
+                result = self.play(True, seed, length, logging)
+                if math.isfinite(self.table_of(result).sum()):
+                    return result
+        return self.play(False, seed, length, logging)
+
+    def accelerate(self, settings: Settings, sample_length: int) -> None:
+        """Tries a run of `sample_length` both ways, the first time that it meets some code of the user's."""
+        files = repr([settings.get(name) for name in ("task", "learner", "frozen", SOURCES)])
+        self.slow_because = REFUSED_FILES.get(files) or self._refusal(settings, sample_length)
+        if self.slow_because and settings.get(SOURCES):
+            REFUSED_FILES[files] = self.slow_because
+
+    def _refusal(self, settings: Settings, sample_length: int) -> str:
+        try:
+            rules = self.compile()
+        except NotCompilable as refusal:
+            return str(refusal)
+        if rules not in _verdicts and not all(map(is_ours, rules)):
+            _verdicts[rules] = self._try_out(settings, sample_length)
+        return _verdicts.get(rules, "")
+
+    def _try_out(self, settings: Settings, length: int) -> str:
+        def sample(compiled: bool) -> list[float]:
+            return list(self.table_of(self.play(compiled, settings["seed"] or 0, length, False)))
+
+        expected = sample(compiled=False)  # where a mistake in the code gets its message
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                same = sample(compiled=True) == expected
+        except Exception as error:  # numba has no one kind of error for what it cannot do
+            return _place_of(error, settings)
+        return "" if same else "its numbers come out otherwise when compiled"
+
+
+def compilable(programs: Programs, settings: Settings, learner: Learner) -> CompilableLearner:
+    if is_file(settings["learner"]) and not settings["frozen"]:
+        return compilable_learner(programs.of(settings["learner"]), learner)
+    return CompilableLearner(learner)
+
+
+def with_rows(agent: Agent, constants: tuple[Any, ...] | None) -> Agent:
+    """A compiled agent as a `CompilableLearner` with these constants needs it."""
+    return agent if constants is None else agent._replace(memory=(agent.q.reshape(-1, agent.actions), constants))
+
+
+def _place_of(error: Exception, settings: Settings) -> str:
+    places = re.findall(r'File "([^"]+)", line (\d+)', str(error)) if isinstance(error, NumbaError) else []
+    for file, line in places:
+        if file in settings.get(SOURCES, ()):
+            return f"{file}, line {line}: numba cannot take this line"
+    return "numba cannot take the code, or not all of its functions are marked as rules"

@@ -1,0 +1,1 @@
+"""Compiling rules with numba."""

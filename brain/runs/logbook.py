@@ -1,0 +1,181 @@
+"""Everything a trial is told goes through its logbook, which can therefore rebuild it after any crash.
+
+checkpoint.jsonl starts with a snapshot, followed by a line for each event since. An event is written there before
+its rows go to the CSV files, and replaying it writes the same rows over the same bytes. So no logged step is ever
+lost or doubled, and no task needs code of its own for resuming.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from brain.runs.journal import Events, whole_lines
+from brain.store.migration import FORMAT, upgraded_snapshot
+from brain.core.trial import Rows, Trial
+from hw.support.errors import UserError
+from hw.support.files import GrowingFile, write_atomically, write_json
+from hw.support.tables import csv_text, header_width
+from robot.client import Robot, Step
+
+CHECKPOINT = "checkpoint.jsonl"
+PAUSES, WARNINGS = "pauses.csv", "warnings.csv"
+SYNC_EVERY_S = 10.0  # bounds what a power cut can lose
+# These bound the replay. A snapshot and the result files cost a brick as much as twenty steps.
+CHECKPOINT_EVERY_S = 60.0
+CHECKPOINT_EVERY_EVENTS = 5000
+
+
+class Logbook:
+    def __init__(self, folder: str, trial: Trial, robot: Robot) -> None:
+        self.folder, self.trial, self._robot = folder, trial, robot
+        self._path = os.path.join(folder, CHECKPOINT)
+        self._columns = {**trial.columns, PAUSES: (trial.unit, "cause"), WARNINGS: (trial.unit, "warning")}
+        self._logs: dict[str, GrowingFile] = {}
+        self._widths: dict[str, int] = {}
+        self._templates: dict[str, str] = {}
+        self._lines = Events(trial.commands, robot.reading_type)
+        self._files_due: list[Callable[[], None]] = []
+        self._apply: dict[str, Callable[..., Rows | None]] = {
+            "observe": trial.observe,
+            "learn": trial.learn,
+            "advise": trial.advise,
+            "pause": lambda cause: {PAUSES: [(trial.done, cause)]},
+            "warning": lambda warning: {WARNINGS: [(trial.done, warning)]},
+        }
+        self._journal: Any = None  # a GrowingFile, from the first snapshot on
+        self._events = 0
+        self._sync_due = self._checkpoint_due = 0.0
+
+    def observe(self, reading: Any) -> None:
+        self._tell("observe", reading)
+
+    def learn(self, step: Step, by: str) -> None:
+        rows = self.trial.learn(step, by)
+        self._record(self._lines.step_line(self._robot.commands_done, step, by), rows)
+
+    def advise(self, answer: Any) -> None:
+        self._tell("advise", answer)
+
+    def note_pause(self, cause: str) -> None:
+        self._tell("pause", cause)
+
+    def note_warning(self, warning: str) -> None:
+        self._tell("warning", warning)
+
+    def checkpoint(self) -> None:
+        self._write_snapshot()
+        self.save_results()
+
+    def _write_snapshot(self) -> None:
+        for log in self._logs.values():
+            log.sync()
+        snapshot = {
+            "format": FORMAT,
+            "trial": self.trial.snapshot(),
+            "world": self._robot.snapshot(),
+            "commands": self._robot.commands_done,
+            "logs": {name: log.mark for name, log in self._logs.items()},
+        }
+        line = json.dumps(snapshot) + "\n"
+        if self._journal:
+            self._journal.close()  # Windows cannot replace an open file
+        write_atomically(self._path, line)
+        self._journal = GrowingFile(self._path, (len(line), ""))
+        self._events = 0
+        self._sync_due, self._checkpoint_due = time.monotonic() + SYNC_EVERY_S, time.monotonic() + CHECKPOINT_EVERY_S
+
+    def replay(self, with_world: bool) -> None:
+        """Brings a fresh trial, and the logs, to where the run had got. `with_world` does so for a local simulator."""
+        lines = whole_lines(self._path)
+        try:
+            snapshot, *events = lines
+            snapshot = upgraded_snapshot(snapshot, self.trial.settings)
+            self.trial.restore(snapshot["trial"])
+            self._logs = {name: self._open_log(name, mark) for name, mark in snapshot["logs"].items()}
+            commands_done, world = snapshot["commands"], snapshot["world"]
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise UserError(f"{self._path} is damaged. Start a new run from its table with --policy.") from None
+        # A robot without a snapshot is real or far away, and must not be moved.
+        with_world = with_world and bool(world and self._robot.snapshot())
+        if with_world:
+            self._robot.restore(world)
+        for commands_done, kind, values in map(self._lines.parse, events):  # noqa: B007
+            if kind == "learn":
+                self.trial.plan()  # draws the random numbers that planning drew
+                if with_world:
+                    self._robot.execute(values[0].command)
+            self._write(self._apply[kind](*values) or {})
+        self._robot.commands_done = commands_done
+        for log in self._logs.values():
+            log.trim()
+
+    def summary(self) -> dict[str, Any]:
+        settings = {name: self.trial.settings[name] for name in ("task", "backend", "learner", "seed")}
+        return {**settings, **self.trial.scores(), "finished": self.trial.done >= self.trial.total}
+
+    def save_results(self) -> None:
+        self._save_table()
+        self._save_summary()
+
+    def open_logs(self) -> None:
+        self._write(dict.fromkeys(self.trial.columns, ()))
+
+    def close(self) -> None:
+        for file in [*self._logs.values(), *filter(None, [self._journal])]:
+            file.close()
+
+    def _save_table(self) -> None:
+        self.trial.save(self.folder)
+
+    def _save_summary(self) -> None:
+        write_json(os.path.join(self.folder, "summary.json"), self.summary())
+
+    def _tell(self, kind: str, *values: Any) -> None:
+        rows = self._apply[kind](*values) or {}
+        self._record(self._lines.line(self._robot.commands_done, kind, *values), rows)
+
+    def _record(self, event: str, rows: Rows) -> None:
+        self._journal.append(event)
+        self._write(rows)
+        self._events += 1
+        # One file after each event, so that a slow card holds up no step for long.
+        if self._files_due:
+            self._files_due.pop()()
+        elif self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() > self._sync_due:
+            self._make_durable()
+
+    def _make_durable(self) -> None:
+        if self._events >= CHECKPOINT_EVERY_EVENTS or time.monotonic() > self._checkpoint_due:
+            self._write_snapshot()
+            self._files_due = [self._save_summary, self._save_table]
+        else:
+            self._journal.sync()
+            self._sync_due = time.monotonic() + SYNC_EVERY_S
+
+    def _write(self, rows: Rows) -> None:
+        for name in rows:
+            template = self._templates.get(name)
+            if template:
+                for row in rows[name]:
+                    self._logs[name].append(template % row)
+            else:
+                self._write_as_csv(name, rows[name])
+
+    def _write_as_csv(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
+        if name not in self._logs:
+            self._logs[name] = self._open_log(name)
+            self._logs[name].append(csv_text([self._columns[name]]))
+        self._logs[name].append(csv_text(row[: self._widths[name]] for row in rows))
+
+    def _open_log(self, name: str, *mark: Any) -> GrowingFile:
+        width = len(self._columns[name])
+        log = GrowingFile(os.path.join(self.folder, name), *mark)
+        # A log begun by an earlier version keeps its columns, which are the first of today's.
+        self._widths[name] = header_width(log.path) if log.size else width
+        if name in self.trial.plain_logs and self._widths[name] == width:
+            self._templates[name] = ",".join(["%s"] * width) + "\n"
+        return log

@@ -1,0 +1,1 @@
+"""What a run folder holds, and how each released format of it is read."""

@@ -1,0 +1,117 @@
+"""Run folders: every command that produces results keeps them in one, beside the settings that made them."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import sys
+import time
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from brain import files
+from brain.store.migration import FORMAT, upgraded_record
+from hw.support import VERSION
+from hw.support.cli import RECORD_KEYS
+from hw.support.errors import UserError
+from hw.support.files import FilePath, read_document, read_text, write_atomically
+from hw.support.settings import BY_USER, SET_BY, Settings
+
+_NAMED_FIRST = ("task", "learner", "backend", "seed")
+
+
+def create_folder(out: FilePath | None, kind: str, settings: Settings, origin: Mapping[str, Any] | None = None) -> str:
+    """Makes `out`, or runs/<date-time>, and writes its settings.json. Earlier results are never overwritten.
+
+    `kind` names the command, and picks the report. `origin` records facts about the run that are not settings.
+    """
+    if out:
+        folder = str(out)
+        require_unused(folder)
+        os.makedirs(folder, exist_ok=True)
+    else:
+        folder = new_dated_folder()
+    versions = {"tandem": VERSION, "python": sys.version.split()[0]}
+    record = {"format": FORMAT, "kind": kind, "versions": versions, "origin": dict(origin or {})}
+    for name, text in settings.get(files.SOURCES, {}).items():
+        os.makedirs(os.path.join(folder, files.FOLDER), exist_ok=True)
+        write_atomically(os.path.join(folder, files.FOLDER, name), text)
+    write_record(folder, {**settings, **record})
+    return folder
+
+
+def write_record(folder: FilePath, record: Mapping[str, Any]) -> None:
+    """What was chosen comes first, then what followed from that, then the defaults, and last what has no effect."""
+    set_by, no_effect = record.get(SET_BY, {}), record["origin"].get("no_effect", ())
+
+    def rank(name: str) -> tuple[int, str]:
+        if name in _NAMED_FIRST:
+            return _NAMED_FIRST.index(name) - len(_NAMED_FIRST), name
+        places = (set_by.get(name) != BY_USER, name not in set_by, name in no_effect, name in (*RECORD_KEYS, SET_BY))
+        return max([0] + [place for place, is_late in enumerate(places, 1) if is_late]), name
+
+    ordered = OrderedDict((name, record[name]) for name in sorted(record, key=rank) if name != files.SOURCES)
+    write_atomically(os.path.join(str(folder), "settings.json"), json.dumps(ordered, indent=1, allow_nan=False) + "\n")
+
+
+def stored_sources(folder: FilePath, names: Iterable[Any]) -> dict[str, str]:
+    """The folder's copies of those of `names` that are files."""
+    copies = [name for name in names if files.is_file(name)]
+    return {name: read_text(os.path.join(str(folder), files.FOLDER, os.path.basename(name))) for name in copies}
+
+
+def require_unused(out: FilePath | None) -> None:
+    if out and os.path.exists(str(out)) and (not os.path.isdir(str(out)) or os.listdir(str(out))):
+        raise UserError(f"{out} already holds something, and results are never overwritten. Choose another --out.")
+
+
+def read_record(folder: FilePath) -> dict[str, Any]:
+    """A folder's whole settings.json: the settings, with `format`, `kind`, `versions` and `origin`."""
+    path = os.path.join(str(folder), "settings.json")
+    if not os.path.isfile(path):
+        raise UserError(f"{folder} is not a run folder: it has no settings.json. Give the folder that a run wrote.")
+    record = read_document(path)
+    if not all(key in record for key in RECORD_KEYS) or not isinstance(record["origin"], dict):
+        raise UserError(f"{path} was not written by Tandem, or has lost its format. Give the folder that a run wrote.")
+    return upgraded_record(record, path)
+
+
+def settings_of(record: Mapping[str, Any]) -> Settings:
+    return {name: value for name, value in record.items() if name not in RECORD_KEYS}
+
+
+def with_seed(settings: Settings) -> Settings:
+    """`settings` with a fresh seed if none was given, so that every run can be repeated."""
+    if settings["seed"] is not None:
+        return settings
+    return {**settings, "seed": int.from_bytes(os.urandom(4), "big") % 1_000_000}
+
+
+def new_dated_folder() -> str:
+    stem = os.path.join("runs", time.strftime("%Y-%m-%d_%H-%M-%S"))
+    folder, copy = stem, 1
+    while True:
+        try:
+            os.makedirs(folder)
+            return folder
+        except FileExistsError:
+            copy += 1
+            folder = f"{stem}_{copy}"
+
+
+@contextlib.contextmanager
+def sole_writer(folder: FilePath) -> Iterator[None]:
+    """Keeps a second process from going on with the same run. The lock ends with the process, however that ends."""
+    with open(os.path.join(str(folder), ".lock"), "wb") as file:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
+                os.lockf(file.fileno(), os.F_TLOCK, 0)
+        except (BlockingIOError, PermissionError):
+            raise UserError(f"Another program is still writing to {folder}. Wait for it, or end it first.") from None
+        yield

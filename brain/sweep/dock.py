@@ -1,0 +1,68 @@
+"""What `brain.sweep` needs of `dock`. Its planners are compiled already, so a run is an ordinary trial."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from brain.engine.worlds import simulated
+from brain.plan.dock.trial import DockTrial
+from brain.session import begin_trial
+from brain.store.columns import relabelled
+from brain.sweep.jobs import Job, Lines
+from hw.support.settings import Settings
+from hw.support.tables import csv_text
+from robot.open import open_robot
+
+SCORES = ("right_rate", "mean_steps", "mean_bumps", "planning_ms_per_step")
+EXAMPLE_SCORE = None
+LOG_STEPS = False
+SIMULATED_STEPS_PER_S = 100.0
+_USUAL_STEPS = 40
+_PUT_DOWN_S = 20
+
+
+class Simulator(NamedTuple):
+    settings: Settings
+    slow_because: str = ""  # most of a step is the search, so threads can share one model and one compile
+
+
+def steps_per_run(settings: Settings) -> int:
+    return settings["episodes"] * _USUAL_STEPS
+
+
+def robot_seconds(settings: Settings) -> float:
+    return steps_per_run(settings) + settings["episodes"] * _PUT_DOWN_S
+
+
+def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+    return {name: [*varied, "run", *DockTrial.columns[name]] for name in _logged(log_steps)}
+
+
+def require_simulable(settings: Settings) -> None:
+    with open_robot(settings) as robot:
+        begin_trial(settings, robot)
+
+
+simulator = Simulator
+
+
+def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], Lines]:
+    settings = simulated(simulator.settings, job.seed)
+    rows: dict[str, list[Any]] = collections.defaultdict(list)
+    with open_robot(settings) as robot:
+        trial = begin_trial(settings, robot)
+        while trial.done < trial.total:
+            for name, added in trial.learn(robot.execute(trial.plan()), "learner").items():
+                rows[name] += [[*job.labels.values(), job.run, *row] for row in added]
+    return trial.scores(), {name: csv_text(rows[name]).encode() for name in _logged(job.log_steps)}
+
+
+def collect(folder: Path, job: Job) -> Lines:
+    return {name: relabelled(folder / name, [*job.labels.values(), job.run], 0) for name in _logged(job.log_steps)}
+
+
+def _logged(log_steps: bool) -> list[str]:
+    return ["episodes.csv", "steps.csv"] if log_steps else ["episodes.csv"]

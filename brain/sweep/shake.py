@@ -1,0 +1,76 @@
+"""What `brain.sweep` needs of `shake`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brain.shake import CONDITIONS, records
+from brain.shake.episode import scores_of
+from brain.shake.moves import Moves
+from brain.store.columns import Columns, decode_to_csv, relabelled
+from brain.sweep.jobs import Job
+from hw.support.settings import Settings
+
+if TYPE_CHECKING:
+    from brain.shake.simulator import Simulator
+
+SCORES = ("total_reward", "mean_reward", "mean_time_s", "mean_time_first_50_s", "success_rate", "interventions")
+EXAMPLE_SCORE = None
+LOG_STEPS = True
+SIMULATED_STEPS_PER_S = 8e6
+_USUAL_MOVES = 90
+_REFILL_S = 30
+
+
+def steps_per_run(settings: Settings) -> int:
+    return settings["episodes"] * min(_USUAL_MOVES, settings["max_steps_per_episode"])
+
+
+def robot_seconds(settings: Settings) -> float:
+    return steps_per_run(settings) * settings["dt_seconds"] + settings["episodes"] * _REFILL_S
+
+
+def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+    return {name: [*records.FIRST_COLUMNS, *columns] for name, columns in _files(Moves(settings), log_steps).items()}
+
+
+def condition_name(learner: str, labels: dict[str, object]) -> str:
+    """The `condition` cell: Q, CQ or the learner's name, and whatever else was varied."""
+    others = [f"{name}={label}" for name, label in labels.items() if name != "learner"]
+    return " ".join([CONDITIONS.get(learner, learner), *others])
+
+
+def require_simulable(settings: Settings) -> None:
+    Moves(settings).require_within_limits()
+
+
+def simulator(settings: Settings) -> Simulator:
+    from brain.shake.simulator import Simulator
+
+    return Simulator(settings)
+
+
+def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, float], dict[str, bytes]]:
+    run = simulator.run(job.seed, log_steps=job.log_steps)
+    rows = {"episodes.csv": run.episode_rows, "steps.csv": run.step_rows, "interventions.csv": run.intervention_rows}
+    logged = _files(simulator.moves, job.log_steps)
+    return scores_of(run.coach, run.episode), {
+        name: decode_to_csv(_first_cells(job), logged[name], rows[name]) for name in logged
+    }
+
+
+def collect(folder: Path, job: Job) -> dict[str, bytes]:
+    logged = _files(Moves(job.settings), job.log_steps)
+    return {name: relabelled(folder / name, _first_cells(job), len(records.FIRST_COLUMNS)) for name in logged}
+
+
+def _first_cells(job: Job) -> list[object]:
+    return [condition_name(job.settings["learner"], job.labels), job.run]
+
+
+def _files(moves: Moves, log_steps: bool) -> dict[str, Columns]:
+    return {
+        name: columns for name, columns in records.data_set_files(moves).items() if log_steps or name != "steps.csv"
+    }
