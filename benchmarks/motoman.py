@@ -12,7 +12,8 @@ from functools import partial
 
 from benchmarks.motoman_noise import Campaign
 from brain.advice import Answer
-from brain.report.stats import chance_of_difference, mean_interval
+from brain.analysis.stats import mean_interval
+from brain.analysis.stats import p_value as chance_of_difference
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.shake.simulator import Simulator

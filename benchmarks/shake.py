@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.measure import cost_of, scratch
 from benchmarks.random_bags import random_bag
-from brain.report.stats import mean_interval
+from brain.analysis.stats import mean_interval
 from brain.shake.baselines import RollOuts
 from brain.shake.episode import scores_of
 from brain.shake.records import EPISODE_COLUMNS

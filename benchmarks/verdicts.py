@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 
 from joblib import Parallel, delayed
 
-from brain.report import inference, task_scores
-from brain.report.sources import Batch, Result, Source, batches_in
-from brain.report.study import Study
+from brain.analysis import task_scores
+from brain.analysis.conditions import ResultSet
+from brain.analysis.sources import Batch, Result, Source, batches_in
+from brain.report import inference
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from hw.support.cli import text_table
@@ -82,8 +83,8 @@ def shares(design: str, pools: Pools, reports: int, seed: int = 1) -> tuple[floa
     """Of the reports, the share with any false claim, and the share that find the better learner."""
     rng, false, found = random.Random(seed), 0, 0
     for _ in range(reports):
-        study = Study(list(_batches(DESIGNS[design](rng), pools, rng)))
-        questions = inference.ask_all(study, task_scores.COMPARED, study.ranked(task_scores.POINTS))
+        data = ResultSet(list(_batches(DESIGNS[design](rng), pools, rng)))
+        questions = inference.ask_all(data, task_scores.COMPARED, data.ranked(task_scores.POINTS))
         claims = inference.as_json(questions)["comparisons"]
         real = [claim for claim in claims if "learner" in claim["setting"]]
         false += any(claim["depends_on"] or (claim["significant"] and claim not in real) for claim in claims)

@@ -107,7 +107,7 @@ def _evaluate(args: argparse.Namespace, settings: Settings, given: Settings) -> 
 
 
 def _play(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
-    from brain.assist.play import play
+    from brain.console.assist.play import play
 
     return play(settings, args.command, args.out)
 

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from brain.analysis.stats import half_width, rate_interval
 from brain.assist.control import SharedControl, open_control
 from brain.assist.settings import ARM_WORLDS
 from brain.assist.store import load_assistant
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT, lengths
 from brain.assist.worlds.reach import STEPS_TO_HOLD, Reach
 from brain.neural.network import Array, Policy
-from brain.report.stats import half_width, rate_interval
 from hw.support.cli import Progress
 from hw.support.settings import Settings
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import pygame
 from pygame import Rect, Surface
 
+from brain.analysis.words import spaced
 from brain.console import paint
 from brain.console.paint import Colour
 from brain.report import shading
-from brain.report.words import spaced
 from brain.store.q_table import QTable, state_in_words
 
 _ICONS = {

@@ -55,5 +55,5 @@ open_env.metadata = RobotEnv.metadata  # type: ignore[attr-defined]  # where Gym
 _register("Task", "avoid")
 for _task in TASKS:
     _register(_task.capitalize(), _task)
-gymnasium.register("Tandem/Cutting-v0", "brain.transfer.cutting.env:CuttingEnv")
+gymnasium.register("Tandem/Cutting-v0", "brain.gym.cutting:CuttingEnv")
 assisted.register()

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
+from brain.analysis.words import listed
 from brain.report.page import Page, Picture, html_document, html_image, png_of
-from brain.report.words import listed
 from hw.support.errors import UserError
 
 _MAX_ROWS, _MAX_BAR_CHARTS = 3, 2

@@ -13,9 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from brain.analysis.sources import names_of
 from brain.files import is_file
 from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
-from brain.report.sources import names_of
 from brain.store.folder import read_record
 from brain.tasks import run_settings, spec_of
 from hw.support.cli import Progress

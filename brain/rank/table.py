@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from brain.analysis import task_scores
+from brain.analysis.stats import mean_interval
 from brain.engine.standard_drive import DRIVE_S, DRIVES, loops
 from brain.rank.entries import Entry
 from brain.rank.terms import Terms, Verdict
-from brain.report import task_scores
 from brain.report.page import COLOURS, Page, new_figure
-from brain.report.stats import mean_interval
 from hw.support.cli import counted, text_table
 from hw.support.tables import csv_text
 

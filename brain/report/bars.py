@@ -1,4 +1,4 @@
-"""A bar chart for each factor of a study. Like stands beside like: no bar pools runs that are out of balance."""
+"""A bar chart for each factor. Like stands beside like: no bar pools runs that are out of balance."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from brain.report.factors import Factor, Level, in_order
+from brain.analysis.conditions import Condition, ResultSet
+from brain.analysis.factors import Factor, Level, in_order
+from brain.analysis.scores import Score
+from brain.analysis.stats import mean_interval
 from brain.report.inference import MAX_LEVELS
 from brain.report.page import COLOURS, Page, new_figure
-from brain.report.scores import Score
-from brain.report.stats import mean_interval
-from brain.report.study import Condition, Study
 
 _MAX_SERIES = 5
 _MAX_PANELS = 3
@@ -24,15 +24,15 @@ _MAX_PANELS = 3
 Series = dict[Level, list[Condition]]  # a bar for each level, made of these conditions
 
 
-def add_bar_charts(page: Page, study: Study, scores: Sequence[Score]) -> None:
-    fair = [score for score in scores if not study.problem(score, study.finished)][:_MAX_PANELS]
-    for index, factor in enumerate(study.factors):
-        series, caption = _series(study, index)
+def add_bar_charts(page: Page, data: ResultSet, scores: Sequence[Score]) -> None:
+    fair = [score for score in scores if not data.problem(score, data.finished)][:_MAX_PANELS]
+    for index, factor in enumerate(data.factors):
+        series, caption = _series(data, index)
         levels = in_order(level for bars in series.values() for level in bars)
         if fair and len(levels) > 1:
             if levels[MAX_LEVELS:]:
                 caption += f" Only the first {MAX_LEVELS} values are drawn."
-            figure = _figure(study, factor, levels[:MAX_LEVELS], series, fair)
+            figure = _figure(data, factor, levels[:MAX_LEVELS], series, fair)
             caption = "Each bar is an average, and its whisker shows how sure that is." + caption
             page.figure(chart_name(factor), figure, caption)
 
@@ -41,13 +41,13 @@ def chart_name(factor: Factor) -> str:
     return "by_" + re.sub(r"\W+", "_", factor.name)[:60]
 
 
-def _series(study: Study, index: int) -> tuple[dict[str, Series], str]:
+def _series(data: ResultSet, index: int) -> tuple[dict[str, Series], str]:
     """A series for each context, or one of their averages if they are many and balanced; and words for the caption."""
     contexts: dict[str, Series] = collections.defaultdict(dict)
-    for condition in study.finished:
+    for condition in data.finished:
         if any(label is not None for label in condition.levels[index]):
-            others = [place for place in range(len(study.factors)) if place != index]
-            name = "; ".join(filter(None, [study.factors[at].choice_in_words(condition.levels[at]) for at in others]))
+            others = [place for place in range(len(data.factors)) if place != index]
+            name = "; ".join(filter(None, [data.factors[at].choice_in_words(condition.levels[at]) for at in others]))
             contexts[name].setdefault(condition.levels[index], []).append(condition)
     if len(contexts) <= _MAX_SERIES:
         return contexts, ""
@@ -59,9 +59,9 @@ def _series(study: Study, index: int) -> tuple[dict[str, Series], str]:
     return {name: contexts[name] for name in fullest}, f" Only {_MAX_SERIES} of {len(contexts)} cases are drawn."
 
 
-def _bar(study: Study, conditions: list[Condition], score: Score) -> tuple[float, float]:
+def _bar(data: ResultSet, conditions: list[Condition], score: Score) -> tuple[float, float]:
     """The mean of the conditions' means, and half of its interval, from their averages seed by seed."""
-    samples = [study.sample(condition, score) for condition in conditions]
+    samples = [data.sample(condition, score) for condition in conditions]
     if not (samples and all(samples)):
         return np.nan, 0.0
     seeds = set(samples[0]).intersection(*samples)
@@ -70,7 +70,7 @@ def _bar(study: Study, conditions: list[Condition], score: Score) -> tuple[float
 
 
 def _figure(
-    study: Study, factor: Factor, levels: list[Level], series: dict[str, Series], scores: list[Score]
+    data: ResultSet, factor: Factor, levels: list[Level], series: dict[str, Series], scores: list[Score]
 ) -> Figure:
     labels = [textwrap.fill(factor.value_in_words(level), 24, max_lines=3) for level in levels]
     names = [textwrap.shorten(name, 90) or "not used" for name in series]
@@ -86,7 +86,7 @@ def _figure(
     thickness = 0.75 / len(series)
     for axes, score in zip(panels, scores):
         for number, (name, bars) in enumerate(zip(names, series.values())):
-            means, halves = zip(*[_bar(study, bars.get(level, []), score) for level in levels])
+            means, halves = zip(*[_bar(data, bars.get(level, []), score) for level in levels])
             places = np.arange(len(levels)) + (number - (len(series) - 1) / 2) * thickness
             axes.barh(places, means, thickness, xerr=halves, color=COLOURS[number], capsize=3, label=name.lstrip("_"))
         axes.axvline(0, color="black", linewidth=0.8)

@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from brain.report import shading, words
+from brain.analysis import words
+from brain.analysis.stats import mean_interval
+from brain.report import shading
 from brain.report.page import COLOURS, new_figure
-from brain.report.stats import mean_interval
 from brain.store.q_table import QTable, state_in_words
 
 MAX_CURVES = 40

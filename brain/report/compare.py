@@ -1,17 +1,18 @@
-"""A study on a page: which runs it has, their means, and which differences beat chance."""
+"""A set of results on a page: which runs it has, their means, and which differences beat chance."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from brain.report import inference, words
+from brain.analysis import words
+from brain.analysis.conditions import Condition, ResultSet
+from brain.analysis.factors import Factor, in_order, robot_in_words
+from brain.analysis.scores import Score
+from brain.report import inference
 from brain.report.bars import add_bar_charts, chart_name
-from brain.report.factors import Factor, in_order, robot_in_words
 from brain.report.incidents import add_incidents
 from brain.report.inference import Answer, Question, Test
 from brain.report.page import Page
-from brain.report.scores import Score
-from brain.report.study import Condition, Study
 from hw.support.cli import counted
 from hw.support.tables import csv_text
 
@@ -31,66 +32,64 @@ _METHOD = (
 )
 
 
-def add_overview(page: Page, study: Study) -> None:
+def add_overview(page: Page, data: ResultSet) -> None:
     """Says plainly which results come from a real robot, and which runs do not count."""
-    robots = sorted({robot_in_words(source.settings) for source in study.sources})
+    robots = sorted({robot_in_words(source.settings) for source in data.sources})
     page.facts.robots = words.listed([f"{_ARTICLES[name.split()[0]]} {name}" for name in robots])
-    page.text(f"{counted(study.runs, 'run')} on {page.facts.robots}.")
-    length = study.unit + "s"
+    page.text(f"{counted(data.runs, 'run')} on {page.facts.robots}.")
+    length = data.unit + "s"
     cut = [
-        f"{result.source.name} (at {study.unit} {condition.stopped_at:,} of {study.settings[condition][length]:,})"
-        for condition, results in study.results.items()
+        f"{result.source.name} (at {data.unit} {condition.stopped_at:,} of {data.settings[condition][length]:,})"
+        for condition, results in data.results.items()
         for result in results
         if condition.stopped_at is not None
     ]
     if cut:
         more = [f"{len(cut) - 5} more"] if len(cut) > 5 else []
         warning = f"Stopped before the end: {words.listed([*cut[:5], *more])}."
-        if study.runs > 1:
+        if data.runs > 1:
             warning += (
                 " Such runs are not compared with any other. If they were stopped for doing badly, the rest look too"
                 " good."
             )
         page.warning(warning, "To finish a run, give its folder to tandem run --resume.")
-    add_incidents(page, study.sources)
-    if study.copies:
+    add_incidents(page, data.sources)
+    if data.copies:
         page.warning(
-            f"Left out: {counted(study.copies, 'run')} that only repeated another, with the same settings, seed "
+            f"Left out: {counted(data.copies, 'run')} that only repeated another, with the same settings, seed "
             "and scores.",
             "Give each run its own seed.",
         )
 
 
-def add_means(page: Page, study: Study, scores: Sequence[Score], ranking: Sequence[Condition], order: str) -> None:
+def add_means(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition], order: str) -> None:
     """`order` says how the conditions are ranked."""
-    scores, shown = study.known(scores), ranking[:_MAX_ROWS]
-    in_columns = len(study.factors) <= _MAX_FACTOR_COLUMNS and len(study.finished) == len(study.results)
+    scores, shown = data.known(scores), ranking[:_MAX_ROWS]
+    in_columns = len(data.factors) <= _MAX_FACTOR_COLUMNS and len(data.finished) == len(data.results)
 
     def row(condition: Condition) -> list[object]:
-        tried = (
-            map(Factor.value_in_words, study.factors, condition.levels) if in_columns else [study.name_of(condition)]
-        )
-        runs = [len(study.results[condition])] if study.runs > 1 else []
-        return [*tried, *runs, *[score.shown(study.values(condition, score)) for score in scores]]
+        tried = map(Factor.value_in_words, data.factors, condition.levels) if in_columns else [data.name_of(condition)]
+        runs = [len(data.results[condition])] if data.runs > 1 else []
+        return [*tried, *runs, *[score.shown(data.values(condition, score)) for score in scores]]
 
-    header = [_capital(factor.title) for factor in study.factors] if in_columns else ["What was tried"]
-    page.table([*header, *(["Runs"] if study.runs > 1 else []), *[score.title for score in scores]], map(row, shown))
-    sentences = [order] if len(study.finished) > 1 else []
-    if study.runs > len(study.results):
+    header = [_capital(factor.title) for factor in data.factors] if in_columns else ["What was tried"]
+    page.table([*header, *(["Runs"] if data.runs > 1 else []), *[score.title for score in scores]], map(row, shown))
+    sentences = [order] if len(data.finished) > 1 else []
+    if data.runs > len(data.results):
         sentences.append("Each figure is an average. With many more runs it would very likely stay within its ±.")
-    sentences += [f"“{short}” means {full}." for factor in study.factors for full, short in factor.short_names]
+    sentences += [f"“{short}” means {full}." for factor in data.factors for full, short in factor.short_names]
     if len(shown) < len(ranking):
         sentences.append(f"Only the first {len(shown)} of {len(ranking):,} are listed.")
     if sentences:
         page.text(" ".join(sentences))
-    if len(study.sources) > 1:
-        _add_runs(page, study, scores, ranking)
-    _note_facts(page, study)
+    if len(data.sources) > 1:
+        _add_runs(page, data, scores, ranking)
+    _note_facts(page, data)
 
 
-def add_comparisons(page: Page, study: Study, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
-    scores = study.known(scores)
-    questions = inference.ask_all(study, scores, ranking)
+def add_comparisons(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
+    scores = data.known(scores)
+    questions = inference.ask_all(data, scores, ranking)
     page.summary.update(inference.as_json(questions))
     if not questions:
         return
@@ -110,31 +109,31 @@ def add_comparisons(page: Page, study: Study, scores: Sequence[Score], ranking: 
     for question in questions:
         page.facts.verdicts.setdefault(chart_name(question.factor), []).append((_asked(question), *_headline(question)))
     page.folded("How this was worked out", _METHOD)
-    add_bar_charts(page, study, scores)
+    add_bar_charts(page, data, scores)
 
 
-def _add_runs(page: Page, study: Study, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
+def _add_runs(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
     """Each run by its folder's name, on the page and in results.csv."""
-    runs = [(condition, result) for condition in ranking for result in study.results[condition]]
+    runs = [(condition, result) for condition in ranking for result in data.results[condition]]
     rows = [
-        [result.source.name, study.name_of(condition)]
+        [result.source.name, data.name_of(condition)]
         + [score.text(result.scores[score.name]) if score.name in result.scores else "" for score in scores]
         for condition, result in runs
         if not result.source.is_sweep
     ]
     if rows:
         header = ["Folder", "What was tried", *[score.title for score in scores]]
-        page.table(header, rows, folded_as="Each run" if study.runs > len(study.results) else "")
+        page.table(header, rows, folded_as="Each run" if data.runs > len(data.results) else "")
     lines = [
         [
-            *(result.source.name, *map(Factor.label, study.factors, condition.levels)),
+            *(result.source.name, *map(Factor.label, data.factors, condition.levels)),
             *(result.seed, condition.stopped_at, *[result.scores.get(score.name) for score in scores]),
         ]
         for condition, result in runs
     ]
     header = [
         "folder",
-        *[factor.name for factor in study.factors],
+        *[factor.name for factor in data.factors],
         "seed",
         "stopped_at",
         *[each.name for each in scores],
@@ -143,15 +142,15 @@ def _add_runs(page: Page, study: Study, scores: Sequence[Score], ranking: Sequen
         page.files["results.csv"] = csv_text([header, *lines])
 
 
-def _note_facts(page: Page, study: Study) -> None:
-    conditions = study.finished or list(study.results)
-    for index, factor in enumerate(study.factors):
+def _note_facts(page: Page, data: ResultSet) -> None:
+    conditions = data.finished or list(data.results)
+    for index, factor in enumerate(data.factors):
         values = in_order(condition.levels[index] for condition in conditions)
         page.facts.changed[factor.title] = list(map(factor.value_in_words, values))
-    lengths = {condition.stopped_at or study.settings[condition][study.unit + "s"] for condition in conditions}
-    page.facts.runs = counted(sum(len(study.results[condition]) for condition in conditions), "run")
+    lengths = {condition.stopped_at or data.settings[condition][data.unit + "s"] for condition in conditions}
+    page.facts.runs = counted(sum(len(data.results[condition]) for condition in conditions), "run")
     if len(lengths) == 1:
-        page.facts.runs += f" of {counted(lengths.pop(), study.unit)}"
+        page.facts.runs += f" of {counted(lengths.pop(), data.unit)}"
 
 
 def _asked(question: Question) -> str:

@@ -6,8 +6,8 @@ import collections
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from brain.analysis.sources import Source, length_unit
 from brain.report.page import Page
-from brain.report.sources import Source, length_unit
 from hw.support.cli import counted
 from hw.support.tables import Table
 

@@ -1,4 +1,4 @@
-"""Which differences between a study's conditions are larger than chance.
+"""Which differences between conditions are larger than chance.
 
 Two conditions are compared only if they differ in one factor, on a score that means the same in both. Where a pair of
 levels meets in several such contexts, with the same seeds in each, its differences are averaged seed by seed, unless
@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brain.report.factors import LEADING, Factor, Level
-from brain.report.scores import Score
-from brain.report.stats import holm, p_values
-from brain.report.study import Condition, Sample, Study
+from brain.analysis.conditions import Condition, ResultSet, Sample
+from brain.analysis.factors import LEADING, Factor, Level
+from brain.analysis.scores import Score
+from brain.analysis.stats import holm, p_values
 
 SIGNIFICANT = 0.05
 MAX_LEVELS = 25
@@ -87,15 +87,15 @@ class _Evidence(NamedTuple):
         return Answer(strongest.parts, rest, [split.factor for split in splits])
 
 
-def ask_all(study: Study, scores: Sequence[Score], ranking: Sequence[Condition]) -> list[Question]:
+def ask_all(data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> list[Question]:
     """`ranking` has the conditions, best first."""
     ranking = [condition for condition in ranking if condition.stopped_at is None]
-    samples = {score: {condition: study.sample(condition, score) for condition in ranking} for score in scores}
+    samples = {score: {condition: data.sample(condition, score) for condition in ranking} for score in scores}
     places = {condition: place for place, condition in enumerate(ranking)}
     asked: list[tuple[Factor, Level, Level, dict[Score, _Evidence]]] = []
     family: list[Test] = []
     not_shown = 0.0
-    for index, factor in enumerate(study.factors):
+    for index, factor in enumerate(data.factors):
         by_level = collections.defaultdict(list)
         for condition in ranking:
             if _is_used(condition.levels[index]):
@@ -103,8 +103,8 @@ def ask_all(study: Study, scores: Sequence[Score], ranking: Sequence[Condition])
         mean_places = {level: np.mean([places[each] for each in own]) for level, own in by_level.items()}
         pairs = _pairs(sorted(by_level, key=mean_places.__getitem__))
         for a, b in pairs:
-            matches = list(_matches(study, index, by_level[a], by_level[b]))
-            evidence = {score: _weigh(study, score, samples[score], matches) for score in scores}
+            matches = list(_matches(data, index, by_level[a], by_level[b]))
+            evidence = {score: _weigh(data, score, samples[score], matches) for score in scores}
             tests = [test for each in evidence.values() for test in each.tests()]
             asked.append((factor, a, b, evidence))
             family += tests
@@ -150,16 +150,16 @@ def _pairs(levels: list[Level]) -> list[tuple[Level, Level]]:
     return [(levels[0], other) for other in levels[1:MAX_LEVELS]]
 
 
-def _matches(study: Study, index: int, firsts: list[Condition], seconds: list[Condition]) -> Iterator[_Match]:
+def _matches(data: ResultSet, index: int, firsts: list[Condition], seconds: list[Condition]) -> Iterator[_Match]:
     """The pairs that are alike in all else. A setting that is unused, or came with the learner, is like any other."""
-    leads = any(name in LEADING for name in study.factors[index].names)
-    others = [other for other in range(len(study.factors)) if other != index]
+    leads = any(name in LEADING for name in data.factors[index].names)
+    others = [other for other in range(len(data.factors)) if other != index]
 
     def by_free_factors(conditions: list[Condition]) -> dict[frozenset[int], list[Condition]]:
         groups = collections.defaultdict(list)
         for condition in conditions:
             unused = frozenset(other for other in others if not _is_used(condition.levels[other]))
-            groups[unused | study.derived[condition] if leads else unused].append(condition)
+            groups[unused | data.derived[condition] if leads else unused].append(condition)
         return groups
 
     groups = itertools.product(by_free_factors(firsts).items(), by_free_factors(seconds).items())
@@ -171,23 +171,23 @@ def _matches(study: Study, index: int, firsts: list[Condition], seconds: list[Co
         for a in ones:
             for b in partners[tuple(a.levels[other] for other in fixed)]:
                 context = {
-                    study.factors[other]: (b if other in free_in_a else a).levels[other]
+                    data.factors[other]: (b if other in free_in_a else a).levels[other]
                     for other in others
                     if other not in free_in_a & free_in_b
                 }
                 yield _Match(a, b, context)
 
 
-def _weigh(study: Study, score: Score, samples: dict[Condition, Sample], matches: list[_Match]) -> _Evidence:
+def _weigh(data: ResultSet, score: Score, samples: dict[Condition, Sample], matches: list[_Match]) -> _Evidence:
     def problem_of(match: _Match) -> str:
-        return study.problem(score, match[:2]) or ("" if samples[match.a] and samples[match.b] else _UNKNOWN)
+        return data.problem(score, match[:2]) or ("" if samples[match.a] and samples[match.b] else _UNKNOWN)
 
     if not matches:
         return _Evidence(Answer(problem="other settings were changed too"))
     problems = list(map(problem_of, matches))
     fair = [match for match, problem in zip(matches, problems) if not problem]
     problem = max(problems)
-    if len(fair) > 1 and not study.problem(score, [match.a for match in fair]):
+    if len(fair) > 1 and not data.problem(score, [match.a for match in fair]):
         a_seeds = _shared_seeds([samples[match.a] for match in fair])
         b_seeds = _shared_seeds([samples[match.b] for match in fair])
         if a_seeds and b_seeds:

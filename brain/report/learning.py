@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from brain.analysis.conditions import Condition, ResultSet
+from brain.analysis.sources import Source
+from brain.analysis.task_scores import FINAL_POINTS
 from brain.core.step import RECENT_STEPS
 from brain.report.charts import MAX_CURVES, curves_figure
 from brain.report.page import COLOURS, Page, new_figure
-from brain.report.sources import Source
-from brain.report.study import Condition, Study
-from brain.report.task_scores import FINAL_POINTS
 from brain.sweep.task import CURVE_COLUMNS, curve_of, part_edges
 from hw.support.errors import UserError
 from hw.support.tables import MAX_LOG_BYTES, Table
@@ -47,14 +47,14 @@ def add_own_curve(page: Page, rewards: np.ndarray) -> None:
     page.figure("learning_curve", figure, "Higher is better. One run is partly luck; a sweep repeats it many times.")
 
 
-def add_curves(page: Page, study: Study, ranking: Sequence[Condition]) -> None:
-    shown = [condition for condition in ranking if condition.stopped_at is None or not study.finished][:MAX_CURVES]
+def add_curves(page: Page, data: ResultSet, ranking: Sequence[Condition]) -> None:
+    shown = [condition for condition in ranking if condition.stopped_at is None or not data.finished][:MAX_CURVES]
     runs: dict[Condition, list[list[float]]] = collections.defaultdict(list)
-    lengths = {condition: condition.stopped_at or study.settings[condition]["steps"] for condition in shown}
-    for source in study.sources:
-        own = study.condition_of(source)
+    lengths = {condition: condition.stopped_at or data.settings[condition]["steps"] for condition in shown}
+    for source in data.sources:
+        own = data.condition_of(source)
         if source.is_sweep:
-            _read_curves(study, source, lengths, runs)
+            _read_curves(data, source, lengths, runs)
         elif own in lengths and lengths[own]:
             runs[own].append(curve_of(_first_rewards(source.folder, lengths[own])))
     shown = [condition for condition in shown if runs[condition]]
@@ -63,13 +63,13 @@ def add_curves(page: Page, study: Study, ranking: Sequence[Condition]) -> None:
     # A few runs, as from a real robot, give a readable curve only in longer parts.
     fewest = min(len(runs[condition]) for condition in shown)
     merged = 4 if fewest < _FEW_RUNS else 2 if fewest < _MANY_RUNS else 1
-    curves = {study.name_of(condition): _curve(runs[condition], lengths[condition], merged) for condition in shown}
-    alike = not study.problem(FINAL_POINTS, shown)
+    curves = {data.name_of(condition): _curve(runs[condition], lengths[condition], merged) for condition in shown}
+    alike = not data.problem(FINAL_POINTS, shown)
     caption = "Higher is better. Each line is an average, and its band shows how sure that is."
     if not alike:
         caption += " The points are given by different rules, so do not compare one chart's height with another's."
-    if len(shown) < len(study.finished):
-        caption += f" Only the first {len(shown)} of {len(study.finished):,} are drawn."
+    if len(shown) < len(data.finished):
+        caption += f" Only the first {len(shown)} of {len(data.finished):,} are drawn."
     page.figure("learning_curve", curves_figure(_TITLE, "Step", "Points a step", curves, alike=alike), caption)
 
 
@@ -109,13 +109,11 @@ def _first_rewards(folder: Path, count: int) -> np.ndarray:
 
 
 def _read_curves(
-    study: Study, source: Source, lengths: dict[Condition, int], runs: dict[Condition, list[list[float]]]
+    data: ResultSet, source: Source, lengths: dict[Condition, int], runs: dict[Condition, list[list[float]]]
 ) -> None:
     table = Table(source.folder / "curves.csv", [*source.grid, "run", *CURVE_COLUMNS], MAX_LOG_BYTES)
     for line, row in table.rows():
-        condition = (
-            study.condition_of(source, source.cell_of(row, f"{table.path}, line {line}")) if row["run"] else None
-        )
+        condition = data.condition_of(source, source.cell_of(row, f"{table.path}, line {line}")) if row["run"] else None
         if condition in lengths:
             runs[condition].append([table.number(row[name], line) for name in CURVE_COLUMNS[: lengths[condition]]])
 

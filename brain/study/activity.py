@@ -9,10 +9,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from brain.analysis.words import label_of
 from brain.files import SOURCES
 from brain.store.folder import with_seed
 from brain.study.design import MAX_EPISODES, Round, require_comparable
-from brain.sweep.experiment import label_of, tables_of
+from brain.sweep.experiment import tables_of
 from brain.tasks.request import DEPLOYED
 from hw.support.errors import UserError
 from hw.support.files import read_document, write_json

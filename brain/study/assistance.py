@@ -85,7 +85,7 @@ class _LoggedSession(Session):
 
 
 def _play_in_window(session: Session, settings: Settings) -> None:
-    from brain.assist.screen import Screen
+    from brain.console.assist.screen import Screen
     from brain.console.window import Window
 
     with Window(WINDOW_TITLE, settings["dead_zone"]) as window:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import itertools
-import json
 import math
 import os
 from pathlib import Path
 from typing import Any
 
+from brain.analysis.words import label_of
 from brain.files import SOURCES, is_file
 from brain.store.folder import read_record, stored_sources, with_seed
 from brain.sweep.jobs import Job, task_sweep
@@ -60,14 +60,6 @@ def read_experiment(name: str) -> Settings:
 
 def shipped_path(name: str) -> Path:
     return SHIPPED / (match(name, [path.stem for path in SHIPPED.glob("*.toml")], "experiment") + ".toml")
-
-
-def label_of(value: Any) -> Any:
-    if isinstance(value, dict):
-        return value["name"] if "width_cm" in value else json.dumps(value, sort_keys=True)
-    if isinstance(value, list):
-        return json.dumps(value)
-    return str(value).lower() if isinstance(value, bool) else value
 
 
 class Experiment:

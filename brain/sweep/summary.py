@@ -6,10 +6,10 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from brain.report import task_scores
-from brain.report.scores import Score
-from brain.report.sources import Source, batches_in
-from brain.report.study import Study
+from brain.analysis import task_scores
+from brain.analysis.conditions import ResultSet
+from brain.analysis.scores import Score
+from brain.analysis.sources import Source, batches_in
 from brain.sweep.experiment import Experiment
 from hw.support.settings import SEED
 
@@ -30,12 +30,12 @@ def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int
     if not example_score:
         return summary, None
 
-    study = Study(batches)
-    problems = {score.name: study.problem(score, study.finished) for score in task_scores.ALL if score.name in known}
+    data = ResultSet(batches)
+    problems = {score.name: data.problem(score, data.finished) for score in task_scores.ALL if score.name in known}
     if any(problems.values()):
         summary["not_comparable"] = {name: problem for name, problem in problems.items() if problem}
-    best = task_scores.best_first(study)[0][0]
-    number = [study.condition_of(batch.source, batch.cell) for batch in batches].index(best)
+    best = task_scores.best_first(data)[0][0]
+    number = [data.condition_of(batch.source, batch.cell) for batch in batches].index(best)
     ranked = sorted(batches[number].results, key=lambda result: result.scores[example_score])
     run = (ranked[len(ranked) // 2].seed - experiment.seed) % (int(SEED.high) + 1)
     return summary, run * len(batches) + number

@@ -7,7 +7,7 @@ from typing import Any
 from brain.store.folder import require_unused, with_seed
 from brain.transfer.settings import SHORTCUTS, idle_settings, transfer_settings
 from brain.transfer.translators import TRANSLATORS
-from hw.support.cli import Parser, print_summary, require_extra, run_command, say
+from hw.support.cli import Parser, print_summary, quoted, require_extra, run_command, say
 from hw.support.errors import UserError
 
 COMMANDS = {
@@ -39,9 +39,16 @@ def main() -> None:
     if args.command in ("adapt", "bench"):
         require_extra("neural", "jax", "optax")
 
-    from brain.transfer import commands
+    from brain.report import write_report
+    from brain.transfer import commands, wording
 
-    print_summary(args, *getattr(commands, args.command)(settings, args))
+    carry_out = {"gap": commands.gap, "adapt": commands.adapt, "bench": commands.bench, "record": commands.record}
+    summary = carry_out[args.command](settings, args)
+    folder = summary["folder"]
+    text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {write_report([folder])}"
+    if args.command == "adapt" and settings["world"] == "avoid":
+        text += f"\nTo drive by it: tandem run --backend ev3 --frozen --policy {quoted(folder)}"
+    print_summary(args, summary, text)
 
 
 if __name__ == "__main__":

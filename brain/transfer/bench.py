@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from brain.report.stats import mean_interval
+from brain.analysis.stats import mean_interval
 from brain.transfer import translators
 from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.pipeline import NONE, has_sensing_gap, retrain, stream, validate_translators

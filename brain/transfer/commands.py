@@ -1,4 +1,4 @@
-"""What each command does and saves. Each returns its summary, and the same in words."""
+"""What each command does and saves. Each returns its summary."""
 
 from __future__ import annotations
 
@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from brain.report import write_report
 from brain.store.folder import create_folder
-from brain.transfer import pipeline, wording
+from brain.transfer import pipeline
 from brain.transfer.bench import run_bench, summarise_bench
 from brain.transfer.cutting.strategies import write_data_set
 from brain.transfer.cutting.world import CuttingWorld
@@ -19,15 +18,14 @@ from brain.transfer.logs import Logs
 from brain.transfer.settings import ROVER_SETTINGS, SETTINGS
 from brain.transfer.signals import Domains
 from brain.transfer.world import AnyPolicy, TransferWorld, open_world
-from hw.support.cli import quoted
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import Settings, pick
 
-Result: TypeAlias = tuple[dict[str, Any], str]
+Summary: TypeAlias = dict[str, Any]
 
 
-def gap(settings: Settings, args: Namespace) -> Result:
+def gap(settings: Settings, args: Namespace) -> Summary:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     domains = world.domains(logs, pipeline.stream(settings["seed"], "domains"))
@@ -36,7 +34,7 @@ def gap(settings: Settings, args: Namespace) -> Result:
     return _conclude(folder, settings, args, _gap_summary(world, logs, domains))
 
 
-def adapt(settings: Settings, args: Namespace) -> Result:
+def adapt(settings: Settings, args: Namespace) -> Summary:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
@@ -62,7 +60,7 @@ def adapt(settings: Settings, args: Namespace) -> Result:
     return _conclude(folder, settings, args, {**_gap_summary(world, logs, domains), **results})
 
 
-def bench(settings: Settings, args: Namespace) -> Result:
+def bench(settings: Settings, args: Namespace) -> Summary:
     folder = _new_folder(settings, args)
     trainings = run_bench(settings)
     write_json(folder / "trainings.json", trainings)
@@ -70,7 +68,7 @@ def bench(settings: Settings, args: Namespace) -> Result:
     return _conclude(folder, settings, args, {**protocol, **summarise_bench(trainings)})
 
 
-def record(settings: Settings, args: Namespace) -> Result:
+def record(settings: Settings, args: Namespace) -> Summary:
     if settings["world"] != "cutting":
         raise UserError("record is for --world cutting. The EV3's logs are the folders that tandem run writes.")
     world, folder = CuttingWorld(settings), _new_folder(settings, args)
@@ -88,11 +86,7 @@ def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path
     return Path(create_folder(args.out, "transfer", settings, origin))
 
 
-def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[str, Any]) -> Result:
+def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[str, Any]) -> Summary:
     summary = {"command": args.command, "world": settings["world"], "seed": settings["seed"], **results}
     write_json(folder / "summary.json", summary)
-    report = write_report([folder])
-    text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {report}"
-    if args.command == "adapt" and settings["world"] == "avoid":
-        text += f"\nTo drive by it: tandem run --backend ev3 --frozen --policy {quoted(folder)}"
-    return {**summary, "folder": str(folder)}, text
+    return {**summary, "folder": str(folder)}

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import importlib
-
 from brain.assist.worlds.base import WorldBatch
-
-# The class for play and scoring, then the one for training.
-_CLASSES = {
-    "lander": ("lander_box2d.Box2DLander", "lander_model.ModelLander"),
-    "reach": ("reach.Reach", "reach.TrainingReach"),
-    "reach2": ("reach.TwoGoals", "reach.TrainingReach"),
-    "rover": ("rover.Rover", "rover.TrainingRover"),
-}
 
 
 def world_class(name: str, training: bool = False) -> type[WorldBatch]:
-    module, _, class_name = _CLASSES[name][training].partition(".")
-    return getattr(importlib.import_module(f"{__name__}.{module}"), class_name)
+    """The class for play and scoring, or the one for training. Each is imported late: some need numba or Box2D."""
+    match name:
+        case "lander" if training:
+            from brain.assist.worlds.lander_model import ModelLander
+
+            return ModelLander
+        case "lander":
+            from brain.assist.worlds.lander_box2d import Box2DLander
+
+            return Box2DLander
+        case "reach" | "reach2":
+            from brain.assist.worlds.reach import Reach, TrainingReach, TwoGoals
+
+            return TrainingReach if training else {"reach": Reach, "reach2": TwoGoals}[name]
+        case "rover":
+            from brain.assist.worlds.rover import Rover, TrainingRover
+
+            return TrainingRover if training else Rover
+    raise KeyError(name)

@@ -12,15 +12,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
+from brain.analysis.conditions import ResultSet, read_results
+from brain.analysis.scores import Score, yardstick_of
+from brain.analysis.sources import names_of
+from brain.analysis.stats import rate_interval
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
 from brain.report import compare
 from brain.report.arena import draw_arena
 from brain.report.page import COLOURS, Page, new_figure
-from brain.report.scores import Score, yardstick_of
-from brain.report.sources import names_of
-from brain.report.stats import rate_interval
-from brain.report.study import Study, read_study
 from brain.store.folder import read_record, settings_of
 from brain.tasks import run_settings
 from hw.support.files import read_document
@@ -46,12 +46,12 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         "heading, sharpens it with its range sensor and bumper, drives to the dock and declares that it is there."
     )
     if any(read_record(folder)["kind"] == "sweep" for folder in folders):
-        _add_study(page, read_study(folders, _SCORES))
+        _add_study(page, read_results(folders, _SCORES))
         return
     header = ("Run", "Planner", "Episodes", "Right (95% interval)", "Wrong", "Gave up", "Steps", "Bumps", "ms a step")
     page.table(header, map(_score_row, folders, names_of(folders)))
     if len(folders) > 1:
-        _add_study(page, read_study(folders, _SCORES))
+        _add_study(page, read_results(folders, _SCORES))
         return
     settings = run_settings(settings_of(read_record(folders[0])))
     episodes = _first_episodes(folders[0])
@@ -66,12 +66,12 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     page.settings(settings)
 
 
-def _add_study(page: Page, study: Study) -> None:
-    compare.add_overview(page, study)
-    ranking = study.ranked(_SCORES[0])
-    compare.add_means(page, study, _SCORES, ranking, "The one that is most often right comes first.")
-    compare.add_comparisons(page, study, _SCORES, ranking)
-    page.settings(study.shared)
+def _add_study(page: Page, data: ResultSet) -> None:
+    compare.add_overview(page, data)
+    ranking = data.ranked(_SCORES[0])
+    compare.add_means(page, data, _SCORES, ranking, "The one that is most often right comes first.")
+    compare.add_comparisons(page, data, _SCORES, ranking)
+    page.settings(data.shared)
 
 
 def _score_row(folder: Path, name: str) -> list[Any]:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from brain.analysis.conditions import ResultSet, read_results
+from brain.analysis.scores import Score, yardstick_of
 from brain.report import compare
 from brain.report.charts import curves_figure
 from brain.report.page import Page
-from brain.report.scores import Score, yardstick_of
-from brain.report.study import Study, read_study
 from brain.shake.baselines import Baseline, RollOuts
 from brain.shake.comparison import Series, comparison_files
 from hw.support.errors import UserError
@@ -49,32 +49,32 @@ _BASELINE_NEEDS = (
 
 
 def build(page: Page, folders: Sequence[Path]) -> None:
-    study = read_study(folders, (_TIME, _REWARD, _SUCCESS, _ADVICE))
+    data = read_results(folders, (_TIME, _REWARD, _SUCCESS, _ADVICE))
     page.title = "An arm learns to empty a bag"
-    compare.add_overview(page, study)
-    if study.shared.get("advisor") == "expert":
+    compare.add_overview(page, data)
+    if data.shared.get("advisor") == "expert":
         page.text("The advisor called expert is a script.")
-    ranking = study.ranked(_TIME)
-    compare.add_means(page, study, (_TIME, _REWARD, _SUCCESS, _ADVICE), ranking, "The fastest comes first.")
-    references = _add_baselines(page, study)
-    conditions = _read_episodes(study)
+    ranking = data.ranked(_TIME)
+    compare.add_means(page, data, (_TIME, _REWARD, _SUCCESS, _ADVICE), ranking, "The fastest comes first.")
+    references = _add_baselines(page, data)
+    conditions = _read_episodes(data)
     page.files.update(comparison_files(conditions))
     page.heading("Episode by episode")
     if len(conditions) > _MAX_CURVES:
         page.text(f"Only the first {_MAX_CURVES} of {len(conditions):,} conditions are drawn.")
-    _add_figures(page, study, dict(list(conditions.items())[:_MAX_CURVES]), references)
-    compare.add_comparisons(page, study, (_TIME, _REWARD, _SUCCESS), ranking)
-    page.settings(study.shared)
+    _add_figures(page, data, dict(list(conditions.items())[:_MAX_CURVES]), references)
+    compare.add_comparisons(page, data, (_TIME, _REWARD, _SUCCESS), ranking)
+    page.settings(data.shared)
 
 
-def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
+def _add_baselines(page: Page, data: ResultSet) -> Sequence[Baseline]:
     """Only where every run shook the same simulated bag."""
-    settings = study.shared
-    simulated = not any(is_real(source.settings) for source in study.sources)
+    settings = data.shared
+    simulated = not any(is_real(source.settings) for source in data.sources)
     if not simulated or not all(name in settings for name in _BASELINE_NEEDS):
         return ()
     roll_outs, rows = RollOuts(settings), []
-    random_episodes = 200 if study.runs == 1 else 1000  # beside a mean of many runs, a noisy line would mislead
+    random_episodes = 200 if data.runs == 1 else 1000  # beside a mean of many runs, a noisy line would mislead
     references = roll_outs.at_random(random_episodes), roll_outs.best_swing(400)
     for name, seconds, rewards in references:
         successes = [float(reward > settings["success_reward_threshold_R"]) for reward in rewards]
@@ -83,18 +83,18 @@ def _add_baselines(page: Page, study: Study) -> Sequence[Baseline]:
     return references
 
 
-def _read_episodes(study: Study) -> dict[str, Series]:
+def _read_episodes(data: ResultSet) -> dict[str, Series]:
     """Each condition's episodes.csv columns, as runs by episodes. Unfinished runs count only if all are."""
     runs: dict[str, dict[object, list[list[float]]]] = collections.defaultdict(lambda: collections.defaultdict(list))
-    for source in study.sources:
+    for source in data.sources:
         table = Table(source.folder / "episodes.csv", ["condition", "run_id", *_COLUMNS])
         columns = [column.lower() for column in _COLUMNS]
-        own = study.condition_of(source, (0,) * len(source.grid))
-        if own is None or (own.stopped_at is not None and study.finished):
+        own = data.condition_of(source, (0,) * len(source.grid))
+        if own is None or (own.stopped_at is not None and data.finished):
             continue
         more = "".join(
             f" {factor.name}={factor.label(level)}"
-            for factor, level in zip(study.factors, own.levels)
+            for factor, level in zip(data.factors, own.levels)
             if factor.label(level) and factor.name not in ("learner", *source.grid)
         )
         for line, row in table.rows():
@@ -102,7 +102,7 @@ def _read_episodes(study: Study) -> dict[str, Series]:
             episodes = runs[_TITLES.get(name, name) + space + rest + more][source.folder, row["run_id"]]
             episodes.append([table.number(row[column], line) for column in columns])
     if not runs:
-        raise UserError(f"{study.sources[0].folder} has no finished episode yet, so there is nothing to report.")
+        raise UserError(f"{data.sources[0].folder} has no finished episode yet, so there is nothing to report.")
     conditions: dict[str, Series] = {}
     for name, by_run in runs.items():
         shortest = min(map(len, by_run.values()))
@@ -111,10 +111,10 @@ def _read_episodes(study: Study) -> dict[str, Series]:
     return conditions
 
 
-def _add_figures(page: Page, study: Study, conditions: Mapping[str, Series], references: Sequence[Baseline]) -> None:
+def _add_figures(page: Page, data: ResultSet, conditions: Mapping[str, Series], references: Sequence[Baseline]) -> None:
     levels = {"time_seconds": {each.name.split(" (")[0]: float(np.mean(each.seconds)) for each in references}}
-    if "performance_threshold_Lambda" in study.shared:
-        levels["L_ave_before"] = {"Λ": study.shared["performance_threshold_Lambda"]}
+    if "performance_threshold_Lambda" in data.shared:
+        levels["L_ave_before"] = {"Λ": data.shared["performance_threshold_Lambda"]}
     for column, file, title, label in _FIGURES:
         window = 1 if column in ("accumulated_reward", "human_intervened") else _SMOOTHED_EPISODES
         curves = {name: _smoothed(series[column], window) for name, series in conditions.items()}
@@ -122,7 +122,7 @@ def _add_figures(page: Page, study: Study, conditions: Mapping[str, Series], ref
         if column in _SHARES:
             for axes in figure.axes:
                 axes.set_ylim(-0.02, 1.02)
-        caption = "Means over runs, with 95% confidence bands." if study.runs > len(conditions) else "One run."
+        caption = "Means over runs, with 95% confidence bands." if data.runs > len(conditions) else "One run."
         page.figure(file, figure, f"{caption} Smoothed over {window} episodes." if window > 1 else caption)
 
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from brain.analysis.scores import Score
+from brain.analysis.stats import holm, mean_interval, p_value
 from brain.report.inference import SIGNIFICANT
 from brain.report.page import COLOURS, Page, new_figure
-from brain.report.scores import Score
-from brain.report.stats import chance_of_difference, holm, mean_interval
 from brain.store.folder import read_record
 from hw.support.cli import counted
 from hw.support.errors import UserError
@@ -119,7 +119,7 @@ def _add_means(page: Page, what: str, names: Sequence[str], values: dict[Score, 
 def _add_differences(page: Page, means: _Means, scores: Sequence[Score]) -> None:
     tests = [(score, *pair) for score in scores for pair in itertools.combinations(range(len(means.conditions)), 2)]
     samples = [means.by_condition(score)[:, [a, b]].T for score, a, b in tests]
-    chances = holm([chance_of_difference(first, second, paired=True) for first, second in samples])
+    chances = holm([p_value(first, second, paired=True) for first, second in samples])
     rows = []
     for (score, a, b), (first, second), chance in zip(tests, samples, chances):
         gaps, names = second - first, (means.conditions[a], means.conditions[b])

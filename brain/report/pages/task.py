@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from brain.analysis import task_scores
+from brain.analysis.conditions import Condition
+from brain.analysis.conditions import ResultSet as Study
+from brain.analysis.conditions import read_results as read_study
+from brain.analysis.sources import Source
+from brain.analysis.task_scores import CONFINED, POINTS
 from brain.engine.standard_drive import LOOPING_ADVICE, loops
 from brain.engine.titles import title_of
 from brain.engine.trial import CONFINED_ADVICE
-from brain.report import compare, learning, paths, task_scores
+from brain.report import compare, learning, paths
 from brain.report.charts import table_figure
 from brain.report.page import Page
-from brain.report.sources import Source
-from brain.report.study import Condition, Study, read_study
-from brain.report.task_scores import CONFINED, POINTS
 from brain.store import q_table
 from hw.support.files import read_document
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
+from brain.analysis.stats import mean_interval
 from brain.neural.network import Array
-from brain.report.stats import mean_interval
 from brain.store import q_table
 from brain.store.q_table import QTable
 from brain.transfer.avoid.driving import FlawedRover, action_chances

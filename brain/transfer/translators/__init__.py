@@ -5,7 +5,6 @@ Each is a function `fit(domains, settings, rng)` that returns a function from tr
 
 from __future__ import annotations
 
-import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -18,20 +17,34 @@ if TYPE_CHECKING:
 
 Translator: TypeAlias = "Callable[[Traces], Traces]"
 
-# Module and function of each, the simplest first. They are imported late, since the neural ones need JAX.
-TRANSLATORS = {
-    "moments": ("simple", "fit_moments"),
-    "noise": ("simple", "fit_noise"),
-    "gp": ("residual", "fit_gp"),
-    "style": ("style", "fit_style"),
-    "style-plain": ("style", "fit_plain_style"),
-    "cvae": ("vae", "fit_conditional_vae"),
-    "cyclegan": ("cyclegan", "fit_cyclegan"),
-}
+Fit: TypeAlias = "Callable[[Domains, Settings, Generator], Translator]"
+
+TRANSLATORS = ("moments", "noise", "gp", "style", "style-plain", "cvae", "cyclegan")  # the simplest first
 
 
 def fit(name: str, domains: Domains, settings: Settings, rng: Generator) -> Translator:
     """The named translator, with its output brought back to values that the sensor can give."""
-    module, function = TRANSLATORS[name]
-    translate = getattr(importlib.import_module(f"{__name__}.{module}"), function)(domains, settings, rng)
+    translate = _fitter(name)(domains, settings, rng)
     return lambda traces: [domains.sensors.readable(trace) for trace in translate(traces)]
+
+
+def _fitter(name: str) -> Fit:
+    """Each is imported late, since the neural ones need JAX."""
+    match name:
+        case "moments":
+            from brain.transfer.translators.simple import fit_moments as fitter
+        case "noise":
+            from brain.transfer.translators.simple import fit_noise as fitter
+        case "gp":
+            from brain.transfer.translators.residual import fit_gp as fitter
+        case "style":
+            from brain.transfer.translators.style import fit_style as fitter
+        case "style-plain":
+            from brain.transfer.translators.style import fit_plain_style as fitter
+        case "cvae":
+            from brain.transfer.translators.vae import fit_conditional_vae as fitter
+        case "cyclegan":
+            from brain.transfer.translators.cyclegan import fit_cyclegan as fitter
+        case _:
+            raise KeyError(name)
+    return fitter

@@ -5,7 +5,6 @@ import numpy as np
 import pygame
 import pytest
 
-from brain.assist import screen
 from brain.assist.control import SharedControl
 from brain.assist.pilots import Person
 from brain.assist.recordings import Session
@@ -14,6 +13,7 @@ from brain.assist.store import load_assistant
 from brain.assist.teleop import WheelFilter
 from brain.assist.worlds import world_class
 from brain.console import paint
+from brain.console.assist import screen
 from brain.console.teleop import Teleop
 from brain.console.window import Window
 from brain.teleop import session_settings

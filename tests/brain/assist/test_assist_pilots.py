@@ -5,10 +5,10 @@ import pytest
 
 from brain.assist.history import History
 from brain.assist.pilots import PilotMix
-from brain.assist.play import play
 from brain.assist.recordings import read_examples
 from brain.assist.settings import resolve_for_world
 from brain.assist.worlds.reach import Reach
+from brain.console.assist.play import play
 from hw.support.errors import UserError
 
 EVERY = np.arange(2000)

@@ -263,7 +263,7 @@ def test_a_pilot_can_neither_see_nor_switch_the_help_and_goes_on_after_leaving(t
         if len(texts) == 1 and any(Path("study").rglob("round.json")):
             window.closed = True
 
-    monkeypatch.setattr("brain.assist.screen._REST_S", 0.1)
+    monkeypatch.setattr("brain.console.assist.screen._REST_S", 0.1)
     monkeypatch.setattr("brain.assist.worlds.reach.Reach.max_steps", 5)
     texts = at_window(press_enter_and_leave_once)
     given = {**HELPED_OR_NOT, "world": "reach", "episodes": 2, "study": {"of": "assistance", "participants": 1}}

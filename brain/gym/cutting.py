@@ -37,8 +37,8 @@ class CuttingEnv(gymnasium.Env[Array, Array]):
         self._states: list[Array] = []
         self._viewer: Viewer | None = None
         if self.render_mode:
+            from brain.console.cutting import draw_cut
             from brain.console.viewer import Viewer
-            from brain.transfer.cutting.picture import draw_cut
 
             self._viewer = Viewer(
                 "cutting", lambda surface: draw_cut(surface, self._states), self.render_mode == "human"

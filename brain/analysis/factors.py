@@ -1,4 +1,4 @@
-"""The factors of a study: the settings in which its runs really differ."""
+"""The factors of some results: the settings in which their runs really differ."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from brain.analysis import words
+from brain.analysis.sources import Batch
+from brain.analysis.words import label_of
 from brain.files import SOURCES, is_file
-from brain.report import words
-from brain.report.sources import Batch
-from brain.sweep.experiment import label_of
 from hw.support.cli import counted
 from hw.support.settings import BY_FILE, SET_BY, Settings
 from hw.support.tables import number_in

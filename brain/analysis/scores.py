@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from brain.report.stats import mean_interval
+from brain.analysis.stats import mean_interval
 from hw.support.settings import Settings
 
 

@@ -33,7 +33,7 @@ def play(settings: Settings, command: str, out: str | None) -> dict[str, Any]:
         return Session(control, assistant, folder)
 
     if command == "play" or by_person:
-        from brain.assist.screen import Screen
+        from brain.console.assist.screen import Screen
         from brain.console.window import Window
 
         with Window(settings["world"], settings["dead_zone"]) as window, contextlib.suppress(KeyboardInterrupt):

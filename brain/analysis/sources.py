@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from brain.analysis.scores import Score
+from brain.analysis.words import label_of
 from brain.files import SOURCES
-from brain.report.scores import Score
 from brain.store.folder import read_record, settings_of, stored_sources
-from brain.sweep.experiment import label_of
 from hw.support.errors import UserError
 from hw.support.files import read_document
 from hw.support.settings import SET_BY, Settings, fold

@@ -6,9 +6,10 @@ import ast
 import functools
 from typing import TYPE_CHECKING
 
+from brain.analysis.conditions import Condition
+from brain.analysis.conditions import ResultSet as Study
+from brain.analysis.scores import Score, Yardstick, yardstick_of
 from brain.files import SOURCES, is_file
-from brain.report.scores import Score, Yardstick, yardstick_of
-from brain.report.study import Condition, Study
 from brain.tasks.catalogue import task_script
 from hw.support.settings import Settings
 

@@ -32,13 +32,13 @@ def rate_interval(hits: int, count: int) -> tuple[float, float]:
     return max(0.0, centre - spread), min(1.0, centre + spread)
 
 
-def chance_of_difference(first: ArrayLike, second: ArrayLike, paired: bool) -> float:
+def p_value(first: ArrayLike, second: ArrayLike, paired: bool) -> float:
     """The two-sided p-value of a difference in means. Needs two values a side."""
     return float(p_values(np.array([first], dtype=float), np.array([second], dtype=float), paired)[0])
 
 
 def p_values(a: NDArray[np.float64], b: NDArray[np.float64], paired: bool) -> NDArray[np.float64]:
-    """As `chance_of_difference`, for each row of two arrays.
+    """As `p_value`, for each row of two arrays.
 
     Unpaired, it is the larger of Welch's and Student's: a few runs that happen to be alike would fool Welch's alone.
     """

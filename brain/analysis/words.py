@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
+from typing import Any
 
 _SETTINGS = {
     "learner": "way of learning",
@@ -34,6 +36,15 @@ _SWITCHES = {"true": "on", "false": "off"}
 _UNITS = {"_mm_s": "mm/s", "_mm": "mm", "_cm": "cm", "_deg": "degrees", "_percent": "%", "_ms": "ms", "_s": "s"}
 # Their values are understood without the setting's name.
 _SELF_EXPLAINING = ("learner", "sensor", "actions", "robot", "task")
+
+
+def label_of(value: Any) -> Any:
+    """A setting's value as results.csv has it."""
+    if isinstance(value, dict):
+        return value["name"] if "width_cm" in value else json.dumps(value, sort_keys=True)
+    if isinstance(value, list):
+        return json.dumps(value)
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def spaced(name: str) -> str:

@@ -8,10 +8,10 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from brain.assist.pictures import PICTURE_SIZE, PICTURES
 from brain.assist.pilots import Person
 from brain.assist.recordings import Session
 from brain.console import paint
+from brain.console.assist.pictures import PICTURE_SIZE, PICTURES
 from brain.console.gauges import Header, draw_dial, footer
 from brain.console.window import BODY, Panel, Window
 from hw.joystick import ACCEPT, PAUSE, STOP

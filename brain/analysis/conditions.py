@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from brain.analysis.factors import Level, find_factors
+from brain.analysis.scores import Score, Yardstick
+from brain.analysis.sources import Batch, Result, Source, batches_in, length_unit, names_of
 from brain.files import SOURCES
-from brain.report.factors import Level, find_factors
-from brain.report.scores import Score, Yardstick
-from brain.report.sources import Batch, Result, Source, batches_in, length_unit, names_of
 from hw.support.errors import UserError
 from hw.support.settings import SET_BY, Settings
 
@@ -23,7 +23,7 @@ class Condition(NamedTuple):
     stopped_at: int | None = None  # runs that were cut short make conditions of their own, which are never compared
 
 
-class Study:
+class ResultSet:
     def __init__(self, batches: Sequence[Batch]) -> None:
         self.sources = list(dict.fromkeys(batch.source for batch in batches))
         self.unit = length_unit(batches[0].settings)
@@ -98,12 +98,12 @@ class Study:
         return self._measures[yardstick, condition]
 
 
-def read_study(folders: Sequence[Path], scores: Sequence[Score]) -> Study:
+def read_results(folders: Sequence[Path], scores: Sequence[Score]) -> ResultSet:
     sources = map(Source, folders, names_of(folders))
     batches = [batch for source in sources for batch in batches_in(source, scores)]
     if not batches:
         raise UserError(f"{folders[0]} has no finished run yet, so there is nothing to report.")
-    return Study(batches)
+    return ResultSet(batches)
 
 
 def _without_copies(results: list[Result]) -> list[Result]:

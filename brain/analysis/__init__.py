@@ -1,0 +1,1 @@
+"""Statistics, and the results of stored runs sorted into conditions. Nothing here draws."""

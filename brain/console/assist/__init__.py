@@ -1,0 +1,1 @@
+"""The assisted worlds in a window."""
