@@ -18,7 +18,7 @@ from hw.motoman.codes import (
     Refused,
 )
 from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
-from hw.motoman.inform import ENCODING, Job, checked_name, parse_job, same_numbers
+from hw.motoman.inform import ENCODING, FRAMES, Job, checked_name, parse_job, same_numbers
 from hw.motoman.line import Line, LineFormat, RecordedLine, SerialLine
 from hw.motoman.link import Timing
 from hw.motoman.session import LinkFault, NoController, Session, Unanswered, unreadable
@@ -26,7 +26,6 @@ from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
 
 TRIES = 8
-FRAMES = {"base": 0, "robot": 1}
 POSITION_VARIABLE = 4  # the type that SAVEV and LOADV take
 Value = TypeVar("Value")
 
@@ -80,7 +79,7 @@ class Controller:
             line = RecordedLine(line, settings["transcript"])
         timing = Timing(settings["answer_timeout_s"], settings["link_retries"], byte_s=line.byte_s)
         self.session = Session(line, timing, settings["reply_timeout_s"])
-        self._frame = FRAMES[settings["pose_frame"]]
+        self._frame = FRAMES[settings["pose_frame"].upper()]
         self._edits_need_teach = False
 
     @classmethod
@@ -272,7 +271,8 @@ class Controller:
 
 
 _DONE, _NO_REPLY = Message(RESULT, b"0000\r"), Message("", b"")
-_VARIABLE = re.compile(r"[01](,[+-]?\d{1,12}(\.\d*)?){7,}", re.ASCII)
+_FIELD = r"(,[+-]?\d{1,12}(\.\d*)?)"
+_VARIABLE = re.compile(rf"0{_FIELD}{{7,}}|1{_FIELD}{{9,}}", re.ASCII)  # in pulses, or Cartesian
 
 
 def _line(text: str) -> bytes:

@@ -15,6 +15,9 @@ from hw.support.files import FilePath
 ENCODING = "cp932", "surrogateescape"  # Shift-JIS; other bytes, such as a European pendant's, pass unchanged
 MAX_JOB_BYTES = 2_000_000
 MAX_LINE_BYTES = 1000
+# The frames that a job names, by their numbers in host commands. User frame n is number n + 1.
+FRAMES = {"BASE": 0, "ROBOT": 1, "TOOL": 26}
+UNKNOWN_FRAME = -1
 
 _COMMAND_NAME = re.compile(r"[^\x00-\x1f\x7f,*]{1,32}")
 _NOT_IN_FILE_NAMES = re.compile(
@@ -25,6 +28,8 @@ _POSITION = re.compile(r"([A-Z]{1,2})(\d{1,6})=(.*)", re.ASCII)
 _VALUES = re.compile(rf" *{_NUMBER} *(, *({_NUMBER} *)?)*", re.ASCII)
 _POINT_USE = re.compile(r"(?<= )((?:B|E)?C)(\d{3,6})\b", re.ASCII)
 _MOVE = re.compile(r"\s*S?MOV[JLCS] ")
+_INDEX = re.compile(r" *[0-9]{1,3}")
+_OPERANDS = {"///USER": _INDEX, "///TOOL": _INDEX, "///RCONF": re.compile(r" *[01]( *, *[01])*[ ,]*")}
 
 
 class BrokenJob(UserError):
@@ -34,8 +39,16 @@ class BrokenJob(UserError):
 
 
 class Position(NamedTuple):
+    """The same values in another frame or posture, or with another tool, put the arm somewhere else."""
+
     values: tuple[float, ...]
     cartesian: bool  # X, Y, Z and three angles, not encoder pulses
+    frame: int = 0  # this and the posture are 0 for pulses, which need neither
+    posture: int = 0
+    tool: int = 0
+
+    def is_same_as(self, other: Position) -> bool:
+        return same_numbers(self.values, other.values) and self._replace(values=other.values) == other
 
 
 class Job(NamedTuple):
@@ -61,17 +74,13 @@ class Job(NamedTuple):
             self.name == other.name
             and list(map(_words, self.instructions)) == list(map(_words, other.instructions))
             and self.positions.keys() == other.positions.keys()
-            and all(_close(position, other.positions[label]) for label, position in self.positions.items())
+            and all(position.is_same_as(other.positions[label]) for label, position in self.positions.items())
         )
 
 
 def _words(instruction: str) -> list[str | float]:
     parts = re.split(f"({_NUMBER})", "".join(instruction.split()))
     return [float(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def _close(one: Position, other: Position) -> bool:
-    return one.cartesian == other.cartesian and same_numbers(one.values, other.values)
 
 
 def same_numbers(one: Sequence[float], other: Sequence[float]) -> bool:
@@ -120,7 +129,8 @@ def parse_job(data: bytes, source: str) -> Job:
     if (end := texts.index("END", nop)) < len(texts) - 1:
         raise broken(end + 1, "nothing may follow END")
 
-    positions = _positions(lines[2:inst], source)
+    job_frame = next((text.split()[1:] for text in texts[inst:nop] if re.match("/+FRAME ", text)), ["BASE"])
+    positions = _positions(lines[2:inst], job_frame, source)
     for index in range(nop, end):
         for kind, number in _POINT_USE.findall(texts[index]) if _MOVE.match(texts[index]) else ():
             if (kind, int(number)) not in positions:
@@ -149,8 +159,10 @@ def _numbered_lines(data: bytes, source: str) -> list[tuple[int, str]]:
     return lines
 
 
-def _positions(lines: list[tuple[int, str]], source: str) -> dict[tuple[str, int], Position]:
+def _positions(lines: list[tuple[int, str]], job_frame: list[str], source: str) -> dict[tuple[str, int], Position]:
+    """`job_frame` is the words after FRAME, which hold where no ///POSTYPE is given, as on an ERC."""
     positions: dict[tuple[str, int], Position] = {}
+    in_force = {"///POSTYPE": job_frame[0], "///USER": "".join(job_frame[1:]), "///TOOL": "0", "///RCONF": "0"}
     section, cartesian, promised, promised_on = "", False, 0, 3
     for number, line in lines:
         keyword, _, rest = line.strip().partition(" ")
@@ -158,6 +170,10 @@ def _positions(lines: list[tuple[int, str]], source: str) -> dict[tuple[str, int
             section = keyword
         elif keyword in ("///PULSE", "///RECTAN"):
             cartesian = keyword == "///RECTAN"
+        elif keyword in in_force:
+            if keyword in _OPERANDS and not _OPERANDS[keyword].fullmatch(rest):
+                raise BrokenJob(source, number, f"{keyword} cannot be followed by {rest!r:.40}")
+            in_force[keyword] = rest.strip()
         elif keyword == "///NPOS":
             if not re.fullmatch(r" *[0-9]{1,6}(, *[0-9]{1,6})*", rest):
                 raise BrokenJob(source, number, "///NPOS needs counts separated by commas")
@@ -172,7 +188,19 @@ def _positions(lines: list[tuple[int, str]], source: str) -> dict[tuple[str, int
                 raise BrokenJob(source, number, f"{found[1]}{found[2]} is listed twice")
             if label[0] in ("C", "P") and len(values) < 6:
                 raise BrokenJob(source, number, f"{found[1]}{found[2]} has too few values")
-            positions[label] = Position(values, cartesian)
+            positions[label] = _position(values, cartesian, in_force)
     if promised != len(positions):
         raise BrokenJob(source, promised_on, f"///NPOS counts {promised} positions, but {len(positions)} are listed")
     return positions
+
+
+def _position(values: tuple[float, ...], cartesian: bool, in_force: dict[str, str]) -> Position:
+    """`in_force` holds what last followed each of the header's keywords."""
+    tool = int(in_force["///TOOL"])
+    if not cartesian:
+        return Position(values, cartesian, tool=tool)
+    frame = FRAMES.get(in_force["///POSTYPE"], UNKNOWN_FRAME)
+    if in_force["///POSTYPE"] == "USER" and _INDEX.fullmatch(in_force["///USER"]):
+        frame = int(in_force["///USER"]) + 1
+    posture = sum(int(flag) << bit for bit, flag in enumerate(re.findall("[01]", in_force["///RCONF"])))
+    return Position(values, cartesian, frame, posture, tool)

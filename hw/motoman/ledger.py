@@ -18,7 +18,7 @@ class Loan(NamedTuple):
     """One borrowed P variable."""
 
     original: str  # as the controller gave it; empty if it had no value
-    written: list[list[float]]  # the poses of Tandem's that it may hold now
+    written: list[list[float]]  # the points of Tandem's that it may hold now: pose, frame, posture and tool
 
 
 class Ledger:

@@ -77,10 +77,9 @@ def obstacles(controller: Controller, status: Status) -> list[str]:
 
 
 def centre_of(settings: Settings, present: Pose) -> Pose:
-    """The centre pose, in the posture and with the tool that the arm has now."""
-    return present._replace(
-        position_mm=tuple(settings["centre_pose"][:3]), angles_deg=tuple(settings["centre_pose"][3:])
-    )
+    """The centre pose with its own tool, in the posture that the arm has now."""
+    x, y, z, rx, ry, rz, *tool = settings["centre_pose"]
+    return Pose((x, y, z), (rx, ry, rz), present.posture, int(tool[0]) if tool else 0)
 
 
 def start_problems(controller: Controller, status: Status, pose: Pose, settings: Settings) -> list[str]:
@@ -90,6 +89,12 @@ def start_problems(controller: Controller, status: Status, pose: Pose, settings:
     if not (settings["centre_pose"] and settings["workspace_mm"]):
         return problems
     centre, box = centre_of(settings, pose), settings["workspace_mm"]
+    if pose.tool != centre.tool:  # the pose is then another point's, and says nothing about the box
+        problems.append(
+            f"Tool {pose.tool} is selected, but centre_pose and workspace_mm are for tool {centre.tool}. Select that "
+            f"at the pendant; or, if they were measured with tool {pose.tool}, make that centre_pose's seventh number."
+        )
+        return problems
     for axis, offset, low, high in zip(AXES, pose.offset_from(centre), box[::2], box[1::2]):
         if not low - BOX_MARGIN_MM <= offset <= high + BOX_MARGIN_MM:
             problems.append(f"The arm is outside workspace_mm, at {axis} {offset:+g} mm. Bring it in with the pendant.")
@@ -127,5 +132,6 @@ def _diagnose_controller(controller: Controller, settings: Settings) -> tuple[di
         alarms, pose = controller.alarms(), controller.pose()
     except Refused as refusal:
         return facts, [*obstacles(controller, status), str(refusal), *missing_settings(settings)]
-    facts.update(alarms=list(alarms.codes), error=alarms.error or None, pose=[*pose.position_mm, *pose.angles_deg])
+    facts.update(alarms=list(alarms.codes), error=alarms.error or None, tool=pose.tool)
+    facts["pose"] = [*pose.position_mm, *pose.angles_deg, pose.tool]  # as centre_pose takes it
     return facts, start_problems(controller, status, pose, settings) + missing_settings(settings)

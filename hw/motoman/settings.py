@@ -5,11 +5,16 @@ from __future__ import annotations
 from hw.support.errors import UserError
 from hw.support.settings import Setting, check
 
+_TOOLS = range(64)
+
 
 def _parse_pose(value: object) -> list[float]:
     pose = check(Setting("centre_pose", [], "", -10_000, 10_000), value)
-    if pose and not (len(pose) == 6 and max(map(abs, pose[3:])) <= 180):
-        raise UserError("centre_pose needs X, Y, Z and three angles, as 'tandem motoman status' prints them.")
+    angles, tools = pose[3:6], pose[6:]
+    if pose and not (len(pose) in (6, 7) and max(map(abs, angles)) <= 180 and all(tool in _TOOLS for tool in tools)):
+        raise UserError(
+            "centre_pose needs X, Y, Z, three angles and the tool's number, as 'tandem motoman status' prints them."
+        )
     return pose
 
 
@@ -33,8 +38,8 @@ SETTINGS = (
     Setting(
         "centre_pose",
         [],
-        "The pose that the arm shakes around: X, Y, Z in mm and three angles in degrees. "
-        "A real arm does not move without one.",
+        "The pose that the arm shakes around: X, Y, Z in mm, three angles in degrees, and the number of the tool "
+        "that they were read with (0 if left out). A real arm does not move without one, nor with another tool.",
         parse=_parse_pose,
     ),
     Setting("pose_frame", "base", "The frame of poses and offsets.", choices=("base", "robot")),

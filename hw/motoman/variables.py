@@ -8,14 +8,15 @@ from functools import partial
 
 from hw.arm import Move
 from hw.motoman.controller import Controller
-from hw.motoman.inform import Job, same_numbers
+from hw.motoman.inform import Job, Position, same_numbers
 from hw.motoman.ledger import Ledger, Loan
 from hw.motoman.writer import CENTRE, Offset
 from hw.support.errors import UserError
 
 ANY = -1  # stands for a variable that a job picks while it runs, as in P[B000]
 _COMMENT_OR_HEADER = re.compile(rb"\s*['/]")
-_USE = re.compile(rb"(?<![A-Z])P(?:(\d{1,6})|\[)")  # not LP, BP or a word that ends in P
+# PX064 is P064 together with its external axes. LP, BP, the system's $PX and a word that ends in P are not it.
+_USE = re.compile(rb"(?<![A-Z$])PX?(?:(\d{1,6})|\[)")
 
 
 def variables_in(job_file: bytes) -> set[int]:
@@ -42,17 +43,17 @@ def points_of(moves: Sequence[Move]) -> dict[Offset, None]:
     return dict.fromkeys([CENTRE, *(move[:3] for move in moves)])
 
 
-def listed_variables(job: Job) -> dict[int, list[float]]:
+def listed_variables(job: Job) -> dict[int, Position]:
     """Loading the job overwrites these."""
-    return {number: list(point.values) for (kind, number), point in job.positions.items() if kind == "P"}
+    return {number: point for (kind, number), point in job.positions.items() if kind == "P"}
 
 
 def require_unshared(controller: Controller, job: Job, users: Mapping[int, str]) -> None:
     """Refuses a job whose loading would move another job's point."""
-    for number, values in listed_variables(job).items():
+    for number, point in listed_variables(job).items():
         user = users.get(number, users.get(ANY))
         present = controller.variable(number) if user else ""
-        if present and not _holds(present, values, job.positions["P", number].cartesian):
+        if present and not _position_in(present).is_same_as(point._replace(values=point.values[:6])):
             raise UserError(
                 f"Loading {job.name} would change P{number:03}, which job {user!r} may use. "
                 "Give the point another variable, or first change that one at the pendant."
@@ -73,14 +74,14 @@ class Borrower:
         return [number for number in unused if not self._loan_now(number).original]
 
     def borrow(self, job: Job) -> None:
-        for number, pose in listed_variables(job).items():
+        for number, point in listed_variables(job).items():
             loan = self._loan_now(number)
-            self._ledger.loans[number] = loan._replace(written=[*loan.written, pose])
+            self._ledger.loans[number] = loan._replace(written=[*loan.written, _as_written(point)])
         self._ledger.save()
 
     def still_set_for(self, job: Job) -> bool:
-        poses = listed_variables(job)
-        return all(_matching(self._controller.variable(number), [pose]) for number, pose in poses.items())
+        points = listed_variables(job).items()
+        return all(_matching(self._controller.variable(number), [_as_written(point)]) for number, point in points)
 
     def put_back(self, also_other_ports: bool = False) -> list[int]:
         """Returns the variables restored. One that no longer holds Tandem's point is someone else's by now."""
@@ -107,11 +108,21 @@ class Borrower:
         return Loan(present, [])
 
 
-def _matching(value: str, poses: list[list[float]]) -> list[list[float]]:
-    return [pose for pose in poses if value and _holds(value, pose, cartesian=True)]
+def _matching(value: str, written: list[list[float]]) -> list[list[float]]:
+    """Those of a loan's points that a variable holds. An earlier release's ledger has only their first six numbers."""
+    if not value or not (present := _position_in(value)).cartesian:
+        return []
+    return [point for point in written if same_numbers(_as_written(present)[: max(6, len(point))], point)]
 
 
-def _holds(value: str, numbers: Sequence[float], cartesian: bool) -> bool:
-    """A value is `0,S,L,U,R,B,T,tool` in pulses, or `1,frame,X,Y,Z,Rx,Ry,Rz,posture,tool`."""
-    kind, *fields = map(float, value.split(","))
-    return bool(kind) == cartesian and same_numbers(fields[1:7] if cartesian else fields[:6], numbers[:6])
+def _as_written(point: Position) -> list[float]:
+    return [*point.values, point.frame, point.posture, point.tool]
+
+
+def _position_in(value: str) -> Position:
+    """A variable's value is `0,S,L,U,R,B,T,tool` in pulses, or `1,frame,X,Y,Z,Rx,Ry,Rz,posture,tool`."""
+    cartesian, *fields = map(float, value.split(","))
+    if not cartesian:
+        return Position(tuple(fields[:6]), False, tool=int(fields[6]))
+    frame, *values, posture, tool = fields[:9]
+    return Position(tuple(values), True, int(frame), int(posture), int(tool))

@@ -19,7 +19,7 @@ from sim.xrc.wire import Clock, Wire
 
 # What a lab must choose for a real arm. The emulated one runs without being told.
 STAND_INS = {
-    "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0],
+    "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0, 0],
     "workspace_mm": [-1000.0, 1000.0] * 3,
     "position_variables": [64, 127],
 }

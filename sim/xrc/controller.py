@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from hw.motoman.controller import Status
 from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
-from hw.motoman.inform import ENCODING, Job, Position, parse_job
+from hw.motoman.inform import ENCODING, FRAMES, Job, Position, parse_job
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim.xrc.playback import TOP_SPEED_MM_S, Playback, speed_of
@@ -59,19 +59,30 @@ def _variable_number(kind: str, number: str) -> int:
     return int(number)
 
 
+def _header_of(point: Position) -> list[str]:
+    """The lines of a job that give the positions after them this one's tool, frame and posture."""
+    tool = f"///TOOL {point.tool}"
+    if not point.cartesian:
+        return [tool, "///POSTYPE PULSE", "///PULSE"]
+    frame = next((name for name, number in FRAMES.items() if number == point.frame), "USER")
+    user = [f"///USER {point.frame - 1}"] if frame == "USER" else []
+    flags = ",".join(str(point.posture >> bit & 1) for bit in range(8))
+    return [*user, tool, f"///POSTYPE {frame}", "///RECTAN", f"///RCONF {flags}"]
+
+
 class Xrc:
-    """Its public attributes are the pendant: a test may set `status`, `alarm` and `emergency_stop`."""
+    """Its public attributes are the pendant: a test may set `status`, `alarm`, `emergency_stop` and `tool`."""
 
     def __init__(self, settings: Settings, pan: BagOverPan) -> None:
         self.status = Status.ONE_CYCLE | Status.PLAY | Status.REMOTE
         self.alarm = 0
         self.emergency_stop = False
+        self.tool = int(settings["centre_pose"][6]) if settings["centre_pose"][6:] else 0
         self.jobs = {"HOME": parse_job(HOME_JOB, "HOME")}
         self.playback = Playback(settings, pan.shake)
         self.starts = 0
         self._settings, self._quirks, self._pan = settings, settings["xrc_quirks"], pan
         self._now = 0.0
-        self._variable_settings: dict[int, tuple[str, ...]] = {}  # frame, posture and tool, where LOADV has set them
         # Each command's method, and how many operands it takes.
         self._commands: dict[str, tuple[Callable[..., str | None], tuple[int, ...]]] = {
             "RSTATS": (self._read_status, (0,)),
@@ -160,25 +171,24 @@ class Xrc:
         _choice(frame, 0, 1)
         pose = "{:.3f},{:.3f},{:.3f},{:.2f},{:.2f},{:.2f}".format(*self.playback.pose(self._now))
         elbow = ",0.0000" if "elbow_angle" in self._quirks else ""
-        return f"{pose}{elbow},0,0" + ",0" * 6 * _choice(external, 0, 1)
+        return f"{pose}{elbow},0,{self.tool}" + ",0" * 6 * _choice(external, 0, 1)
 
     def _read_variable(self, kind: str, number: str) -> str:
         index = _variable_number(kind, number)
         _refuse(4130, index not in self.playback.variables)
         point = self.playback.variables[index]
-        frame, posture, tool = self._variable_settings.get(index, ("0", "0", "0"))
         if point.cartesian:
-            return f"1,{frame},{','.join(f'{value:.3f}' for value in point.values[:6])},{posture},{tool}"
-        return f"0,{','.join(f'{value:.0f}' for value in point.values[:6])},{tool}"
+            values = ",".join(f"{value:.3f}" for value in point.values[:6])
+            return f"1,{point.frame},{values},{point.posture},{point.tool}"
+        return f"0,{','.join(f'{value:.0f}' for value in point.values[:6])},{point.tool}"
 
     def _write_variable(self, kind: str, number: str, form: str, *fields: str) -> None:
         index, cartesian = _variable_number(kind, number), bool(_choice(form, 0, 1))
         _refuse(1011, len(fields) != (9 if cartesian else 7))
         _require_numbers(fields)
         _refuse(2060, self.alarm)
-        frame, *values, posture, tool = fields if cartesian else ("0", *fields[:6], "0", fields[6])
-        self.playback.variables[index] = Position(tuple(map(float, values)), cartesian)
-        self._variable_settings[index] = frame, posture, tool
+        frame, *values, posture, tool = map(float, fields if cartesian else ("0", *fields[:6], "0", fields[6]))
+        self.playback.variables[index] = Position(tuple(values), cartesian, int(frame), int(posture), int(tool))
 
     def _read_cursor(self) -> str:
         job, line = self.playback.job, self.playback.line
@@ -272,7 +282,6 @@ class Xrc:
         for (kind, number), point in job.positions.items():
             if kind == "P" and not ("keeps_variables" in self._quirks and number in self.playback.variables):
                 self.playback.variables[number] = point
-                self._variable_settings.pop(number, None)
 
     def _saved(self, name: str) -> bytes:
         """P variables belong to no job, so a saved job shows their present values."""
@@ -280,8 +289,12 @@ class Xrc:
 
         def refreshed(found: re.Match[str]) -> str:
             number = int(found[1])
-            listed = job.positions.get(("P", number))
-            present = self.playback.variables.get(number, listed)
-            return f"P{found[1]}={','.join(map(str, present.values))}" if present and present != listed else found[0]
+            listed, present = job.positions.get(("P", number)), self.playback.variables.get(number)
+            if not listed or not present or present == listed:
+                return found[0]
+            line = f"P{found[1]}={','.join(map(str, present.values))}"
+            if _header_of(present) == _header_of(listed):
+                return line
+            return "\r\n".join([*_header_of(present), line, *_header_of(listed)])
 
         return re.sub(r"(?m)^P(\d+)=[^\r]*", refreshed, job.text()).encode(*ENCODING)

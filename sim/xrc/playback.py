@@ -34,7 +34,7 @@ class Playback:
         self.repeats = False  # the auto cycle
         self.busy_until = math.inf  # when the present instruction ends; never, at a standstill
         self._in_job = False
-        self._from = self._to = tuple(settings["centre_pose"])
+        self._from = self._to = tuple(settings["centre_pose"][:6])
         self._began_at = 0.0
 
     @property

@@ -17,8 +17,9 @@ RIG = {**STAND_INS, "controller_port": "COM3", "scale_port": "COM4", "position_v
 SWING = [Move(0.0, 90.0 * (-1) ** number, 0.0, 1500.0) for number in range(40)]
 
 
-def job_file(name, *instructions, variables=()):
-    lines = ["/JOB", f"//NAME {name}", "//POS", f"///NPOS 0,0,0,{len(variables)},0,0", "///RECTAN", *variables]
+def job_file(name, *instructions, variables=(), header=()):
+    counts = f"///NPOS 0,0,0,{len(variables)},0,0"
+    lines = ["/JOB", f"//NAME {name}", "//POS", counts, "///RECTAN", *header, *variables]
     return "".join(line + "\r\n" for line in [*lines, "//INST", "NOP", *instructions, "END"]).encode()
 
 

@@ -17,7 +17,7 @@ from hw.support.settings import resolve
 from sim.xrc.cell import STAND_INS
 from sim.xrc.settings import CELL_SETTINGS, JOB_FAULTS
 
-CENTRE = tuple(STAND_INS["centre_pose"])
+CENTRE = tuple(STAND_INS["centre_pose"][:6])
 
 
 def swing(level=3, speed=1500.0, count=160, axis=1):
@@ -160,7 +160,7 @@ def test_preview_and_diagnose_only_read(new_arm):
     facts, problems = arm.diagnose()
     arm.stop()
     arm.close()
-    assert (facts["pose"], round(facts["scale_g"]), problems) == (list(CENTRE), 212, [])
+    assert (facts["pose"], round(facts["scale_g"]), problems) == ([*CENTRE, 0], 212, [])
     assert {text.split()[0] for text in sent(arm)} == {"RSTATS", "RPOSC", "RALARM", "RJDIR", "HOME"}
 
 

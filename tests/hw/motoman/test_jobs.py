@@ -150,6 +150,6 @@ def test_a_written_job_visits_its_points_in_order_and_ends_at_the_centre(moves, 
     labels = [line.split()[1] for line in job.instructions[1:-1]]
     poses = [CENTRE.shifted(move[:3]) for move in moves] + [CENTRE]
     assert [job.positions[label[0], int(label[1:])] for label in labels] == [
-        Position(pose.position_mm + pose.angles_deg, True) for pose in poses
+        Position(pose.position_mm + pose.angles_deg, True, posture=5, tool=2) for pose in poses
     ]
     assert style_of(job)[:5] == style[:5]

@@ -1,5 +1,7 @@
 """Tandem never changes what a user's job does."""
 
+import json
+
 import pytest
 
 from hw.motoman.__main__ import restore, status
@@ -58,6 +60,10 @@ def used_by_last_job(lab):
         ("SET LP000 P007", {7}),
         ("MOVL P[B000] V=10.0", {ANY}),
         ("MOVL LP[LB000] BP001 PL=0", set()),
+        ("MFRAME UF#(1) PX064 PX065 PX066", {64, 65, 66}),
+        ("GETS PX064 $PX001", {64}),
+        ("GETS LPX000 $PX[B000]", set()),
+        ("CNVRT PX[I002] LPX001 BF", {ANY}),
         ("JUMP *STEP1", set()),
         ("'uses P100", set()),
     ],
@@ -217,3 +223,58 @@ def test_put_does_not_move_another_jobs_point(lab):
         put(0)
     put(37)
     assert values(lab) == VALUES and "NEW" in lab.xrc.jobs
+
+
+POINT_102 = ["P0102=5.125,6,7,8,9,1"]
+HEADER_102 = ["///USER 2", "///TOOL 3", "///POSTYPE USER", "///RCONF 1,0,1,0,0,0,0,0"]
+
+
+@pytest.mark.parametrize("change", ["///USER 1", "///TOOL 0", "///POSTYPE BASE", "///RCONF 0,0,1", "///PULSE"])
+def test_the_same_numbers_in_another_frame_or_posture_or_with_another_tool_are_another_point(lab, change):
+    lab.teach("WELD", "MOVL P102 V=100.0")
+    controller = Controller.open(lab.cell.settings)
+    same, other = (job_file("NEW", variables=POINT_102, header=HEADER_102 + more) for more in ([], [change]))
+    with pytest.raises(UserError, match="P102, which job 'WELD'"):
+        put_job(controller, parse_job(other, "it"), replace=False)
+    put_job(controller, parse_job(same, "it"), replace=False)
+    assert values(lab) == VALUES
+
+
+def test_a_job_whose_point_kept_its_old_tool_does_not_pass_for_loaded(monkeypatch):
+    controller = Controller.open(lab_with_values(monkeypatch, xrc_quirks=["keeps_variables"]).cell.settings)
+    job = job_file("NEW", variables=POINT_102, header=[*HEADER_102, "///TOOL 0"])
+    with pytest.raises(Fault, match="does not read back"):
+        put_job(controller, parse_job(job, "it"), replace=False)
+
+
+@pytest.mark.parametrize("form", ["1,3,{},0,0", "1,0,{},1,0", "1,0,{},0,3"])
+def test_tandems_numbers_with_a_persons_frame_posture_or_tool_are_theirs_and_are_never_moved_to(lab, form):
+    arm, theirs = lab.open(), form.format("790.000,90.000,600.000,180.000,0.000,0.000")
+    for _ in range(2):
+        episode(arm)
+    tandems = values(lab)[101]
+    lab.at_pendant(f"LOADV 4,101,{theirs}")
+    episode(arm)
+    assert values(lab)[101] == tandems
+    arm.close()
+    assert values(lab)[101] == theirs
+
+
+@pytest.mark.parametrize("dialect", ["xrc", "erc"])
+def test_values_are_put_back_whatever_tandems_own_frame_and_tool(monkeypatch, dialect):
+    lab = lab_with_values(monkeypatch, centre_pose=[790, 0, 600, 180, 0, 0, 3], pose_frame="robot", job_dialect=dialect)
+    arm = lab.open()
+    episode(arm)
+    assert values(lab)[100] == "1,1,790.000,0.000,600.000,180.000,0.000,0.000,0,3"
+    arm.close()
+    assert values(lab) == VALUES
+
+
+def test_a_ledger_that_an_earlier_release_left_is_still_put_back(lab):
+    lab.at_pendant("LOADV 4,100,1,1,790,90,600,180,0,0,0,3")
+    loan = {"original": VALUES[100], "written": [[790.0, 90.0, 600.0, 180.0, 0.0, 0.0]]}
+    path = Ledger.of_port("COM3").path
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({"jobs": [], "variables": {"100": loan}}), "utf-8")
+    take(lab.open())
+    assert values(lab) == VALUES
