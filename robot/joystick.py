@@ -21,7 +21,7 @@ _MAX_PRESSES = 20
 
 
 class Relay(Joystick):
-    """Hands a pad's input from one thread to another. No press is lost, and input that is not renewed dies."""
+    """Hands a pad's input from one thread to another. No stop is lost, and input that is not renewed dies."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -29,7 +29,9 @@ class Relay(Joystick):
 
     def offer(self, new: Input, measured_at: float) -> None:
         with self._lock:
-            pressed = (self._input.pressed + new.pressed)[-_MAX_PRESSES:]
+            pressed = self._input.pressed + new.pressed
+            old, recent = pressed[:-_MAX_PRESSES], pressed[-_MAX_PRESSES:]
+            pressed = (STOP, *recent) if STOP in old else recent
             self._input = new._replace(pressed=pressed, unplugged=self._input.unplugged or new.unplugged)
             self._measured_at = measured_at
 

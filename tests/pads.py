@@ -41,6 +41,15 @@ class VirtualPad:
     def button(self, number, down=True):
         self._sdl.SDL_JoystickSetVirtualButton(self._handle, number, ctypes.c_uint8(down))
 
+    def hat(self, direction):
+        self._sdl.SDL_JoystickSetVirtualHat(self._handle, 0, ctypes.c_uint8(direction))
+
+    def tap(self, number):
+        """Down and up again before anyone reads the pad."""
+        for down in (True, False):
+            self.button(number, down)
+            pygame.event.pump()
+
     def unplug(self):
         identity = self._sdl.SDL_JoystickInstanceID(self._handle)
         for index in range(self._sdl.SDL_NumJoysticks()):

@@ -39,7 +39,9 @@ class TeleopLoop:
         self._robot, self._mapping, self._folder, self._on_step = robot, mapping, folder, on_step
         self._relay, self._offered = Relay(), Input()
         self._wake = threading.Event()
-        self._finishing = self._clearing = self._halted = self._held = False
+        # Stops are counted, so that clearing one cannot also clear a later one.
+        self._stops = self._stops_to_clear = self._stops_cleared = 0
+        self._finishing = self._clearing = self._held = False
         self._started_at = self._sent_at = time.monotonic()
 
     def offer(self, now: Input) -> None:
@@ -50,10 +52,12 @@ class TeleopLoop:
 
     def halt(self) -> None:
         """Latches a stop here, which holds even if word of it never reaches the robot."""
-        self._halted, self._clearing = True, False
+        self._stops += 1
+        self._clearing = False
         self._wake.set()
 
     def go_on(self) -> None:
+        self._stops_to_clear = self._stops
         self._clearing = isinstance(self.trouble, Stopped)
 
     def finish(self) -> None:
@@ -76,9 +80,10 @@ class TeleopLoop:
 
     def _tick(self) -> None:
         if self._clearing:
+            stops = self._stops_to_clear
             self._robot.allow()
-            self._clearing = self._halted = False
-        if self._halted:
+            self._stops_cleared, self._clearing = stops, False
+        if self._stops > self._stops_cleared:
             raise Stopped(STOPPED)
         if self._reading is None:
             self._get_in_step()

@@ -14,6 +14,7 @@ from hw.support.settings import Setting
 # SDL and pygame read these when they start.
 os.environ["SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS"] = "1"  # or a pad goes dead while the window has no focus
 os.environ["SDL_JOYSTICK_THREAD"] = "1"  # or, on Windows, an Xbox pad is dead without a window to take its messages
+os.environ["SDL_NO_SIGNAL_HANDLERS"] = "1"  # or SIGTERM becomes an event that only closes the window
 os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"
 
 DEAD_ZONE = Setting("dead_zone", 0.15, "How far a stick may lean and still count as centred.", 0, 0.9)

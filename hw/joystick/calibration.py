@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import pygame
+from pygame.joystick import JoystickType
 
 from hw.joystick import ACCEPT, HOLD, PAUSE, STOP
 from hw.support.errors import UserError
 from hw.support.files import config_folder, read_document, write_json
-
-if TYPE_CHECKING:
-    from pygame.joystick import JoystickType
 
 STICKS = ("x", "y", "x2", "y2")
 REQUESTS = {
@@ -32,7 +32,7 @@ class Control(NamedTuple):
     rest: float
     full: float
 
-    def travel(self, raw: Sequence[float]) -> float:
+    def travel(self, raw: Sequence[float] | Mapping[int, float]) -> float:
         return (raw[self.place] - self.rest) / (self.full - self.rest)
 
 
@@ -44,6 +44,17 @@ def raw_values(device: JoystickType) -> list[float]:
     values = [device.get_axis(axis) for axis in range(device.get_numaxes())]
     values += [float(device.get_button(button)) for button in range(device.get_numbuttons())]
     return values + [float(value) for hat in range(device.get_numhats()) for value in device.get_hat(hat)]
+
+
+def raw_changes(device: JoystickType, event: pygame.event.Event) -> dict[int, float]:
+    """The new values that one of the device's events reports, by their places in `raw_values`."""
+    if event.type == pygame.JOYAXISMOTION:
+        return {event.axis: event.value}
+    if event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
+        return {device.get_numaxes() + event.button: float(event.type == pygame.JOYBUTTONDOWN)}
+    if event.type == pygame.JOYHATMOTION:
+        return dict(enumerate(event.value, device.get_numaxes() + device.get_numbuttons() + 2 * event.hat))
+    return {}
 
 
 def calibrate(sample: Callable[[], list[float]], ask: Callable[[str], None]) -> Calibration:

@@ -73,7 +73,11 @@ class PygameJoystick(Joystick):
             elif event.type == pygame.JOYDEVICEADDED:
                 self._open_new_pads()
             elif event.type == pygame.JOYDEVICEREMOVED:
-                unplugged |= self._pads.pop(event.instance_id, None) is not None
+                if lost := self._pads.pop(event.instance_id, None):
+                    pressed += lost.pressed
+                    unplugged = True
+            elif pad := self._pads.get(getattr(event, "instance_id", -1)):
+                pad.handle(event)
         x, y, x2, y2 = [(more in self._keys) - (less in self._keys) for more, less in _KEY_AXES]
         sticks = *without_dead_zone(x, y, 0.0), *without_dead_zone(x2, y2, 0.0)
         keyboard = Input(*sticks, held=pygame.K_SPACE in self._keys, pressed=tuple(pressed), unplugged=unplugged)

@@ -274,3 +274,23 @@ def test_200_steps_of_an_imperfect_driver_give_plain_q_learning_a_head_start():
 )
 def test_mistakes_get_one_line(options, cause):
     assert cause in refusal_of("brain.teleop", *options)
+
+
+def test_clearing_a_stop_does_not_clear_one_that_is_pressed_meanwhile(window, pad):
+    def script(driver, robot):
+        allow, allowed = robot.allow, []
+
+        def slow_allow():
+            allow()
+            driver.halt()
+            allowed.append(True)
+
+        robot.allow = slow_allow
+        pad.tap(pads.B)
+        yield lambda: isinstance(driver.trouble, Stopped)
+        driver.go_on()
+        yield lambda: allowed
+        yield after(0.3)
+        assert isinstance(driver.trouble, Stopped)
+
+    drive(window, script)

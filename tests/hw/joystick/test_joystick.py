@@ -1,6 +1,9 @@
 import math
 import random
+import signal
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pygame
 import pytest
@@ -9,12 +12,13 @@ from hypothesis import strategies as st
 
 from brain.console.window import Window
 from hw.joystick import HOLD, KEYBOARD, PAUSE, STOP, Combiner, Input, without_dead_zone
-from hw.joystick.calibration import calibrate, raw_values, save_calibration
+from hw.joystick.__main__ import main
+from hw.joystick.calibration import Control, calibrate, load_calibration, raw_values, save_calibration
 from hw.joystick.driver import PygameJoystick
 from hw.support.errors import UserError
 from robot.joystick import Relay
 from tests import pads
-from tests.helpers import refusal_of
+from tests.helpers import background, refusal_of
 from tests.pads import VirtualPad
 
 
@@ -60,6 +64,71 @@ def test_a_trigger_holds_only_while_pulled_wherever_it_rests(joystick, at_first,
         pad.axis(pads.RIGHT_TRIGGER, value)
         held.append(joystick.read().held)
     assert held == [False, False, True, False, False, True, False]
+
+
+def test_a_tap_of_stop_between_two_reads_counts_once_and_one_of_yes_does_not(joystick):
+    pad = plug(joystick)
+    pad.tap(pads.B)
+    pad.tap(pads.A)
+    assert [joystick.read().pressed for _ in range(2)] == [(STOP,), ()]
+
+
+def test_a_stop_counts_when_pressed_anew_between_two_reads_but_not_while_held(joystick):
+    pad = plug(joystick)
+    pad.button(pads.B)
+    assert [joystick.read().pressed for _ in range(2)] == [(STOP,), ()]
+    pad.button(pads.B, False)
+    pygame.event.pump()
+    pad.button(pads.B)
+    assert joystick.read().pressed == (STOP,)
+
+
+def test_a_tap_of_stop_outlives_its_pad(joystick):
+    pad = plug(joystick)
+    pad.tap(pads.B)
+    pad.unplug()
+    assert joystick.read() == Input(pressed=(STOP,), unplugged=True)
+
+
+@pytest.mark.parametrize(
+    ("stop", "move"),
+    [
+        (Control(4, -1, 1), lambda pad, down: pad.axis(4, 1 if down else -1)),
+        (Control(6 + 3, 0, 1), lambda pad, down: pad.button(3, down)),
+        (Control(6 + 15 + 1, 0, -1), lambda pad, down: pad.hat(pygame.HAT_DOWN * down)),
+    ],
+    ids=["trigger", "button", "hat"],
+)
+def test_a_tap_of_a_calibrated_stop_counts_whatever_control_it_is(joystick, stop, move):
+    pad = VirtualPad(known=False)
+    save_calibration(pad.device, {STOP: stop})
+    joystick.read()
+    pad.tap(0)
+    assert joystick.read().pressed == ()
+    for down in (True, False):
+        move(pad, down)
+        pygame.event.pump()
+    assert joystick.read().pressed == (STOP,)
+
+
+def test_no_number_of_later_presses_pushes_a_stop_out_of_a_relay():
+    relay = Relay()
+    for button in [STOP] + [PAUSE] * 100:
+        relay.offer(Input(pressed=(button,)), math.inf)
+    assert STOP in relay.read().pressed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no SIGTERM to catch")
+@pytest.mark.parametrize(
+    "start",
+    ["from brain.console.window import Window; Window('it')", "import hw.joystick.driver as d; d.PygameJoystick()"],
+)
+def test_a_program_that_has_started_sdl_still_ends_on_sigterm(monkeypatch, start):
+    monkeypatch.delenv("SDL_NO_SIGNAL_HANDLERS")
+    with background(sys.executable, "-c", f"{start}; import time; print(flush=True); time.sleep(20)") as program:
+        program.stdout.readline()
+        program.terminate()
+        assert program.wait() == -signal.SIGTERM
 
 
 def test_unplugging_is_told_apart_from_letting_go(joystick):
@@ -172,3 +241,28 @@ def test_an_unknown_stick_moves_nothing_until_calibrated(joystick, trigger_at_fi
 
 def test_the_command_says_when_there_is_no_pad():
     assert "No pad" in refusal_of("hw.joystick", "--calibrate")
+
+
+@pytest.mark.parametrize("in_hand", [0, 1])
+def test_of_two_listed_devices_the_one_whose_button_is_pressed_is_calibrated(joystick, monkeypatch, in_hand):
+    listed = [VirtualPad(known=False), VirtualPad()]
+    pad, other = listed[in_hand], listed[1 - in_hand]
+
+    def person():
+        other.button(0)  # stuck
+        yield
+        pad.tap(9)
+        yield
+        other.unplug()
+        yield
+        stop = pad.button, 4
+        for move, number in [(pad.button, 5), stop, (pad.axis, 1), (pad.axis, 0), stop, stop, stop]:
+            for value in (1, 0):
+                move(number, value)
+                yield from range(60)
+
+    hand = person()
+    monkeypatch.setattr("hw.joystick.__main__.time", SimpleNamespace(sleep=lambda seconds: next(hand)))
+    monkeypatch.setattr(sys, "argv", ["joystick", "--calibrate"])
+    main()
+    assert load_calibration(pad.device)[STOP] == Control(6 + 4, 0, 1)
