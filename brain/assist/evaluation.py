@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from brain.analysis.stats import half_width, rate_interval
+from brain.analysis.stats import half_width, median_interval, rate_interval
 from brain.assist.control import SharedControl, open_control
 from brain.assist.settings import ARM_WORLDS
 from brain.assist.store import load_assistant
@@ -158,5 +158,4 @@ def _mean(totals: Array, weights: Array | None = None) -> tuple[float, ...]:
 
 
 def _median(values: Array) -> tuple[float, ...]:
-    margin = min(0.5, 0.98 / np.sqrt(len(values)))  # of the share of values below the true median
-    return tuple(np.quantile(values, [0.5, 0.5 - margin, 0.5 + margin]))
+    return np.median(values), *median_interval(values)

@@ -220,9 +220,9 @@ def _averaged(samples: dict[Condition, Sample], matches: list[_Match], a_seeds: 
         levels = sorted(rows, key=str)
         part_a, part_b = (np.array([side[rows[level]].mean(axis=0) for level in levels]) for side in (a, b))
         departures = _tests(part_a - mean_a, part_b - mean_b, paired, [{}] * len(levels))
-        chances = [test.p_value for test in departures if test.p_value is not None]
+        uncorrected = [test.p_value for test in departures if test.p_value is not None]
         tries = 1 if len(levels) == 2 else len(levels)  # two levels depart from their mean alike
-        interaction = Test(0.0, min(1.0, tries * min(chances)) if chances else None)
+        interaction = Test(0.0, min(1.0, tries * min(uncorrected)) if uncorrected else None)
         splits.append(_Split(factor, interaction, _tests(part_a, part_b, paired, [{factor: each} for each in levels])))
     return _Evidence(Answer(_tests(mean_a, mean_b, paired, [constant]), [split.factor for split in splits]), splits)
 
@@ -234,5 +234,5 @@ def _rows(samples: dict[Condition, Sample], conditions: list[Condition], seeds: 
 def _tests(a: np.ndarray, b: np.ndarray, paired: bool, contexts: list[dict[Factor, Level]]) -> list[Test]:
     """One for each row."""
     differences = (a.mean(axis=1) - b.mean(axis=1)).round(9).tolist()
-    chances = p_values(a, b, paired).tolist() if min(a.shape[1], b.shape[1]) > 1 else [None] * len(a)
-    return list(map(Test, differences, chances, contexts))
+    uncorrected = p_values(a, b, paired).tolist() if min(a.shape[1], b.shape[1]) > 1 else [None] * len(a)
+    return list(map(Test, differences, uncorrected, contexts))

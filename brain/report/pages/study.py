@@ -119,24 +119,24 @@ def _add_means(page: Page, what: str, names: Sequence[str], values: dict[Score, 
 def _add_differences(page: Page, means: _Means, scores: Sequence[Score]) -> None:
     tests = [(score, *pair) for score in scores for pair in itertools.combinations(range(len(means.conditions)), 2)]
     samples = [means.by_condition(score)[:, [a, b]].T for score, a, b in tests]
-    chances = holm([p_value(first, second, paired=True) for first, second in samples])
+    corrected = holm([p_value(first, second, paired=True) for first, second in samples])
     rows = []
-    for (score, a, b), (first, second), chance in zip(tests, samples, chances):
+    for (score, a, b), (first, second), p in zip(tests, samples, corrected):
         gaps, names = second - first, (means.conditions[a], means.conditions[b])
         mean, half = mean_interval(gaps)
-        verdict = f"{'higher' if mean > 0 else 'lower'} with {names[1]}" if chance < SIGNIFICANT else "could be chance"
+        verdict = f"{'higher' if mean > 0 else 'lower'} with {names[1]}" if p < SIGNIFICANT else "could be chance"
         rows.append(
             [
                 score.title,
                 f"{names[1]} minus {names[0]}",
                 f"{score.gap_text(mean)}\u00a0±\u00a0{score.gap_text(half)}",
                 f"{(gaps > 0).sum()} / {(gaps < 0).sum()}",
-                f"{chance:.2g}",
+                f"{p:.2g}",
                 verdict,
             ]
         )
-        found = {"score": score.name, "a": names[1], "b": names[0], "difference": float(mean), "p_value": chance}
-        page.summary["comparisons"].append({**found, "significant": bool(chance < SIGNIFICANT)})
+        found = {"score": score.name, "a": names[1], "b": names[0], "difference": float(mean), "p_value": p}
+        page.summary["comparisons"].append({**found, "significant": bool(p < SIGNIFICANT)})
     page.heading("Differences within participants")
     page.table(["Score", "Conditions", "Difference", "Participants higher / lower", "p", "Verdict"], rows)
     page.text(

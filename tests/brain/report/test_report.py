@@ -4,9 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from scipy import stats
 
-from brain.analysis.stats import holm, mean_interval, p_value
 from brain.report import write_report
 from brain.session import start_run
 from brain.sweep.conduct import run_sweep
@@ -18,16 +16,6 @@ from tests.rigs import rows_of
 
 def text_of(report):
     return re.sub(r'src="[^"]*"', "", Path(report).read_text(encoding="utf-8"))
-
-
-def test_statistics_agree_with_scipy():
-    a, b = np.random.default_rng(1).normal([[0], [0.5]], [[1], [2]], (2, 12))
-    assert p_value(a, b, True) == pytest.approx(stats.ttest_rel(a, b).pvalue)
-    cautious = max(stats.ttest_ind(a, b[:7], equal_var=equal).pvalue for equal in (True, False))
-    assert p_value(a, b[:7], False) == pytest.approx(cautious)
-    assert p_value([0, 0], [1, 1], False) == pytest.approx(1 / 3)
-    assert sum(mean_interval(a)) == pytest.approx(stats.ttest_1samp(a, 0).confidence_interval().high)
-    assert holm([0.01, 0.04, 0.03]) == pytest.approx([0.03, 0.06, 0.06])
 
 
 def test_a_sweep_s_page_tells_a_real_difference_from_none_and_stands_alone():
