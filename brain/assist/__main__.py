@@ -51,10 +51,10 @@ def main() -> None:
     folder = summary.get("folder")
     print_summary(args, summary, describe(summary) + (f"\n\nSaved in {folder}" if folder else ""))
     if folder and settings["report"]:
-        from brain.report import write_report
+        from brain.report import report_after_work
 
-        report = write_report([folder])
-        if not args.json:
+        report = report_after_work(folder)
+        if report and not args.json:
             print(f"Report: {report}")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brain.poster import own_words
 from brain.report import report_page, result_folders
+from brain.report.output import save_files
 from brain.store.folder import read_record
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.files import write_atomically
@@ -40,8 +41,7 @@ def main() -> None:
     from brain.poster.sheet import poster_html
 
     html = poster_html(pages, words, paper_mm)
-    out.mkdir(parents=True, exist_ok=True)
-    write_atomically(out / "poster.html", html)
+    save_files(out, "poster", {"poster.html": html.encode()})
     if is_new:
         write_atomically(words_file, own_words.TEMPLATE)
     text = f"Poster: {out / 'poster.html'}\nOpen it in a browser to print it, or to save it as a PDF."

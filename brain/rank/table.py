@@ -76,7 +76,7 @@ def as_text(rows: Sequence[Row]) -> str:
 
 
 def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
-    page = Page(folder)
+    page = Page(folder, "rank")
     page.title = "The class table"
     page.text(
         "The score is the metres that the robot travelled, less one for each bump. Robots that mostly ended stuck come "

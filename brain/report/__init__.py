@@ -56,7 +56,7 @@ def _results_within(folder: Path, depth: int) -> list[Path]:
 
 
 def report_after_work(folder: FilePath) -> Path | None:
-    """The report of work just done. Logs too large for one must not make the work itself fail."""
+    """The report of work just done. What prevents one, such as logs too large, must not make the work fail."""
     try:
         return write_report([folder])
     except UserError as error:

@@ -22,7 +22,7 @@ from PIL import Image
 
 from brain.files import SOURCES
 from brain.report.fonts import fallback_font
-from hw.support.files import write_atomically
+from brain.report.output import save_files
 from hw.support.settings import BY_FILE, BY_USER, SET_BY
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -70,10 +70,10 @@ class Picture(NamedTuple):
 
 
 class Page:
-    """Nothing is drawn or written until it is saved."""
+    """Nothing is drawn or written until it is saved. `command` is the one whose page it is."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, command: str = "report") -> None:
+        self.folder, self._command = folder, command
         self.title = "Tandem report"
         self.summary: dict[str, Any] = {"comparisons": []}  # for --json
         self.files: dict[str, str] = {}  # to save beside the page, by name
@@ -114,21 +114,19 @@ class Page:
         self.pictures[name] = Picture(name, figure, caption)
         self._parts.append(self.pictures[name])
 
-    def save(self, name: str = "report.html") -> Path:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for file, text in self.files.items():
-            write_atomically(self.folder / file, text)
-        parts = [part if isinstance(part, str) else self._saved(part) for part in self._parts]
+    def save(self) -> Path:
+        pngs, parts = {}, []
+        for part in self._parts:
+            if isinstance(part, Picture):
+                png = pngs[f"{part.name}.png"] = png_of(part.figure)
+                parts.append(_html_figure(part, png))
+            else:
+                parts.append(part)
         style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
         body = "\n".join([f"<h1>{escape(self.title)}</h1>", *parts])
-        write_atomically(self.folder / name, html_document(self.title, style, body))
-        return self.folder / name
-
-    def _saved(self, picture: Picture) -> str:
-        png = png_of(picture.figure)
-        write_atomically(self.folder / f"{picture.name}.png", png)
-        caption = f"{escape(picture.caption)} <code>{escape(picture.name)}.png</code>"
-        return f"<figure>{html_image(png, picture.caption)}<figcaption>{caption}</figcaption></figure>"
+        texts = {**self.files, "report.html": html_document(self.title, style, body)}
+        save_files(self.folder, self._command, pngs | {name: text.encode() for name, text in texts.items()})
+        return self.folder / "report.html"
 
 
 def png_of(figure: Figure) -> bytes:
@@ -165,6 +163,11 @@ def html_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> st
 
     body = "".join(line("td", row) for row in rows)
     return f'<div class="table"><table><thead>{line("th", header)}</thead>{body}</table></div>'
+
+
+def _html_figure(picture: Picture, png: bytes) -> str:
+    caption = f"{escape(picture.caption)} <code>{escape(picture.name)}.png</code>"
+    return f"<figure>{html_image(png, picture.caption)}<figcaption>{caption}</figcaption></figure>"
 
 
 def _folded(title: str, html: str) -> str:

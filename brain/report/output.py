@@ -1,0 +1,60 @@
+"""Saves a page's files in a folder that may also hold the user's.
+
+A command replaces only a file that it wrote itself, and that nobody has changed since. It keeps the digests of its
+files in a hidden file beside them.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from hw.support.errors import UserError
+from hw.support.files import read_document, write_atomically, write_json
+
+# Releases up to 0.3 kept no digests, so their files are known by how they begin. The class table is not a report.
+_OLDER_BEGINNINGS = {
+    ".html": rb'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" [^>]*>'
+    rb"<title>(?!The class table<)[^<]*</title><style>",
+    ".png": rb"\x89PNG.{33}pHYs\0\0\x1e\xc2\0\0\x1e\xc2.{9}IDAT",  # 200 dpi, and nothing else before the pixels
+    ".csv": rb"folder,[^\n]*seed,stopped_at,|Metric,[^\n]*,Better\n",
+    ".md": rb"\| Metric \|[^\n]*\| Better \|\n",
+}
+
+
+def save_files(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
+    """Writes all of `files`, by name, or none if one would replace something that is not this command's own."""
+    if folder.is_file():
+        raise UserError(f"{folder} is a file. Give a folder with --out.")
+    index = folder / f".{command}-files.json"
+    digests = read_document(index) if index.exists() else {}
+    for name, content in files.items():
+        path = folder / name
+        if os.path.lexists(path) and not _is_own(path, digests.get(name)):
+            raise UserError(
+                f"{path} is not as tandem {command} wrote it, so it is not overwritten. "
+                "Move it, or choose another folder with --out."
+            )
+        # The old digest stays, since a crash, or a program that holds the file open, may leave the old file in place.
+        old = [_digest(path.read_bytes())] if path.exists() else []
+        digests[name] = [*old, _digest(content)]
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(index, digests)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+
+
+def _is_own(path: Path, digests: object) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    content = path.read_bytes()
+    if isinstance(digests, list):
+        return _digest(content) in digests
+    return bool(re.match(_OLDER_BEGINNINGS[path.suffix], content, re.DOTALL))
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
