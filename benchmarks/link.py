@@ -6,27 +6,30 @@ Both servers run under Python 3.5 on the same emulated brick, and the motion tak
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import statistics
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import rpyc
+from rpyc.core.consts import HANDLE_DEL
 from rpyc.core.protocol import Connection
 
 from benchmarks.measure import brick_environment, scratch
 from deploy.bundle import library_files
 from hw.support.cli import text_table
 from robot.address import split_address
-from robot.connection import Connection as TandemConnection
 from robot.open import open_robot, robot_settings
 from tests.brick import PYTHON35
 from tests.helpers import background, served
 from tests.rigs import Relay
 
+# A label, the added round trip in seconds, the turns of each side, and the steps in a turn.
+CASES = (("On loopback", 0, 30, 50), ("With a 30 ms round trip added", 0.03, 10, 2))
 CLASSIC_SERVER = """
 import logging, os, socket, ev3dev2, rpyc.utils.server
 from robot.open import robot_settings
@@ -72,17 +75,32 @@ def tandem_step(address: str) -> Iterator[Callable[[], Any]]:
         yield lambda: robot.drive(-50, 50, 0.001)
 
 
-def measure(address: str, stepper: Any, round_trip_s: float, waits_in: tuple[type, str]) -> tuple[float, int]:
-    """The median time of a step, and its round trips, which are the calls of the method `waits_in`."""
-    with Relay(address, delay_s=round_trip_s / 2) as relay, stepper(relay.address if round_trip_s else address) as step:
-        times = []
-        for _ in range(20 if round_trip_s else 1500):
-            started = time.perf_counter()
-            step()
-            times.append(time.perf_counter() - started)
-        with mock.patch.object(*waits_in, autospec=True, side_effect=getattr(*waits_in)) as asked:
-            step()
-        return statistics.median(times), asked.call_count
+def median_times(steps: list[Callable[[], Any]], turns: int, steps_a_turn: int) -> list[float]:
+    """The sides take turns, so that other work on the machine slows them alike."""
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(turns):
+        for step, its_times in zip(steps, times):
+            its_times += timeit.repeat(step, setup=gc.enable, repeat=steps_a_turn, number=1)
+    return [statistics.median(each) for each in times]
+
+
+def round_trips(step: Callable[[], Any]) -> int:
+    """The requests whose answer a step waits for, which is all but those that drop a reference."""
+    with mock.patch.object(Connection, "async_request", autospec=True, side_effect=Connection.async_request) as sent:
+        step()
+    return sum(call.args[1] != HANDLE_DEL for call in sent.call_args_list)
+
+
+@contextlib.contextmanager
+def both_steps(folder: Path, env: dict[str, str], round_trip_s: float) -> Iterator[list[Callable[[], Any]]]:
+    with contextlib.ExitStack() as stack:
+        classic_env = with_all_of_rpyc(env, folder / "classic")
+        classic = stack.enter_context(background(PYTHON35, "-c", CLASSIC_SERVER, env=classic_env))
+        ours = stack.enter_context(served("--emulate", python=PYTHON35, env=env))
+        addresses = [classic.stdout.readline().strip(), ours.address]
+        if round_trip_s:
+            addresses = [stack.enter_context(Relay(each, delay_s=round_trip_s / 2)).address for each in addresses]
+        yield [stack.enter_context(classic_step(addresses[0])), stack.enter_context(tandem_step(addresses[1]))]
 
 
 def with_all_of_rpyc(env: dict[str, str], folder: Path) -> dict[str, str]:
@@ -95,16 +113,13 @@ def with_all_of_rpyc(env: dict[str, str], folder: Path) -> dict[str, str]:
 def main() -> None:
     with scratch() as folder:
         env = brick_environment(folder)
-        classic_env = with_all_of_rpyc(env, folder / "classic")
         rows = [("", "Classic", "Tandem", "Ratio")]
-        for label, round_trip_s in (("On loopback", 0), ("With a 30 ms round trip added", 0.03)):
-            with background(PYTHON35, "-c", CLASSIC_SERVER, env=classic_env) as server:
-                address = server.stdout.readline().strip()
-                classic_s, classic_trips = measure(address, classic_step, round_trip_s, (Connection, "sync_request"))
-            with served("--emulate", python=PYTHON35, env=env) as server:
-                ours_s, our_trips = measure(server.address, tandem_step, round_trip_s, (TandemConnection, "collect"))
+        for label, round_trip_s, turns, steps_a_turn in CASES:
+            with both_steps(folder, env, round_trip_s) as steps:
+                classic_s, ours_s = median_times(steps, turns, steps_a_turn)
+                trips = [round_trips(step) for step in steps]
             rows.append((label, f"{1000 * classic_s:.3g} ms", f"{1000 * ours_s:.3g} ms", f"{classic_s / ours_s:.1f}"))
-    print(text_table([*rows, ("Round trips", classic_trips, our_trips, "")]))
+    print(text_table([*rows, ("Round trips", *trips, "")]))
 
 
 if __name__ == "__main__":

@@ -18,21 +18,18 @@ BRICK_MODULES = {
     "sim": "__init__ rules rng geometry arena rover_world rover simulated "
     "floor picture senses sensing_rover crawler_world crawler ev3/*",
     "robot": "__init__ protocol limits rover motors latch pause guard client open keys roster address "
-    "handshake tls wire server serve waiting connection remote "
+    "handshake tls authenticator wire service server serve waiting connection remote "
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
     "files/programs files/program files/script files/settings files/task files/learner files/physics",
     "deploy": "__init__ launch screen",
 }
-# rpyc's packages import all of it, a third of the server's start. Only its encoding of values is needed.
-_RPYC_MODULES = ("rpyc/version.py", "rpyc/core/brine.py", "rpyc/core/consts.py")
-_RPYC_GLUE = {
-    "rpyc/__init__.py": "",
-    "rpyc/core/__init__.py": "",
-    "rpyc/lib/__init__.py": "",
-    "rpyc/lib/compat.py": "from io import BytesIO\nfrom struct import Struct\nBYTES_LITERAL = str.encode\n",
-}
+# What rpyc's server and connection need. The two emptied files would import all the rest, its classic tools included.
+_RPYC_MODULES = ("version.py", "core/*", "lib/*", "utils/server.py", "utils/registry.py", "utils/authenticators.py")
+_RPYC_EMPTIED = ("rpyc/__init__.py", "rpyc/utils/__init__.py")
+# Half of rpyc's import goes on a thread pool and on proxies for the built-in types. The link uses neither.
+_RPYC_UNUSED = ("import concurrent.futures", "for _builtin in _builtin_types:")
 
 
 def bundle_files() -> dict[str, str]:
@@ -60,14 +57,16 @@ def _own_files() -> Iterator[tuple[str, str]]:
 
 def _libraries() -> Iterator[tuple[str, str]]:
     yield from library_files("tomli", "tomllib")  # tomli is what became the standard library's tomllib
-    yield from library_files("rpyc", "rpyc", _RPYC_MODULES)
-    yield from _RPYC_GLUE.items()
+    yield from library_files("rpyc", "rpyc", _RPYC_MODULES, _RPYC_UNUSED)
+    yield from ((name, "") for name in _RPYC_EMPTIED)
 
 
-def library_files(library: str, package: str, only: Collection[str] = ()) -> Iterator[tuple[str, str]]:
+def library_files(
+    library: str, package: str, only: Collection[str] = (), without: tuple[str, ...] = ()
+) -> Iterator[tuple[str, str]]:
     """An installed library's licence and modules, lowered, as the package `package`."""
     for file in metadata.files(library) or ():
         if file.name.startswith("LICENSE"):
             yield f"{package}/LICENSE", file.read_text()
-        elif file.parts[0] == library and file.suffix == ".py" and (not only or file.as_posix() in only):
-            yield "/".join([package, *file.parts[1:]]), lower(file.read_text(), keep_typing=True)
+        elif file.parts[0] == library and file.suffix == ".py" and (not only or any(map(file.match, only))):
+            yield "/".join([package, *file.parts[1:]]), lower(file.read_text(), keep_typing=True, without=without)

@@ -13,9 +13,14 @@ _OFTEN_MADE = ("@_named.with_getters", "__slots__ = ()", "new_tuple")
 TOO_NEW: dict[type, str] = {ast.NamedExpr: ":=", ast.Match: "match", ast.TryStar: "except*"}
 
 
-def lower(source: str, keep_typing: bool = False) -> str:
-    """`keep_typing` is for libraries that use typing's names at run time; 3.5 has the older ones."""
+def lower(source: str, keep_typing: bool = False, without: tuple[str, ...] = ()) -> str:
+    """`keep_typing` is for libraries that use typing's names at run time; 3.5 has the older ones.
+
+    A top-level statement that begins with a text in `without` is left out.
+    """
     tree = _Lowering(keep_typing).visit(ast.parse(source))
+    if without:
+        tree.body = [statement for statement in tree.body if not ast.unparse(statement).startswith(without)]
     for node in ast.walk(tree):
         if type(node) in TOO_NEW:
             raise SyntaxError(f"line {getattr(node, 'lineno', '?')}: {TOO_NEW[type(node)]} cannot run on Python 3.5")

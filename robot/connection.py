@@ -1,89 +1,91 @@
-"""A client's sealed connection. Any thread may post a request at any time, and collect its answer later."""
+"""A client's rpyc connection. Any thread may post a request at any time, and collect its answer later."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-import selectors
 import socket
 import threading
 from collections.abc import Callable
 from typing import Any
 
-from robot import wire
+from rpyc.core import AsyncResult, Channel, SocketStream, VoidService, consts
+
+from hw.support.errors import UserError
 from robot.protocol import ERRORS, OK
 from robot.waiting import SLICE_S, Background
+from robot.wire import HANDLE_ASK, NOT_PLAIN, NOT_SERVED, PlainConnection
 
 
-class Connection:
-    """Trouble is an `OSError`. Each `check` is called at least every SLICE_S, and may end the wait by raising."""
+class Unsendable(UserError):
+    """Nothing went out, so the link is as it was."""
+
+
+class Connection(PlainConnection):
+    """`post`, `collect` and `answer_to` ask the guard, and their trouble is an `OSError`."""
 
     def __init__(self, sealed: socket.socket) -> None:
-        self.closed = False
-        self._sealed, self._frames = sealed, wire.Frames(wire.MSG_REPLY)
         sealed.settimeout(SLICE_S)
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(sealed, selectors.EVENT_READ)
-        self._numbers = itertools.count()
-        self._answers: dict[int, Any] = {}
-        self._tls_lock = threading.RLock()  # TLS serves one thread at a time
-        self._listening_lock = threading.Lock()  # whoever listens also takes in the others' answers
+        super().__init__(VoidService(), Channel(SocketStream(sealed)), {})
 
-    def post(self, request: tuple[Any, ...], check: Callable[[], None]) -> int:
-        """Returns the request's number."""
-        number = next(self._numbers)
-        unsent = wire.request_frame(number, request)
-        with self._tls_lock:
-            try:
-                while unsent:
-                    try:
-                        unsent = unsent[self._sealed.send(unsent) :]
-                    except socket.timeout:  # noqa: UP041 (the brick has 3.5)
-                        check()
-            except BaseException:
-                self.close()  # half a request may be out
-                raise
-        return number
+    def post(self, request: tuple[Any, ...]) -> AsyncResult:
+        try:
+            return self.async_request(HANDLE_ASK, *request)
+        except EOFError as error:
+            raise _cause_of(error) from None
 
-    def collect(self, number: int, check: Callable[[], None]) -> tuple[str, Any]:
+    def collect(self, posted: AsyncResult, check: Callable[[], None]) -> tuple[str, Any]:
+        """`check` is called at least every SLICE_S, and may end the wait by raising."""
         while True:
-            answer = self.poll(number, SLICE_S)
+            answer = self.answer_to(posted, SLICE_S)
             if answer:
                 return answer
             check()
 
-    def poll(self, number: int, seconds: float) -> tuple[str, Any] | None:
-        if number not in self._answers and self._listening_lock.acquire(timeout=seconds):
-            try:
-                if number not in self._answers:
-                    self._listen(seconds)
-            finally:
-                self._listening_lock.release()
-        return self._answers.pop(number, None)
+    def answer_to(self, posted: AsyncResult, seconds: float) -> tuple[str, Any] | None:
+        try:
+            self.serve(seconds, waiting=posted._waiting)
+        except EOFError as error:
+            raise _cause_of(error) from None
+        if posted._waiting():
+            return None
+        answer = None if posted.error else posted.value
+        if type(answer) is not tuple or len(answer) != 2 or answer[0] not in (OK, *ERRORS):
+            self.close()
+            raise ConnectionError("its answer makes no sense")
+        return answer
+
+    @property
+    def closed(self) -> bool:
+        return self._channel.closed
 
     def close(self) -> None:
-        with self._tls_lock:
-            self.closed = True
-            self._selector.close()
-            self._sealed.close()
+        """Only hangs up. rpyc's own would wait for the server, and is not safe while other threads wait."""
+        self._channel.close()
 
-    def _listen(self, seconds: float) -> None:
+    def serve(self, *args: Any, **options: Any) -> bool:
         try:
-            if self.closed:
-                raise ConnectionError("the connection was closed")
-            if self._selector.select(seconds):
-                with self._tls_lock, contextlib.suppress(socket.timeout):  # the rest of a record is yet to come
-                    for number, answer in self._frames.feed(self._sealed.recv(wire.READ_BYTES)):
-                        if len(answer) != 2 or (answer[0] != OK and answer[0] not in ERRORS):
-                            raise ConnectionError("its answer makes no sense")
-                        self._answers[number] = answer
-        except (ValueError, TypeError, AttributeError):
-            if not self.closed:
-                raise
-            raise ConnectionError("the connection was closed") from None  # by another thread, just now
-        except OSError:
-            self.close()
+            return super().serve(*args, **options)
+        except KeyboardInterrupt:
+            with contextlib.suppress(RuntimeError):
+                self._recvlock.release()  # rpyc would keep it, and no other thread would get an answer again
             raise
+
+    def sync_request(self, handler: int, *args: Any) -> Any:
+        if handler == consts.HANDLE_PICKLE:  # rpyc would unpickle whatever came back
+            raise Unsendable(NOT_SERVED)
+        return super().sync_request(handler, *args)
+
+    def _box(self, value: Any) -> tuple[int, Any]:
+        label, boxed = super()._box(value)
+        if label == consts.LABEL_REMOTE_REF:
+            self._local_objects.clear()
+            raise Unsendable(NOT_PLAIN)
+        return label, boxed
+
+
+def _cause_of(error: EOFError) -> OSError:
+    causes = [cause for cause in error.args if isinstance(cause, OSError)]
+    return causes[0] if causes else ConnectionError("the connection was closed")
 
 
 class Redialler:

@@ -1,10 +1,10 @@
 """Before anything else, the two ends compare versions, and each proves that it holds the key.
 
-    server: greeting (name, versions, nonce)    client: greeting, stop reason, proof    server: proof, or zeros
+    server: greeting (name, version, nonce)    client: greeting, stop reason, proof    server: proof, or zeros
 
 A proof is the HMAC-SHA256 of its sender's role and all that was said, so it is no use on another connection.
 With a stop reason, the server stops the robot before it answers, and that is all: a stop takes one round trip, and a
-brick that learns by itself need not load TLS for it. Without one, `robot.tls` follows.
+brick that learns by itself need not load TLS or rpyc for it. Without one, `robot.tls` follows.
 """
 
 from __future__ import annotations
@@ -15,16 +15,14 @@ import socket
 import time
 from collections.abc import Callable
 
-from rpyc.version import __version__ as RPYC_VERSION  # noqa: N812
-
 from hw.support.errors import UserError
 from robot.protocol import PROTOCOL_VERSION
 
 TIMEOUT_S = 10.0
 PROOF_BYTES = 32
-_NAME = b"TANDEM "
-_VERSIONS_BYTES, _NONCE_BYTES, _REASON_BYTES = 48, 16, 128
-_GREETING_BYTES = len(_NAME) + _VERSIONS_BYTES + _NONCE_BYTES
+_NAME, _VERSION = b"TANDEM ", f"protocol {PROTOCOL_VERSION}"
+_VERSION_BYTES, _NONCE_BYTES, _REASON_BYTES = 48, 16, 128
+_GREETING_BYTES = len(_NAME) + _VERSION_BYTES + _NONCE_BYTES
 
 
 class Unconfirmed(ConnectionError):
@@ -34,11 +32,11 @@ class Unconfirmed(ConnectionError):
 def admit(client: socket.socket, key: bytes, stop: Callable[[str], object]) -> bool:
     """The server's side. True for a key holder who goes on to TLS."""
     deadline = time.monotonic() + TIMEOUT_S
-    ours = _greeting()
+    ours = _greeting(_VERSION)
     client.sendall(ours)
     theirs = receive(client, _GREETING_BYTES + _REASON_BYTES, deadline)
     proven = hmac.compare_digest(receive(client, PROOF_BYTES, deadline), proof(key, b"client", ours + theirs))
-    if not proven or _versions(theirs) != _versions(ours):
+    if not proven or _version_in(theirs) != _VERSION:
         client.sendall(bytes(PROOF_BYTES))
         return False
     stop_reason = theirs[_GREETING_BYTES:].rstrip(b"\0")
@@ -55,12 +53,14 @@ def enter(server: socket.socket, key: bytes, name: str, stop_reason: str = "") -
     if theirs != _NAME:
         raise UserError(f"What answers at {name} is not a Tandem server. Check the address and the port.")
     theirs += receive(server, _GREETING_BYTES - len(_NAME), deadline)
-    ours = _greeting() + stop_reason.encode()[:_REASON_BYTES].ljust(_REASON_BYTES, b"\0")
-    if _versions(theirs) != _versions(ours):
+    version = _version_in(theirs)
+    if version != _VERSION and not stop_reason:
         raise UserError(
-            f"{name} runs another version ({_versions(theirs)!r}) than this computer ({_versions(ours)!r}). "
+            f"{name} runs another version ({version!r}) than this computer ({_VERSION!r}). "
             "Install this one on it again with 'tandem deploy'."
         )
+    # In the server's own version, so that a stop also reaches a brick which has not been deployed again.
+    ours = _greeting(version) + stop_reason.encode()[:_REASON_BYTES].ljust(_REASON_BYTES, b"\0")
     server.sendall(ours + proof(key, b"client", theirs + ours))
     try:
         answer = receive(server, PROOF_BYTES, time.monotonic() + TIMEOUT_S)
@@ -85,10 +85,9 @@ def receive(peer: socket.socket, count: int, deadline: float) -> bytes:
     return data
 
 
-def _greeting() -> bytes:
-    versions = f"protocol {PROTOCOL_VERSION}, rpyc {RPYC_VERSION}"
-    return _NAME + versions.encode().ljust(_VERSIONS_BYTES) + os.urandom(_NONCE_BYTES)
+def _greeting(version: str) -> bytes:
+    return _NAME + version.encode("latin-1").ljust(_VERSION_BYTES) + os.urandom(_NONCE_BYTES)
 
 
-def _versions(greeting: bytes) -> str:
-    return greeting[len(_NAME) :][:_VERSIONS_BYTES].decode("latin-1").strip()
+def _version_in(greeting: bytes) -> str:
+    return greeting[len(_NAME) :][:_VERSION_BYTES].decode("latin-1").strip()

@@ -20,11 +20,10 @@ from hw.support.errors import Fault, UserError
 from robot import handshake, roster, tls
 from robot.address import connect, split_address
 from robot.client import Command, Line
-from robot.connection import Connection, Redialler
+from robot.connection import Connection, Redialler, Unsendable
 from robot.keys import default_key_path, read_key
 from robot.protocol import HEARTBEAT_S, UNCONFIRMED
 from robot.waiting import Background
-from robot.wire import Unsendable
 
 BRICK_START_S = 120.0  # a brick needs 15 to 35 s to start the server, and more the first time
 LOCAL_START_S = 4.0
@@ -93,14 +92,13 @@ class RemoteLine(Line):
         finally:
             self._releases += 1
 
-    def wait_for_server(self) -> None:
+    def wait_for_server(self) -> Connection:
         started = time.monotonic()
         local = self._address[0] in ("localhost", "::1") or self._address[0].startswith("127.")
         announced = local
         while True:
             try:
-                self._urgent.open(lambda: None)
-                return
+                return self._urgent.open(lambda: None)
             except socket.gaierror:
                 raise _unknown_host(self._address[0]) from None
             except OSError as error:
@@ -123,11 +121,11 @@ class RemoteLine(Line):
         try:
             connection = self._steps.open(self._deadline())  # dialling has deadlines of its own
             check = self._step_deadline()
-            number = connection.post(request, check)
+            posted = connection.post(request)
             in_meanwhile = True
             meanwhile()
             in_meanwhile = False
-            return connection.collect(number, check)
+            return connection.collect(posted, check)
         except Unsendable:
             raise
         except BaseException as error:
@@ -158,7 +156,7 @@ class RemoteLine(Line):
             overall()
             _require_recent(asked_at, connection)
 
-        return self.result_of(connection.collect(connection.post(request, check), check))
+        return self.result_of(connection.collect(connection.post(request), check))
 
     def _deadline(self, seconds: float = math.inf) -> Callable[[], None]:
         began_at, releases = time.monotonic(), self._releases
@@ -189,7 +187,7 @@ class RemoteLine(Line):
         urgent = self._urgent.if_open()
         if self._token and urgent:
             with contextlib.suppress(OSError):
-                urgent.post(("release", self._token), self._deadline(0))
+                urgent.post(("release", self._token))
 
     def _send_heartbeats(self) -> None:
         while not self._closed.wait(HEARTBEAT_S):
@@ -199,14 +197,14 @@ class RemoteLine(Line):
 
     def _beat_on(self, connection: Connection) -> None:
         """No heartbeat waits for the answer to the last, so a slow link keeps the driver's place."""
-        unanswered: collections.deque[tuple[int, float]] = collections.deque()
+        unanswered: collections.deque[tuple[Any, float]] = collections.deque()
         while True:
-            unanswered.append((connection.post(("beat", self._token), self._deadline(ANSWER_S)), time.monotonic()))
+            unanswered.append((connection.post(("beat", self._token)), time.monotonic()))
             if self._closed.wait(HEARTBEAT_S):
                 return
             while unanswered:
-                number, asked_at = unanswered[0]
-                answer = connection.poll(number, 0)
+                posted, asked_at = unanswered[0]
+                answer = connection.answer_to(posted, 0)
                 if not answer:
                     _require_recent(asked_at, connection)
                     break
@@ -243,6 +241,13 @@ class RemoteLine(Line):
         cause = "damaged or cut on its way" if isinstance(error, tls.Broken) else error.strerror or error
         warning = f"{_KEEP_OUT} " if self._is_arm else ""
         return Fault(f"No link to {self.name} ({cause}). {warning}{self._remedy}")
+
+
+def connect_to_service(address: str, key_path: str | None = None) -> Connection:
+    """An rpyc connection whose root is the robot's `GuardService`."""
+    connection = RemoteLine(address, key_path).wait_for_server()
+    connection.takes_references = True  # to the service and its methods
+    return connection
 
 
 def _unknown_host(host: str) -> UserError:

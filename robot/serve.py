@@ -30,7 +30,7 @@ def main() -> None:
         with contextlib.suppress(OSError, AttributeError):
             os.setpriority(os.PRIO_PROCESS, 0, _MENU_PRIORITY)
 
-    from robot import tls, wire  # noqa: F401 (now, so that the first caller need not wait for them)
+    from robot import service, tls  # noqa: F401 (now, so that the first caller need not wait for them)
     from robot.address import join_address
     from robot.guard import Guard
     from robot.keys import default_key_path, read_or_make_key

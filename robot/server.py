@@ -1,25 +1,19 @@
-"""Serves a guard over TCP, one thread a connection.
-
-A brick that learns by itself listens too, and cannot spare the time, so the rest is only imported once someone calls.
-"""
+"""Listens for a guard on IPv4 and IPv6, and hands the callers to rpyc."""
 
 from __future__ import annotations
 
 import contextlib
 import errno
-import select
 import socket
 import threading
 from typing import Any
 
 from hw.support.errors import UserError
+from robot.authenticator import Authenticator
 from robot.guard import Guard
-from robot.protocol import FAULT
 
 EVERYWHERE = ("0.0.0.0", "::")
 LOOPBACK = ("127.0.0.1", "::1")
-MAX_STRANGERS = 8  # connections that have not shown the key yet
-MAX_CLIENTS = 32
 _WATCH_S = 0.2
 
 
@@ -27,11 +21,8 @@ class Server:
     """`bind` is one address, or else EVERYWHERE or LOOPBACK."""
 
     def __init__(self, guard: Guard, key: bytes, bind: str | tuple[str, ...], port: int) -> None:
-        self._guard, self._key = guard, key
-        self._strangers: list[socket.socket] = []
-        self._clients: list[socket.socket] = []
-        self._lists_lock = threading.Lock()
-        self._closed = False
+        self._guard, self._authenticator = guard, Authenticator(guard, key)
+        self._closed = threading.Event()
         hosts = (bind,) if isinstance(bind, str) else bind
         self.host = hosts[0]
         try:
@@ -41,84 +32,40 @@ class Server:
         self.port = self._listeners[0].getsockname()[1]
 
     def serve_forever(self) -> None:
-        try:
-            while not self._closed:
-                self._guard.expire_silent_driver()
-                self._accept(_WATCH_S)
-        finally:
+        from robot.service import GuardServer
+
+        with contextlib.ExitStack() as on_exit:
             for listener in self._listeners:
-                listener.close()
+                listener.settimeout(_WATCH_S)  # not every system wakes a thread whose listener is closed
+                server = GuardServer(listener, self._authenticator)
+                on_exit.callback(server.start_in_thread().join)
+                on_exit.callback(server.close)
+            while not self._closed.wait(_WATCH_S):
+                self._guard.expire_silent_driver()
 
     def serve_beside_a_run(self) -> None:
-        """For a guard whose driver is in this program. It idles until someone calls, and ends with the program."""
+        """For a guard whose driver is in this program. It idles until someone calls, and ends with the program.
 
-        def serve() -> None:
-            while True:
-                self._accept(None)
-
-        threading.Thread(target=serve, daemon=True).start()
+        A brick needs many seconds to load rpyc, so that waits for a caller who wants more than a stop.
+        """
+        for listener in self._listeners:
+            threading.Thread(target=self._accept_without_rpyc, args=(listener,), daemon=True).start()
 
     def close(self) -> None:
-        self._closed = True
-        with self._lists_lock:
-            for peer in self._strangers + self._clients:
-                _hang_up(peer)
+        self._closed.set()
+        self._authenticator.hang_up_on_all()
 
-    def _accept(self, seconds: float | None) -> None:
-        for listener in select.select(self._listeners, [], [], seconds)[0]:
+    def _accept_without_rpyc(self, listener: socket.socket) -> None:
+        while not self._closed.is_set():
             with contextlib.suppress(OSError):
-                peer, _ = listener.accept()
-                self._enlist(peer, self._strangers, MAX_STRANGERS)
-                threading.Thread(target=self._serve, args=(peer,), daemon=True).start()
+                threading.Thread(target=self._serve, args=(listener.accept()[0],), daemon=True).start()
 
     def _serve(self, peer: socket.socket) -> None:
-        from robot import handshake
+        with self._authenticator.session(peer):
+            sealed, credentials = self._authenticator(peer)
+            from robot.service import serve_connection
 
-        try:
-            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            if handshake.admit(peer, self._key, lambda reason: self._guard.handle(peer, "stop", reason)):
-                from robot import tls
-
-                # TLS gets a copy, so that other threads can hang up on `peer` without touching its state.
-                with tls.seal(peer.dup(), self._key, server_side=True) as sealed:
-                    self._enlist(peer, self._clients, MAX_CLIENTS)
-                    self._answer_requests(peer, sealed)
-        except OSError:
-            pass  # whatever a peer sent, only its own connection ends
-        finally:
-            self._guard.forget(peer)
-            with self._lists_lock:
-                self._delist(peer)
-            peer.close()
-
-    def _answer_requests(self, peer: socket.socket, sealed: socket.socket) -> None:
-        from robot import wire
-
-        sealed.settimeout(None)  # a driver may wait for a person for as long as it likes
-        frames = wire.Frames(wire.MSG_REQUEST)
-        while not self._closed:
-            for number, request in frames.feed(sealed.recv(wire.READ_BYTES)):
-                try:
-                    frame = wire.answer_frame(number, self._guard.handle(peer, *request))
-                except Exception as error:
-                    self._guard.forget(peer)
-                    frame = wire.answer_frame(number, (FAULT, f"The robot's server failed: {error!r:.300}"))
-                sealed.sendall(frame)
-
-    def _enlist(self, peer: socket.socket, group: list[socket.socket], most: int) -> None:
-        # The oldest makes room, so that idle connections cannot lock out someone who has come to stop the robot.
-        with self._lists_lock:
-            self._delist(peer)
-            group.append(peer)
-            if len(group) > most:
-                oldest = next(each for each in group if not self._guard.is_driver(each))
-                group.remove(oldest)
-                _hang_up(oldest)
-
-    def _delist(self, peer: socket.socket) -> None:
-        for group in (self._strangers, self._clients):
-            if peer in group:
-                group.remove(peer)
+            serve_connection(sealed, credentials)
 
 
 def _listen_on_all(hosts: tuple[str, ...], port: int) -> list[socket.socket]:
@@ -148,11 +95,5 @@ def _listen(host: str, port: int) -> socket.socket:
             listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
         listener.bind((address[0], port, *address[2:]))
         listener.listen(64)
-        listener.settimeout(_WATCH_S)
         on_failure.pop_all()
     return listener
-
-
-def _hang_up(peer: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        peer.shutdown(socket.SHUT_RDWR)

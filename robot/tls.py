@@ -15,7 +15,7 @@ import time
 from robot.handshake import PROOF_BYTES, proof, receive
 
 Broken = ssl.SSLError
-_TIMEOUT_S = 30.0  # a brick that is busy learning first has to import this
+_TIMEOUT_S = 60.0  # a brick that is busy learning first has to import this, and rpyc
 # The one key exchange without certificates that is quick on a brick. OpenSSL 1.1 and later offer it at level 0 only.
 _CIPHERS = "AECDH-AES128-SHA" + (":@SECLEVEL=0" if ssl.OPENSSL_VERSION_INFO >= (1, 1) else "")
 

@@ -1,76 +1,119 @@
-"""rpyc's protocol, cut down to one call, plain values and small frames.
+"""rpyc's channel and connection, held to small frames and plain values. Both ends of the link use them.
 
-Only rpyc's encoding of values is used. Its connection, which also has attributes, pickles and object references, takes
-a brick many seconds to import, and cannot wait with a deadline.
+They override private methods of rpyc, whose version is therefore pinned.
 """
 
 from __future__ import annotations
 
-import struct
+import socket
+import threading
 from typing import Any
 
-from rpyc.core import brine
-from rpyc.core.consts import HANDLE_CALL, LABEL_VALUE, MSG_REPLY, MSG_REQUEST
+from rpyc.core.channel import Channel
+from rpyc.core.protocol import Connection
+from rpyc.core.service import Service
+from rpyc.core.stream import SocketStream
+from rpyc.lib import Timeout
 
-from hw.support.errors import UserError
+from hw.support.errors import Fault, UserError
+from robot.protocol import ERRORS
 
 MAX_FRAME_BYTES = 256 * 1024
-READ_BYTES = 16 * 1024  # a whole TLS record, so that nothing stays behind where a selector cannot see it
-_HEADER = struct.Struct("!LBB")  # the length, whether it is compressed, and the kind of message
-_TRAILER = b"\n"
+# Tandem's own request, beside rpyc's 1 to 20. It calls the guard without first fetching a reference to the service.
+HANDLE_ASK = 100
+NOT_PLAIN = "Refused a command that holds more than plain numbers, text and tuples."
+NOT_SERVED = "Refused a request for more than a call of the robot's methods."
+
+_RECORD_BYTES = 16 * 1024  # a whole TLS record, so that nothing stays behind where `poll` cannot see it
+_CONFIG = {"allow_safe_attrs": False, "allow_pickle": False, "include_local_traceback": False, "bind_threads": False}
+_EXCEPTIONS = {kind.__name__: kind for kind in (*ERRORS.values(), AttributeError, TypeError)}
 
 
-class Unsendable(UserError):
-    """Nothing went out, so the link is as it was."""
+class BoundedChannel(Channel):
+    """Unlike rpyc's own, it limits a frame's size, never waits for the rest of one, and lets threads share TLS.
 
-
-def request_frame(number: int, request: tuple[Any, ...]) -> bytes:
-    try:
-        return _frame(MSG_REQUEST, (number, (HANDLE_CALL, (LABEL_VALUE, request))))
-    except TypeError:
-        raise Unsendable("Refused a command that holds more than plain numbers, text and tuples.") from None
-
-
-def answer_frame(number: int, answer: tuple[str, Any]) -> bytes:
-    return _frame(MSG_REPLY, (number, (LABEL_VALUE, answer)))
-
-
-def _frame(kind: int, message: tuple[Any, ...]) -> bytes:
-    body = brine.dump(message)
-    return _HEADER.pack(len(body) + 1, 0, kind) + body + _TRAILER
-
-
-class Frames:
-    """Turns bytes, in whatever pieces they arrive, into numbered messages. Anything else is a `ConnectionError`.
-
-    `kind` is MSG_REQUEST at the server, and MSG_REPLY at the client.
+    No call blocks for longer than the socket's timeout. Any trouble closes the channel, and is an `EOFError`.
     """
 
-    def __init__(self, kind: int) -> None:
-        self._kind, self._buffer = kind, b""
+    def __init__(self, stream: SocketStream) -> None:
+        super().__init__(stream, compress=False)
+        self._longest_wait_s = stream.sock.gettimeout()
+        self._received = b""
+        self._tls_lock = threading.RLock()
 
-    def feed(self, data: bytes) -> list[tuple[int, tuple[Any, ...]]]:
+    def poll(self, timeout: Timeout) -> bool:
+        """True once a whole frame has come."""
+        waits = [seconds for seconds in (timeout.timeleft(), self._longest_wait_s) if seconds is not None]
+        try:
+            if not self._whole_frame_bytes() and self.stream.poll(min(waits, default=None)):
+                self._receive()
+            return bool(self._whole_frame_bytes())
+        except socket.timeout:  # noqa: UP041 (the brick has 3.5)
+            return False  # the rest of a TLS record is yet to come
+        except OSError as error:
+            self.close()
+            raise EOFError(error) from None
+
+    def recv(self) -> bytes:
+        end = self._whole_frame_bytes()
+        frame, self._received = self._received[:end], self._received[end:]
+        return frame[self.FRAME_HEADER.size : -len(self.FLUSHER)]
+
+    def send(self, data: bytes) -> None:
+        with self._tls_lock:
+            super().send(data)
+
+    def close(self) -> None:
+        with self._tls_lock:
+            super().close()
+
+    def _receive(self) -> None:
+        with self._tls_lock:
+            data = self.stream.sock.recv(_RECORD_BYTES)
         if not data:
             raise ConnectionError("the connection was closed")
-        buffer, messages = self._buffer + data, []
-        while len(buffer) >= _HEADER.size:
-            length, compressed, kind = _HEADER.unpack_from(buffer)
-            if compressed or length > MAX_FRAME_BYTES or kind != self._kind:
-                raise ConnectionError("the frame is compressed, too large or of the wrong kind")
-            end = _HEADER.size + length
-            if len(buffer) < end:
-                break
-            messages.append(self._decode(buffer[_HEADER.size : end]))
-            buffer = buffer[end:]
-        self._buffer = buffer
-        return messages
+        self._received += data
 
-    def _decode(self, body: bytes) -> tuple[int, tuple[Any, ...]]:
+    def _whole_frame_bytes(self) -> int:
+        """The size of the first frame, or 0 while a part of it is missing."""
+        if len(self._received) < self.FRAME_HEADER.size:
+            return 0
+        length, compressed = self.FRAME_HEADER.unpack_from(self._received)
+        if compressed or length > MAX_FRAME_BYTES:
+            raise ConnectionError("a frame is compressed or too large")
+        size = self.FRAME_HEADER.size + length + len(self.FLUSHER)
+        return size if len(self._received) >= size else 0
+
+
+class PlainConnection(Connection):
+    """Answers only the kinds of request in `served`, and builds no object or class that the other end names."""
+
+    served: tuple[int, ...] = ()
+    takes_references = False
+
+    def __init__(self, root: Service, channel: Channel, config: dict[str, Any]) -> None:
+        super().__init__(root, BoundedChannel(channel.stream), {**config, **_CONFIG})
+
+    @classmethod
+    def _request_handlers(cls) -> dict[int, Any]:
+        handlers = super()._request_handlers()
+        return {kind: handlers[kind] if kind in cls.served else cls._refuse for kind in handlers}
+
+    def _refuse(self, *args: Any) -> None:
+        raise UserError(NOT_SERVED)
+
+    def _netref_factory(self, id_pack: tuple[Any, ...]) -> Any:
+        if not self.takes_references:
+            raise UserError(NOT_PLAIN)
+        return super()._netref_factory(id_pack)
+
+    def _unbox_exc(self, raw: Any) -> Exception:
+        (_, name), args, _, _ = raw
+        return _EXCEPTIONS.get(name, Fault)(*args)
+
+    def _dispatch(self, data: bytes) -> None:
         try:
-            number, boxed = brine.load(body)
-            handler, (label, values) = boxed if self._kind == MSG_REQUEST else (HANDLE_CALL, boxed)
-        except (ValueError, TypeError, AttributeError, struct.error, RecursionError):
-            raise ConnectionError("the frame makes no sense") from None
-        if (handler, label, type(values)) != (HANDLE_CALL, LABEL_VALUE, tuple):
-            raise ConnectionError("only calls with plain values are accepted")
-        return number, values
+            super()._dispatch(data)
+        except Exception:  # rpyc has no one error for a frame that it cannot decode
+            self._channel.close()
+            raise EOFError(ConnectionError("a frame makes no sense")) from None

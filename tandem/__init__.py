@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import polars
+    import rpyc
 
     from hw.support.files import FilePath
     from robot.any_robot import AnyRobot
 
-__all__ = ["load", "open_robot", "pretrain", "run", "sweep"]
+__all__ = ["connect", "load", "open_robot", "pretrain", "run", "sweep"]
 
 
 def run(
@@ -62,6 +63,13 @@ def open_robot(host: str | None = None, key: str | None = None, **settings: Any)
     from robot import open as opening
 
     return opening.open_robot(opening.robot_settings(_plain(settings), "ev3" if host else "sim"), host, key)
+
+
+def connect(host: str, key: FilePath | None = None) -> rpyc.Connection:
+    """An rpyc connection to a served robot, whose `root` has `read()`, `stop()` and more. `key` is the key's file."""
+    from robot.remote import connect_to_service
+
+    return connect_to_service(host, os.fspath(key) if key else None)
 
 
 def load(folder: FilePath, table: str | None = None) -> polars.DataFrame:

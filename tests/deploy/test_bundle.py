@@ -1,14 +1,35 @@
 """The bundle under a real Python 3.5 that has no numpy."""
 
+import contextlib
 import os
 import subprocess
 
 import pytest
 
+import tandem
 from deploy.bundle import write_bundle
+from robot.remote import RemoteLine
 from tests.brick import PYTHON35, needs_python35, stock_libraries
-from tests.helpers import refusal_of, served, summary_of
+from tests.helpers import background, refusal_of, served, summary_of
 from tests.rigs import rows_of
+
+# For each line that it is given, it prints the modules that were imported since the last.
+BESIDE_A_RUN = """
+import sys
+from robot.guard import Guard
+from robot.keys import default_key_path, read_or_make_key
+from robot.open import robot_settings
+from robot.server import Server
+guard = Guard(robot_settings({"backend": "ev3", "emulate": True}))
+guard.latch.keep_in("latch.json")
+server = Server(guard, read_or_make_key(default_key_path()), "127.0.0.1", 0)
+server.serve_beside_a_run()
+known = set(sys.modules)
+print(server.port, flush=True)
+for line in sys.stdin:
+    print(*sorted(set(sys.modules) - known), flush=True)
+    known = set(sys.modules)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +83,34 @@ def test_a_brain_learns_through_the_real_driver_served_by_python_35(on_brick):
         run = ("brain.run", "--backend", "ev3", "--host", server.address, "--seed", 1, "--set", "report=false")
         learned, random = summary_of(*run, "--steps", 1200), summary_of(*run, "--steps", 300, "--learner", "random")
     assert learned["mean_reward_last_100"] > 0 > random["total_reward"] / 300 + 0.5
+
+
+@needs_python35
+def test_a_brick_that_learns_imports_nothing_for_a_stop_and_rpyc_only_for_more(on_brick):
+    with background(PYTHON35, "-c", BESIDE_A_RUN, env=on_brick["env"], stdin=subprocess.PIPE) as brick:
+        address = f"127.0.0.1:{int(brick.stdout.readline())}"
+
+        def newly_imported():
+            print(file=brick.stdin, flush=True)
+            return brick.stdout.readline().split()
+
+        with contextlib.closing(RemoteLine(address)) as line:
+            line.stop("Halt.")
+        assert newly_imported() == []
+        with tandem.connect(address) as connection:
+            assert dict(connection.root.status())["stopped"] == "Halt."
+        assert "rpyc.core.protocol" in newly_imported()
+
+
+@needs_python35
+def test_python_35_serves_rpyc_s_root_without_the_parts_that_the_bundle_leaves_out(on_brick):
+    with served("--backend", "sim", **on_brick) as server, tandem.connect(server.address) as connection:
+        connection.root.claim()
+        assert dict(connection.root.execute("drive", 50, 50, 0.25))["left_mm"] > 0
+    script = (
+        "import sys, robot.service, rpyc.core.netref as n; print('concurrent' in sys.modules, n.builtin_classes_cache)"
+    )
+    assert subprocess.check_output([PYTHON35, "-c", script], env=on_brick["env"]) == b"False {}\n"
 
 
 @needs_python35

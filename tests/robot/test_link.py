@@ -6,6 +6,7 @@ import random
 import socket
 import struct
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -145,6 +146,34 @@ def test_ctrl_c_ends_the_motion_even_where_it_interrupts_no_system_call(deaf_lin
     with pytest.raises(KeyboardInterrupt):
         robot.refill()
     assert halted.wait(30)
+
+
+def test_after_ctrl_c_in_one_thread_another_still_gets_its_answers(monkeypatch):
+    with serving(guard_for()) as address, contextlib.closing(RemoteLine(address)) as line:
+        connection = line.wait_for_server()
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(connection._channel, "poll", lambda timeout: _thread.interrupt_main() or time.sleep(0.01))
+            line.status()
+        Background(line.status).result()
+        assert not connection.closed
+
+
+def test_half_an_answer_does_not_hold_up_the_deadline(monkeypatch):
+    monkeypatch.setattr(remote, "ANSWER_S", 0.3)
+    halving = threading.Event()
+
+    def halve(to_server, data):
+        return data[: len(data) // 2] if halving.is_set() and not to_server else True
+
+    with (
+        serving(guard_for()) as address,
+        Relay(address, halve) as relay,
+        open_robot(robot_settings({}), relay.address) as robot,
+    ):
+        halving.set()
+        with pytest.raises(Fault, match="timed out"):
+            robot.read()
+        halving.clear()
 
 
 def test_releasing_frees_other_threads_and_warns_of_an_arm_that_has_not_confirmed(deaf_link, monkeypatch, capsys):

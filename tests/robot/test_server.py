@@ -1,34 +1,44 @@
 """A real server on loopback, met by clients that are right, wrong or gone."""
 
 import contextlib
+import errno
 import os
+import pickle
 import socket
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from rpyc.core import consts
+import rpyc
+from rpyc.core import brine, consts
 from rpyc.core.channel import Channel
-from rpyc.core.protocol import Connection
-from rpyc.core.service import VoidService
-from rpyc.core.stream import SocketStream
 
+import tandem
+from hw.rover import Reading
 from hw.support.errors import Fault, Stopped, UserError
+from robot import authenticator, handshake, remote, tls
 from robot import guard as guard_module
-from robot import handshake, remote, server, tls
 from robot.address import split_address
+from robot.connection import Connection
 from robot.keys import default_key_path, read_key
 from robot.open import open_robot, robot_settings
 from robot.remote import RemoteLine
-from robot.wire import MAX_FRAME_BYTES
+from robot.waiting import Background
+from robot.wire import HANDLE_ASK, MAX_FRAME_BYTES
 from tests.helpers import refusal_of, served
 from tests.rigs import HEARTBEAT_BYTES, Relay, guard_for, serving, wait_until
 
 
 @pytest.fixture
-def guard():
-    return guard_for(backend="ev3", emulate=True, real_time=True)
+def guard(request):
+    return guard_for(**getattr(request, "param", {}))
+
+
+def on_an_emulated_brick(**settings):
+    return pytest.mark.parametrize(
+        "guard", [{"backend": "ev3", "emulate": True, **settings}], indirect=True, ids=["ev3"]
+    )
 
 
 @pytest.fixture
@@ -70,7 +80,7 @@ def test_a_wrong_key_gets_no_entry(address, tmp_path):
     assert "different key" in refusal_of("brain.run", "--host", address, "--key", "other")
     peer = connect(address, admitted=False)
     peer.recv(100)
-    peer.sendall(handshake._greeting() + b"Stop.".ljust(128) + bytes(32))
+    peer.sendall(handshake._greeting(handshake._VERSION) + b"Stop.".ljust(128) + bytes(32))
     assert peer.recv(100) == bytes(32) and peer.recv(100) == b""
     assert not status(address)["stopped"]
     peer.close()
@@ -79,44 +89,187 @@ def test_a_wrong_key_gets_no_entry(address, tmp_path):
 def test_a_server_without_the_key_is_not_trusted():
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        theirs.sendall(handshake._greeting() + os.urandom(32))
+        theirs.sendall(handshake._greeting(handshake._VERSION) + os.urandom(32))
         with pytest.raises(UserError, match="different key"):
             handshake.enter(ours, b"k" * 32, "impostor")
 
 
-def test_another_version_is_named_before_rpyc_starts():
+LAST_RELEASE = "protocol 2, rpyc 6.0.2"
+
+
+def test_a_brick_with_the_last_release_has_to_be_deployed_again():
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        theirs.sendall(handshake._greeting().replace(b"6.0.2", b"5.3.1"))
-        with pytest.raises(UserError, match=r"rpyc 5\.3\.1.*rpyc 6\.0\.2"):
+        theirs.sendall(handshake._greeting(LAST_RELEASE))
+        with pytest.raises(UserError, match=r"brick runs another version \('protocol 2.*again with 'tandem deploy'"):
             handshake.enter(ours, b"k" * 32, "brick")
 
 
+def test_a_brick_with_the_last_release_can_still_be_stopped():
+    ours, theirs = socket.socketpair()
+    with ours, theirs, ThreadPoolExecutor() as pool:
+        greeting = handshake._greeting(LAST_RELEASE)
+        theirs.sendall(greeting)
+        stop = pool.submit(handshake.enter, ours, b"k" * 32, "brick", "Halt.")
+        said = theirs.recv(1000)[: -handshake.PROOF_BYTES]
+        theirs.sendall(handshake.proof(b"k" * 32, b"server", greeting + said))
+        stop.result()
+    assert handshake._version_in(said) == LAST_RELEASE
+
+
+def test_a_new_rpyc_comes_with_a_new_protocol_version():
+    assert (rpyc.__version__, handshake._VERSION) == ("6.0.2", "protocol 3")
+
+
+@pytest.fixture
+def stock(address):
+    """rpyc's own client, with none of our code but the handshake."""
+    with rpyc.connect_stream(rpyc.SocketStream(connect(address))) as connection:
+        yield connection
+
+
+def test_a_stock_rpyc_client_reads_and_stops_the_robot(stock, guard):
+    assert tuple(dict(stock.root.read())) == Reading._fields
+    stock.root.stop("Enough.")
+    assert guard.latch.stop_reason == "Enough."
+
+
+@pytest.mark.parametrize("name", ["line", "_driver", "on_connect", "__dict__", "__sizeof__", "__format__", "__self__"])
+def test_only_the_exposed_methods_can_be_reached(stock, name):
+    for holder in (stock.root, stock.root.read, "a plain value"):
+        with pytest.raises(AttributeError, match="cannot access"):
+            stock.sync_request(consts.HANDLE_GETATTR, holder, name)
+
+
 @pytest.mark.parametrize(
-    "forbidden",
+    "misuse",
     [
-        *[(handler,) for handler in (consts.HANDLE_GETROOT, consts.HANDLE_GETATTR, consts.HANDLE_PICKLE)],
-        (consts.HANDLE_CALL, "beat", []),
+        pickle.dumps,
+        dir,
+        lambda root: setattr(root, "exposed_stop", 1),
+        lambda root: delattr(root, "exposed_stop"),
+        lambda root: root == 1,
+        lambda root: root.stop(["a list"]),
+        lambda root: root.stop(("a function", print)),
     ],
 )
-def test_a_stock_rpyc_client_is_understood_but_gets_no_objects_and_can_pass_none(address, forbidden):
-    with connect(address) as peer:
-        stock = Connection(VoidService(), Channel(SocketStream(peer), compress=False))
-        assert stock.sync_request(consts.HANDLE_CALL, "beat", "") == ("ok", False)
-        with pytest.raises(EOFError):
-            stock.sync_request(*forbidden)
+def test_a_stock_client_gets_no_pickle_changes_nothing_and_passes_no_object(stock, guard, misuse):
+    with pytest.raises(rpyc.GenericException, match="Refused"):
+        misuse(stock.root)
+    assert not guard.latch.stop_reason
 
 
-@pytest.mark.parametrize("header", [(MAX_FRAME_BYTES + 1, 0), (10, 1)])
-def test_a_large_or_compressed_frame_ends_only_its_own_connection(address, header):
+def test_a_method_that_is_fetched_again_takes_no_more_of_the_server_s_memory(stock):
+    assert stock.root.read is stock.root.read
+
+
+def test_connect_reads_without_taking_the_driver_s_place(address):
+    with tandem.connect(address, default_key_path()) as connection, open_robot(robot_settings({}), address) as robot:
+        assert isinstance(connection, rpyc.Connection)
+        reading = robot.read()
+        assert dict(connection.root.read()) == reading._asdict()
+        with pytest.raises(Fault, match="is driving this robot"):
+            connection.root.claim()
+
+
+def test_connect_drives_under_the_guard_s_rules(address):
+    with tandem.connect(address) as connection:
+        robot = connection.root
+        with pytest.raises(Fault, match="claim"):
+            robot.execute("drive", 50, 50, 0.1)
+        robot.claim()
+        assert dict(robot.execute("drive", 50, 50, 0.1))["left_mm"] > 0
+        with pytest.raises(UserError, match="seconds"):
+            robot.execute("drive", 50, 50, 60)
+        robot.stop("Enough.")
+        with pytest.raises(Stopped, match="^Enough.$"):
+            robot.execute("drive", 50, 50, 0.1)
+        robot.clear()
+        robot.claim()
+        robot.release()
+        assert dict(robot.status())["driver"] is None
+        robot.claim()
+    wait_until(lambda: status(address)["driver"] is None)
+
+
+@on_an_emulated_brick()
+def test_connect_raises_a_fault_in_place_of_a_reading(address, guard):
+    guard.device.brick.sysfs.unplug(guard.device.brick.touch)
+    with tandem.connect(address) as connection, pytest.raises(Fault, match="touch sensor"):
+        connection.root.read()
+
+
+def test_our_clients_send_no_object_and_keep_their_link(address):
+    with tandem.connect(address) as connection, open_robot(robot_settings({}), address) as robot:
+        with pytest.raises(UserError, match="plain numbers"):
+            connection.root.stop(["a list"])
+        with pytest.raises(UserError, match="plain numbers"):
+            robot.drive([1], 1, 0.1)
+        assert robot.read()
+        assert connection.root.read()
+
+
+def test_connect_unpickles_nothing_that_a_server_offers():
+    ours, theirs = socket.socketpair()
+    Background(rpyc.connect_stream(rpyc.SocketStream(theirs), config={"allow_pickle": True}).serve_all)
+    with Connection(ours) as connection:
+        connection.takes_references = True
+        with pytest.raises(UserError, match="Refused"):
+            pickle.dumps(connection.root)
+
+
+def test_an_answer_that_is_not_plain_is_a_fault_and_frees_the_driver_s_place(address, guard):
+    with open_robot(robot_settings({}), address) as robot:
+        guard.device.truth = lambda: ["a list"]
+        with pytest.raises(Fault, match="server failed.*plain values"):
+            robot.read()
+        assert status(address)["driver"] is None
+
+
+def frame(body, compressed=False):
+    return Channel.FRAME_HEADER.pack(len(body), compressed) + body + Channel.FLUSHER
+
+
+def test_frames_are_understood_in_whatever_pieces_they_come(address):
+    request = frame(bytes([consts.MSG_REQUEST]) + brine.dump((7, (HANDLE_ASK, (consts.LABEL_VALUE, ("beat", ""))))))
+    answer = frame(bytes([consts.MSG_REPLY]) + brine.dump((7, (consts.LABEL_VALUE, ("ok", False)))))
+    with connect(address) as peer, peer.makefile("rb") as answers:
+        for piece in (request[:3], request[3:9], request[9:] + request + request):
+            peer.sendall(piece)
+        assert answers.read(3 * len(answer)) == 3 * answer
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [Channel.FRAME_HEADER.pack(MAX_FRAME_BYTES + 1, 0), frame(b"x", True), frame(b"\x01\xff"), frame(b"no kind")],
+    ids=["large", "compressed", "undecodable", "of no kind"],
+)
+def test_a_bad_frame_ends_only_its_own_connection(address, sent):
     peer = connect(address)
-    peer.sendall(Channel.FRAME_HEADER.pack(*header) + b"x" * 11)
-    assert is_hung_up(peer) and status(address)["kind"] == "rover"
+    peer.sendall(sent)
+    assert is_hung_up(peer)
+    assert status(address)["kind"] == "rover"
+
+
+def test_an_aborted_connection_does_not_end_the_server(address, monkeypatch):
+    accept, errors = socket.socket.accept, [ConnectionAbortedError(errno.ECONNABORTED, "aborted")]
+
+    def fail_once(listener):
+        if errors:
+            raise errors.pop()
+        return accept(listener)
+
+    monkeypatch.setattr(socket.socket, "accept", fail_once)
+    wait_until(lambda: not errors)
+    assert status(address)["kind"] == "rover"
 
 
 def test_idle_strangers_are_bounded_and_cannot_lock_out_a_key_holder(address, monkeypatch):
     monkeypatch.setattr(handshake, "TIMEOUT_S", 600)
-    strangers = [connect(address, admitted=False) for _ in range(server.MAX_STRANGERS + 5)]
+    strangers = []
+    for _ in range(authenticator.MAX_STRANGERS + 5):
+        strangers.append(connect(address, admitted=False))
+        strangers[-1].recv(1)  # once greeted, it has its place in the queue
     assert all(is_hung_up(peer) for peer in strangers[:5])
     assert status(address)["kind"] == "rover"
     for peer in strangers:
@@ -128,6 +281,7 @@ def test_a_silent_stranger_is_sent_away(address, monkeypatch):
     assert is_hung_up(connect(address, admitted=False))
 
 
+@on_an_emulated_brick(real_time=True)
 def test_a_key_holder_reads_the_status_and_stops_the_robot_in_mid_step(address, guard):
     with open_robot(robot_settings({}), address) as robot, ThreadPoolExecutor() as pool:
         robot.read()
@@ -170,7 +324,7 @@ def test_a_waiting_driver_keeps_its_place_and_notices_a_silently_lost_link(addre
 
 def test_a_crowd_of_key_holders_is_bounded_without_unseating_the_driver(address):
     with open_robot(robot_settings({}), address) as robot:
-        crowd = [connect(address) for _ in range(server.MAX_CLIENTS + 2)]
+        crowd = [connect(address) for _ in range(authenticator.MAX_CLIENTS + 2)]
         assert is_hung_up(crowd[0]) and robot.read()
         for peer in crowd:
             peer.close()

@@ -1,0 +1,150 @@
+"""The guard as an rpyc service, and rpyc's threaded server for it."""
+
+from __future__ import annotations
+
+import logging
+import socket
+import threading
+from typing import Any
+
+from rpyc.core import Channel, SocketStream, brine, consts
+from rpyc.core.service import Service
+from rpyc.lib import spawn_waitready
+from rpyc.utils.server import ThreadedServer
+
+from hw.support.errors import Fault
+from robot.authenticator import Authenticator
+from robot.backends import kind_module
+from robot.client import Line
+from robot.guard import Guard
+from robot.protocol import FAULT
+from robot.wire import HANDLE_ASK, PlainConnection
+
+_SILENT = logging.Logger("rpyc", logging.CRITICAL)  # a caller who goes away is no news
+
+
+class _CallerLine(Line):
+    """One connection's way to the guard. Its answers are plain, so rpyc never lends one out as a reference."""
+
+    caller_name = "An rpyc client"
+
+    def __init__(self, guard: Guard, caller: object) -> None:
+        self.guard, self._caller = guard, caller
+
+    def send(self, *request: Any) -> tuple[str, Any]:
+        try:
+            answer = self.guard.handle(self._caller, *request)
+            if not brine.dumpable(answer):
+                raise TypeError(f"more than plain values in {answer}")
+        except Exception as error:
+            self.close()
+            return FAULT, f"The robot's server failed: {error!r:.300}"
+        return answer
+
+    def close(self) -> None:
+        self.guard.forget(self._caller)
+
+
+class _ServedConnection(PlainConnection):
+    served = (
+        consts.HANDLE_PING,
+        consts.HANDLE_CLOSE,
+        consts.HANDLE_GETROOT,
+        consts.HANDLE_INSPECT,
+        consts.HANDLE_GETATTR,
+        consts.HANDLE_CALL,
+        consts.HANDLE_CALLATTR,
+        consts.HANDLE_DEL,
+        consts.HANDLE_REPR,
+        consts.HANDLE_STR,
+    )
+
+    @classmethod
+    def _request_handlers(cls) -> dict[int, Any]:
+        return {**super()._request_handlers(), HANDLE_ASK: cls._handle_ask}
+
+    def _handle_ask(self, *request: Any) -> tuple[str, Any]:
+        return self._local_root.line.send(*request)
+
+    def _handle_inspect(self, id_pack: object) -> tuple[()]:
+        """A client asks this for the special methods of the service, which has none to offer."""
+        return ()
+
+
+class GuardService(Service):
+    """The root of one connection. Readings and the status are (name, value) pairs, since a dictionary is not plain."""
+
+    _protocol = _ServedConnection
+
+    def on_connect(self, connection: PlainConnection) -> None:
+        self.line = _CallerLine(*connection._config["credentials"])
+        self._client_type = kind_module(self.line.guard.kind).Client
+        self._driver: Any = None
+        # rpyc keeps each bound method that it hands out. Bound once, they cannot fill a brick's memory.
+        for name in dir(self):
+            if name.startswith("exposed_"):
+                setattr(self, name, getattr(self, name))
+
+    def exposed_read(self) -> Any:
+        status = self.line.status()
+        if status["fault"] or status["reading"] is None:
+            raise Fault(status["fault"] or "The robot is busy and has no reading yet. Ask again.")
+        return self._named(status["reading"])
+
+    def exposed_status(self) -> Any:
+        return _as_tuples(self.line.status())
+
+    def exposed_stop(self, reason: str = "") -> None:
+        self.line.stop(reason)
+
+    def exposed_clear(self) -> None:
+        self.line.ask("clear")
+
+    def exposed_claim(self) -> None:
+        self._driver = self._driver or self._client_type(self.line)
+        self._driver.claim()
+
+    def exposed_execute(self, *command: Any) -> Any:
+        if self._driver is None:
+            raise Fault("This connection is not the robot's driver. Call claim() first.")
+        return self._named(self._driver.execute(command).reading)
+
+    def exposed_release(self) -> None:
+        self.line.close()
+
+    def _named(self, reading: Any) -> Any:
+        return _as_tuples(list(zip(self._client_type.reading_type._fields, reading)))
+
+
+class GuardServer(ThreadedServer):
+    """It is handed its listener, since rpyc's own cannot share a port between IPv4 and IPv6."""
+
+    def __init__(self, listener: socket.socket, authenticator: Authenticator) -> None:
+        super().__init__(GuardService, b"127.0.0.1", authenticator=authenticator, logger=_SILENT, backlog=64)
+        self.listener.close()  # type: ignore[has-type]
+        self.listener = listener
+
+    def start_in_thread(self) -> threading.Thread:
+        return spawn_waitready(self._listen, self.start)[0]
+
+    def accept(self) -> None:
+        try:
+            super().accept()
+        except EOFError:  # rpyc would end the server over one connection that was aborted
+            if self._closed:
+                raise
+
+    def _authenticate_and_serve_client(self, peer: socket.socket) -> None:
+        with self.authenticator.session(peer):
+            super()._authenticate_and_serve_client(peer)
+
+
+def serve_connection(sealed: socket.socket, credentials: object) -> None:
+    """Serves one caller whom the authenticator has let in, until the connection ends."""
+    GuardService._connect(Channel(SocketStream(sealed)), {"credentials": credentials}).serve_all()
+
+
+def _as_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = sorted(value.items())
+    return tuple(map(_as_tuples, value)) if isinstance(value, (list, tuple)) else value
