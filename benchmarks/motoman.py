@@ -29,7 +29,7 @@ from hw.support.settings import Settings
 from robot.client import Step
 from sim.xrc.arm import EmulatedArm
 from sim.xrc.cell import Cell
-from sim.xrc.settings import LINE_FAULTS, REPLY_FAULTS
+from sim.xrc.settings import LINE_FAULTS, REPLY_FAULTS, CellConfig, cell_config
 from sim.xrc.wire import Clock
 
 Row = Mapping[str, object]
@@ -45,12 +45,12 @@ def settings_for(seed: int, **given: object) -> Settings:
 
 def arm_without_sockets(settings: Settings) -> EmulatedArm:
     """The same bytes and the same results as `--emulate`, in half the time."""
-    return EmulatedArm(settings, connect=lambda wire: wire)
+    return EmulatedArm(cell_config(settings), connect=lambda wire: wire)
 
 
-def learn_on(arm: EmulatedArm) -> ShakeTrial:
+def learn_on(arm: EmulatedArm, settings: Settings) -> ShakeTrial:
     """A run without its folder."""
-    trial = ShakeTrial(arm.settings)
+    trial = ShakeTrial(settings)
     trial.begin()
     while trial.done < trial.total:
         if trial.question():
@@ -95,7 +95,8 @@ def learning(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 
 def emulated_scores(learner: str, seed: int) -> dict[str, float]:
-    return learn_on(arm_without_sockets(settings_for(seed, learner=learner))).scores()
+    settings = settings_for(seed, learner=learner)
+    return learn_on(arm_without_sockets(settings), settings).scores()
 
 
 def line_time(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
@@ -121,11 +122,11 @@ def line_time_of_run(settings: Settings) -> Row:
         return handle(request)
 
     xrc.handle = metered  # type: ignore[method-assign]
-    learn_on(arm)
+    learn_on(arm, settings)
     arm.close()
-    ours_s, plain_s = (wire.bytes_carried - watch_bytes) * wire.byte_s, plain_line_time_s(settings, started)
+    ours_s, plain_s = (wire.bytes_carried - watch_bytes) * wire.byte_s, plain_line_time_s(arm.cell.config, started)
     return {
-        "seed": settings["seed"],
+        "seed": arm.cell.config.seed,
         "jobs sent": sum(request.heading == JOB for request in arm.cell.requests),
         "Tandem": round(ours_s),
         "delete, upload, start": round(plain_s),
@@ -133,9 +134,9 @@ def line_time_of_run(settings: Settings) -> Row:
     }
 
 
-def plain_line_time_s(settings: Settings, jobs: list[Job]) -> float:
-    cell = Cell(settings, Clock(real_time=False))
-    host, wire = Controller(cell.controller_wire, settings), cell.controller_wire
+def plain_line_time_s(config: CellConfig, jobs: list[Job]) -> float:
+    cell = Cell(config, Clock(real_time=False))
+    host, wire = Controller(cell.controller_wire, config.rig.controller), cell.controller_wire
     host.servos(True)
     bytes_before = wire.bytes_carried
     for job in jobs:
@@ -173,12 +174,13 @@ def stopping(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 
 def stopping_row(with_values: bool) -> Row:
-    arm = arm_without_sockets(settings_for(1))
+    settings = settings_for(1)
+    arm = arm_without_sockets(settings)
     xrc, now, first_seen = arm.cell.xrc, arm.cell.clock.now, {}
     handle = xrc.handle
     if with_values:
         xrc.playback.variables.update(dict.fromkeys(range(128), xrc.jobs["HOME"].positions["C", 0]))
-    for move in Moves(arm.settings).arm_moves:
+    for move in Moves(settings).arm_moves:
         arm.refill()
         arm.shake([move])
 
@@ -202,8 +204,9 @@ def stopping_row(with_values: bool) -> Row:
 
 def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
     """Speed of the emulator through pyserial and sockets, as `--emulate` runs it, with cq-bayes."""
-    arm, began = EmulatedArm(settings_for(1, learner="cq-bayes", episodes=3 * runs)), time.process_time()
-    learn_on(arm)
+    settings = settings_for(1, learner="cq-bayes", episodes=3 * runs)
+    arm, began = EmulatedArm(cell_config(settings)), time.process_time()
+    learn_on(arm, settings)
     cpu_s, rig_s = time.process_time() - began, arm.cell.clock.now()
     arm.close()
     return [{"CPU s": round(cpu_s, 1), "s on a real rig": round(rig_s), "times real time": round(rig_s / cpu_s)}]

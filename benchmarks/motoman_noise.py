@@ -15,7 +15,7 @@ from hw.motoman.writer import DIALECTS, write_job
 from hw.support.errors import Fault
 from hw.support.settings import resolve
 from sim.xrc.cell import Cell
-from sim.xrc.settings import CELL_SETTINGS
+from sim.xrc.settings import CELL_SETTINGS, cell_config
 from sim.xrc.wire import Clock
 
 
@@ -23,9 +23,10 @@ class Campaign:
     """Each kind of transaction changes the truth first, so that a stale reply shows as a wrong result."""
 
     def __init__(self, faults: Mapping[str, float], seed: int) -> None:
-        self.cell = Cell(resolve(CELL_SETTINGS, {"seed": seed, "xrc_faults": dict(faults)}), Clock(real_time=False))
+        config = cell_config(resolve(CELL_SETTINGS, {"seed": seed, "xrc_faults": dict(faults)}))
+        self.cell = Cell(config, Clock(real_time=False))
         self._xrc, self._rng = self.cell.xrc, random.Random(seed)
-        self._host = Controller(self.cell.controller_wire, self.cell.settings)
+        self._host = Controller(self.cell.controller_wire, config.rig.controller)
         self._starts_allowed: dict[str, tuple[int, ...]] = {}
         self._name = ""
 
@@ -101,7 +102,7 @@ class Campaign:
 
     def _new_job(self) -> Job:
         moves = [Move(0.0, self._rng.randrange(-90, 90), 0.0, 1000.0) for _ in range(self._rng.randrange(1, 6))]
-        return write_job(self._name, moves, Pose((790, 0, 600), (180, 0, 0)), {}, DIALECTS["xrc"], self.cell.settings)
+        return write_job(self._name, moves, Pose((790, 0, 600), (180, 0, 0)), {}, DIALECTS["xrc"], self.cell.config.rig)
 
     def _upload(self) -> bool:
         job = self._new_job()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hw.device import Device
+from hw.support.config import config, fill, setting, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, check
 
@@ -25,21 +26,6 @@ def _parse_box(value: object) -> list[float]:
     return box
 
 
-SETTINGS = (
-    Setting("num_objects", 5, "Objects in a full bag.", 1, 100),
-    Setting("level_step_mm", 30.0, "Distance from one level of a swing to the next.", 1, 300),
-    Setting("dt_seconds", 0.25, "Time that one move of a shake takes.", 0.05, 5),
-    Setting("max_arm_speed_mm_s", 1500.0, "A faster move is refused.", 1, 1500),
-    Setting(
-        "workspace_mm",
-        [],
-        "The box that the arm must stay in, as offsets from the centre pose: lowest and highest X, then Y, then Z. "
-        "A real arm does not move without one.",
-        parse=_parse_box,
-    ),
-)
-
-
 class Move(NamedTuple):
     """A straight move to an offset from the centre pose."""
 
@@ -49,20 +35,40 @@ class Move(NamedTuple):
     speed_mm_s: float
 
 
-def check_move(settings: Settings, move: Move) -> None:
-    """Refuses a move that is too fast or ends outside the box. A straight line between two points in it stays in it."""
-    box = settings["workspace_mm"] or [-MAX_OFFSET_MM, MAX_OFFSET_MM] * 3
-    for axis, offset, low, high in zip(AXES, move, box[::2], box[1::2]):
-        if not low <= offset <= high:
+@config
+class ArmConfig(NamedTuple):
+    num_objects: int = setting(5, "Objects in a full bag.", 1, 100)
+    level_step_mm: float = setting(30.0, "Distance from one level of a swing to the next.", 1, 300)
+    dt_seconds: float = setting(0.25, "Time that one move of a shake takes.", 0.05, 5)
+    max_arm_speed_mm_s: float = setting(1500.0, "A faster move is refused.", 1, 1500)
+    workspace_mm: list[float] = setting(
+        [],
+        "The box that the arm must stay in, as offsets from the centre pose: lowest and highest X, then Y, then Z. "
+        "A real arm does not move without one.",
+        parse=_parse_box,
+    )
+
+    def check_move(self, move: Move) -> None:
+        """Refuses a move that is too fast or ends outside the box. A line between two points in it stays in it."""
+        box = self.workspace_mm or [-MAX_OFFSET_MM, MAX_OFFSET_MM] * 3
+        for axis, offset, low, high in zip(AXES, move, box[::2], box[1::2]):
+            if not low <= offset <= high:
+                raise UserError(
+                    f"Refused a move to {axis} {offset:g} mm: workspace_mm allows {low:g} to {high:g}. "
+                    "Use smaller swings (level_step_mm), or a larger box if there is room."
+                )
+        if not 1 <= move.speed_mm_s <= self.max_arm_speed_mm_s:
             raise UserError(
-                f"Refused a move to {axis} {offset:g} mm: workspace_mm allows {low:g} to {high:g}. "
-                "Use smaller swings (level_step_mm), or a larger box if there is room."
+                f"Refused a move at {move.speed_mm_s:g} mm/s: speeds run from 1 to max_arm_speed_mm_s, "
+                f"which is {self.max_arm_speed_mm_s:g}. Use lower speed_bins."
             )
-    if not 1 <= move.speed_mm_s <= settings["max_arm_speed_mm_s"]:
-        raise UserError(
-            f"Refused a move at {move.speed_mm_s:g} mm/s: speeds run from 1 to max_arm_speed_mm_s, "
-            f"which is {settings['max_arm_speed_mm_s']:g}. Use lower speed_bins."
-        )
+
+
+SETTINGS = tuple(settings_in(ArmConfig))
+
+
+def check_move(settings: Settings, move: Move) -> None:
+    fill(ArmConfig, settings).check_move(move)
 
 
 class ArmReading(NamedTuple):

@@ -7,17 +7,23 @@ import math
 from collections.abc import Mapping, Sequence
 
 from hw.arm import Arm, ArmReading, Move
-from sim.bag import fill, make_bag, shake_once, swing_effect, upgraded
+from hw.support import config
+from hw.support.settings import Settings
+from sim.bag import BagConfig, fill, shake_once, upgraded
 from sim.simulated import Simulated
 
 
 class SimArm(Simulated, Arm):
+    def __init__(self, settings: Settings) -> None:
+        self._config = config.fill(BagConfig, settings)
+        self._effect_of = functools.lru_cache(1000)(self._config.swing_effect)
+        super().__init__(settings)
+
     def reset(self, seed: int) -> None:
-        self._bag = make_bag(self.settings, seed)
+        self._bag = self._config.make_bag(seed)
         self._offset_mm = [0.0, 0.0, 0.0]
         self.world = {"bag": self._bag, "offset_mm": self._offset_mm}
         self._truth: list[float] = []
-        self._effect_of = functools.lru_cache(1000)(functools.partial(swing_effect, self.settings))
 
     def read(self) -> ArmReading:
         return ArmReading(self._bag.now.objects_left, tuple(self._offset_mm))

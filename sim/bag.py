@@ -7,14 +7,17 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hw.arm import AXES, Move
+import hw.arm
+import hw.support.config
+from hw.arm import AXES, ArmConfig, Move
+from hw.support.config import config, setting, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, check
 from sim.rng import generator, uniform
 from sim.rules import Ints, Variables, rule
 
 
-def _factor_table(name: str, default: dict[str, float], keys: str, example: str, text: str) -> Setting:
+def _factor_table(name: str, default: dict[str, float], keys: str, example: str, text: str) -> dict[str, float]:
     """A setting whose table may hold more keys than its default does."""
 
     def parse(table: object) -> dict[str, float]:
@@ -22,26 +25,7 @@ def _factor_table(name: str, default: dict[str, float], keys: str, example: str,
             raise UserError(f"{name} must be a table like {example}.")
         return {**default, **{key.upper(): check(Setting(name, 1.0, "", 0, 10), value) for key, value in table.items()}}
 
-    return Setting(name, default, text, parse=parse)
-
-
-SETTINGS = (
-    Setting("knot_difficulty", 0.93, "How tight the knot starts.", 0, 1),
-    Setting("stochasticity", 0.35, "How much the knot's loosening varies from move to move.", 0, 2),
-    Setting("axis_effectiveness", {"X": 0.5, "Y": 1.0, "Z": 0.35}, "How well each axis shakes the bag.", 0, 10),
-    _factor_table(
-        "magnitude_effectiveness", {"1": 0.4, "2": 0.7, "3": 1.0}, r"[1-9]\d?", "{1 = 0.4, 2 = 0.7}",
-        "How well each level shakes the bag; interpolated between the levels given.",
-    ),
-    _factor_table(
-        "speed_effectiveness", {"1000": 0.8, "1500": 1.0}, r"[1-9]\d{0,4}", "{1000 = 0.8, 1500 = 1}",
-        "How well each speed, in mm/s, shakes the bag; interpolated between the speeds given.",
-    ),
-    _factor_table(
-        "swing_effectiveness", {}, r"[XYZ][1-9]\d?", "{Y3 = 0.2, X2 = 2.5}",
-        "A further factor for one axis at one level, such as {Y3 = 0.2}, for a bag with a resonance.",
-    ),
-)  # fmt: skip
+    return setting(default, text, parse=parse)
 
 
 class BagState(Variables):
@@ -60,10 +44,56 @@ class Bag(NamedTuple):
     move_s: float
 
 
+@config
+class BagConfig(NamedTuple):
+    knot_difficulty: float = setting(0.93, "How tight the knot starts.", 0, 1)
+    stochasticity: float = setting(0.35, "How much the knot's loosening varies from move to move.", 0, 2)
+    axis_effectiveness: dict[str, float] = setting(
+        {"X": 0.5, "Y": 1.0, "Z": 0.35}, "How well each axis shakes the bag.", 0, 10
+    )
+    magnitude_effectiveness: dict[str, float] = _factor_table(
+        "magnitude_effectiveness", {"1": 0.4, "2": 0.7, "3": 1.0}, r"[1-9]\d?", "{1 = 0.4, 2 = 0.7}",
+        "How well each level shakes the bag; interpolated between the levels given.",
+    )  # fmt: skip
+    speed_effectiveness: dict[str, float] = _factor_table(
+        "speed_effectiveness", {"1000": 0.8, "1500": 1.0}, r"[1-9]\d{0,4}", "{1000 = 0.8, 1500 = 1}",
+        "How well each speed, in mm/s, shakes the bag; interpolated between the speeds given.",
+    )  # fmt: skip
+    swing_effectiveness: dict[str, float] = _factor_table(
+        "swing_effectiveness", {}, r"[XYZ][1-9]\d?", "{Y3 = 0.2, X2 = 2.5}",
+        "A further factor for one axis at one level, such as {Y3 = 0.2}, for a bag with a resonance.",
+    )  # fmt: skip
+    arm: ArmConfig = ArmConfig()
+
+    def make_bag(self, seed: int) -> Bag:
+        """An empty bag; `fill` begins an episode."""
+        rng = generator(seed, "bag")
+        return Bag(BagState(), rng, self.arm.num_objects, self.knot_difficulty, self.stochasticity, self.arm.dt_seconds)
+
+    def swing_effect(self, move: Move) -> tuple[float, float]:
+        """How hard a move shakes the bag, and how much it tangles it. The axis is the one it ends farthest out on."""
+        reach_mm, axis = max((abs(offset), axis) for offset, axis in zip(move, AXES))
+        level = round(reach_mm / self.arm.level_step_mm, 2)
+        swing = f"{axis}{round(level)}"
+        strength = (
+            self.axis_effectiveness[axis]
+            * _interpolated(self.magnitude_effectiveness, level)
+            * _interpolated(self.speed_effectiveness, move.speed_mm_s)
+            * self.swing_effectiveness.get(swing, 1.0)
+        )
+        from_level, tangle = {"X": (3, 0.008), "Y": (3, 0.015), "Z": (2, 0.020)}[axis]
+        return strength, tangle if round(level) >= from_level else 0.0
+
+
+SETTINGS = tuple(each for each in settings_in(BagConfig) if each not in hw.arm.SETTINGS)
+
+
 def make_bag(settings: Settings, seed: int) -> Bag:
-    """An empty bag; `fill` begins an episode."""
-    names = ("num_objects", "knot_difficulty", "stochasticity", "dt_seconds")
-    return Bag(BagState(), generator(seed, "bag"), *[settings[name] for name in names])
+    return hw.support.config.fill(BagConfig, settings).make_bag(seed)
+
+
+def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:
+    return hw.support.config.fill(BagConfig, settings).swing_effect(move)
 
 
 def upgraded(snapshot: Mapping[str, Any]) -> dict[str, Any]:
@@ -71,21 +101,6 @@ def upgraded(snapshot: Mapping[str, Any]) -> dict[str, Any]:
     listed = [*snapshot.get("bag.hidden", ()), *snapshot.get("bag.left", ())]
     names = "bag.now.knot", "bag.now.tangle", "bag.now.seconds", "bag.now.objects_left"
     return {**snapshot, **dict(zip(names, listed))}
-
-
-def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:
-    """How hard a move shakes the bag, and how much it tangles it. The axis is the one it ends farthest out on."""
-    reach_mm, axis = max((abs(offset), axis) for offset, axis in zip(move, AXES))
-    level = round(reach_mm / settings["level_step_mm"], 2)
-    swing = f"{axis}{round(level)}"
-    strength = (
-        settings["axis_effectiveness"][axis]
-        * _interpolated(settings["magnitude_effectiveness"], level)
-        * _interpolated(settings["speed_effectiveness"], move.speed_mm_s)
-        * settings["swing_effectiveness"].get(swing, 1.0)
-    )
-    from_level, tangle = {"X": (3, 0.008), "Y": (3, 0.015), "Z": (2, 0.020)}[axis]
-    return strength, tangle if round(level) >= from_level else 0.0
 
 
 def _interpolated(table: Mapping[str, float], at: float) -> float:

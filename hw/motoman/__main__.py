@@ -7,7 +7,6 @@ import os
 import textwrap
 from contextlib import closing
 
-import hw.arm
 from hw.motoman.arm import open_scale
 from hw.motoman.cache import JobCache
 from hw.motoman.controller import Controller, Status
@@ -15,12 +14,13 @@ from hw.motoman.inform import Job, file_stem, read_job
 from hw.motoman.ledger import Ledger, variable_names
 from hw.motoman.monitor import weigh
 from hw.motoman.readiness import diagnose, faults_warning
-from hw.motoman.settings import CONTROLLER_PORT, SETTINGS, TRANSCRIPT
+from hw.motoman.settings import CONTROLLER_PORT, TRANSCRIPT, RigConfig
 from hw.motoman.transfer import find_job, put_job
 from hw.support.cli import Parser, print_summary, run_command, say, text_table
+from hw.support.config import fill, settings_in
 from hw.support.errors import Fault, UserError
 from hw.support.files import write_atomically
-from hw.support.settings import Settings, fold, resolve
+from hw.support.settings import fold, resolve
 
 DESCRIPTION = """Look at a Motoman controller and move job files; the arm never moves.
 status: the mode, alarms, pose, and what stands in the way of a start. list: the controller's jobs.
@@ -40,14 +40,14 @@ def main() -> None:
     required = [word for word in usage if not word.startswith("[")]
     if not len(required) <= len(args.operands) <= len(usage):
         parser.error(f"write: {' '.join([args.command, *usage])}")
-    settings = _settings(parser, args)
+    rig = _rig(parser, args)
     job = read_job(args.operands[0]) if args.command in ("put", "show") else None
     if args.command == "show" and job:
         print_summary(args, *show(job))
         return
 
     with faults_warning(None):
-        controller = Controller.open(settings)
+        controller = Controller.open(rig.controller)
     with closing(controller), faults_warning(controller):
         if job:
             answer = put(controller, job, args.replace)
@@ -57,20 +57,20 @@ def main() -> None:
             names = controller.job_names()
             answer = {"jobs": names}, "\n".join(names) or "The controller has no jobs."
         elif args.command == "restore":
-            answer = restore(controller, settings)
+            answer = restore(controller, rig)
         else:
-            answer = status(controller, settings)
+            answer = status(controller, rig)
     print_summary(args, *answer)
 
 
-def _settings(parser: Parser, args: argparse.Namespace) -> Settings:
+def _rig(parser: Parser, args: argparse.Namespace) -> RigConfig:
     """A --config file may be a whole run's, so settings in it that are not the arm's are passed over."""
-    known = (*hw.arm.SETTINGS, *SETTINGS)
+    known = settings_in(RigConfig)
     names = {setting.name for setting in known} | {fold(text.partition("=")[0]) for text in args.set}
     given = parser.given(args)
     if args.command == "status" and (others := sorted(set(given) - names)):
         say(f"Not the arm's settings, so not checked here: {textwrap.shorten(', '.join(others), 200)}.")
-    return resolve(known, {name: value for name, value in given.items() if name in names})
+    return fill(RigConfig, resolve(known, {name: value for name, value in given.items() if name in names}))
 
 
 def show(job: Job) -> Answer:
@@ -79,13 +79,13 @@ def show(job: Job) -> Answer:
     return summary, "\n".join([text_table(summary.items()), "", *listing])
 
 
-def status(controller: Controller, settings: Settings) -> Answer:
+def status(controller: Controller, rig: RigConfig) -> Answer:
     def weigh_once() -> float:
-        with closing(open_scale(settings)) as scale:
-            return weigh(controller, scale, settings["object_weight_g"])
+        with closing(open_scale(rig.scale)) as scale:
+            return weigh(controller, scale, rig.scale.object_weight_g)
 
-    facts, problems = diagnose(controller, settings, weigh_once if settings["scale_port"] else None)
-    ledger = Ledger.of_port(settings["controller_port"])
+    facts, problems = diagnose(controller, rig, weigh_once if rig.scale.scale_port else None)
+    ledger = Ledger.of_port(rig.controller.controller_port)
     facts["borrowed_variables"] = ledger.owed
     rows = [(name.replace("_", " "), _in_words(value)) for name, value in facts.items()]
     verdict = ["In the way of a start:", *(f"- {problem}" for problem in problems)] if problems else ["Ready to start."]
@@ -94,10 +94,10 @@ def status(controller: Controller, settings: Settings) -> Answer:
     return {**facts, "problems": problems, "ready": not problems}, "\n".join([text_table(rows), "", *verdict])
 
 
-def restore(controller: Controller, settings: Settings) -> Answer:
+def restore(controller: Controller, rig: RigConfig) -> Answer:
     if Status.RUNNING in controller.status():
         raise Fault("It is moving. Wait until it stands, or hold it at the pendant.")
-    restored = JobCache(controller, settings, Ledger.of_port(settings["controller_port"])).undo_earlier_run()
+    restored = JobCache(controller, rig, Ledger.of_port(rig.controller.controller_port)).undo_earlier_run()
     text = f"Put back {variable_names(restored)}." if restored else "No P variable had to be put back."
     return {"restored": restored}, text
 

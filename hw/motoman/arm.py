@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
-from hw.arm import MAX_MOVES, Arm, ArmReading, Move, check_move
+from hw.arm import MAX_MOVES, Arm, ArmReading, Move
 from hw.motoman import readiness
 from hw.motoman.cache import JobCache
 from hw.motoman.codes import Refused
@@ -18,11 +18,11 @@ from hw.motoman.ledger import Ledger, variable_names
 from hw.motoman.line import SerialLine
 from hw.motoman.monitor import CutShort, JobMonitor, weigh
 from hw.motoman.scale import Scale, SerialScale, scale_format
+from hw.motoman.settings import RigConfig, ScaleConfig
 from hw.motoman.signals import before_console_closes, signals_deferred
-from hw.motoman.writer import CENTRE, slow_speed
+from hw.motoman.writer import CENTRE
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped, UserError
-from hw.support.settings import Settings
 
 IDLE_CHECK_S = 0.5  # a newly opened arm that nobody has used by then looks for a job that a crash left running
 CONFIRMATION_S = 30.0  # after a longer wait, nobody still expects the arm to move
@@ -35,40 +35,40 @@ class Confirmation(NamedTuple):
     expires_at: float
 
 
-def require_configured(settings: Settings) -> None:
-    if missing := readiness.missing_settings(settings):
+def require_configured(rig: RigConfig) -> None:
+    if missing := readiness.missing_settings(rig):
         raise UserError(f"The arm is not set up. {' '.join(missing)} See docs/how-to/motoman.md.")
 
 
-def open_scale(settings: Settings) -> Scale:
-    if settings["scale_port"]:
-        return SerialScale(SerialLine(settings["scale_port"], scale_format(settings)), settings["scale_protocol"])
+def open_scale(config: ScaleConfig) -> Scale:
+    if config.scale_port:
+        return SerialScale(SerialLine(config.scale_port, scale_format(config)), config.scale_protocol)
     from hw.motoman.keys import KeyScale
 
-    scale = KeyScale(settings["object_weight_g"])
+    scale = KeyScale(config.object_weight_g)
     say("There is no scale_port, so press the space bar in this window once for each object that falls.")
     return scale
 
 
-def open_arm(settings: Settings) -> MotomanArm:
-    require_configured(settings)
+def open_arm(rig: RigConfig) -> MotomanArm:
+    require_configured(rig)
     with ExitStack() as on_failure, readiness.faults_warning(None):
-        controller = on_failure.enter_context(closing(Controller.open(settings)))
-        ledger = Ledger.of_port(settings["controller_port"])
-        arm = MotomanArm(settings, controller, open_scale(settings), ledger)
+        controller = on_failure.enter_context(closing(Controller.open(rig.controller)))
+        ledger = Ledger.of_port(rig.controller.controller_port)
+        arm = MotomanArm(rig, controller, open_scale(rig.scale), ledger)
         on_failure.pop_all()
     arm.guard_against_crashes()
     return arm
 
 
 class MotomanArm(Arm):
-    def __init__(self, settings: Settings, controller: Controller, scale: Scale, ledger: Ledger) -> None:
-        require_configured(settings)
-        self.settings = settings
+    def __init__(self, rig: RigConfig, controller: Controller, scale: Scale, ledger: Ledger) -> None:
+        require_configured(rig)
+        self._rig = rig
         self._controller, self._session, self._scale, self._ledger = controller, controller.session, scale, ledger
-        self._jobs = JobCache(controller, settings, ledger)
+        self._jobs = JobCache(controller, rig, ledger)
         self._drive = Drive(controller, self._jobs.owns)
-        self._slow_mm_s = slow_speed(settings)
+        self._slow_mm_s = rig.allowed_slow_speed_mm_s
         self._lock = threading.RLock()  # held by whoever uses the lines
         self._stopped = threading.Event()
         self._on_close = ExitStack()
@@ -94,16 +94,16 @@ class MotomanArm(Arm):
         with self._on_line():
             self._take_over()
             pose = self._controller.pose()
-        return ArmReading(self._objects_left, pose.offset_from(readiness.centre_of(self.settings, pose)))
+        return ArmReading(self._objects_left, pose.offset_from(readiness.centre_of(self._rig, pose)))
 
     def diagnose(self) -> tuple[dict[str, object], list[str]]:
         with self._on_line():
-            return readiness.diagnose(self._controller, self.settings, self._weigh)
+            return readiness.diagnose(self._controller, self._rig, self._weigh)
 
     def preview(self, moves: Sequence[Move]) -> str:
         moves = self._as_run(moves)
         with self._on_line():
-            job = self._jobs.preview(moves, readiness.centre_of(self.settings, self._controller.pose()))
+            job = self._jobs.preview(moves, readiness.centre_of(self._rig, self._controller.pose()))
         return job.text().replace("\r\n", "\n")  # printing adds the system's own line ends
 
     def reset(self, seed: int) -> None:
@@ -119,7 +119,7 @@ class MotomanArm(Arm):
                 self._drive.travel(pose, centre, self._slow_mm_s)
             self._drive.power_off()
             self._confirmation = Confirmation(self._weigh(), self._session.line.now() + CONFIRMATION_S)
-            self._objects_left = self.settings["num_objects"]
+            self._objects_left = self._rig.arm.num_objects
         return ArmReading(self._objects_left, CENTRE)
 
     def shake(self, moves: Sequence[Move]) -> ArmReading:
@@ -144,7 +144,7 @@ class MotomanArm(Arm):
             )
 
     def jog(self, move: Move) -> ArmReading:
-        check_move(self.settings, move)
+        self._rig.arm.check_move(move)
         with self._in_control():
             pose, centre = self._require_ready()
             self._drive.power_on()
@@ -210,7 +210,7 @@ class MotomanArm(Arm):
         if not 1 <= len(moves) <= MAX_MOVES:
             raise UserError(f"A job has 1 to {MAX_MOVES} moves. Lower max_steps_per_episode.")
         for move in set(moves):
-            check_move(self.settings, move)
+            self._rig.arm.check_move(move)
         if self._slow_job_done:
             return list(moves)
         return [move._replace(speed_mm_s=min(move.speed_mm_s, self._slow_mm_s)) for move in moves]
@@ -222,8 +222,8 @@ class MotomanArm(Arm):
         job = self._jobs.job_for(moves, centre, confirmation.expires_at)
         self._drive.power_on()
         with self._scale.listening():
-            monitor = JobMonitor(self._controller, self._scale, moves, self.settings)
-            if monitor.tare_g - confirmation.weight_g > self.settings["object_weight_g"] / 2:
+            monitor = JobMonitor(self._controller, self._scale, moves, self._rig)
+            if monitor.tare_g - confirmation.weight_g > self._rig.scale.object_weight_g / 2:
                 raise BadMeasurement("Something fell on the scale before the shake began.")
             monitor.run(job, self._drive)
             monitor.require_undisturbed(self._drive.hold())
@@ -238,7 +238,7 @@ class MotomanArm(Arm):
     def _require_ready(self) -> tuple[Pose, Pose]:
         """The present pose and the centre."""
         status, pose = self._controller.status(), self._controller.pose()
-        if problems := readiness.start_problems(self._controller, status, pose, self.settings):
+        if problems := readiness.start_problems(self._controller, status, pose, self._rig):
             raise Fault(" ".join(problems))
         if Status.COMMAND_HOLD in status:
             self._controller.servos(False)  # so that whatever job was held cannot go on
@@ -246,10 +246,10 @@ class MotomanArm(Arm):
         if Status.ONE_CYCLE not in status:
             self._controller.one_cycle()
         self._drive.powered |= Status.SERVO_ON in status
-        return pose, readiness.centre_of(self.settings, pose)
+        return pose, readiness.centre_of(self._rig, pose)
 
     def _weigh(self) -> float:
-        return weigh(self._controller, self._scale, self.settings["object_weight_g"])
+        return weigh(self._controller, self._scale, self._rig.scale.object_weight_g)
 
     def _park(self, centre: Pose) -> None:
         self._controller.hold(False)

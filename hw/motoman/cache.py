@@ -13,11 +13,11 @@ from hw.motoman.controller import Controller, Pose
 from hw.motoman.inform import Job, parse_job
 from hw.motoman.ledger import Ledger
 from hw.motoman.monitor import CutShort
+from hw.motoman.settings import RigConfig
 from hw.motoman.transfer import download_jobs
 from hw.motoman.variables import ANY, Borrower, assign_variables, points_of, users_of
 from hw.motoman.writer import DIALECTS, NAMES, Offset, Style, is_marked, style_of, write_job
 from hw.support.errors import Fault, UserError
-from hw.support.settings import Settings
 
 STYLE_SAMPLES = 3  # jobs to look at in search of one with positions
 
@@ -32,8 +32,8 @@ class Survey(NamedTuple):
 
 
 class JobCache:
-    def __init__(self, controller: Controller, settings: Settings, ledger: Ledger) -> None:
-        self._controller, self._settings, self._ledger = controller, settings, ledger
+    def __init__(self, controller: Controller, rig: RigConfig, ledger: Ledger) -> None:
+        self._controller, self._rig, self._ledger = controller, rig, ledger
         self._borrower = Borrower(controller, ledger)
         self._survey: Survey | None = None
         self._selected = ""  # the job that Tandem last saw selected, or started
@@ -51,7 +51,7 @@ class JobCache:
 
     def preview(self, moves: Sequence[Move], centre: Pose) -> Job:
         survey = self._survey_of(self._other_jobs()[0])
-        return write_job(NAMES[0], moves, centre, self._assign({}, moves, survey), survey.style, self._settings)
+        return write_job(NAMES[0], moves, centre, self._assign({}, moves, survey), survey.style, self._rig)
 
     def job_for(self, moves: Sequence[Move], centre: Pose, deadline: float) -> str:
         """The name of a job on the controller that makes these moves. The servos must be off.
@@ -62,13 +62,13 @@ class JobCache:
         if self._controller.session.line.now() > deadline:
             raise CutShort("Too much time has passed since you confirmed, so the arm was not started.")
         self._variables = self._assign(self._variables, moves, survey)
-        job = write_job(self._free_name(survey), moves, centre, self._variables, survey.style, self._settings)
+        job = write_job(self._free_name(survey), moves, centre, self._variables, survey.style, self._rig)
         name = self._find_loaded(job)
         if not name:
             if not survey.names.union(self._loaded).issuperset(self._controller.job_names()):
                 self.forget()
                 return self.job_for(moves, centre, deadline)
-            if len(self._loaded) >= self._settings["kept_jobs"]:
+            if len(self._loaded) >= self._rig.jobs.kept_jobs:
                 self._delete_oldest()
             self._load(job)
             name = job.name
@@ -130,18 +130,18 @@ class JobCache:
         return self._survey
 
     def _survey_of(self, others: list[str]) -> Survey:
-        if self._settings["job_points"] == "taught":
-            samples = others[:STYLE_SAMPLES] if self._settings["job_dialect"] == "auto" else []
+        if self._rig.jobs.job_points == "taught":
+            samples = others[:STYLE_SAMPLES] if self._rig.jobs.job_dialect == "auto" else []
             return Survey(set(others), self._style(download_jobs(self._controller, samples).values()), {}, [])
         files = download_jobs(self._controller, others)
         users = users_of(files)
-        first, last = self._settings["position_variables"]
+        first, last = self._rig.jobs.position_variables
         free = self._borrower.free_among(range(first, last + 1), users)
         return Survey(set(others), self._style(files.values()), users, free)
 
     def _style(self, files: Iterable[bytes | None]) -> Style:
-        if self._settings["job_dialect"] != "auto":
-            return DIALECTS[self._settings["job_dialect"]]
+        if self._rig.jobs.job_dialect != "auto":
+            return DIALECTS[self._rig.jobs.job_dialect]
         style = DIALECTS["xrc"]
         for file in filter(None, files):
             with suppress(UserError):
@@ -152,11 +152,11 @@ class JobCache:
         return style
 
     def _assign(self, taken: dict[Offset, int], moves: Sequence[Move], survey: Survey) -> dict[Offset, int]:
-        if self._settings["job_points"] == "taught":
+        if self._rig.jobs.job_points == "taught":
             return {}
         if variables := assign_variables(taken, moves, survey.free):
             return variables
-        first, last = self._settings["position_variables"]
+        first, last = self._rig.jobs.position_variables
         users = sorted({name for number, name in survey.users.items() if number == ANY or first <= number <= last})
         rest = f" Other jobs may use the rest: {', '.join(map(repr, users[:5]))}." if users else ""
         raise UserError(

@@ -22,8 +22,8 @@ from hw.motoman.inform import ENCODING, FRAMES, Job, checked_name, parse_job, sa
 from hw.motoman.line import Line, LineFormat, RecordedLine, SerialLine
 from hw.motoman.link import Timing
 from hw.motoman.session import LinkFault, NoController, Session, Unanswered, unreadable
+from hw.motoman.settings import ControllerConfig
 from hw.support.errors import Fault, UserError
-from hw.support.settings import Settings
 
 TRIES = 8
 POSITION_VARIABLE = 4  # the type that SAVEV and LOADV take
@@ -74,19 +74,19 @@ class Alarms(NamedTuple):
 
 
 class Controller:
-    def __init__(self, line: Line, settings: Settings) -> None:
-        if settings["transcript"]:
-            line = RecordedLine(line, settings["transcript"])
-        timing = Timing(settings["answer_timeout_s"], settings["link_retries"], byte_s=line.byte_s)
-        self.session = Session(line, timing, settings["reply_timeout_s"])
-        self._frame = FRAMES[settings["pose_frame"].upper()]
+    def __init__(self, line: Line, config: ControllerConfig) -> None:
+        if config.transcript:
+            line = RecordedLine(line, config.transcript)
+        timing = Timing(config.answer_timeout_s, config.link_retries, byte_s=line.byte_s)
+        self.session = Session(line, timing, config.reply_timeout_s)
+        self._frame = FRAMES[config.pose_frame.upper()]
         self._edits_need_teach = False
 
     @classmethod
-    def open(cls, settings: Settings) -> Controller:
-        if not settings["controller_port"]:
+    def open(cls, config: ControllerConfig) -> Controller:
+        if not config.controller_port:
             raise UserError("Set controller_port to the controller's serial port, such as COM3 or /dev/ttyUSB0.")
-        return cls(SerialLine(settings["controller_port"], LineFormat.parse(settings["controller_format"])), settings)
+        return cls(SerialLine(config.controller_port, LineFormat.parse(config.controller_format)), config)
 
     def close(self) -> None:
         self.session.line.close()

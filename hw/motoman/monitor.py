@@ -13,9 +13,9 @@ from hw.motoman.falls import BadMeasurement, LineSample, credit, landing_times, 
 from hw.motoman.readiness import obstacles
 from hw.motoman.scale import Scale, Weighing
 from hw.motoman.session import Unanswered
-from hw.motoman.writer import CENTRE, slow_speed
+from hw.motoman.settings import RigConfig
+from hw.motoman.writer import CENTRE
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 
 POLL_S = 0.03  # between samples, on a line that is fast enough not to set the pace itself
 STALL_S = 0.6  # when the line number has stood for this long, ask whether the job still runs
@@ -46,10 +46,10 @@ def weigh(controller: Controller, scale: Scale, object_g: float) -> float:
 class JobMonitor:
     """Make one with the scale listening and the servos on. It takes the tare: whatever lies on the pan counts as 0."""
 
-    def __init__(self, controller: Controller, scale: Scale, moves: Sequence[Move], settings: Settings) -> None:
+    def __init__(self, controller: Controller, scale: Scale, moves: Sequence[Move], rig: RigConfig) -> None:
         self._controller, self._session, self._scale = controller, controller.session, scale
-        self._moves, self._settings = moves, settings
-        self._object_g = settings["object_weight_g"]
+        self._moves, self._rig = moves, rig
+        self._object_g = rig.scale.object_weight_g
         self._samples: list[LineSample] = []
         weighings: list[Weighing] = []
         self.tare_g = settle(controller, scale, weighings, self._object_g)
@@ -65,7 +65,7 @@ class JobMonitor:
             ) from None
         points = [CENTRE, *(move[:3] for move in self._moves), CENTRE]
         longest_mm = max(itertools.starmap(math.dist, itertools.pairwise(points)))
-        slowest = min(slow_speed(self._settings), *(move.speed_mm_s for move in self._moves))
+        slowest = min(self._rig.allowed_slow_speed_mm_s, *(move.speed_mm_s for move in self._moves))
         moved_at = checked_at = self._session.line.now()
         while not self._bag_is_empty():
             polled_at, line = self._session.line.now(), self._samples[-1].line
@@ -89,7 +89,7 @@ class JobMonitor:
 
     def falls_and_times(self) -> tuple[list[int], list[float]]:
         """Once the arm is still, waits for the last object to land. Moves after the one that emptied the bag go."""
-        delay_s, objects = self._settings["fall_delay_s"], self._settings["num_objects"]
+        delay_s, objects = self._rig.scale.fall_delay_s, self._rig.arm.num_objects
         landed_by = self._session.line.now() + (0 if self._bag_is_empty() else delay_s)
         while self._session.line.now() < landed_by:
             self._weighings += filter(None, [self._scale.poll()])
@@ -106,7 +106,7 @@ class JobMonitor:
 
     def _bag_is_empty(self) -> bool:
         grams = settled_grams(self._weighings, self._object_g)
-        return grams is not None and (grams - self.tare_g) / self._object_g > self._settings["num_objects"] - 0.5
+        return grams is not None and (grams - self.tare_g) / self._object_g > self._rig.arm.num_objects - 0.5
 
     def _sample_line(self, job: str) -> int:
         """Notes the line that the job is on."""

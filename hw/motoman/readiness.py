@@ -9,8 +9,8 @@ from hw.arm import AXES
 from hw.motoman.codes import Refused
 from hw.motoman.controller import Controller, Pose, Status
 from hw.motoman.session import LinkFault
+from hw.motoman.settings import RigConfig
 from hw.support.errors import Fault, Stopped, UserError
-from hw.support.settings import Settings
 
 KEEP_OUT = "Keep out of the arm's reach."
 MAX_TURN_DEG = 5.0  # a straight move's speed does not limit how fast the wrist turns
@@ -47,13 +47,13 @@ def faults_warning(controller: Controller | None) -> Iterator[None]:
         raise
 
 
-def missing_settings(settings: Settings) -> list[str]:
+def missing_settings(rig: RigConfig) -> list[str]:
     problems = []
-    if not settings["centre_pose"]:
+    if not rig.centre_pose:
         problems.append("Set centre_pose: bring the arm there, and 'tandem motoman status' prints it.")
-    if not settings["workspace_mm"]:
+    if not rig.arm.workspace_mm:
         problems.append("Set workspace_mm to the free space around the centre, like [-100, 100, -100, 100, -100, 100].")
-    if not settings["position_variables"] and settings["job_points"] == "variables":
+    if not rig.jobs.position_variables and rig.jobs.job_points == "variables":
         problems.append("Set position_variables to a range of P variables that Tandem may borrow, like [100, 127].")
     return problems
 
@@ -76,19 +76,18 @@ def obstacles(controller: Controller, status: Status) -> list[str]:
     return problems
 
 
-def centre_of(settings: Settings, present: Pose) -> Pose:
+def centre_of(rig: RigConfig, present: Pose) -> Pose:
     """The centre pose with its own tool, in the posture that the arm has now."""
-    x, y, z, rx, ry, rz, *tool = settings["centre_pose"]
-    return Pose((x, y, z), (rx, ry, rz), present.posture, int(tool[0]) if tool else 0)
+    return Pose(tuple(rig.centre_pose[:3]), tuple(rig.centre_pose[3:6]), present.posture, rig.centre_tool)
 
 
-def start_problems(controller: Controller, status: Status, pose: Pose, settings: Settings) -> list[str]:
+def start_problems(controller: Controller, status: Status, pose: Pose, rig: RigConfig) -> list[str]:
     problems = obstacles(controller, status)
     if Status.RUNNING in status and Status.REMOTE in status:
         problems.append(f"The arm is running job {controller.cursor().job!r}. Wait for it, or hold it at the pendant.")
-    if not (settings["centre_pose"] and settings["workspace_mm"]):
+    if not (rig.centre_pose and rig.arm.workspace_mm):
         return problems
-    centre, box = centre_of(settings, pose), settings["workspace_mm"]
+    centre, box = centre_of(rig, pose), rig.arm.workspace_mm
     if pose.tool != centre.tool:  # the pose is then another point's, and says nothing about the box
         problems.append(
             f"Tool {pose.tool} is selected, but centre_pose and workspace_mm are for tool {centre.tool}. Select that "
@@ -105,9 +104,9 @@ def start_problems(controller: Controller, status: Status, pose: Pose, settings:
 
 
 def diagnose(
-    controller: Controller, settings: Settings, weigh: Callable[[], float] | None
+    controller: Controller, rig: RigConfig, weigh: Callable[[], float] | None
 ) -> tuple[dict[str, object], list[str]]:
-    facts, problems = _diagnose_controller(controller, settings)
+    facts, problems = _diagnose_controller(controller, rig)
     try:
         if weigh:
             facts["scale_g"] = weigh()
@@ -118,7 +117,7 @@ def diagnose(
     return facts, problems
 
 
-def _diagnose_controller(controller: Controller, settings: Settings) -> tuple[dict[str, object], list[str]]:
+def _diagnose_controller(controller: Controller, rig: RigConfig) -> tuple[dict[str, object], list[str]]:
     status = controller.status()
     facts: dict[str, object] = {
         "mode": "teach" if Status.TEACH in status else "play",
@@ -131,7 +130,7 @@ def _diagnose_controller(controller: Controller, settings: Settings) -> tuple[di
     try:
         alarms, pose = controller.alarms(), controller.pose()
     except Refused as refusal:
-        return facts, [*obstacles(controller, status), str(refusal), *missing_settings(settings)]
+        return facts, [*obstacles(controller, status), str(refusal), *missing_settings(rig)]
     facts.update(alarms=list(alarms.codes), error=alarms.error or None, tool=pose.tool)
     facts["pose"] = [*pose.position_mm, *pose.angles_deg, pose.tool]  # as centre_pose takes it
-    return facts, start_problems(controller, status, pose, settings) + missing_settings(settings)
+    return facts, start_problems(controller, status, pose, rig) + missing_settings(rig)

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hw.motoman.line import Line, LineFormat
+from hw.motoman.settings import ScaleConfig
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 
 GRAMS_PER = {"g": 1.0, "kg": 1000.0, "mg": 0.001, "oz": 28.349523, "lb:oz": 28.349523, "lb": 453.59237, "ct": 0.2}
 ASK_AGAIN_S = 0.5
@@ -41,8 +41,8 @@ class Weighing(NamedTuple):
     stable: bool
 
 
-def scale_format(settings: Settings) -> LineFormat:
-    return LineFormat.parse(settings["scale_format"] or PROTOCOLS[settings["scale_protocol"]].line_format)
+def scale_format(config: ScaleConfig) -> LineFormat:
+    return LineFormat.parse(config.scale_format or PROTOCOLS[config.scale_protocol].line_format)
 
 
 def parse_weighing(line: bytes, protocol: ScaleProtocol, at_s: float) -> Weighing | None:

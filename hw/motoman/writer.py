@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 from hw.arm import Move
 from hw.motoman.controller import Pose
 from hw.motoman.inform import Job, parse_job
-from hw.support.settings import Settings
+from hw.motoman.settings import RigConfig
 
 NAMES = tuple(f"TANDEM{number:02}" for number in range(100))
 MARK = "Made and deleted by Tandem"  # the comment by which Tandem knows its own jobs
@@ -33,10 +33,6 @@ DIALECTS = {
     "nx100": Style(5, 6, 8, 2, True),
     "dx100": Style(5, 6, 24, 4, True),
 }
-
-
-def slow_speed(settings: Settings) -> float:
-    return min(settings["slow_speed_mm_s"], settings["max_arm_speed_mm_s"])
 
 
 def is_marked(job_file: bytes) -> bool:
@@ -67,11 +63,11 @@ def style_of(job: Job) -> Style:
 
 
 def write_job(
-    name: str, moves: Sequence[Move], centre: Pose, variables: Mapping[Offset, int], style: Style, settings: Settings
+    name: str, moves: Sequence[Move], centre: Pose, variables: Mapping[Offset, int], style: Style, rig: RigConfig
 ) -> Job:
     """Line n is move n, and a last, slow move returns to the centre. Without `variables`, the points are taught."""
-    moves = [*moves, Move(0.0, 0.0, 0.0, slow_speed(settings))]
-    digits, frame = style.label_digits, settings["pose_frame"].upper()
+    moves = [*moves, Move(0.0, 0.0, 0.0, rig.allowed_slow_speed_mm_s)]
+    digits, frame = style.label_digits, rig.controller.pose_frame.upper()
     counts = [0] * style.npos_fields
     if variables:
         points = {f"P{variables[move[:3]]:0{digits}}": move[:3] for move in moves}
@@ -88,8 +84,8 @@ def write_job(
         attributes = ["///ATTR SC,RW", "///GROUP1 RB1"]
     else:
         attributes = ["///ATTR SC,RW,RJ", frame_line, "///GROUP1 RB1"]
-    per_mm_s = 6 if settings["job_speed_unit"] == "cm/min" else 1
-    level = f" PL={settings['position_level']}" if settings["position_level"] >= 0 else ""
+    per_mm_s = 6 if rig.jobs.job_speed_unit == "cm/min" else 1
+    level = f" PL={rig.jobs.position_level}" if rig.jobs.position_level >= 0 else ""
     ending = level if style.worded else level or " CONT"
     angles = ",".join(f"{angle:.{style.angle_decimals}f}" for angle in centre.angles_deg)
     lines = [

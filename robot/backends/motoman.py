@@ -5,6 +5,7 @@ from __future__ import annotations
 import hw.motoman.settings
 import sim.xrc.settings
 from hw.arm import Arm
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.backends import sim_arm
 
@@ -16,7 +17,7 @@ def open_device(settings: Settings) -> Arm:
     if settings["emulate"]:
         from sim.xrc.arm import EmulatedArm
 
-        return EmulatedArm(settings)
+        return EmulatedArm(sim.xrc.settings.cell_config(settings))
     from hw.motoman.arm import open_arm
 
-    return open_arm(settings)
+    return open_arm(fill(hw.motoman.settings.RigConfig, settings))

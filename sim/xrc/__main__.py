@@ -7,17 +7,17 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import hw.arm
-import hw.motoman.settings
 from hw.support.cli import Parser, print_summary, run_command
+from hw.support.config import flattened
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
 from hw.support.settings import SEED, resolve
-from sim.xrc.cell import STAND_INS, Cell
+from sim.xrc.cell import Cell
 from sim.xrc.ports import PtyPort, SocketPort, serve_forever
-from sim.xrc.settings import CELL_SETTINGS
+from sim.xrc.settings import CELL_SETTINGS, STAND_INS, cell_config
 from sim.xrc.wire import Clock
 
+_SMALL_BOX_MM = [-100.0, 100.0] * 3  # since people will copy it
 _OWN_FIRST_LINE = re.compile(rb'controller_port = "(socket://127\.0\.0\.1:|/dev/pts/|/dev/ttys\d)')
 
 
@@ -30,18 +30,17 @@ def main() -> None:
     parser.add_argument("--save", metavar="FILE", help="Also write the settings to this file, for --config.")
     args = parser.parse_args()
     given = parser.given(args)
-    settings = resolve(CELL_SETTINGS, given)
+    config = cell_config(resolve(CELL_SETTINGS, given), STAND_INS | {"workspace_mm": _SMALL_BOX_MM})
     if args.save:
         _require_replaceable(Path(args.save))
-    cell = Cell(settings, Clock(real_time=True), args.paced)
+    cell = Cell(config, Clock(real_time=True), args.paced)
     wires = (cell.controller_wire, args.port), (cell.scale_wire, args.scale)
     ports = [PtyPort(wire) if args.pty else SocketPort(wire, port) for wire, port in wires]
-    rig = {"controller_port": ports[0].name, "scale_port": ports[1].name, "scale_protocol": settings["scale_protocol"]}
-    rig.update({name: cell.settings[name] for name in STAND_INS})
-    rig["workspace_mm"] = settings["workspace_mm"] or [-100.0, 100.0] * 3  # small, as people will copy it
-    for setting in (*hw.arm.SETTINGS, *hw.motoman.settings.SETTINGS):  # the driver must agree with the emulator
-        if setting.name in given:
-            rig.setdefault(setting.name, settings[setting.name])
+    rig = {"controller_port": ports[0].name, "scale_port": ports[1].name}
+    emulated = flattened(config.rig)
+    for name in ("scale_protocol", *STAND_INS, *given):  # the driver must agree with the emulator
+        if name in emulated:
+            rig.setdefault(name, emulated[name])
     text = "\n".join(f"{name} = {json.dumps(value)}" for name, value in rig.items())
     if args.save:
         write_atomically(args.save, text + "\n")

@@ -12,10 +12,10 @@ from hw.motoman.controller import Controller
 from hw.motoman.ledger import Ledger
 from hw.motoman.line import Line, LineFormat, SerialLine
 from hw.motoman.scale import SerialScale
-from hw.support.settings import Settings
 from sim.bag import upgraded
 from sim.rules import restore, snapshot
 from sim.xrc.cell import Cell
+from sim.xrc.settings import CellConfig
 from sim.xrc.wire import Clock, Wire
 
 
@@ -55,19 +55,20 @@ class SocketLine(SerialLine):
 class EmulatedArm(MotomanArm):
     """`connect` makes the driver's line from a wire. A wire is a line itself, and faster without the sockets."""
 
-    def __init__(self, settings: Settings, connect: Callable[[Wire], Line] = SocketLine) -> None:
+    def __init__(self, config: CellConfig, connect: Callable[[Wire], Line] = SocketLine) -> None:
         self._connect = connect
-        self._build(settings)
+        self._build(config)
 
     def reset(self, seed: int) -> None:
         """A whole new cell, so that a seed gives the same run whatever came before."""
         self.close()
-        self._build({**self.settings, "seed": seed})
+        self._build(self.cell.config._replace(seed=seed))
 
-    def _build(self, settings: Settings) -> None:
-        self.cell = cell = Cell(settings, Clock(settings["real_time"]))
-        scale = SerialScale(self._connect(cell.scale_wire), settings["scale_protocol"])
-        super().__init__(cell.settings, Controller(self._connect(cell.controller_wire), settings), scale, Ledger())
+    def _build(self, config: CellConfig) -> None:
+        self.cell = cell = Cell(config, Clock(config.real_time))
+        scale = SerialScale(self._connect(cell.scale_wire), config.rig.scale.scale_protocol)
+        controller = Controller(self._connect(cell.controller_wire), config.rig.controller)
+        super().__init__(config.rig, controller, scale, Ledger())
         self._truth: tuple[float, ...] = ()
 
     def refill(self) -> ArmReading:

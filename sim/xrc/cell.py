@@ -10,19 +10,12 @@ from hw.motoman.frames import Message
 from hw.motoman.line import LineFormat
 from hw.motoman.link import Link, Outcome, Timing
 from hw.motoman.scale import scale_format
-from hw.support.settings import Settings
 from sim.rng import generator, uniform
 from sim.xrc.controller import Xrc
 from sim.xrc.scale import BagOverPan, EmulatedScale
-from sim.xrc.settings import JOB_FAULTS
+from sim.xrc.settings import JOB_FAULTS, CellConfig
 from sim.xrc.wire import Clock, Wire
 
-# What a lab must choose for a real arm. The emulated one runs without being told.
-STAND_INS = {
-    "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0, 0],
-    "workspace_mm": [-1000.0, 1000.0] * 3,
-    "position_variables": [64, 127],
-}
 THINKING_S = 0.01  # on average, before a reply
 LATE_REPLY_S = 20.0  # at most
 JOB_FAULT_WITHIN_S = 2.0  # of a job's start
@@ -33,22 +26,23 @@ COLLISION_ALARM = 4315
 class Cell:
     """`controller_wire` and `scale_wire` are the host's ends of the two lines."""
 
-    def __init__(self, settings: Settings, clock: Clock, paced: bool = True) -> None:
-        self.settings = settings = {**settings, **{name: settings[name] or own for name, own in STAND_INS.items()}}
-        self.clock, seed = clock, settings["seed"] or 0
-        self.faults = dict(settings["xrc_faults"])
-        self.pan = BagOverPan(settings, seed)
-        self.xrc = Xrc(settings, self.pan)
+    def __init__(self, config: CellConfig, clock: Clock, paced: bool = True) -> None:
+        self.config = config
+        self.clock, seed = clock, config.seed or 0
+        self.faults = dict(config.flaws.xrc_faults)
+        self.pan = BagOverPan(config, seed)
+        self.xrc = Xrc(config, self.pan)
         self.requests: deque[Message] = deque(maxlen=100_000)  # the latest that the controller has carried out
         self.cleared_at = -math.inf  # when the operator has dealt with the last job fault
         self._rng = generator(seed, "cell")
         self._job_faults: deque[tuple[float, str]] = deque()
         self._replies: deque[tuple[float, Message]] = deque()
-        byte_s = LineFormat.parse(settings["controller_format"]).byte_s
+        byte_s = LineFormat.parse(config.rig.controller.controller_format).byte_s
         self._link = Link(Timing(byte_s=byte_s), yields=False)
         self.controller_wire = Wire("the emulated cable", self, clock, byte_s * paced, self.faults, seed)
-        scale = EmulatedScale(self._load, settings, seed, clock.now())
-        self.scale_wire = Wire("its emulated cable", scale, clock, scale_format(settings).byte_s * paced, {}, seed)
+        scale = EmulatedScale(self._load, config, seed, clock.now())
+        scale_byte_s = scale_format(config.rig.scale).byte_s
+        self.scale_wire = Wire("its emulated cable", scale, clock, scale_byte_s * paced, {}, seed)
 
     @property
     def deadline(self) -> float:

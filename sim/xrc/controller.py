@@ -11,9 +11,9 @@ from hw.motoman.controller import Status
 from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
 from hw.motoman.inform import ENCODING, FRAMES, Job, Position, parse_job
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 from sim.xrc.playback import TOP_SPEED_MM_S, Playback, speed_of
 from sim.xrc.scale import BagOverPan
+from sim.xrc.settings import CellConfig
 
 HOME_JOB = (
     b"/JOB\n//NAME HOME\n//POS\n///NPOS 1,0,0,0,0,0\n///TOOL 0\n///POSTYPE PULSE\n///PULSE\nC0000=0,0,0,0,0,0\n"
@@ -73,15 +73,15 @@ def _header_of(point: Position) -> list[str]:
 class Xrc:
     """Its public attributes are the pendant: a test may set `status`, `alarm`, `emergency_stop` and `tool`."""
 
-    def __init__(self, settings: Settings, pan: BagOverPan) -> None:
+    def __init__(self, config: CellConfig, pan: BagOverPan) -> None:
         self.status = Status.ONE_CYCLE | Status.PLAY | Status.REMOTE
         self.alarm = 0
         self.emergency_stop = False
-        self.tool = int(settings["centre_pose"][6]) if settings["centre_pose"][6:] else 0
+        self.tool = config.rig.centre_tool
         self.jobs = {"HOME": parse_job(HOME_JOB, "HOME")}
-        self.playback = Playback(settings, pan.shake)
+        self.playback = Playback(config, pan.shake)
         self.starts = 0
-        self._settings, self._quirks, self._pan = settings, settings["xrc_quirks"], pan
+        self._speed_unit, self._quirks, self._pan = config.rig.jobs.job_speed_unit, config.flaws.xrc_quirks, pan
         self._now = 0.0
         # Each command's method, and how many operands it takes.
         self._commands: dict[str, tuple[Callable[..., str | None], tuple[int, ...]]] = {
@@ -273,7 +273,7 @@ class Xrc:
         except UserError:
             raise _Refusal(5170) from None
         _refuse(5170, job.name != name)
-        _refuse(5200, any((speed_of(line, self._settings) or 0) > TOP_SPEED_MM_S for line in set(job.instructions)))
+        _refuse(5200, any((speed_of(line, self._speed_unit) or 0) > TOP_SPEED_MM_S for line in set(job.instructions)))
         taught_cartesian = any(point.cartesian for (kind, _), point in job.positions.items() if kind == "C")
         _refuse(4490, taught_cartesian and "no_relative_jobs" in self._quirks)
         room = 500 if "small_memory" in self._quirks else 50_000

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 
 from hw.arm import Move
-from hw.support.settings import Settings
-from sim.bag import fill, make_bag, shake_once, swing_effect
+from sim.bag import fill, shake_once
 from sim.rng import bounded_normal, generator
+from sim.xrc.settings import CellConfig
 
 TRAY_G = 212.4  # lies on the pan, so that a host must take a tare
 IMPACT, RING_HZ, RING_DECAY_S, UNSTABLE_S = 0.9, 6.0, 0.08, 0.45  # a landing overshoots by IMPACT of its weight
@@ -20,9 +20,9 @@ STREAM_S = 0.1
 class BagOverPan:
     """The bag, and the objects that have left it."""
 
-    def __init__(self, settings: Settings, seed: int) -> None:
-        self._settings = settings
-        self.bag = make_bag(settings, seed)
+    def __init__(self, config: CellConfig, seed: int) -> None:
+        self._config = config
+        self.bag = config.bag.make_bag(seed)
         self.landings_s: list[float] = []
         self.falls: list[int] = []  # for each move of the last job, as is `hidden`
         self.hidden: list[tuple[float, float]] = []
@@ -34,8 +34,8 @@ class BagOverPan:
 
     def shake(self, move: Move, released_at: float) -> None:
         if self.bag.now.objects_left:
-            fallen = shake_once(self.bag, *swing_effect(self._settings, move))
-            self.landings_s += [released_at + self._settings["fall_delay_s"]] * fallen
+            fallen = shake_once(self.bag, *self._config.bag.swing_effect(move))
+            self.landings_s += [released_at + self._config.rig.scale.fall_delay_s] * fallen
             self.falls.append(fallen)
             self.hidden.append((self.bag.now.knot, self.bag.now.tangle))
 
@@ -43,18 +43,18 @@ class BagOverPan:
         """The grams that the pan feels, and whether it is at rest."""
         ages_s = [now - landing for landing in self.landings_s if landing <= now]
         ringing = sum(IMPACT * math.exp(-age / RING_DECAY_S) * math.cos(math.tau * RING_HZ * age) for age in ages_s)
-        grams = TRAY_G + (len(ages_s) + ringing) * self._settings["object_weight_g"]
+        grams = TRAY_G + (len(ages_s) + ringing) * self._config.rig.scale.object_weight_g
         return grams, all(age > UNSTABLE_S for age in ages_s)
 
 
 class EmulatedScale:
-    def __init__(self, load: Callable[[float], tuple[float, bool]], settings: Settings, seed: int, now: float) -> None:
+    def __init__(self, load: Callable[[float], tuple[float, bool]], config: CellConfig, seed: int, now: float) -> None:
         self._load, self._rng = load, generator(seed, "scale")
-        self._sics = settings["scale_protocol"] == "mt-sics"
-        self._restless = "restless_scale" in settings["xrc_quirks"]
+        self._sics = config.rig.scale.scale_protocol == "mt-sics"
+        self._restless = "restless_scale" in config.flaws.xrc_quirks
         self._unfinished = b""
         self._zero_g = 0.0
-        self.deadline = now if "streaming_scale" in settings["xrc_quirks"] else math.inf
+        self.deadline = now if "streaming_scale" in config.flaws.xrc_quirks else math.inf
 
     def step(self, now: float, data: bytes) -> bytes:
         *commands, unfinished = re.split(rb"[\r\n]", self._unfinished + data)

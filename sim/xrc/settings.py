@@ -1,9 +1,13 @@
 """How the emulated controller and scale differ from ideal ones."""
 
-import hw.arm
-import hw.motoman.settings
-import sim.bag
-from hw.support.settings import SEED, Setting
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hw.motoman.settings import RigConfig
+from hw.support.config import config, fill, setting, settings_in, shared
+from hw.support.settings import SEED, Settings
+from sim.bag import BagConfig
 from sim.simulated import REAL_TIME
 
 LINE_FAULTS = ("drop", "flip", "double", "late")
@@ -25,17 +29,43 @@ QUIRKS = (
     "restless_scale",  # the scale never reports a stable weight
 )
 
-SETTINGS = (
-    Setting(
-        "xrc_faults",
+# What a lab must choose for a real arm. The emulated one runs without being told.
+STAND_INS: Settings = {
+    "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0, 0],
+    "workspace_mm": [-1000.0, 1000.0] * 3,
+    "position_variables": [64, 127],
+}
+
+
+@config
+class FlawConfig(NamedTuple):
+    xrc_faults: dict[str, float] = setting(
         dict.fromkeys(LINE_FAULTS + REPLY_FAULTS + JOB_FAULTS, 0.0),
         "Chances of faults in the emulated controller: drop, flip, double and late for each byte, "
         "lost_reply and late_reply for each command, alarm, hold and emergency_stop for each job.",
         0,
         1,
-    ),
-    Setting("xrc_quirks", [], "Ways in which a real controller or scale may differ, to emulate.", choices=QUIRKS),
-)
+    )
+    xrc_quirks: list[str] = setting(
+        [], "Ways in which a real controller or scale may differ, to emulate.", choices=QUIRKS
+    )
 
-# All that an emulated cell reads: it is built to match the rig that the driver's settings describe.
-CELL_SETTINGS = (SEED, REAL_TIME, *hw.arm.SETTINGS, *hw.motoman.settings.SETTINGS, *sim.bag.SETTINGS, *SETTINGS)
+
+@config
+class CellConfig(NamedTuple):
+    """All that an emulated cell reads: it is built to match the rig that the driver is set up for."""
+
+    seed: int | None = shared(SEED)
+    real_time: bool = shared(REAL_TIME)
+    rig: RigConfig = RigConfig()
+    bag: BagConfig = BagConfig()
+    flaws: FlawConfig = FlawConfig()
+
+
+SETTINGS = tuple(settings_in(FlawConfig))
+CELL_SETTINGS = settings_in(CellConfig)
+
+
+def cell_config(settings: Settings, stand_ins: Settings = STAND_INS) -> CellConfig:
+    """With stand-ins for what the settings leave empty."""
+    return fill(CellConfig, settings | {name: settings.get(name) or own for name, own in stand_ins.items()})

@@ -1,11 +1,10 @@
 import pytest
 
 from hw.motoman.controller import Controller
-from hw.support.settings import resolve
 from sim.xrc.arm import EmulatedArm
 from sim.xrc.cell import Cell
-from sim.xrc.settings import CELL_SETTINGS
 from sim.xrc.wire import Clock
+from tests.hw.motoman.lab import config_with
 
 
 @pytest.fixture
@@ -13,8 +12,8 @@ def connected():
     """Makes an emulated cell and a host connected to it."""
 
     def make(**given):
-        cell = Cell(resolve(CELL_SETTINGS, {"seed": 1, **given}), Clock(real_time=False))
-        return cell, Controller(cell.controller_wire, cell.settings)
+        cell = Cell(config_with(**given), Clock(real_time=False))
+        return cell, Controller(cell.controller_wire, cell.config.rig.controller)
 
     return make
 
@@ -22,4 +21,4 @@ def connected():
 @pytest.fixture
 def new_arm():
     """Makes the real driver on an emulated cell, without the sockets between them."""
-    return lambda **given: EmulatedArm(resolve(CELL_SETTINGS, {"seed": 1, **given}), connect=lambda wire: wire)
+    return lambda **given: EmulatedArm(config_with(**given), connect=lambda wire: wire)

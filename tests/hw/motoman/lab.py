@@ -9,12 +9,16 @@ from hw.motoman.controller import Status
 from hw.motoman.frames import COMMAND, JOB, Message
 from hw.support.errors import Fault
 from hw.support.settings import resolve
-from sim.xrc.cell import STAND_INS, Cell
-from sim.xrc.settings import CELL_SETTINGS
+from sim.xrc.cell import Cell
+from sim.xrc.settings import CELL_SETTINGS, STAND_INS, cell_config
 from sim.xrc.wire import Clock
 
 RIG = {**STAND_INS, "controller_port": "COM3", "scale_port": "COM4", "position_variables": [100, 127]}
 SWING = [Move(0.0, 90.0 * (-1) ** number, 0.0, 1500.0) for number in range(40)]
+
+
+def config_with(**given):
+    return cell_config(resolve(CELL_SETTINGS, {"seed": 1, **given}))
 
 
 def job_file(name, *instructions, variables=(), header=()):
@@ -56,7 +60,8 @@ class Lab:
     """`open_arm` connects to this cell. `meanwhile` is called whenever the driver waits for a byte."""
 
     def __init__(self, monkeypatch, seed=1, **given):
-        self.cell = Cell(resolve(CELL_SETTINGS, {**RIG, "seed": seed, **given}), Clock(real_time=False))
+        self._given = {**RIG, "seed": seed, **given}
+        self.cell = Cell(config_with(**self._given), Clock(real_time=False))
         self.xrc, self.meanwhile = self.cell.xrc, lambda: None
         self.program, self._threads = SimpleNamespace(killed=False), []
         monkeypatch.setattr("hw.motoman.controller.SerialLine", self._connect_controller)
@@ -66,7 +71,7 @@ class Lab:
         monkeypatch.setattr("hw.motoman.arm.threading", SimpleNamespace(**threads))
 
     def open(self, **given):
-        return open_arm({**self.cell.settings, **given})
+        return open_arm(config_with(**self._given | given).rig)
 
     def kill(self):
         self.program.killed = True

@@ -12,10 +12,10 @@ from hw.motoman.arm import open_arm
 from hw.motoman.controller import Status
 from hw.motoman.frames import JOB
 from hw.motoman.inform import parse_job
+from hw.motoman.settings import RigConfig
+from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, UserError
-from hw.support.settings import resolve
-from sim.xrc.cell import STAND_INS
-from sim.xrc.settings import CELL_SETTINGS, JOB_FAULTS
+from sim.xrc.settings import JOB_FAULTS, STAND_INS
 
 CENTRE = tuple(STAND_INS["centre_pose"][:6])
 
@@ -94,7 +94,7 @@ def ready_arm(new_arm):
 )
 def test_falls_are_credited_to_the_moves_that_caused_them(ready_arm, given):
     arm, rng = ready_arm(**given), random.Random(1)
-    step_mm = arm.settings["level_step_mm"]
+    step_mm = arm.cell.config.rig.arm.level_step_mm
     for length in (120, 120, 12):
         moves = [Move(0.0, step_mm * rng.choice([-3, -2, 2, 3]), 0.0, 1500.0) for _ in range(length)]
         reading = episode(arm, moves)
@@ -117,7 +117,7 @@ def test_the_job_is_held_soon_after_the_bag_is_empty(ready_arm):
 def test_a_real_arm_is_not_even_opened_without_its_centre_box_and_variables(missing):
     given = {name: value for name, value in STAND_INS.items() if name != missing}
     with pytest.raises(UserError, match=missing):
-        open_arm(resolve(CELL_SETTINGS, {**given, "controller_port": "loop://"}))
+        open_arm(fill(RigConfig, {**given, "controller_port": "loop://"}))
 
 
 def test_each_shake_needs_its_own_confirmation(new_arm):

@@ -10,14 +10,13 @@ from hw.arm import Move
 from hw.motoman.controller import Pose
 from hw.motoman.frames import JOB, Message
 from hw.motoman.inform import BrokenJob, Position, parse_job, read_job
+from hw.motoman.settings import RigConfig
 from hw.motoman.variables import assign_variables
 from hw.motoman.writer import DIALECTS, Style, style_of, write_job
 from hw.support.errors import UserError
-from hw.support.settings import resolve
-from sim.xrc.settings import CELL_SETTINGS
 from tests.helpers import SHARED_DATA
 
-SETTINGS = resolve(CELL_SETTINGS, {"position_variables": [100, 127]})
+RIG = RigConfig()
 CENTRE = Pose((800.0, 10.0, 500.0), (180.0, 0.0, -90.0), posture=5, tool=2)
 SAMPLE = b"""/JOB
 //NAME WAVE
@@ -118,7 +117,7 @@ def test_a_job_read_back_may_differ_in_form_but_not_in_meaning():
 
 def test_an_episode_as_a_job():
     swing = [Move(0.0, 90.0, 0.0, 1500.0), Move(0.0, -90.0, 0.0, 1000.0)]
-    job = write_job("TANDEM00", swing, CENTRE, assign_variables({}, swing, range(100, 128)), DIALECTS["xrc"], SETTINGS)
+    job = write_job("TANDEM00", swing, CENTRE, assign_variables({}, swing, range(100, 128)), DIALECTS["xrc"], RIG)
     assert [line for line in job.text().split("\r\n") if "DATE" not in line] == [
         "/JOB",
         "//NAME TANDEM00",
@@ -146,7 +145,7 @@ def test_an_episode_as_a_job():
 
 @given(moves, st.sampled_from([*DIALECTS.values(), Style(4, 6, 6, 3, True, "///FRAME")]), st.booleans())
 def test_a_written_job_visits_its_points_in_order_and_ends_at_the_centre(moves, style, taught):
-    job = write_job("A", moves, CENTRE, {} if taught else assign_variables({}, moves, range(100, 128)), style, SETTINGS)
+    job = write_job("A", moves, CENTRE, {} if taught else assign_variables({}, moves, range(100, 128)), style, RIG)
     labels = [line.split()[1] for line in job.instructions[1:-1]]
     poses = [CENTRE.shifted(move[:3]) for move in moves] + [CENTRE]
     assert [job.positions[label[0], int(label[1:])] for label in labels] == [

@@ -149,9 +149,9 @@ def test_after_a_crash_they_are_put_back_through_a_renamed_port_or_by_command(la
 
     episode(lab.open())
     lab.kill()
-    controller = Controller.open(lab.cell.settings)
-    assert "yet to put back P100, P101, P102" in status(controller, lab.cell.settings)[1]
-    assert restore(controller, lab.cell.settings)[0] == {"restored": [100, 101, 102]}
+    controller = Controller.open(lab.cell.config.rig.controller)
+    assert "yet to put back P100, P101, P102" in status(controller, lab.cell.config.rig)[1]
+    assert restore(controller, lab.cell.config.rig)[0] == {"restored": [100, 101, 102]}
     assert values(lab) == VALUES and list(lab.xrc.jobs) == ["HOME"]
 
 
@@ -213,7 +213,7 @@ def test_a_closed_terminal_does_not_keep_the_values_from_being_put_back(lab, mon
 
 def test_put_does_not_move_another_jobs_point(lab):
     lab.teach("WELD", "MOVL P100 V=100.0")
-    controller = Controller.open(lab.cell.settings)
+    controller = Controller.open(lab.cell.config.rig.controller)
 
     def put(y_mm):
         job = job_file("NEW", "MOVL P100 V=50.0", variables=[f"P0100=790,{y_mm},600,180,0,0"])
@@ -232,7 +232,7 @@ HEADER_102 = ["///USER 2", "///TOOL 3", "///POSTYPE USER", "///RCONF 1,0,1,0,0,0
 @pytest.mark.parametrize("change", ["///USER 1", "///TOOL 0", "///POSTYPE BASE", "///RCONF 0,0,1", "///PULSE"])
 def test_the_same_numbers_in_another_frame_or_posture_or_with_another_tool_are_another_point(lab, change):
     lab.teach("WELD", "MOVL P102 V=100.0")
-    controller = Controller.open(lab.cell.settings)
+    controller = Controller.open(lab.cell.config.rig.controller)
     same, other = (job_file("NEW", variables=POINT_102, header=HEADER_102 + more) for more in ([], [change]))
     with pytest.raises(UserError, match="P102, which job 'WELD'"):
         put_job(controller, parse_job(other, "it"), replace=False)
@@ -241,7 +241,9 @@ def test_the_same_numbers_in_another_frame_or_posture_or_with_another_tool_are_a
 
 
 def test_a_job_whose_point_kept_its_old_tool_does_not_pass_for_loaded(monkeypatch):
-    controller = Controller.open(lab_with_values(monkeypatch, xrc_quirks=["keeps_variables"]).cell.settings)
+    controller = Controller.open(
+        lab_with_values(monkeypatch, xrc_quirks=["keeps_variables"]).cell.config.rig.controller
+    )
     job = job_file("NEW", variables=POINT_102, header=[*HEADER_102, "///TOOL 0"])
     with pytest.raises(Fault, match="does not read back"):
         put_job(controller, parse_job(job, "it"), replace=False)

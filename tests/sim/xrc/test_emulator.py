@@ -10,7 +10,7 @@ from sim.arm import SimArm
 from sim.xrc.arm import EmulatedArm
 from sim.xrc.cell import Cell
 from sim.xrc.controller import HOME_JOB
-from sim.xrc.settings import CELL_SETTINGS
+from sim.xrc.settings import CELL_SETTINGS, cell_config
 from sim.xrc.wire import Clock
 
 SETTINGS = resolve(CELL_SETTINGS, {"seed": 3})
@@ -22,7 +22,7 @@ WAVE = (
 
 @pytest.fixture
 def cell():
-    return Cell(SETTINGS, Clock(real_time=False))
+    return Cell(cell_config(SETTINGS), Clock(real_time=False))
 
 
 def ask(cell, *commands):
@@ -114,7 +114,7 @@ def test_fuzzed_commands_always_get_a_reply(cell):
 
 
 def test_the_line_has_the_pace_of_9600_baud(cell):
-    host = Controller(cell.controller_wire, cell.settings)
+    host = Controller(cell.controller_wire, cell.config.rig.controller)
     host.servos(True)
     began, carried = cell.clock.now(), cell.controller_wire.bytes_carried
     host.status()
@@ -123,7 +123,7 @@ def test_the_line_has_the_pace_of_9600_baud(cell):
 
 
 def test_through_sockets_it_shakes_the_same_bag_as_the_simulator():
-    emulated, simulated = EmulatedArm(SETTINGS), SimArm(SETTINGS)
+    emulated, simulated = EmulatedArm(cell_config(SETTINGS)), SimArm(SETTINGS)
     moves = [Move(0.0, 90.0 * (-1) ** n, 0.0, 200.0) for n in range(160)]
     for arm in (emulated, simulated):
         arm.reset(7)
