@@ -18,6 +18,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
+from brain.jit.cache import cache_in
 from hw.support.files import cache_folder
 from sim.rules import RULES, Variables, as_named, rule
 
@@ -46,15 +47,12 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
             register_jitable(forceinline=True, no_cfunc_wrapper=True, **(_OURS if is_ours(each) else _USERS))(each)
             _registered.add(each)
     reached = _reached_by(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OURS)(function)
     # The cache can only find again what can be imported.
-    cache = all(each.__module__ in sys.modules and each.__module__ != "__main__" for each in reached)
-    # numba notices changes in the function's own file only, so the folder's name covers all that it reads and calls.
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = os.path.join(cache_folder(), "compiled", _fingerprint(reached))
-    try:
-        return numba.njit(cache=cache, nogil=True, no_cfunc_wrapper=True, **_OURS)(function)
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    if all(each.__module__ in sys.modules and each.__module__ != "__main__" for each in reached):
+        # numba notices changes in the function's own file only, so the folder's name covers all that it reaches.
+        compiled._cache = cache_in(os.path.join(cache_folder(), "compiled", _fingerprint(reached)), function)
+    return compiled
 
 
 @overload(as_named, strict=False, jit_options={**_OURS, "forceinline": True, "no_cfunc_wrapper": True})
