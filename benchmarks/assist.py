@@ -13,13 +13,15 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from brain.assist.control import open_control
-from brain.assist.evaluation import evaluate, score
+from brain.assist.evaluation import Evaluation
 from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.training import Training
-from brain.assist.worlds import lander_body, world_class
+from brain.assist.worlds import lander_body, world_class, world_maker
 from brain.neural.network import Array
+from brain.neural.settings import PpoConfig
 from hw.support.cli import require_extra, run_command, text_table
+from hw.support.config import fill
 from hw.support.settings import Settings, match
 
 SEED = 2027  # not one that was used for tuning
@@ -72,7 +74,9 @@ def rover(share: float) -> None:
 
 def _compare(title: str, world: str, pilots: Mapping[str, Settings], episodes: int, figures: str) -> None:
     def cell(given: Settings, condition: str) -> str:
-        scores = score(resolve_for_world({"world": world, "seed": SEED, "episodes": episodes, **given}), condition)
+        scores = Evaluation(resolve_for_world({"world": world, "seed": SEED, "episodes": episodes, **given})).score(
+            condition
+        )
         return (figures + " ({intervention:.2f})").format(**scores).replace("%", "")
 
     jobs = [delayed(cell)(given, condition) for given, condition in product(pilots.values(), CONDITIONS)]
@@ -97,8 +101,8 @@ def _wall_cell(sensors: str, condition: str, headings_deg: Sequence[int], copies
     policy = None if condition == "shield_only" else load_assistant("rover", shielded=shielded)
     for seed, (heading, gap) in enumerate(product(headings_deg, WALL_GAPS_CM), SEED):
         arena = {"width_cm": 2000, "height_cm": 2000, "start": [1991 - gap, 1000, heading]}
-        given = {"world": "rover", "held_stick": [1, 0], "range_sensors": sensors, "shield": shielded, "arena": arena}
-        control = open_control(resolve_for_world(given), ["held"], copies, [seed], training=False)
+        given = {"world": "rover", "held_stick": [1, 0], "range_sensors": sensors, "arena": arena}
+        control = open_control(world_maker(resolve_for_world(given)), ["held"], copies, [seed], shielded)
         world, echo = control.world, control.world.observation_names.index("ultrasonic_now")
         unheard_m, hit = np.full(copies, np.inf), np.zeros(copies, bool)
         while control.running.any():
@@ -119,14 +123,14 @@ def arm(share: float) -> None:
     conditions = ("alone", "random_residual", "amplified", "assisted")
 
     def row(pilot: str) -> list[str]:
-        summary = evaluate(resolve_for_world({"world": "reach", "pilot": pilot, **common}))
+        summary = Evaluation(resolve_for_world({"world": "reach", "pilot": pilot, **common})).summary()
         steps = ["{median_steps:.0f} ({steps:.1f})".format(**summary[name]) for name in conditions]
         return [*steps, f"{100 * summary['assisted']['success']:.1f}"]
 
     title = f"Arm: median (mean) steps, {common['episodes']} episodes"
     print_table(title, pilots, [*conditions, "Success %"], [delayed(row)(pilot) for pilot in pilots])
     for pilot in pilots[:2]:
-        scores = score(resolve_for_world({"world": "reach2", "pilot": pilot, **common}), "assisted")
+        scores = Evaluation(resolve_for_world({"world": "reach2", "pilot": pilot, **common})).score("assisted")
         print("reach2, {}: success {success_green:.1%} for green, {success_red:.1%} for red".format(pilot, **scores))
 
 
@@ -158,7 +162,7 @@ def decision(share: float) -> None:
 
 
 def _decision_times_ms(world: str, count: int) -> list[float]:
-    control = open_control(resolve_for_world({"world": world}), ["wilful", "held"], 1, [1], training=False)
+    control = open_control(world_maker(resolve_for_world({"world": world})), ["wilful", "held"], 1, [1], shielded=True)
     policy = load_assistant(world)
     times_ms, step_world = [], control.world.step
 
@@ -198,14 +202,15 @@ def _theirs(settings: Settings) -> Callable[[], int]:
     from stable_baselines3.common.vec_env import DummyVecEnv
 
     torch.set_num_threads(1)
-    worlds = DummyVecEnv([lambda: gymnasium.make("LunarLander-v3", continuous=True)] * settings["ppo_worlds"])
+    config = fill(PpoConfig, settings)
+    worlds = DummyVecEnv([lambda: gymnasium.make("LunarLander-v3", continuous=True)] * config.ppo_worlds)
     peer = PPO(
         "MlpPolicy",
         worlds,
-        n_steps=settings["ppo_rollout"],
-        batch_size=settings["ppo_minibatch"],
-        n_epochs=settings["ppo_epochs"],
-        policy_kwargs={"net_arch": settings["hidden_layers"], "activation_fn": torch.nn.ReLU},
+        n_steps=config.ppo_rollout,
+        batch_size=config.ppo_minibatch,
+        n_epochs=config.ppo_epochs,
+        policy_kwargs={"net_arch": config.hidden_layers, "activation_fn": torch.nn.ReLU},
         seed=1,
     )
     return lambda: peer.learn(1).num_timesteps

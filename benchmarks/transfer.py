@@ -16,17 +16,20 @@ from joblib import Parallel, delayed
 
 from benchmarks.measure import cost_of, scratch
 from brain.neural.network import load_policy
+from brain.neural.settings import CloningConfig
 from brain.transfer import pipeline
 from brain.transfer.bench import run_training
 from brain.transfer.cutting.cuts import Cuts, draw_workpieces, play, scores_of, steady
 from brain.transfer.cutting.expert import grid_search, train_expert
 from brain.transfer.cutting.plant import Mechanics
-from brain.transfer.cutting.realities import REALITIES, SIMULATOR, Rig
+from brain.transfer.cutting.realities import REALITIES, SIMULATOR, SawRig
 from brain.transfer.cutting.strategies import NOMINAL_FEED
 from brain.transfer.cutting.world import EXPERT_FILE, CuttingWorld
-from brain.transfer.settings import transfer_settings
+from brain.transfer.settings import TransferConfig, transfer_settings
 from brain.transfer.wording import as_text
+from brain.transfer.world import open_world
 from hw.support.cli import run_command, text_table
+from hw.support.config import fill
 from hw.support.settings import match
 from tests.helpers import SHARED_DATA
 
@@ -40,8 +43,8 @@ free 56+ cm,1,0,0,0,0,0
 """ + "".join(f"bump {span} cm,0,0,0,1,0,0\n" for span in ("0-14", "14-28", "28-42", "42-56", "56+"))
 OTHER_GAPS = {
     **REALITIES,
-    "friction and backlash alone": Rig(Mechanics(friction_n=1.0, backlash_mm=0.1)),
-    "delay alone": Rig(delay_steps=2),
+    "friction and backlash alone": SawRig(Mechanics(friction_n=1.0, backlash_mm=0.1)),
+    "delay alone": SawRig(delay_steps=2),
 }
 # The public recordings that the page credits.
 REAL_LOGS = {
@@ -82,7 +85,7 @@ def ev3(args: argparse.Namespace) -> str:
     methods, figures = ("none", "chosen", "randomised", "oracle", "median"), []
     for seed, (_, policy) in enumerate(starts, SEED):
         given = {"methods": "noise,randomised,median", "policy": policy, "seed": seed}
-        scores = run_training(transfer_settings(given), SEED)["scores"]
+        scores = run_training(open_world(transfer_settings(given)), SEED)["scores"]
         figures.append([list(scores[method].values()) for method in methods])
     names = [*(name for name, _ in starts), "Mean"]
     cells = [["{:.0f} / {:.0f} / {:.1f}".format(*each) for each in row] for row in (*figures, np.mean(figures, axis=0))]
@@ -93,9 +96,8 @@ def ev3(args: argparse.Namespace) -> str:
 def gaps(args: argparse.Namespace) -> str:
     """Cutting, from one minute of logs."""
     rows = [["Stand-in", "Expert", "noise, forced", "What adapt saves", "Chosen"]]
-    world = CuttingWorld(
-        transfer_settings({"world": "cutting", "seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
-    )
+    settings = transfer_settings({"world": "cutting", "seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
+    world = CuttingWorld(fill(TransferConfig, settings), fill(CloningConfig, settings))
     demonstrations = world.demonstrations(np.random.default_rng(SEED))
     for name, world.reality in OTHER_GAPS.items():
         logs = world.record(np.random.default_rng(SEED))

@@ -14,11 +14,14 @@ from brain.assist.settings import (
     PILOT,
     TRAINING_STEPS,
     WORLD,
+    AssistConfig,
     idle_settings,
     resolve_for_world,
 )
 from brain.store.folder import create_folder, read_record, require_unused, settings_of, with_seed
+from hw.support import VERSION
 from hw.support.cli import Parser, print_summary, require_extra, run_command, say
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import SEED, Settings, match
@@ -27,7 +30,6 @@ _ABOUT = (
     "Shared autonomy: an assistant corrects the joystick as little as it can. 'play' tries it in a window, "
     "'record' saves what a pilot does, 'clone' learns to imitate that, 'train' makes an assistant and 'eval' scores it."
 )
-_BEFORE_THEY_WERE_SETTINGS = {"shield": False, "motor_lag_s": 0, "thinking_s": 0}
 
 
 def main() -> None:
@@ -40,9 +42,10 @@ def main() -> None:
     args.command = match(args.command, COMMANDS, "command")
     given = _given(parser, args)
     settings = with_seed(resolve_for_world(given))
+    config = fill(AssistConfig, settings)
     require_unused(args.out)
     if not args.resume and (idle := idle_settings(settings, args.command)):
-        say(f"{args.command} in the world {settings['world']} has no use for {', '.join(idle)}.")
+        say(f"{args.command} in the world {config.world} has no use for {', '.join(idle)}.")
     if args.command in ("train", "clone"):
         require_extra("neural", "jax", "optax")
 
@@ -50,7 +53,7 @@ def main() -> None:
     summary = carry_out(args, settings, given)
     folder = summary.get("folder")
     print_summary(args, summary, describe(summary) + (f"\n\nSaved in {folder}" if folder else ""))
-    if folder and settings["report"]:
+    if folder and config.report:
         from brain.report import report_after_work
 
         report = report_after_work(folder)
@@ -69,7 +72,9 @@ def _given(parser: Parser, args: argparse.Namespace) -> Settings:
         record = read_record(args.resume)
         if (record["kind"], record["origin"]) != ("assist", {"command": "train"}):
             raise UserError(f"{args.resume} is not a training. Give the folder that 'train' wrote.")
-        return {**_BEFORE_THEY_WERE_SETTINGS, **settings_of(record)}
+        if record["versions"].get("tandem") != VERSION:
+            say("This training began in another release of Tandem, and goes on in today's simulator.")
+        return {"shield": False, **settings_of(record)}  # one that does not name the shield was begun without it
     if args.command in ("record", "play"):
         given.setdefault("pilot", PERSON)
     for folder in (*args.recordings, given.get("assistant"), given.get("pilot")):
@@ -82,10 +87,11 @@ def _train(args: argparse.Namespace, settings: Settings, given: Settings) -> dic
     from brain.assist.training_run import train
     from brain.assist.worlds import world_class
 
+    config = fill(AssistConfig, settings)
     if "pilot" in given and "training_pilots" not in given:
-        settings["training_pilots"] = [settings["pilot"]]
+        settings = settings | {"training_pilots": [config.pilot]}
     if "episodes" in given and "training_steps" not in given:
-        settings["training_steps"] = settings["episodes"] * world_class(settings["world"], training=True).max_steps
+        settings = settings | {"training_steps": config.episodes * world_class(config.world, training=True).max_steps}
     return train(settings, args.out, args.resume)
 
 
@@ -96,9 +102,9 @@ def _clone(args: argparse.Namespace, settings: Settings, given: Settings) -> dic
 
 
 def _evaluate(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
-    from brain.assist.evaluation import evaluate
+    from brain.assist.evaluation import Evaluation
 
-    summary = evaluate(settings)
+    summary = Evaluation(settings).summary()
     if args.out:
         folder = create_folder(args.out, "assist", settings, {"command": "eval"})
         write_json(os.path.join(folder, "summary.json"), summary)

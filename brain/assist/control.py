@@ -10,10 +10,9 @@ import numpy as np
 
 from brain.assist.history import History
 from brain.assist.pilots import PilotMix
-from brain.assist.worlds import world_class
+from brain.assist.worlds import WorldMaker
 from brain.assist.worlds.base import RUNNING, TIMEOUT, Pilot, WorldBatch, lengths
 from brain.neural.network import Array, Policy
-from hw.support.settings import Settings
 
 
 class Transition(NamedTuple):
@@ -73,8 +72,9 @@ class SharedControl:
 
 
 def open_control(
-    settings: Settings, pilots: Sequence[str], count: int, seed: Sequence[int], training: bool
+    make_world: WorldMaker, pilots: Sequence[str], count: int, seed: Sequence[int], shielded: bool, varied: bool = False
 ) -> SharedControl:
+    """With scripted pilots. If `varied`, each episode also draws how bad its pilot's faults are."""
     world_rng, pilot_rng = np.random.default_rng(seed).spawn(2)
-    world = world_class(settings["world"], training)(settings, count, world_rng)
-    return SharedControl(world, PilotMix(world, pilot_rng, pilots, varied=training), settings["shield"])
+    world = make_world(count, world_rng)
+    return SharedControl(world, PilotMix(world, pilot_rng, pilots, varied), shielded)

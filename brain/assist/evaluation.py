@@ -9,12 +9,14 @@ import numpy as np
 
 from brain.analysis.stats import half_width, median_interval, rate_interval
 from brain.assist.control import SharedControl, open_control
-from brain.assist.settings import ARM_WORLDS
+from brain.assist.settings import ARM_WORLDS, AssistConfig
 from brain.assist.store import load_assistant
+from brain.assist.worlds import world_maker
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT, lengths
 from brain.assist.worlds.reach import STEPS_TO_HOLD, Reach
 from brain.neural.network import Array, Policy
 from hw.support.cli import Progress
+from hw.support.config import fill
 from hw.support.settings import Settings
 
 ResidualPolicy: TypeAlias = Callable[[SharedControl, Array], Array]  # from the assistant's inputs to residuals
@@ -25,36 +27,59 @@ _BATCH = 250
 _SCORING, _TUNING = 2**31, 2**31 + 1  # streams of the seed that no round of training uses
 
 
-def evaluate(settings: Settings) -> dict[str, Any]:
-    conditions = conditions_of(settings)
-    summary: dict[str, Any] = {}
-    with Progress("Scoring, pass", len(conditions)) as progress:
-        for name in conditions:
-            summary[name] = score(settings, name, summary.get("assisted", {}).get("intervention", 0.0))
-            progress.update(len(summary))
-    return summary | {name: settings[name] for name in ("world", "pilot", "episodes", "seed")}
+class Evaluation:
+    """A condition is one kind of help."""
 
+    def __init__(self, settings: Settings) -> None:
+        self._config, self._make_world = fill(AssistConfig, settings), world_maker(settings)
 
-def conditions_of(settings: Settings) -> list[str]:
-    conditions = ["assisted", "alone", "random_residual"]
-    if settings["world"] in ARM_WORLDS:
-        return [*conditions, "amplified"]
-    return [*conditions, "shield_only", "unshielded"] if settings["shield"] else conditions
+    def summary(self) -> dict[str, Any]:
+        config, conditions = self._config, self._conditions()
+        scores: dict[str, Any] = {}
+        with Progress("Scoring, pass", len(conditions)) as progress:
+            for name in conditions:
+                scores[name] = self.score(name, scores.get("assisted", {}).get("intervention", 0.0))
+                progress.update(len(scores))
+        return scores | {"world": config.world, "pilot": config.pilot, "episodes": config.episodes, "seed": config.seed}
 
+    def score(self, condition: str, random_size: float = 0.0) -> dict[str, Any]:
+        """The figures of one condition. `random_size` is the mean intervention that `random_residual` matches."""
+        config, chosen = self._config, {}
+        shielded = config.shield and condition in ("assisted", "shield_only")
+        residual: ResidualPolicy = no_residual
+        if condition in ("assisted", "unshielded"):
+            residual = trained(load_assistant(config.world, config.assistant, shielded))
+        elif condition == "random_residual":
+            residual = RandomResidual(random_size, config.seed)
+        elif condition == "amplified":
+            chosen = {"gain": self._best_gain()}
+            residual = amplifier(chosen["gain"])
+        return summarise(self.roll_out(residual, shielded), config.world) | chosen
 
-def score(settings: Settings, condition: str, random_size: float = 0.0) -> dict[str, Any]:
-    """The figures of one kind of help. `random_size` is the mean intervention that `random_residual` matches."""
-    shielded = settings["shield"] and condition in ("assisted", "shield_only")
-    settings, chosen = {**settings, "shield": shielded}, {}
-    residual: ResidualPolicy = no_residual
-    if condition in ("assisted", "unshielded"):
-        residual = trained(load_assistant(settings["world"], settings["assistant"], shielded))
-    elif condition == "random_residual":
-        residual = RandomResidual(random_size, settings["seed"])
-    elif condition == "amplified":
-        chosen = {"gain": best_gain(settings)}
-        residual = amplifier(chosen["gain"])
-    return summarise(roll_out(settings, residual), settings["world"]) | chosen
+    def roll_out(self, residual: ResidualPolicy, shielded: bool = False, tuning: bool = False) -> Episodes:
+        """`tuning` plays a few episodes that are not among those scored."""
+        config, batches = self._config, []
+        episodes, stream = (min(config.episodes, _BATCH), _TUNING) if tuning else (config.episodes, _SCORING)
+        for first in range(0, episodes, _BATCH):
+            count, seed = min(_BATCH, episodes - first), (config.seed, stream, first)
+            control = open_control(self._make_world, [config.pilot], count, seed, shielded)
+            batches.append(_roll_out_batch(control, residual))
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+    def _conditions(self) -> list[str]:
+        conditions = ["assisted", "alone", "random_residual"]
+        if self._config.world in ARM_WORLDS:
+            return [*conditions, "amplified"]
+        return [*conditions, "shield_only", "unshielded"] if self._config.shield else conditions
+
+    def _best_gain(self) -> float:
+        """The gain with the fewest steps to the goal for this pilot, by median and then mean."""
+
+        def slowness(gain: float) -> tuple[float, float]:
+            steps = _steps_to_goal(self.roll_out(amplifier(gain), tuning=True))
+            return float(np.median(steps)), steps.mean()
+
+        return min(GAINS, key=slowness)
 
 
 def trained(policy: Policy) -> ResidualPolicy:
@@ -67,18 +92,6 @@ def no_residual(control: SharedControl, inputs: Array) -> Array:
 
 def amplifier(gain: float) -> ResidualPolicy:
     return lambda control, _: (gain - 1) * control.sticks
-
-
-def best_gain(settings: Settings) -> float:
-    """The gain with the fewest steps to the goal for this pilot, by median and then mean, on episodes of its own."""
-
-    def slowness(gain: float) -> tuple[float, float]:
-        steps = _steps_to_goal(
-            roll_out({**settings, "episodes": min(settings["episodes"], _BATCH)}, amplifier(gain), _TUNING)
-        )
-        return float(np.median(steps)), steps.mean()
-
-    return min(GAINS, key=slowness)
 
 
 class RandomResidual:
@@ -95,15 +108,6 @@ class RandomResidual:
             left = lengths(control.world.blend(sticks, residuals) - sticks)[control.running].mean()
             residuals *= self._size / left if left else 1
         return residuals
-
-
-def roll_out(settings: Settings, residual: ResidualPolicy, stream: int = _SCORING) -> Episodes:
-    batches = []
-    for first in range(0, settings["episodes"], _BATCH):
-        count = min(_BATCH, settings["episodes"] - first)
-        control = open_control(settings, [settings["pilot"]], count, (settings["seed"], stream, first), training=False)
-        batches.append(_roll_out_batch(control, residual))
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
 def _roll_out_batch(control: SharedControl, residual: ResidualPolicy) -> Episodes:

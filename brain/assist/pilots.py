@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.assist.held_out_pilots import Mirrored, Tapping
+from brain.assist.settings import PilotConfig
 from brain.assist.worlds.base import Pilot, WorldBatch
 from brain.neural.network import Array, Policy, load_policy
 from hw.support.errors import UserError
-from hw.support.settings import Settings, fold, match
+from hw.support.settings import fold, match
 
 CLONE_FILE = "pilot.npz"
 _SEVERITY = (0.5, 1.3)  # how much training varies a fault
@@ -33,13 +34,13 @@ class Faults(NamedTuple):
     lapse_push: float = 0.0  # how far from the centre that may be
 
 
-def faults_by_name(settings: Settings, step_s: float) -> dict[str, Faults]:
-    lag_steps = settings["pilot_lag"] / (1 - settings["pilot_lag"])
+def faults_by_name(config: PilotConfig, step_s: float) -> dict[str, Faults]:
+    lag_steps = config.pilot_lag / (1 - config.pilot_lag)
     return {
         "laggy": Faults(hold_steps=lag_steps),
-        "noisy": Faults(noise=settings["pilot_noise"]),
+        "noisy": Faults(noise=config.pilot_noise),
         "keys": Faults(keys=1, hold_steps=lag_steps),
-        "delayed": Faults(delay_s=max(step_s, settings["pilot_delay_s"])),
+        "delayed": Faults(delay_s=max(step_s, config.pilot_delay_s)),
         "remote": Faults(delay_s=0.4),
         "slow": Faults(delay_s=0.1, smoothing_s=0.3),
         "jerky": Faults(tremor=0.7, hold_steps=0.15 / step_s),
@@ -70,7 +71,7 @@ class Held(Pilot):
 
     def __init__(self, world: WorldBatch, rng: np.random.Generator) -> None:
         super().__init__(world, rng)
-        self._given = world.settings["held_stick"]
+        self._given = world.config.pilots.held_stick
         if self._given and len(self._given) != len(world.axes):
             raise UserError(f"held_stick needs a number for each axis: {', '.join(world.axes)}.")
         self._sticks = np.zeros((world.count, len(world.axes)))
@@ -101,7 +102,7 @@ class PilotMix(Pilot):
 
     def __init__(self, world: WorldBatch, rng: np.random.Generator, names: Sequence[str], varied: bool = False) -> None:
         super().__init__(world, rng)
-        scripts, faults = {**world.scripts, **_IN_EVERY_WORLD}, faults_by_name(world.settings, world.step_s)
+        scripts, faults = {**world.scripts, **_IN_EVERY_WORLD}, faults_by_name(world.config.pilots, world.step_s)
         names = [_known_pilot(name, [*scripts, *faults]) for name in names]
         sources = ["clean" if name in faults else name for name in names]
         distinct = list(dict.fromkeys(sources))

@@ -10,11 +10,14 @@ import numpy as np
 
 from brain.assist.control import SharedControl, Transition
 from brain.assist.pilots import CLONE_FILE, pilot_view
+from brain.assist.settings import AssistConfig
 from brain.assist.worlds import world_class
 from brain.assist.worlds.base import OUTCOMES, RUNNING, WorldBatch
 from brain.neural.network import Array, Policy, save_policy
+from brain.neural.settings import CloningConfig
 from brain.store.folder import create_folder
 from hw.support.cli import Progress
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
 from hw.support.settings import Settings
@@ -51,7 +54,7 @@ class Session:
     def set_helping(self, helping: bool) -> None:
         """Turns the residual and the shield on or off together."""
         self.helping = helping
-        self.control.set_shielded(helping and self.control.world.settings["shield"])
+        self.control.set_shielded(helping and self.control.world.config.shield)
 
     def step(self) -> Transition:
         control = self.control
@@ -104,17 +107,18 @@ def read_examples(paths: Sequence[str], world: type[WorldBatch]) -> tuple[Array,
 
 
 def clone_pilot(settings: Settings, paths: Sequence[str], out: str | None) -> dict[str, Any]:
-    seen, sticks = read_examples(paths, world_class(settings["world"]))
+    chosen, config = fill(AssistConfig, settings), fill(CloningConfig, settings)
+    seen, sticks = read_examples(paths, world_class(chosen.world))
     from brain.neural.cloning import clone
 
     curve: list[tuple[int, float]] = []
-    with Progress("Cloning, epoch", settings["clone_epochs"]) as progress:
+    with Progress("Cloning, epoch", config.clone_epochs) as progress:
 
         def note(epoch: int, error: float) -> None:
             curve.append((epoch, error))
             progress.update(epoch)
 
-        policy = clone(seen, sticks, settings, settings["seed"], on_epoch=note)
+        policy = clone(seen, sticks, config, chosen.seed, on_epoch=note)
     folder = create_folder(out, "assist", settings, {"command": "clone", "recordings": list(paths)})
     summary = {"steps": len(sticks), "error": curve[-1][1] ** 0.5, "spread": float(sticks.var(axis=0).mean() ** 0.5)}
     save_policy(Path(folder, CLONE_FILE), policy)

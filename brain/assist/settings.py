@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from brain.neural.settings import CLONING_SETTINGS, PPO_SETTINGS
+from typing import NamedTuple
+
 from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
+from brain.neural.settings import CloningConfig, PpoConfig
 from brain.tasks import REPORT
 from hw.joystick import DEAD_ZONE
 from hw.rover import SETTINGS as WHEEL_SETTINGS
+from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, match, resolve
 from sim.rover_world import SETTINGS as ARENA_SETTINGS
@@ -21,7 +24,7 @@ _OF_SOME_WORLDS = {
     "lander": ["shield"],
     "reach": ["reach_goal_mm"],
     "reach2": ["reach_goal_mm", "chosen_goal"],
-    "rover": ["shield", "range_sensors", *(setting.name for setting in _ROVER_SETTINGS)],
+    "rover": ["shield", "range_sensors", *(each.name for each in _ROVER_SETTINGS)],
 }
 _ERRATIC_PILOTS = ("slow", "jerky", "overcorrecting", "distracted", "wilful", "absent", "held")
 _PPO_DEFAULTS = {"ppo_minibatch": 2048, "ppo_learning_rate": 3e-3, "ppo_noise": 0.4, "ppo_gae": 0.85}
@@ -88,48 +91,89 @@ TRAINING_STEPS = Setting("training_steps", 28_000_000, "How long the assistant t
 ASSISTANT = Setting(
     "assistant", "", "A folder that 'train' wrote, to use or to train further. Else the one that ships is used."
 )
-
-_PLAY_SETTINGS = (
-    WORLD,
-    PILOT,
-    EPISODES,
-    ASSISTANT,
-    Setting("shield", True, "Whether a shield guards the lander and the rover. false is the published method alone."),
-    Setting("pilot_lag", 0.8, "The chance that a laggy pilot, or one with keys, repeats the last action.", 0, 0.99),
-    Setting("pilot_noise", 0.5, "The chance that a noisy pilot's action is random.", 0, 1),
-    Setting("pilot_delay_s", 0.16, "How late a delayed pilot's actions come.", 0.01, 2),
-    Setting("held_stick", [], "Where the held pilot keeps the stick, such as 1,-1. Else in a random corner.", -1, 1),
-    Setting("reach_goal_mm", [], "The arm's goal: forward, left and up from its base. Else random.", parse=_parse_goal),
-    Setting("chosen_goal", "either", "The goal that the pilot wants in reach2.", choices=("either", "green", "red")),
-    Setting("range_sensors", "both", "What the assisted rover has.", choices=("both", "ir", "ultrasonic")),
+SHIELD = Setting(
+    "shield", True, "Whether a shield guards the lander and the rover. false is the published method alone."
 )
-_TRAINING_SETTINGS = (
-    Setting(
-        "training_pilots",
+
+
+@config
+class AssistConfig(NamedTuple):
+    """Who plays where, and with what help."""
+
+    world: str = shared(WORLD)
+    pilot: str = shared(PILOT)
+    episodes: int = shared(EPISODES)
+    assistant: str = shared(ASSISTANT)
+    shield: bool = shared(SHIELD)
+    seed: int = shared(SEED)
+    dead_zone: float = shared(DEAD_ZONE)
+    report: bool = shared(REPORT)
+
+
+@config
+class PilotConfig(NamedTuple):
+    pilot_lag: float = setting(
+        0.8, "The chance that a laggy pilot, or one with keys, repeats the last action.", 0, 0.99
+    )
+    pilot_noise: float = setting(0.5, "The chance that a noisy pilot's action is random.", 0, 1)
+    pilot_delay_s: float = setting(0.16, "How late a delayed pilot's actions come.", 0.01, 2)
+    held_stick: list[float] = setting(
+        [], "Where the held pilot keeps the stick, such as 1,-1. Else in a random corner.", -1, 1
+    )
+
+
+@config
+class CostConfig(NamedTuple):
+    spin_cost: float = setting(0.0, "The most that training charges the lander for a step of spinning.", 0, 10)
+    braking_cost: float = setting(
+        0.02, "What training charges the rover for a step at a standstill. A hit costs 1.", 0, 10
+    )
+
+
+@config
+class WorldConfig(NamedTuple):
+    shield: bool = shared(SHIELD)
+    pilots: PilotConfig = PilotConfig()
+    reach_goal_mm: list[float] = setting(
+        [], "The arm's goal: forward, left and up from its base. Else random.", parse=_parse_goal
+    )
+    chosen_goal: str = setting("either", "The goal that the pilot wants in reach2.", choices=("either", "green", "red"))
+    range_sensors: str = setting("both", "What the assisted rover has.", choices=("both", "ir", "ultrasonic"))
+    costs: CostConfig = CostConfig()
+
+
+@config
+class TrainingConfig(NamedTuple):
+    training_pilots: list[str] = setting(
         ["clean", "laggy", "laggy", "noisy", "noisy", "keys"],
         "Each training episode draws one of these pilots. Behind a shield there are many more.",
-    ),
-    TRAINING_STEPS,
-    Setting("cost_share", 0.13, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1),
-    Setting("shield_cost", 0.0003, "What training charges for a step's correction of length 1 by the shield.", 0, 10),
-    Setting("spin_cost", 0.0, "The most that training charges the lander for a step of spinning.", 0, 10),
-    Setting("braking_cost", 0.02, "What training charges the rover for a step at a standstill. A hit costs 1.", 0, 10),
-    Setting("start_multiplier", 40.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4),
-    Setting("max_multiplier", 40.0, "λ stays below this even if the cost is never met.", 0.01, 1e4),
-    Setting("multiplier_rate", 0.2, "How fast λ follows the cost. 0 keeps it fixed.", 0, 10),
-)
-SETTINGS = (*_PLAY_SETTINGS, *_TRAINING_SETTINGS)
-_OF_COMMAND = {"train": (*_TRAINING_SETTINGS, *PPO_SETTINGS), "clone": CLONING_SETTINGS}
+    )
+    training_steps: int = shared(TRAINING_STEPS)
+    cost_share: float = setting(0.13, "The share of the unhelped pilots' cost that the assistant may leave.", 0.001, 1)
+    shield_cost: float = setting(
+        0.0003, "What training charges for a step's correction of length 1 by the shield.", 0, 10
+    )
+    start_multiplier: float = setting(
+        40.0, "The Lagrange multiplier λ at the start. Higher means more help.", 0.01, 1e4
+    )
+    max_multiplier: float = setting(40.0, "λ stays below this even if the cost is never met.", 0.01, 1e4)
+    multiplier_rate: float = setting(0.2, "How fast λ follows the cost. 0 keeps it fixed.", 0, 10)
+    ppo: PpoConfig = PpoConfig()
+
+
+_DESCRIBED_ELSEWHERE = (SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS)
+SETTINGS = [each for each in settings_in(AssistConfig, WorldConfig, TrainingConfig) if each not in _DESCRIBED_ELSEWHERE]
+_OF_COMMAND = {"train": settings_in(TrainingConfig, CostConfig), "clone": settings_in(CloningConfig)}
 
 
 def resolve_for_world(given: Settings) -> Settings:
-    known = (*SETTINGS, SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS, *_ROVER_SETTINGS)
-    chosen = resolve(known, given)
-    defaults = _PPO_DEFAULTS | WORLD_DEFAULTS[chosen["world"]]
-    if chosen["shield"]:
-        defaults |= _DEFAULTS_BEHIND_SHIELD.get(chosen["world"], {})
+    known = (*SETTINGS, *_DESCRIBED_ELSEWHERE, *_ROVER_SETTINGS)
+    chosen = fill(AssistConfig, resolve(known, given))
+    defaults = _PPO_DEFAULTS | WORLD_DEFAULTS[chosen.world]
+    if chosen.shield:
+        defaults |= _DEFAULTS_BEHIND_SHIELD.get(chosen.world, {})
     settings = resolve(known, given, defaults)
-    if not settings["training_pilots"]:
+    if not fill(TrainingConfig, settings).training_pilots:
         raise UserError("training_pilots is empty. Name at least one pilot.")
     return settings
 
@@ -143,10 +187,11 @@ def resolve_for_env(world: str, given: Settings, assisted: bool) -> Settings:
 
 def idle_settings(settings: Settings, command: str = "play") -> list[str]:
     """Those that were changed, though only other worlds or other commands use them."""
-    world = settings["world"]
-    usual = resolve_for_world({"world": world, "shield": settings["shield"] or world in ARM_WORLDS})
+    chosen = fill(AssistConfig, settings)
+    world = chosen.world
+    usual = resolve_for_world({"world": world, "shield": chosen.shield or world in ARM_WORLDS})
     foreign = {name for names in _OF_SOME_WORLDS.values() for name in names} - set(_OF_SOME_WORLDS[world])
-    foreign |= {setting.name for own in _OF_COMMAND.values() for setting in own}
-    foreign -= {setting.name for setting in _OF_COMMAND.get(command, ())}
+    foreign |= {each.name for own in _OF_COMMAND.values() for each in own}
+    foreign -= {each.name for each in _OF_COMMAND.get(command, ())}
     foreign |= {name for name, own_world in (("spin_cost", "lander"), ("braking_cost", "rover")) if own_world != world}
     return sorted(name for name in foreign if settings[name] != usual[name])

@@ -7,12 +7,12 @@ import time
 import numpy as np
 
 from brain.assist.history import History
-from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.worlds.rover_controls import OBSERVATION_NAMES, STEP_S, blend, observe, sticks_of, wheels_of
-from brain.assist.worlds.rover_shield import READING_ITEMS, RoverShield
+from brain.assist.worlds.rover_shield import READING_ITEMS, RoverShield, ShieldConfig
 from brain.neural.network import Policy
 from hw.rover import Reading
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 
@@ -23,10 +23,10 @@ class WheelFilter:
     """Corrects wheel speeds. The residual is renewed ten times a second, as in training; the stick passes at once,
     and the shield checks every command."""
 
-    def __init__(self, assistant: Policy, settings: Settings) -> None:
+    def __init__(self, assistant: Policy, config: ShieldConfig) -> None:
         self._assistant, self._called_at = assistant, time.monotonic()
         self._readings = np.zeros((1, len(READING_ITEMS)))
-        self._shield = RoverShield(settings, self._readings)
+        self._shield = RoverShield(config, self._readings)
         self._reset()
 
     def _reset(self) -> None:
@@ -58,6 +58,7 @@ class WheelFilter:
 
 def open_filter(folder: str | None, settings: Settings) -> WheelFilter:
     """`settings` are the robot's, from which the shield takes its size, its beams and its delays."""
-    if settings.get("range_facing_deg"):
+    config = fill(ShieldConfig, settings)
+    if config.range_facing_deg:
         raise UserError("--assist needs a range sensor that faces forward, but range_facing_deg is not 0.")
-    return WheelFilter(load_assistant("rover", folder), {**resolve_for_world({"world": "rover"}), **settings})
+    return WheelFilter(load_assistant("rover", folder), config)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.assist.store import ASSISTANT_FILE
-from brain.assist.training import Round, Training
+from brain.assist.training import RoundStats, Training
 from brain.neural.network import load_arrays, save_arrays, save_policy
 from brain.store.folder import create_folder, sole_writer
 from hw.support.cli import Progress, quoted, say
@@ -49,7 +49,7 @@ def _run(training: Training, folder: Path) -> None:
 def _save(training: Training, folder: Path) -> dict[str, Any]:
     summary = {**training.rounds[-1]._asdict(), "cost_alone": training.cost_alone, "finished": training.finished}
     save_policy(folder / ASSISTANT_FILE, training.trainer.policy)
-    write_atomically(folder / "training.csv", csv_text([Round._fields, *training.rounds]))
+    write_atomically(folder / "training.csv", csv_text([RoundStats._fields, *training.rounds]))
     write_json(folder / "summary.json", summary)
     save_arrays(folder / CHECKPOINT_FILE, training.state())
     return summary

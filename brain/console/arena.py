@@ -7,19 +7,23 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
 
 import pygame
 from pygame import Rect, Surface, Vector2
 
 from brain.console import paint
 from brain.console.paint import Point
+from brain.core.bodies import SENSOR
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, Reading
-from hw.senses import BASIC, COLOURS, extra_fields
+from hw.rover import SETTINGS as WHEEL_SETTINGS
+from hw.senses import COLOURS, extra_fields
+from hw.support.config import config, fill, shared
 from hw.support.settings import Settings
 from robot.client import Step
+from sim import rover_world
 from sim.arena import outlines
 from sim.floor import floor_of, shapes_on, shown_pixels
-from sim.rover_world import SENSOR_SETBACK_MM
 
 _GRID = (215, 222, 242)
 _OBSTACLES = ((255, 159, 67), paint.LILAC, (255, 128, 171), paint.SKY)
@@ -28,18 +32,35 @@ _TRAIL_POINTS, _TRAIL_GAP_MM = 240, 25.0
 _JUMP_MM = 500.0  # farther than this in one step, the robot was lifted
 _OVERSAMPLING = 3
 _UNITS = {"percent": " %", "deg": "°", "deg_s": "°/s", "cm": " cm", "": ""}
+_ROVER = {each.name: each for each in (*WHEEL_SETTINGS, *rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
+
+
+@config
+class ArenaPanelConfig(NamedTuple):
+    arena: str | dict[str, Any] = shared(_ROVER["arena"])
+    senses: list[str] = shared(_ROVER["senses"])
+    sensor: str = shared(SENSOR)
+    robot_radius_mm: float = shared(_ROVER["robot_radius_mm"])
+    range_facing_deg: float = shared(_ROVER["range_facing_deg"])
+    range_setback_mm: float = shared(_ROVER["range_setback_mm"])
+    ir_beam_deg: float = shared(_ROVER["ir_beam_deg"])
+    ultrasonic_cone_deg: float = shared(_ROVER["ultrasonic_cone_deg"])
+    light_ahead_mm: float = shared(_ROVER["light_ahead_mm"])
+    light_left_mm: float = shared(_ROVER["light_left_mm"])
+    light2_left_mm: float = shared(_ROVER["light2_left_mm"])
 
 
 class ArenaPanel:
     """`see` may be called from another thread than `draw`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings = settings  # for subclasses
+        self.config = config = fill(ArenaPanelConfig, settings)
         self.clock: Callable[[], float] = time.monotonic
         self.scale = 1.0  # pixels a millimetre
         self._origin = Vector2()
-        self._outlines = outlines(settings["arena"])
-        self._laid, self._senses_read = floor_of(settings["arena"]), settings.get("senses", BASIC)
+        self._outlines = outlines(config.arena)
+        self._laid, self._senses_read = floor_of(config.arena), config.senses
         self._floor: Surface | None = None
         self._reading: Reading | None = None
         self._glide: tuple[tuple[float, ...], tuple[float, ...], float, float] = ((), (), 0.0, 0.0)
@@ -58,7 +79,7 @@ class ArenaPanel:
             self._trail.append((before[0], before[1]))
             self._bumps.append(None)
         if pose and step.reading.bumped and not (self._reading and self._reading.bumped):
-            self._bumps.append(_ahead(pose, self.settings["robot_radius_mm"]))
+            self._bumps.append(_ahead(pose, self.config.robot_radius_mm))
         self._reading, self._glide = step.reading, (before, pose, self.clock(), show_s)
 
     def to_screen(self, x_mm: float, y_mm: float) -> Point:
@@ -94,17 +115,17 @@ class ArenaPanel:
     def _range(self) -> tuple[float | None, float]:
         """What the range sensor in use says, in centimetres, and the half-angle of its beam."""
         reading = self._reading if "range" in self._senses_read else None
-        if reading and reading.ir_percent is not None and self.settings.get("sensor") != "ultrasonic":
-            return reading.ir_percent * IR_CM_PER_PERCENT, self.settings["ir_beam_deg"]
+        if reading and reading.ir_percent is not None and self.config.sensor != "ultrasonic":
+            return reading.ir_percent * IR_CM_PER_PERCENT, self.config.ir_beam_deg
         heard = reading and reading.ultrasonic_cm is not None and reading.ultrasonic_cm < NO_ECHO_CM
-        return reading.ultrasonic_cm if reading and heard else None, self.settings["ultrasonic_cone_deg"]
+        return reading.ultrasonic_cm if reading and heard else None, self.config.ultrasonic_cone_deg
 
     def _senses(self) -> str:
         distance_cm = self._range()[0]
         bumped = "BUMP!   " if self._reading and self._reading.bumped else ""
         words = [f"{name} {value}" for name, value in _extras_in_words(self._reading, self._senses_read)]
         if "range" in self._senses_read:
-            way = "away" if self.settings.get("range_facing_deg") else "ahead"
+            way = "away" if self.config.range_facing_deg else "ahead"
             words.insert(0, "sees nothing" if distance_cm is None else f"sees {distance_cm:.0f} cm {way}")
         return bumped + "   ".join(words[:2])
 
@@ -152,11 +173,11 @@ class ArenaPanel:
             paint.text(surface, "✸", 22, paint.CORAL, center=self.to_screen(*bump))
 
     def _draw_rover(self, surface: Surface, pose: tuple[float, ...]) -> None:
-        radius_mm = self.settings["robot_radius_mm"]
+        radius_mm = self.config.robot_radius_mm
         distance_cm, half_angle = self._range()
         if distance_cm is not None:
-            facing = (*pose[:2], pose[2] + math.radians(self.settings.get("range_facing_deg", 0)))
-            out_mm = radius_mm - self.settings.get("range_setback_mm", SENSOR_SETBACK_MM)
+            facing = (*pose[:2], pose[2] + math.radians(self.config.range_facing_deg))
+            out_mm = radius_mm - self.config.range_setback_mm
             eye = Vector2(self.to_screen(*_ahead(facing, out_mm)))
             reach = Vector2(10 * distance_cm * self.scale, 0).rotate_rad(-facing[2])
             _draw_beam(surface, [eye, *[eye + reach.rotate(half_angle * part / 4) for part in range(-4, 5)]])
@@ -164,11 +185,14 @@ class ArenaPanel:
         sprite = _rover_sprite(max(6, round(radius_mm * self.scale)), touching)
         turned = pygame.transform.rotozoom(sprite, math.degrees(pose[2]), 1.0)
         surface.blit(turned, turned.get_rect(center=self.to_screen(*pose[:2])))
-        for sensor in ("light", "light2"):
-            percent = getattr(self._reading, sensor + "_percent", None)
+        for field, left_mm in (
+            ("light_percent", self.config.light_left_mm),
+            ("light2_percent", self.config.light2_left_mm),
+        ):
+            percent = getattr(self._reading, field, None)
             if percent is not None:  # a spot where the sensor is, as bright as it sees the floor
-                beside = (*_ahead(pose, self.settings["light_ahead_mm"]), pose[2] + math.pi / 2)
-                spot = self.to_screen(*_ahead(beside, self.settings[sensor + "_left_mm"]))
+                beside = (*_ahead(pose, self.config.light_ahead_mm), pose[2] + math.pi / 2)
+                spot = self.to_screen(*_ahead(beside, left_mm))
                 pygame.draw.aacircle(surface, paint.CORAL, spot, 6)
                 pygame.draw.aacircle(surface, paint.mix(paint.NIGHT, paint.WHITE, percent / 100), spot, 4)
 
@@ -177,7 +201,7 @@ class ArenaPanel:
         self.scale = area.height / 1050
         self._origin = Vector2(area.left + area.width * 0.3, area.bottom - 110 * self.scale)
         for cm in (25, 50, 75) if "range" in self._senses_read else ():
-            x, y = self.to_screen(0, 10 * cm + self.settings["robot_radius_mm"] - SENSOR_SETBACK_MM)
+            x, y = self.to_screen(0, 10 * cm + self.config.robot_radius_mm - rover_world.SENSOR_SETBACK_MM)
             pygame.draw.line(surface, paint.EDGE, (x - 100, y), (x + 100, y))
             paint.text(surface, f"{cm} cm", 13, paint.GREY, midright=(x - 108, y))
         surface.set_clip(area)

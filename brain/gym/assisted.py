@@ -12,11 +12,12 @@ from gymnasium.spaces import Box
 
 from brain.assist.control import SharedControl, Transition
 from brain.assist.pilots import Person, pilot_view
-from brain.assist.settings import resolve_for_env
+from brain.assist.settings import AssistConfig, resolve_for_env
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_class
 from brain.assist.worlds.base import CRASH, OUTCOMES, RUNNING, SUCCESS, TIMEOUT
 from brain.neural.network import Array
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import FilePath
 from hw.support.settings import match
@@ -39,11 +40,12 @@ class AssistedEnv(gymnasium.Env[Array, Array], ABC):
     def __init__(self, assistant: bool | FilePath = False, render_mode: str | None = None, **given: Any) -> None:
         self.render_mode = render_mode and match(render_mode, _RENDER_MODES, "render_mode")
         self.settings = resolve_for_env(self.world_name, given, assisted=bool(assistant))
+        self._config = config = fill(AssistConfig, self.settings)
         folder = None if isinstance(assistant, bool) else assistant
-        self._policy = load_assistant(self.world_name, folder, self.settings["shield"]) if assistant else None
+        self._policy = load_assistant(self.world_name, folder, config.shield) if assistant else None
         self._viewer: Viewer | None = None
         self._open_world()
-        self._first_seed: int | None = self.settings["seed"]
+        self._first_seed: int | None = config.seed
         self.action_space = Box(-1, 1, (len(self.world.axes),), np.float32)
         limits = np.broadcast_to(self.observation_limits, self._observation().shape).astype(np.float32)
         self.observation_space = Box(-limits, limits)
@@ -109,7 +111,7 @@ class AssistedEnv(gymnasium.Env[Array, Array], ABC):
     def _open_world(self) -> None:
         self.world = world_class(self.world_name)(self.settings, 1, self.np_random)
         self._pilot = Person(self.world, self.np_random)
-        self._control = SharedControl(self.world, self._pilot, self.settings["shield"])
+        self._control = SharedControl(self.world, self._pilot, self._config.shield)
 
     def _observation(self) -> Array:
         return pilot_view(self.world)[0].astype(np.float32)

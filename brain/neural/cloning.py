@@ -9,8 +9,8 @@ import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
 from brain.neural.network import Array, Layers, Policy, Tensor, forward, new_policy
+from brain.neural.settings import CloningConfig
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 
 _SMALLEST_STD = 1e-3
 
@@ -18,21 +18,21 @@ _SMALLEST_STD = 1e-3
 def clone(
     observations: Array,
     actions: Array,
-    settings: Settings,
+    config: CloningConfig,
     seed: int,
     start: Policy | None = None,
     on_epoch: Callable[[int, float], None] | None = None,
 ) -> Policy:
-    """Fits the mean by least squares, and the spread to what is left. `settings` holds those of `CLONING_SETTINGS`.
+    """Fits the mean by least squares, and the spread to what is left.
 
     `start` is a policy to go on from, as DAgger does. `on_epoch` hears the epochs done and the mean squared error.
     """
     rng = np.random.default_rng(seed)
-    policy = start or new_policy(rng, observations, settings["hidden_layers"], actions.shape[1])
+    policy = start or new_policy(rng, observations, config.hidden_layers, actions.shape[1])
     data = jnp.asarray(policy.standardise(observations)), jnp.asarray(actions.astype(np.float32))
-    epochs, size = settings["clone_epochs"], settings["clone_minibatch"]
+    epochs, size = config.clone_epochs, config.clone_minibatch
     gradients = epochs * batches_per_epoch(len(actions), size)
-    descent = Descent(_squared_error, policy.layers, settings["clone_learning_rate"], gradients)
+    descent = Descent(_squared_error, policy.layers, config.clone_learning_rate, gradients)
     for epoch in range(epochs):
         error = float(descent.run(data, shuffled_batches(rng, len(actions), size)).mean())
         if not np.isfinite(error):

@@ -14,14 +14,14 @@ import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
 from brain.neural.network import Array, Policy, Tensor, forward, new_layers, new_policy
+from brain.neural.settings import PpoConfig
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 
 _MAX_GRADIENT_NORM = 0.5
 _SIZE_KNEE = 0.05  # below this length an action's size is rounded off, so that it has a gradient at 0
 
 
-class Worlds(Protocol):
+class BatchedEnv(Protocol):
     """`ppo_worlds` copies of a world. A copy whose episode is over starts the next one by itself."""
 
     action_size: int
@@ -46,35 +46,35 @@ class Rollout(NamedTuple):
 
 
 class Trainer:
-    """Call `update` until `updates_done` reaches `updates`. `settings` holds those of `PPO_SETTINGS`.
+    """Call `update` until `updates_done` reaches `updates`.
 
     `start` is a policy to go on from, with its own noise and input scales. The critic starts afresh.
     """
 
-    def __init__(self, worlds: Worlds, settings: Settings, seed: int, steps: int, start: Policy | None = None) -> None:
-        self._worlds, self._settings, self._seed = worlds, settings, seed
-        self.steps_per_update = len(worlds.observe()) * settings["ppo_rollout"]
+    def __init__(self, env: BatchedEnv, config: PpoConfig, seed: int, steps: int, start: Policy | None = None) -> None:
+        self._env, self._config, self._seed = env, config, seed
+        self.steps_per_update = len(env.observe()) * config.ppo_rollout
         self.updates, self.updates_done = -(-steps // self.steps_per_update), 0
         rng = np.random.default_rng(seed)
         observations, self._value_scale = self._sample_scales(rng, start)
-        hidden = settings["hidden_layers"]
-        self.policy = start or new_policy(rng, observations, hidden, worlds.action_size, settings["ppo_noise"])
+        hidden = config.hidden_layers
+        self.policy = start or new_policy(rng, observations, hidden, env.action_size, config.ppo_noise)
         critic = new_layers(rng, [observations.shape[1], *hidden, 1], output_gain=0.1)
-        gradients = settings["ppo_epochs"] * batches_per_epoch(self.steps_per_update, settings["ppo_minibatch"])
+        gradients = config.ppo_epochs * batches_per_epoch(self.steps_per_update, config.ppo_minibatch)
         self._descent = Descent(
-            partial(loss, clip=settings["ppo_clip"], entropy_weight=settings["ppo_entropy"]),
+            partial(loss, clip=config.ppo_clip, entropy_weight=config.ppo_entropy),
             {"actor": self.policy.layers, "log_std": self.policy.log_std, "critic": critic},
-            settings["ppo_learning_rate"],
+            config.ppo_learning_rate,
             self.updates * gradients,
             _MAX_GRADIENT_NORM,
         )
 
     def update(self, size_weight: float = 0.0) -> Rollout:
         """Plays a rollout and learns from it. `size_weight`, 0 to 1, trades reward for small actions."""
-        settings = self._settings
+        config = self._config
         rng = np.random.default_rng([self._seed, 1 + self.updates_done])
         rollout = self._roll_out(rng)
-        advantage = advantages(rollout, settings["ppo_discount"], settings["ppo_gae"])
+        advantage = advantages(rollout, config.ppo_discount, config.ppo_gae)
         columns = (
             rollout.inputs[:-1],
             rollout.actions,
@@ -83,7 +83,7 @@ class Trainer:
             (advantage + rollout.values[:-1]) / self._value_scale,
         )
         data = [column.reshape(-1, *column.shape[2:]) for column in columns]
-        batches = shuffled_batches(rng, self.steps_per_update, settings["ppo_minibatch"], settings["ppo_epochs"])
+        batches = shuffled_batches(rng, self.steps_per_update, config.ppo_minibatch, config.ppo_epochs)
         if not np.isfinite(self._descent.run(data, batches, np.float32(size_weight))).all():
             raise UserError("Training diverged. Lower ppo_learning_rate and start again.")
         self._adopt_parameters()
@@ -112,24 +112,24 @@ class Trainer:
 
     def _sample_scales(self, rng: np.random.Generator, start: Policy | None) -> tuple[Array, float]:
         """Acts as training will at first, to see what observations are like and how large returns are."""
-        seen, returns = [], [np.zeros(len(self._worlds.observe()))]
-        for _ in range(max(self._settings["ppo_rollout"], 256)):
-            seen.append(np.array(self._worlds.observe()))
-            noise = self._settings["ppo_noise"] * rng.standard_normal((len(seen[0]), self._worlds.action_size), "f")
-            rewards, ended, timed_out = self._worlds.step(start.sample(seen[-1], rng) if start else noise)
-            returns.append(rewards + self._settings["ppo_discount"] * returns[-1] * np.logical_not(ended + timed_out))
+        seen, returns = [], [np.zeros(len(self._env.observe()))]
+        for _ in range(max(self._config.ppo_rollout, 256)):
+            seen.append(np.array(self._env.observe()))
+            noise = self._config.ppo_noise * rng.standard_normal((len(seen[0]), self._env.action_size), "f")
+            rewards, ended, timed_out = self._env.step(start.sample(seen[-1], rng) if start else noise)
+            returns.append(rewards + self._config.ppo_discount * returns[-1] * np.logical_not(ended + timed_out))
         return np.concatenate(seen), float(np.sqrt(np.mean(np.square(returns)))) or 1.0
 
     def _roll_out(self, rng: np.random.Generator) -> Rollout:
-        policy, worlds, critic = self.policy, self._worlds, self._descent.parameters["critic"]
-        inputs = [policy.standardise(worlds.observe())]
-        noise = rng.standard_normal((self._settings["ppo_rollout"], len(inputs[0]), worlds.action_size), np.float32)
+        policy, env, critic = self.policy, self._env, self._descent.parameters["critic"]
+        inputs = [policy.standardise(env.observe())]
+        noise = rng.standard_normal((self._config.ppo_rollout, len(inputs[0]), env.action_size), np.float32)
         actions = noise * np.exp(policy.log_std)
         results = np.empty((3, *noise.shape[:2]), np.float32)
         for step, action in enumerate(actions):
             action += forward(policy.layers, inputs[-1])
-            results[:, step] = worlds.step(action)
-            inputs.append(policy.standardise(worlds.observe()))
+            results[:, step] = env.step(action)
+            inputs.append(policy.standardise(env.observe()))
         values = np.stack([forward(critic, rows)[:, 0] for rows in inputs]) * self._value_scale
         return Rollout(np.stack(inputs), values, actions, log_prob(noise, policy.log_std), *results)
 

@@ -1,5 +1,8 @@
 """The settings of networks and their training, apart from the code so that reading them imports nothing heavy."""
 
+from typing import NamedTuple
+
+from hw.support.config import config, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import Setting, check
 
@@ -15,25 +18,28 @@ def _parse_widths(value: object) -> list[int]:
 
 HIDDEN_LAYERS = _WIDTHS._replace(parse=_parse_widths)
 
-PPO_SETTINGS = (
-    HIDDEN_LAYERS,
-    Setting("ppo_worlds", 256, "Copies of the world that run side by side in training.", 1, 4096),
-    Setting("ppo_rollout", 128, "Steps that each copy takes between two updates.", 2, 2048),
-    Setting("ppo_epochs", 2, "Passes over a rollout in one update.", 1, 100),
-    Setting("ppo_minibatch", 1024, "Steps behind one gradient.", 8, 65536),
-    Setting("ppo_learning_rate", 1e-3, "Adam's first step size. It falls steadily to a twentieth.", 1e-7, 1),
-    Setting("ppo_discount", 0.99, "What a reward is worth for each step of waiting.", 0, 1),
-    Setting("ppo_gae", 0.95, "λ of generalised advantage estimation.", 0, 1),
-    Setting("ppo_clip", 0.2, "How far one update may change the probability of an action.", 0.01, 1),
-    Setting("ppo_entropy", 0.0, "Weight of the bonus for staying random.", 0, 1),
-    Setting("ppo_noise", 0.5, "Standard deviation of the exploring noise at the start.", 0.001, 10),
-)
 
-CLONING_SETTINGS = (
-    HIDDEN_LAYERS,
-    Setting("clone_epochs", 60, "Passes over the examples when cloning.", 1, 10000),
-    Setting("clone_minibatch", 128, "Examples behind one gradient when cloning.", 1, 65536),
-    Setting("clone_learning_rate", 3e-3, "Adam's first step size when cloning.", 1e-7, 1),
-)
+@config
+class PpoConfig(NamedTuple):
+    hidden_layers: list[int] = shared(HIDDEN_LAYERS)
+    ppo_worlds: int = setting(256, "Copies of the world that run side by side in training.", 1, 4096)
+    ppo_rollout: int = setting(128, "Steps that each copy takes between two updates.", 2, 2048)
+    ppo_epochs: int = setting(2, "Passes over a rollout in one update.", 1, 100)
+    ppo_minibatch: int = setting(1024, "Steps behind one gradient.", 8, 65536)
+    ppo_learning_rate: float = setting(1e-3, "Adam's first step size. It falls steadily to a twentieth.", 1e-7, 1)
+    ppo_discount: float = setting(0.99, "What a reward is worth for each step of waiting.", 0, 1)
+    ppo_gae: float = setting(0.95, "λ of generalised advantage estimation.", 0, 1)
+    ppo_clip: float = setting(0.2, "How far one update may change the probability of an action.", 0.01, 1)
+    ppo_entropy: float = setting(0.0, "Weight of the bonus for staying random.", 0, 1)
+    ppo_noise: float = setting(0.5, "Standard deviation of the exploring noise at the start.", 0.001, 10)
 
-SETTINGS = PPO_SETTINGS + CLONING_SETTINGS[1:]
+
+@config
+class CloningConfig(NamedTuple):
+    hidden_layers: list[int] = shared(HIDDEN_LAYERS)
+    clone_epochs: int = setting(60, "Passes over the examples when cloning.", 1, 10000)
+    clone_minibatch: int = setting(128, "Examples behind one gradient when cloning.", 1, 65536)
+    clone_learning_rate: float = setting(3e-3, "Adam's first step size when cloning.", 1e-7, 1)
+
+
+SETTINGS = settings_in(PpoConfig, CloningConfig)

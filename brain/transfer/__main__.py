@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from brain.store.folder import require_unused, with_seed
-from brain.transfer.settings import SHORTCUTS, idle_settings, transfer_settings
-from brain.transfer.translators import TRANSLATORS
+from brain.transfer.settings import SHORTCUTS, TRANSLATORS, TransferConfig, idle_settings, transfer_settings
 from hw.support.cli import Parser, print_summary, quoted, require_extra, run_command, say
+from hw.support.config import fill
 from hw.support.errors import UserError
 
 COMMANDS = {
@@ -31,9 +31,10 @@ def main() -> None:
     if args.command in ("bench", "record") and (args.logs or args.column):
         raise UserError(f"{args.command} makes its own logs. To use yours, run gap or adapt.")
     settings = with_seed(transfer_settings(parser.given(args), args.logs))
+    config = fill(TransferConfig, settings)
     if idle := idle_settings(settings, args.command):
-        say(f"{args.command} in the world {settings['world']} has no use for {', '.join(idle)}.")
-    if args.command == "adapt" and not set(settings["methods"]) & set(TRANSLATORS):
+        say(f"{args.command} in the world {config.world} has no use for {', '.join(idle)}.")
+    if args.command == "adapt" and not set(config.methods) & set(TRANSLATORS):
         raise UserError(f"adapt chooses among {', '.join(TRANSLATORS)}. Name at least one with --methods.")
     require_unused(args.out)
     if args.command in ("adapt", "bench"):
@@ -43,10 +44,10 @@ def main() -> None:
     from brain.transfer import commands, wording
 
     carry_out = {"gap": commands.gap, "adapt": commands.adapt, "bench": commands.bench, "record": commands.record}
-    summary = carry_out[args.command](settings, args)
+    summary = carry_out[args.command](config, settings, args)
     folder = summary["folder"]
     text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {write_report([folder])}"
-    if args.command == "adapt" and settings["world"] == "avoid":
+    if args.command == "adapt" and config.world == "avoid":
         text += f"\nTo drive by it: tandem run --backend ev3 --frozen --policy {quoted(folder)}"
     print_summary(args, summary, text)
 

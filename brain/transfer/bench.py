@@ -10,18 +10,20 @@ from brain.analysis.stats import mean_interval
 from brain.transfer import translators
 from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.pipeline import NONE, has_sensing_gap, retrain, stream, validate_translators
+from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import hold_out
-from brain.transfer.world import new_seed, open_world
+from brain.transfer.world import TransferWorld, new_seed, open_world
 from hw.support.cli import say
+from hw.support.config import fill
 from hw.support.settings import Settings
 
 ORACLE, CHOSEN = "oracle", "chosen"
 _CLEAR_GAP = 0.01  # of the oracle's return; a share of anything less would mostly be noise
 
 
-def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
+def run_training(world: TransferWorld[Any], episodes_seed: int) -> dict[str, Any]:
     """Logs the stand-in once, makes a policy by each method, and scores them all on the same episodes."""
-    world, seed, methods = open_world(settings).idealised(), settings["seed"], settings["methods"]
+    world, seed, methods = world.idealised(), world.config.seed, world.config.methods
     logs = world.record(stream(seed, "logs"))
     domains = world.domains(logs, stream(seed, "domains"))
     validation = validate_translators(world, domains)
@@ -34,7 +36,7 @@ def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
     }
     policies = {NONE: world.expert} | {name: new.policy for name, new in retrained.items()}
     if "gp-dagger" in methods and isinstance(world, CuttingWorld):
-        add_noise = translators.fit("gp", hold_out(domains)[0], settings, stream(seed, "gp"))
+        add_noise = translators.fit("gp", hold_out(domains)[0], world.config.translators, stream(seed, "gp"))
         policies["gp-dagger"] = world.dagger(add_noise, stream(seed, "dagger"))
     if "randomised" in methods:
         policies["randomised"] = world.randomised(stream(seed, "randomised"))
@@ -50,11 +52,13 @@ def run_training(settings: Settings, episodes_seed: int) -> dict[str, Any]:
 
 
 def run_bench(settings: Settings) -> list[dict[str, Any]]:
-    rng = stream(settings["seed"], "bench")
+    config = fill(TransferConfig, settings)
+    rng = stream(config.seed, "bench")
     episodes_seed, trainings = new_seed(rng), []
-    for number in range(1, settings["trainings"] + 1):
-        trainings.append(run_training({**settings, "seed": new_seed(rng)}, episodes_seed))
-        say(f"Training {number} of {settings['trainings']} chose {trainings[-1]['chosen']}.")
+    for number in range(1, config.trainings + 1):
+        world = open_world({**settings, "seed": new_seed(rng)})
+        trainings.append(run_training(world, episodes_seed))
+        say(f"Training {number} of {config.trainings} chose {trainings[-1]['chosen']}.")
     return trainings
 
 

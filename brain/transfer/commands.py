@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from brain.neural.settings import CloningConfig
 from brain.store.folder import create_folder
 from brain.transfer import pipeline
 from brain.transfer.bench import run_bench, summarise_bench
@@ -15,9 +16,10 @@ from brain.transfer.cutting.strategies import write_data_set
 from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.gap import curves, summarise_gap
 from brain.transfer.logs import Logs
-from brain.transfer.settings import ROVER_SETTINGS, SETTINGS
+from brain.transfer.settings import SETTINGS, TransferConfig
 from brain.transfer.signals import Domains
 from brain.transfer.world import AnyPolicy, TransferWorld, open_world
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import Settings, pick
@@ -25,25 +27,24 @@ from hw.support.settings import Settings, pick
 Summary: TypeAlias = dict[str, Any]
 
 
-def gap(settings: Settings, args: Namespace) -> Summary:
+def gap(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
-    domains = world.domains(logs, pipeline.stream(settings["seed"], "domains"))
+    domains = world.domains(logs, pipeline.stream(config.seed, "domains"))
     folder = _new_folder(settings, args)
     write_json(folder / "curves.json", curves(domains, {}))
-    return _conclude(folder, settings, args, _gap_summary(world, logs, domains))
+    return _conclude(folder, config, args, _gap_summary(world, logs, domains))
 
 
-def adapt(settings: Settings, args: Namespace) -> Summary:
+def adapt(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
-    start = world if settings["policy"] else world.idealised()
+    start = world if config.policy else world.idealised()
     domains, validation, chosen, policy, comparisons = pipeline.adapt(start, logs)
-    if settings["world"] == "avoid":
-        # Like any run's, this settings.json must do as `brain.run --config`, which knows no transfer settings.
-        table_settings = {**pick(world.settings, ROVER_SETTINGS), "task": "avoid", "seed": settings["seed"]}
-        folder = _new_folder(table_settings, args, transfer=pick(settings, SETTINGS))
+    if run_settings := world.run_settings():
+        # Like any run's, this settings.json must do for `tandem run --config`, which knows no transfer settings.
+        folder = _new_folder(run_settings, args, transfer=pick(settings, SETTINGS))
     else:
         folder = _new_folder(settings, args)
     world.save(policy, folder)
@@ -57,23 +58,28 @@ def adapt(settings: Settings, args: Namespace) -> Summary:
         "measures": validation.measures if validation else {},
         "comparisons": {name: comparison._asdict() for name, comparison in comparisons.items()},
     }
-    return _conclude(folder, settings, args, {**_gap_summary(world, logs, domains), **results})
+    return _conclude(folder, config, args, {**_gap_summary(world, logs, domains), **results})
 
 
-def bench(settings: Settings, args: Namespace) -> Summary:
+def bench(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
     folder = _new_folder(settings, args)
     trainings = run_bench(settings)
     write_json(folder / "trainings.json", trainings)
-    protocol = {name: settings[name] for name in ("reality", "minutes", "trainings", "episodes")}
-    return _conclude(folder, settings, args, {**protocol, **summarise_bench(trainings)})
+    protocol = {
+        "reality": config.reality,
+        "minutes": config.minutes,
+        "trainings": config.trainings,
+        "episodes": config.episodes,
+    }
+    return _conclude(folder, config, args, {**protocol, **summarise_bench(trainings)})
 
 
-def record(settings: Settings, args: Namespace) -> Summary:
-    if settings["world"] != "cutting":
+def record(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
+    if config.world != "cutting":
         raise UserError("record is for --world cutting. The EV3's logs are the folders that tandem run writes.")
-    world, folder = CuttingWorld(settings), _new_folder(settings, args)
-    counts = write_data_set(world, folder, np.random.default_rng(settings["seed"]))
-    return _conclude(folder, settings, args, {"reality": settings["reality"], **counts})
+    world, folder = CuttingWorld(config, fill(CloningConfig, settings)), _new_folder(settings, args)
+    counts = write_data_set(world, folder, np.random.default_rng(config.seed))
+    return _conclude(folder, config, args, {"reality": config.reality, **counts})
 
 
 def _gap_summary(world: TransferWorld[AnyPolicy], logs: Logs, domains: Domains) -> dict[str, Any]:
@@ -86,7 +92,7 @@ def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path
     return Path(create_folder(args.out, "transfer", settings, origin))
 
 
-def _conclude(folder: Path, settings: Settings, args: Namespace, results: dict[str, Any]) -> Summary:
-    summary = {"command": args.command, "world": settings["world"], "seed": settings["seed"], **results}
+def _conclude(folder: Path, config: TransferConfig, args: Namespace, results: dict[str, Any]) -> Summary:
+    summary = {"command": args.command, "world": config.world, "seed": config.seed, **results}
     write_json(folder / "summary.json", summary)
     return {**summary, "folder": str(folder)}

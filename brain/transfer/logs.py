@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.neural.network import Array
+from brain.transfer.settings import LogConfig
 from brain.transfer.signals import WINDOW, Traces
 from hw.support.errors import UserError
-from hw.support.settings import Settings, fold
+from hw.support.settings import fold
 from hw.support.tables import Table
 
 MAX_LOG_BYTES = 50_000_000
@@ -74,12 +75,12 @@ def files_in(paths: Sequence[str], endings: Sequence[str] = (".csv",)) -> list[P
     return list({file.resolve(): file for file in files}.values())
 
 
-def read_columns(files: Sequence[Path], columns: Sequence[str], policy_hz: float, settings: Settings) -> Logs:
+def read_columns(files: Sequence[Path], columns: Sequence[str], policy_hz: float, config: LogConfig) -> Logs:
     """The named columns at the policy's rate. Logs that are much slower keep their own, so that nothing is made up."""
     stretches: list[tuple[Array, Array]] = []
     notes, rate_hz = [], policy_hz
     for file in files:
-        seconds, values, note = _read_file(file, columns, policy_hz, settings["log_rate_hz"])
+        seconds, values, note = _read_file(file, columns, policy_hz, config.log_rate_hz)
         steps = np.diff(seconds)
         usual = float(np.median(steps[steps > 0]))
         breaks = 1 + np.flatnonzero((steps < 0) | (steps > _GAP_STEPS * usual))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy
 from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
@@ -11,7 +12,6 @@ from brain.transfer.signals import WINDOW, Sensors, Traces, moments, spectrum, w
 _LOW_PASS_STEPS = 9
 _POWER_FLOOR = 1e-10
 _DB_PER_LEVEL = 10.0  # a level that is off by one standard deviation counts like a spectrum that is off by 10 dB
-_QUANTILES = (np.arange(200) + 0.5) / 200
 _MAX_CLASSIFIED = 1000
 
 
@@ -31,8 +31,8 @@ def spectral_error_db(real: Traces) -> float:
 
 def wasserstein(first: Traces, second: Traces) -> Array:
     """For each channel, how far readings must move on average to turn one histogram into the other."""
-    a, b = (np.quantile(np.concatenate(traces), _QUANTILES, axis=0) for traces in (first, second))
-    return np.abs(a - b).mean(axis=0)
+    channels = zip(np.concatenate(first).T, np.concatenate(second).T)
+    return np.array([scipy.stats.wasserstein_distance(a, b) for a, b in channels])
 
 
 def lost_share(sensors: Sensors, traces: Traces) -> float:

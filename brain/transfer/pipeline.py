@@ -11,8 +11,9 @@ from numpy.random import Generator
 from brain.transfer import measures, translators
 from brain.transfer.gap import findings
 from brain.transfer.logs import Logs
+from brain.transfer.settings import TRANSLATORS
 from brain.transfer.signals import Domains, Traces, hold_out
-from brain.transfer.translators import TRANSLATORS, Translator
+from brain.transfer.translators import Translator
 from brain.transfer.world import AnyPolicy, Comparison, Demonstrations, Retrained, TransferWorld
 from hw.support.cli import Progress
 
@@ -55,7 +56,7 @@ class Adaptation(NamedTuple, Generic[AnyPolicy]):
 
 
 def adapt(world: TransferWorld[AnyPolicy], logs: Logs) -> Adaptation[AnyPolicy]:
-    seed, source = world.settings["seed"], world.idealised()
+    seed, source = world.config.seed, world.idealised()
     domains = world.domains(logs, stream(seed, "domains"))
     if not has_sensing_gap(world, domains):
         return Adaptation(domains, None, NONE, world.expert, {})
@@ -76,8 +77,8 @@ def has_sensing_gap(world: TransferWorld[AnyPolicy], domains: Domains) -> bool:
 
 
 def validate_translators(world: TransferWorld[AnyPolicy], domains: Domains) -> Validation:
-    settings, (fitting, held_out) = world.settings, hold_out(domains)
-    names = [name for name in TRANSLATORS if name in settings["methods"]]
+    config, (fitting, held_out) = world.config, hold_out(domains)
+    names = [name for name in TRANSLATORS if name in config.methods]
     if domains.sensors.rate_hz != world.sensors.rate_hz:
         # Slow logs say nothing of what happens from one step to the next, and all the others model that.
         names = [name for name in names if name == "moments"]
@@ -88,7 +89,7 @@ def validate_translators(world: TransferWorld[AnyPolicy], domains: Domains) -> V
     with Progress("Translator", len(names) + 1) as progress:
         for done, name in enumerate([NONE, *names], 1):
             translate = (
-                list if name == NONE else translators.fit(name, fitting, settings, stream(settings["seed"], name))
+                list if name == NONE else translators.fit(name, fitting, config.translators, stream(config.seed, name))
             )
             validation.translators[name], validation.outputs[name] = translate, translate(source)
             validation.measures[name] = {
@@ -114,7 +115,7 @@ def retrain(
     restyled = [trace.copy() for trace in demonstrations.traces]
     for trace, translated in zip(restyled, translate([trace[:, channels] for trace in restyled])):
         trace[:, channels] = translated
-    return world.retrain(demonstrations, restyled, stream(world.settings["seed"], "retraining"))
+    return world.retrain(demonstrations, restyled, stream(world.config.seed, "retraining"))
 
 
 def stream(seed: int, purpose: str) -> Generator:

@@ -4,50 +4,69 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import hw.rover
 import sim.rover_world
 from brain import engine, learners
 from brain.core.trial import POLICY
-from brain.neural.settings import CLONING_SETTINGS, HIDDEN_LAYERS
+from brain.neural.settings import HIDDEN_LAYERS, CloningConfig
 from brain.store.folder import read_record
 from brain.tasks import avoid
-from brain.transfer.translators import TRANSLATORS
+from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
 from sim.arena import ARENA
 
+TRANSLATORS = ("moments", "noise", "gp", "style", "style-plain", "cvae", "cyclegan")  # the simplest first
 CONTROLS = ("clone", "median", "randomised")
 METHODS = (*TRANSLATORS, "gp-dagger", *CONTROLS)
 
 WORLD = Setting("world", "avoid", "The EV3, or a saw on a compliant arm.", choices=("avoid", "cutting"))
-REALITY = Setting(
-    "reality",
-    "sensing",
-    "bench and record: how the stand-in for reality differs from the simulator.",
-    choices=("none", "sensing", "dynamics", "both"),
-)
-SHORTCUTS = (
-    WORLD,
-    SEED,
-    POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator."),
-    REALITY,
-    Setting("methods", list(METHODS), "What adapt and bench try, such as noise,style.", choices=METHODS),
-    Setting("minutes", 5.0, "bench and record: how long the stand-in for reality is logged.", 0.5, 60),
-    Setting("trainings", 5, "bench: independent repeats, each with logs of its own.", 1, 100),
-    Setting("episodes", 50, "bench: episodes on which each policy is scored.", 1, 1000),
-)
-SETTINGS = (
-    *SHORTCUTS,
-    Setting("log_rate_hz", 0.0, "Rows a second in the logs. 0 takes it from their time column, if any.", 0, 1e6),
-    Setting("log_range_unit", "auto", "The unit of ultrasonic ranges in the logs.", choices=("auto", "mm", "cm", "m")),
-    Setting("lesson_episodes", 200, "Simulated episodes that are restyled to retrain on.", 2, 2000),
-    Setting("vae_steps", 1000, "Gradient steps that train a VAE.", 1, 100_000),
-    Setting("gan_steps", 1000, "Gradient steps that train CycleGAN.", 1, 100_000),
-    Setting("style_steps", 40, "Gradient steps that restyle a window.", 1, 10_000),
-    Setting("style_weight", 10.0, "Weight of the style loss against the content loss; 0.3 for avoid.", 0, 1e6),
-    Setting("hide_echo", False, "cutting: the new policy ignores the five observations that echo its own actions."),
-    Setting("oracle_steps", 3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9),
-)
+_POLICY = POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator.")
+
+
+@config
+class LogConfig(NamedTuple):
+    log_rate_hz: float = setting(0.0, "Rows a second in the logs. 0 takes it from their time column, if any.", 0, 1e6)
+    log_range_unit: str = setting(
+        "auto", "The unit of ultrasonic ranges in the logs.", choices=("auto", "mm", "cm", "m")
+    )
+
+
+@config
+class TranslatorConfig(NamedTuple):
+    vae_steps: int = setting(1000, "Gradient steps that train a VAE.", 1, 100_000)
+    gan_steps: int = setting(1000, "Gradient steps that train CycleGAN.", 1, 100_000)
+    style_steps: int = setting(40, "Gradient steps that restyle a window.", 1, 10_000)
+    style_weight: float = setting(10.0, "Weight of the style loss against the content loss; 0.3 for avoid.", 0, 1e6)
+
+
+@config
+class TransferConfig(NamedTuple):
+    world: str = shared(WORLD)
+    seed: int = shared(SEED)
+    policy: str = shared(_POLICY)
+    reality: str = setting(
+        "sensing",
+        "bench and record: how the stand-in for reality differs from the simulator.",
+        choices=("none", "sensing", "dynamics", "both"),
+    )
+    methods: list[str] = setting(list(METHODS), "What adapt and bench try, such as noise,style.", choices=METHODS)
+    minutes: float = setting(5.0, "bench and record: how long the stand-in for reality is logged.", 0.5, 60)
+    trainings: int = setting(5, "bench: independent repeats, each with logs of its own.", 1, 100)
+    episodes: int = setting(50, "bench: episodes on which each policy is scored.", 1, 1000)
+    logs: LogConfig = LogConfig()
+    lesson_episodes: int = setting(200, "Simulated episodes that are restyled to retrain on.", 2, 2000)
+    translators: TranslatorConfig = TranslatorConfig()
+    hide_echo: bool = setting(False, "cutting: the new policy ignores the five observations that echo its own actions.")
+    oracle_steps: int = setting(
+        3_000_000, "cutting: further PPO steps for the oracle and the randomised control.", 1, 1e9
+    )
+
+
+SETTINGS = settings_in(TransferConfig)
+_OPTIONS = ("world", "seed", "policy", "reality", "methods", "minutes", "trainings", "episodes")
+SHORTCUTS = [each for each in SETTINGS if each.name in _OPTIONS]
 
 _OF_TRAINING = ("methods", "lesson_episodes", "vae_steps", "gan_steps", "style_steps", "style_weight", "hide_echo")
 _OF_BENCH = ("trainings", "episodes", "oracle_steps")
@@ -63,10 +82,22 @@ _IDLE = {  # by command and by world
 
 _TASK_NAMES = ("actions", "rewards", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s", "gamma")
 _OF_AVOID = (*avoid.SETTINGS, *engine.SETTINGS, *learners.SETTINGS)
-_TASK = (*(setting for setting in _OF_AVOID if setting.name in _TASK_NAMES), *hw.rover.SETTINGS)
+_TASK = (*(each for each in _OF_AVOID if each.name in _TASK_NAMES), *hw.rover.SETTINGS)
 ROVER_SETTINGS = (*_TASK, *sim.rover_world.SETTINGS)
-_CLONING = tuple(setting for setting in CLONING_SETTINGS if setting is not HIDDEN_LAYERS)
+_CLONING = [each for each in settings_in(CloningConfig) if each != HIDDEN_LAYERS]
 _CLONING_DEFAULTS = {"clone_epochs": 20, "clone_minibatch": 256, "clone_learning_rate": 2e-3}
+_OF_TASK = {each.name: each for each in _TASK}
+
+
+@config
+class AvoidConfig(NamedTuple):
+    """What transfer must know of the task `avoid`."""
+
+    sensor: str = shared(_OF_TASK["sensor"])
+    memory: str = shared(_OF_TASK["memory"])
+    distance_bins_cm: list[float] = shared(_OF_TASK["distance_bins_cm"])
+    actions: list[str] = shared(_OF_TASK["actions"])
+    step_s: float = shared(_OF_TASK["step_s"])
 
 
 def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
@@ -86,5 +117,6 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
 
 def idle_settings(settings: Settings, command: str) -> list[str]:
     """Those that were changed, though only the other world or other commands use them."""
-    usual = transfer_settings({"world": settings["world"]})
-    return sorted(name for name in {*_IDLE[command], *_IDLE[settings["world"]]} if settings[name] != usual[name])
+    world = fill(TransferConfig, settings).world
+    usual = transfer_settings({"world": world})
+    return sorted(name for name in {*_IDLE[command], *_IDLE[world]} if settings[name] != usual[name])

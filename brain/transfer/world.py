@@ -9,8 +9,11 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from numpy.random import Generator
 
+from brain.neural.settings import CloningConfig
 from brain.transfer.logs import Logs
+from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains, Sensors, Traces
+from hw.support.config import fill
 from hw.support.settings import Settings
 
 AnyPolicy = TypeVar("AnyPolicy")
@@ -45,7 +48,7 @@ class Retrained(NamedTuple, Generic[AnyPolicy]):
 
 
 class TransferWorld(ABC, Generic[AnyPolicy]):
-    settings: Settings
+    config: TransferConfig
     sensors: Sensors
 
     @property
@@ -78,6 +81,10 @@ class TransferWorld(ABC, Generic[AnyPolicy]):
     @abstractmethod
     def save(self, policy: AnyPolicy, folder: Path) -> None: ...
 
+    def run_settings(self) -> Settings:
+        """The settings with which `tandem run` drives by a saved policy. Empty if it cannot."""
+        return {}
+
     # Only a benchmark may call the rest, which reach the stand-in that the setting `reality` names.
 
     @abstractmethod
@@ -99,10 +106,11 @@ class TransferWorld(ABC, Generic[AnyPolicy]):
 
 def open_world(settings: Settings) -> TransferWorld[Any]:
     """Each is imported only when it is needed."""
-    if settings["world"] == "cutting":
+    config = fill(TransferConfig, settings)
+    if config.world == "cutting":
         from brain.transfer.cutting.world import CuttingWorld
 
-        return CuttingWorld(settings)
+        return CuttingWorld(config, fill(CloningConfig, settings))
     from brain.transfer.avoid.world import AvoidWorld
 
     return AvoidWorld(settings)

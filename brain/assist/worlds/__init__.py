@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from numpy.random import Generator
+
+from brain.assist.settings import AssistConfig
 from brain.assist.worlds.base import WorldBatch
+from hw.support.config import fill
+from hw.support.settings import Settings
+
+WorldMaker: TypeAlias = Callable[[int, Generator], WorldBatch]  # given how many copies
+
+
+def world_maker(settings: Settings, training: bool = False) -> WorldMaker:
+    return partial(world_class(fill(AssistConfig, settings).world, training), settings)
 
 
 def world_class(name: str, training: bool = False) -> type[WorldBatch]:

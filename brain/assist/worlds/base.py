@@ -8,7 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from brain.assist.settings import WorldConfig
 from brain.neural.network import Array
+from hw.support.config import fill
 from hw.support.settings import Settings
 
 # MISSED is a time-out that need not be waited for: the lander has come to rest beside the pad.
@@ -51,7 +53,8 @@ class WorldBatch(ABC):
     key_threshold: ClassVar[float]  # the wish beyond which a pilot with keys presses one
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
-        self.settings, self.count, self.rng = settings, count, rng
+        """`settings` are flat, as any environment's are, since the rover hands them on to its simulator."""
+        self.config, self.count, self.rng = fill(WorldConfig, settings), count, rng
         self.observations = np.zeros((count, len(self.observation_names)))  # all that the residual may know
 
     @abstractmethod

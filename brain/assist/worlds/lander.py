@@ -60,5 +60,5 @@ class Lander(WorldBatch):
         _, _, vx, vy, angle, spin, right_leg, left_leg = self.observations.T
         flying = right_leg + left_leg == 0
         rough = 0.3 * np.hypot(vx, vy) + 1.5 * np.minimum(abs(angle), 1)
-        spinning = self.settings["spin_cost"] * np.minimum(np.square(spin), 1)
+        spinning = self.config.costs.spin_cost * np.minimum(np.square(spin), 1)
         return (outcomes == CRASH) + (outcomes != RUNNING) * rough + spinning + 0.0001 * flying

@@ -87,7 +87,7 @@ class Reach(WorldBatch):
         return np.where(self._steps_held >= STEPS_TO_HOLD, SUCCESS, RUNNING)
 
     def _place_goals(self, which: Array) -> None:
-        given_mm = self.settings["reach_goal_mm"]
+        given_mm = self.config.reach_goal_mm
         self.goal[which] = np.divide(given_mm, 1000) if given_mm else self._random_goals(len(which))
 
     def _random_goals(self, count: int) -> Array:
@@ -114,7 +114,7 @@ class TwoGoals(Reach):
 
     def _place_goals(self, which: Array) -> None:
         super()._place_goals(which)
-        chosen = self.settings["chosen_goal"]
+        chosen = self.config.chosen_goal
         self.wants_red[which] = self.rng.integers(2, size=len(which)) if chosen == "either" else chosen == "red"
         while len(which):  # until the other goal is clear of the straight way to the chosen one
             self.other_goal[which] = self._random_goals(len(which))

@@ -18,10 +18,12 @@ from brain.assist.worlds.rover_shield import (
     RIGHT_MM,
     ULTRASONIC_CM,
     RoverShield,
+    ShieldConfig,
 )
 from brain.jit.compiler import as_arrays, compile_rule
 from brain.neural.network import Array
 from hw.rover import Reading, top_speed_mm_s
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.geometry import nearest_in_cone
@@ -79,9 +81,10 @@ class Rover(WorldBatch):
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         super().__init__(settings, count, rng)
+        self.settings = settings
         self._rules = as_arrays(make_world(settings, int(rng.integers(2**31))))
         self.bodies = np.zeros((count, len(self._rules.body)))
-        self._fitted = np.tile(np.array(_FITTED[settings["range_sensors"]], float), (count, 1))
+        self._fitted = np.tile(np.array(_FITTED[self.config.range_sensors], float), (count, 1))
         self._readings = np.zeros((count, len(READING_ITEMS)))
         self._room_m = np.zeros((count, len(self.privileged_names)))
         self._steps, self._hits, self._distance_mm = np.zeros((3, count))
@@ -106,13 +109,13 @@ class Rover(WorldBatch):
         self._distance_mm += leg_done * lengths(place - self._leg_start)
         self._leg_start[leg_done] = place[leg_done]
         outcomes = np.where(self._steps < self.max_steps, RUNNING, np.where(self._hits, CRASH, SUCCESS))
-        return hit + self.settings["braking_cost"] * (sticks[:, 0] - actions[:, 0]), outcomes
+        return hit + self.config.costs.braking_cost * (sticks[:, 0] - actions[:, 0]), outcomes
 
     def privileged(self) -> Array:
         return self._room_m
 
     def new_shield(self) -> RoverShield:
-        return RoverShield(self.settings, self._readings)
+        return RoverShield(fill(ShieldConfig, self.settings), self._readings)
 
     def measures(self) -> dict[str, Array]:
         return {"hits": self._hits, "distance_m": self._distance_mm / 1000}

@@ -27,7 +27,7 @@ _TRAIL_STEPS = 400
 _MOON, _SPACE = (176, 182, 208), (8, 11, 28)
 
 
-class Picture(ABC):
+class WorldPicture(ABC):
     """`stick_layout` has a row for each of the pad's x, y, x2 and y2, and a column for each of the world's axes."""
 
     stick_layout: Array
@@ -50,7 +50,7 @@ class Picture(ABC):
     def draw(self, surface: Surface) -> None: ...
 
 
-class LanderPicture(Picture):
+class LanderPicture(WorldPicture):
     world: Lander
     stick_layout = np.array([[0, 1], [1, 0], [0, 0], [0, 0]])
     hint = "Up fires the engine; left and right lean. Land between the flags."
@@ -94,7 +94,7 @@ class LanderPicture(Picture):
         return Vector2(metres[0] / lander.WIDTH_M * width, height * (1 - metres[1] / lander.HEIGHT_M))
 
 
-class ArmPicture(Picture):
+class ArmPicture(WorldPicture):
     world: reach.Reach
     stick_layout = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 0], [0, 0, 1]])
     hint = "Left stick or arrows: over the table. Right stick or W and S: height."
@@ -135,7 +135,7 @@ class ArmPicture(Picture):
         pygame.draw.circle(surface, paint.SUN, links[-1], 8)
 
 
-class RoverPicture(Picture):
+class RoverPicture(WorldPicture):
     world: Rover
     stick_layout = np.array([[0, -1], [1, 0], [0, 0], [0, 0]])
     hint = "Drive for half a minute without hitting anything."
@@ -152,7 +152,7 @@ class RoverPicture(Picture):
         self._arena.draw(surface)
 
 
-PICTURES: dict[str, type[Picture]] = {
+PICTURES: dict[str, type[WorldPicture]] = {
     "lander": LanderPicture,
     "reach": ArmPicture,
     "reach2": ArmPicture,

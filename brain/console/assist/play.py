@@ -10,22 +10,24 @@ import numpy as np
 from brain.assist.control import SharedControl
 from brain.assist.pilots import Person, PilotMix
 from brain.assist.recordings import Session
-from brain.assist.settings import PERSON
+from brain.assist.settings import PERSON, AssistConfig
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_class
 from brain.store.folder import create_folder
 from hw.support.cli import Progress
+from hw.support.config import fill
 from hw.support.settings import Settings, fold
 
 
 def play(settings: Settings, command: str, out: str | None) -> dict[str, Any]:
     """`record` gives no help unless an assistant is named, and needs no window for a scripted pilot."""
-    world_rng, pilot_rng = np.random.default_rng(settings["seed"]).spawn(2)
-    world = world_class(settings["world"])(settings, 1, world_rng)
-    by_person = fold(settings["pilot"]) == PERSON
-    pilot = Person(world, pilot_rng) if by_person else PilotMix(world, pilot_rng, [settings["pilot"]])
-    helped = command == "play" or settings["assistant"]
-    assistant = load_assistant(settings["world"], settings["assistant"], settings["shield"]) if helped else None
+    config = fill(AssistConfig, settings)
+    world_rng, pilot_rng = np.random.default_rng(config.seed).spawn(2)
+    world = world_class(config.world)(settings, 1, world_rng)
+    by_person = fold(config.pilot) == PERSON
+    pilot = Person(world, pilot_rng) if by_person else PilotMix(world, pilot_rng, [config.pilot])
+    helped = command == "play" or config.assistant
+    assistant = load_assistant(config.world, config.assistant, config.shield) if helped else None
     control = SharedControl(world, pilot, shielded=False)
 
     def begin() -> Session:
@@ -36,13 +38,13 @@ def play(settings: Settings, command: str, out: str | None) -> dict[str, Any]:
         from brain.console.assist.screen import Screen
         from brain.console.window import Window
 
-        with Window(settings["world"], settings["dead_zone"]) as window, contextlib.suppress(KeyboardInterrupt):
+        with Window(config.world, config.dead_zone) as window, contextlib.suppress(KeyboardInterrupt):
             session = begin()
             Screen(window, session, settings).run()
     else:
         session = begin()
-        with Progress("Recording, episode", settings["episodes"]) as progress, contextlib.suppress(KeyboardInterrupt):
-            while len(session.episodes) < settings["episodes"]:
+        with Progress("Recording, episode", config.episodes) as progress, contextlib.suppress(KeyboardInterrupt):
+            while len(session.episodes) < config.episodes:
                 session.step()
                 progress.update(len(session.episodes))
     return session.close()

@@ -10,11 +10,13 @@ from pygame import Rect, Surface
 
 from brain.assist.pilots import Person
 from brain.assist.recordings import Session
+from brain.assist.settings import AssistConfig
 from brain.console import paint
 from brain.console.assist.pictures import PICTURE_SIZE, PICTURES
 from brain.console.gauges import Header, draw_dial, footer
 from brain.console.window import BODY, Panel, Window
 from hw.joystick import ACCEPT, PAUSE, STOP
+from hw.support.config import fill
 from hw.support.settings import Settings
 
 _REST_S = 1.2  # to look at how an episode ended, and again at how the next begins
@@ -35,8 +37,9 @@ class Screen:
     def __init__(self, window: Window, session: Session, settings: Settings, blind: bool = False) -> None:
         """If `blind`, as in a study, the help is neither shown nor can it be switched."""
         self._blind, self._switchable = blind, bool(session.assistant) and not blind
-        self._window, self._session, self._settings, self._control = window, session, settings, session.control
-        self._picture = PICTURES[settings["world"]](self._control.world)
+        self._window, self._session, self._control = window, session, session.control
+        self._config = fill(AssistConfig, settings)
+        self._picture = PICTURES[self._config.world](self._control.world)
         self._person = self._control.pilot if isinstance(self._control.pilot, Person) else None
         self._stick = self._action = np.zeros(len(self._control.world.axes))
         self._paused = self._stopped = False
@@ -70,13 +73,13 @@ class Screen:
     def panels(self) -> list[Panel]:
         session = self._session
         number = len(session.episodes) + int(self._control.running[0])
-        progress = f"episode {number} of {self._settings['episodes']}"
+        progress = f"episode {number} of {self._config.episodes}"
         buttons = {PAUSE: "Go on" if self._paused else "Pause"}
         if self._switchable:
             buttons[ACCEPT] = "Help off (Enter)" if session.helping else "Help on (Enter)"
         body: list[Panel] = [(_WORLD, self._picture.draw), (_STICK, self._draw_stick), (_SCORE, self._draw_score)]
         return [
-            Header(self._settings["world"], *self._status(), progress).panel(),
+            Header(self._config.world, *self._status(), progress).panel(),
             *([(_WORLD_ALONE, self._picture.draw)] if self._blind else body),
             footer(self._window, {**buttons, STOP: "Finish"}, self._picture.hint),
         ]
@@ -85,7 +88,7 @@ class Screen:
         return not self._paced or time.monotonic() >= self._due_at
 
     def _all_played(self) -> bool:
-        return len(self._session.episodes) >= self._settings["episodes"]
+        return len(self._session.episodes) >= self._config.episodes
 
     def _over(self) -> bool:
         return self._window.closed or self._stopped or (self._all_played() and self._due())
@@ -99,7 +102,7 @@ class Screen:
             return "Get ready", paint.SUN
         if self._blind:
             return "Your turn", paint.SKY
-        who = "You" if self._person else f"The {self._settings['pilot']} pilot"
+        who = "You" if self._person else f"The {self._config.pilot} pilot"
         return (f"{who} and the assistant", paint.LILAC) if self._session.helping else (f"{who}, alone", paint.SKY)
 
     def _draw_stick(self, surface: Surface) -> None:

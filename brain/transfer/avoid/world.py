@@ -20,9 +20,11 @@ from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings
 from brain.transfer.avoid.realities import ANY_SLANT, IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
 from brain.transfer.logs import Logs
+from brain.transfer.settings import ROVER_SETTINGS, AvoidConfig, TransferConfig
 from brain.transfer.signals import Domains, Traces, windows
 from brain.transfer.world import Comparison, Demonstrations, Retrained, TransferWorld, new_seed
-from hw.support.settings import Settings
+from hw.support.config import fill
+from hw.support.settings import Settings, pick
 from sim.arena import parse_arena
 
 _EXPLORING, _ERRATIC = 0.1, 0.7
@@ -34,23 +36,24 @@ _MATCHED_WINDOWS, _CANDIDATES = 600, 8
 
 
 class AvoidWorld(TransferWorld[QTable]):
-    """`settings` are those of the new table, which tells a lost echo from a clear way if the old one could not."""
+    """The flat `settings` are for the simulator. They are the new table's, which tells a lost echo from a clear way."""
 
     def __init__(self, settings: Settings) -> None:
-        self._old_settings, self.sensors = settings, range_sensor(settings)
-        gains_memory = settings["sensor"] == "ultrasonic" and settings["memory"] == "none"
-        self.settings = {**settings, "memory": "echo"} if gains_memory else settings
-        self._reality = REALITIES[settings["reality"]]
-        self._simulator = FlawedRover(self.settings)
+        self.config, self._avoid = fill(TransferConfig, settings), fill(AvoidConfig, settings)
+        self._old_settings, self.sensors = settings, range_sensor(self._avoid)
+        gains_memory = self._avoid.sensor == "ultrasonic" and self._avoid.memory == "none"
+        self._settings = {**settings, "memory": "echo"} if gains_memory else settings
+        self._reality = REALITIES[self.config.reality]
+        self._simulator = FlawedRover(self._settings)
 
     @cached_property
     def expert(self) -> QTable:
-        old, path = FlawedRover(self._old_settings), self.settings["policy"]
+        old, path = FlawedRover(self._old_settings), self.config.policy
         if path:
             table = q_table.arranged(q_table.read_table(path), old.task.states, old.task.actions, path)
         else:
-            table = old.best_table(np.random.default_rng(self.settings["seed"]))
-        if self.settings is self._old_settings:
+            table = old.best_table(np.random.default_rng(self.config.seed))
+        if self._settings is self._old_settings:
             return table
         # The old table took a lost echo for the farthest bin, with the bumper free or pressed.
         bins = len(table.rows) // 2
@@ -62,14 +65,14 @@ class AvoidWorld(TransferWorld[QTable]):
 
     def idealised(self) -> AvoidWorld:
         ideal = self._old_settings | IDEAL_SENSOR
-        return self if ideal == self._old_settings or self.settings["sensor"] == "ir" else AvoidWorld(ideal)
+        return self if ideal == self._old_settings or self._avoid.sensor == "ir" else AvoidWorld(ideal)
 
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
-        return read_ranges(paths, columns, self.settings)
+        return read_ranges(paths, columns, self._avoid, self.config.logs)
 
     def domains(self, logs: Logs, rng: Generator) -> Domains:
         """Stretches of simulated driving that were as far from things as the logged robot, whose room is unknown."""
-        rovers = self._simulator, FlawedRover(self.settings | {"arena": parse_arena(_HALL)})
+        rovers = self._simulator, FlawedRover(self._settings | {"arena": parse_arena(_HALL)})
         ways = product(rovers, self._policies_like(logs))
         drives = [trace for rover, chances in ways for trace in _ranges(rover, chances, _DOMAIN_EPISODES, rng)]
         domains = Domains(self.sensors, drives, logs.traces).slowed_to(logs.rate_hz)
@@ -81,47 +84,50 @@ class AvoidWorld(TransferWorld[QTable]):
 
     def demonstrations(self, rng: Generator) -> Demonstrations:
         chances = action_chances(self.expert, _EXPLORING)
-        return Demonstrations(_ranges(self._simulator, chances, self.settings["lesson_episodes"], rng))
+        return Demonstrations(_ranges(self._simulator, chances, self.config.lesson_episodes, rng))
 
     def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[QTable]:
         """Searches again in a simulator whose sensor misreads as the restyled traces do.
 
         Cloning the expert's actions fails here: the expert saw through the lost echoes, so it never had to be careful.
         """
-        levels_cm = np.unique([0.0, *self.settings["distance_bins_cm"], self.sensors.readable(np.array(np.inf))])
+        levels_cm = np.unique([0.0, *self._avoid.distance_bins_cm, self.sensors.readable(np.array(np.inf))])
         departures = Departures(misreading=count_misreadings(levels_cm, demonstrations.traces, restyled))
-        table = FlawedRover(self.settings | {"randomised": ANY_SLANT}, departures).best_table(rng, self.expert)
-        as_logged = FlawedRover(self.settings, departures)
+        table = FlawedRover(self._settings | {"randomised": ANY_SLANT}, departures).best_table(rng, self.expert)
+        as_logged = FlawedRover(self._settings, departures)
         comparisons = {"sensor as logged": _compare(as_logged, self.expert, table, rng, _MODEL_ERROR)}
-        if self.settings["sensor"] == "ultrasonic":
-            slant_blind = FlawedRover(self.settings | SLANT_BLIND, departures)
+        if self._avoid.sensor == "ultrasonic":
+            slant_blind = FlawedRover(self._settings | SLANT_BLIND, departures)
             comparisons["also deaf at a slant"] = _compare(slant_blind, self.expert, table, rng)
         return Retrained(table, comparisons)
 
     def save(self, policy: QTable, folder: Path) -> None:
         q_table.write_table(folder, policy)
 
+    def run_settings(self) -> Settings:
+        return {**pick(self._settings, ROVER_SETTINGS), "task": "avoid", "seed": self.config.seed}
+
     def record(self, rng: Generator) -> Logs:
-        steps = round(60 * self.settings["minutes"] * self.sensors.rate_hz)
+        steps = round(60 * self.config.minutes * self.sensors.rate_hz)
         log = self._stand_in().drive(action_chances(self.expert, _EXPLORING), new_seed(rng), steps + 1)
         controls = np.column_stack([log["touching"][:-1], log["action"][1:]])
         return Logs([log["range_cm"][:-1, None]], [0], self.sensors.rate_hz, [controls]).usable()
 
     def score(self, policy: QTable, seed: int, median: bool = False) -> dict[str, float]:
-        return _means(self._stand_in(median).scores(policy, seed, self.settings["episodes"]))
+        return _means(self._stand_in(median).scores(policy, seed, self.config.episodes))
 
     def oracle(self, rng: Generator) -> QTable:
         return self._stand_in().best_table(rng, self.expert)
 
     def randomised(self, rng: Generator) -> QTable:
-        return FlawedRover(self.settings | {"randomised": RANDOMISED}).best_table(rng, self.expert)
+        return FlawedRover(self._settings | {"randomised": RANDOMISED}).best_table(rng, self.expert)
 
     def _stand_in(self, median: bool = False) -> FlawedRover:
-        return FlawedRover(self.settings | self._reality.settings, Departures(self._reality.flaws, median=median))
+        return FlawedRover(self._settings | self._reality.settings, Departures(self._reality.flaws, median=median))
 
     def _quartiles(self, cuts: Array) -> Array:
         """Of each window's distances. Full scale is a lost echo from the ultrasonic sensor, but from IR it is far."""
-        distances = cuts if self.settings["sensor"] == "ir" else np.array([self.sensors.bridged(cut) for cut in cuts])
+        distances = cuts if self._avoid.sensor == "ir" else np.array([self.sensors.bridged(cut) for cut in cuts])
         return np.quantile(distances[:, :, 0], (0.25, 0.5, 0.75), axis=1).T
 
     def _policies_like(self, logs: Logs) -> list[Array]:

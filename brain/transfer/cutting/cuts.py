@@ -12,7 +12,7 @@ from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from brain.transfer.cutting import plant
 from brain.transfer.cutting.plant import DEPTH_OFFSET, ERROR, FORCE, PATH, POSITION, SECONDS, STIFFNESS, VELOCITY
-from brain.transfer.cutting.realities import Rig
+from brain.transfer.cutting.realities import SawRig
 
 ACTIONS, OBSERVATIONS, SENSED = 5, 18, 13  # the observations after the sensed ones echo earlier actions
 WORKPIECE_SIZE = 1 + 2 * plant.SURFACE_WAVES
@@ -26,7 +26,7 @@ _AXIS_PHASES = np.array([0.0, np.pi / 4, np.pi / 2])
 _compiled = cache(compile_rule)
 
 
-def draw_workpieces(rig: Rig, count: int, rng: np.random.Generator) -> Array:
+def draw_workpieces(rig: SawRig, count: int, rng: np.random.Generator) -> Array:
     workpieces = rng.uniform(-WAVE_MM, WAVE_MM, (count, WORKPIECE_SIZE))
     softest, hardest = np.log(rig.hardness)
     workpieces[:, 0] = rng.uniform(softest, hardest, count)
@@ -34,7 +34,7 @@ def draw_workpieces(rig: Rig, count: int, rng: np.random.Generator) -> Array:
 
 
 class Cuts:
-    def __init__(self, rig: Rig, workpieces: Array, rng: np.random.Generator) -> None:
+    def __init__(self, rig: SawRig, workpieces: Array, rng: np.random.Generator) -> None:
         count = len(workpieces)
         self.rig, self.workpieces, self._rng = rig, workpieces.copy(), rng
         self.states = np.zeros((count, plant.STATE_SIZE))
@@ -144,7 +144,7 @@ def steady(feed: Array | float, depth_offset_mm: Array | float, stiffness: Array
     return act
 
 
-def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
+def scores_of(episodes: Sequence[Episode], rig: SawRig) -> dict[str, float]:
     """Means over the episodes. A cut fails if it stops short of the path's end, or only skims the surface."""
     ends = np.array([episode.states[-1] for episode in episodes])
     forces = [_size(episode.states, FORCE) for episode in episodes]
@@ -161,7 +161,7 @@ def scores_of(episodes: Sequence[Episode], rig: Rig) -> dict[str, float]:
     return {name: float(np.mean(values)) for name, values in scores.items()}
 
 
-def skimmed(states: Array, rig: Rig) -> Array:
+def skimmed(states: Array, rig: SawRig) -> Array:
     """Whether each finished cut was too shallow on average."""
     return states[:, plant.VOLUME] < _MIN_MEAN_DEPTH_MM * rig.mechanics.saw.width_mm * plant.PATH_MM
 

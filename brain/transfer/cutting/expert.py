@@ -8,15 +8,14 @@ import numpy as np
 
 from brain.neural.network import Array, Policy, new_policy
 from brain.neural.ppo import Trainer
-from brain.neural.settings import PPO_SETTINGS
+from brain.neural.settings import PpoConfig
 from brain.transfer.cutting import plant
 from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, Cuts, Episode, draw_workpieces, play, steady
-from brain.transfer.cutting.realities import SIMULATOR, Rig
+from brain.transfer.cutting.realities import SIMULATOR, SawRig
 from hw.support.cli import Progress
-from hw.support.settings import resolve
 
 _EXPERT_ROUNDS, _ROUND_STEPS = 5, 3_000_000
-_PPO = resolve(PPO_SETTINGS, {"ppo_discount": 0.998, "ppo_gae": 0.95, "ppo_learning_rate": 2e-3})
+_PPO = PpoConfig(ppo_discount=0.998, ppo_gae=0.95, ppo_learning_rate=2e-3)
 # Usual values and sizes of the observations. Measured sizes would blow up the channels that hold only noise.
 _CENTRE = np.array([30, 0, 0, 0, 30, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 4, 4, 4], np.float32)
 _SCALE = np.array([20, 1, 1, 1, 20, 20, 20, 5, 5, 5, 1, 1, 1, 3, 2, 2, 2, 2], np.float32)
@@ -34,7 +33,7 @@ class TrainingCuts:
 
     action_size = ACTIONS
 
-    def __init__(self, rig: Rig, count: int, rng: np.random.Generator) -> None:
+    def __init__(self, rig: SawRig, count: int, rng: np.random.Generator) -> None:
         self._cuts, self._rng = Cuts(rig, draw_workpieces(rig, count, rng), rng), rng
         self._edges = np.log(np.geomspace(*rig.hardness, _MATERIALS + 1))[1:-1]
         self._earned, self._travelled_mm = np.zeros(_MATERIALS), np.zeros(_MATERIALS)
@@ -60,13 +59,13 @@ class TrainingCuts:
         return rewards, ended, timed_out
 
 
-def train(rig: Rig, steps: int, seed: int, start: Policy | None = None) -> Policy:
+def train(rig: SawRig, steps: int, seed: int, start: Policy | None = None) -> Policy:
     rng = np.random.default_rng(seed)
     if start is None:
-        blank = new_policy(rng, np.zeros((1, OBSERVATIONS)), _PPO["hidden_layers"], ACTIONS)
+        blank = new_policy(rng, np.zeros((1, OBSERVATIONS)), _PPO.hidden_layers, ACTIONS)
         start = blank._replace(centre=_CENTRE, scale=_SCALE)
     start = start._replace(log_std=np.full(ACTIONS, np.log(_NOISE), np.float32))
-    trainer = Trainer(TrainingCuts(rig, _PPO["ppo_worlds"], rng), _PPO, seed, steps, start=start)
+    trainer = Trainer(TrainingCuts(rig, _PPO.ppo_worlds, rng), _PPO, seed, steps, start=start)
     with Progress("PPO update", trainer.updates) as progress:
         while trainer.updates_done < trainer.updates:
             trainer.update()
@@ -82,7 +81,7 @@ def train_expert() -> Policy:
     return policy
 
 
-def grid_search(rig: Rig, workpiece: Array) -> Episode:
+def grid_search(rig: SawRig, workpiece: Array) -> Episode:
     """The best of 300 steady cuts through this very workpiece."""
     grid = np.array(list(product(np.linspace(-0.8, 1, 10), np.linspace(-0.5, 3, 15), (0.0, 1.0))))
     cuts = Cuts(rig, np.tile(workpiece, (len(grid), 1)), np.random.default_rng(0))

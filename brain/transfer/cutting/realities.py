@@ -22,16 +22,16 @@ class Sensing(NamedTuple):
     cross_talk: float = 0.0  # the share of each force that shows on the other axes
 
 
-class Rig(NamedTuple):
+class SawRig(NamedTuple):
     mechanics: Mechanics = Mechanics()
     sensing: Sensing = Sensing()
     hardness: tuple[float, float] = (50.0, 1200.0)  # N/mm², drawn log-uniformly
     delay_steps: int = 0
 
 
-SIMULATOR = Rig()
+SIMULATOR = SawRig()
 # Ranges for domain randomisation, which never sees a log.
-RANDOMISED = Rig(sensing=Sensing(white=(0.05, 2.0, 1.0), bias_spread_n=2.0))
+RANDOMISED = SawRig(sensing=Sensing(white=(0.05, 2.0, 1.0), bias_spread_n=2.0))
 
 _SENSING = Sensing(
     coloured=(0.03, 1.0, 0.5),
@@ -41,10 +41,10 @@ _SENSING = Sensing(
     drift_n_s=0.05,
     cross_talk=0.06,
 )
-_DYNAMICS = Rig(Mechanics(REAL_SAW, friction_n=1.0, backlash_mm=0.1), hardness=(100.0, 2000.0), delay_steps=2)
+_DYNAMICS = SawRig(Mechanics(REAL_SAW, friction_n=1.0, backlash_mm=0.1), hardness=(100.0, 2000.0), delay_steps=2)
 REALITIES = {
     "none": SIMULATOR,
-    "sensing": Rig(sensing=_SENSING),
+    "sensing": SawRig(sensing=_SENSING),
     "dynamics": _DYNAMICS,
     "both": _DYNAMICS._replace(sensing=_SENSING),
 }

@@ -11,7 +11,7 @@ import numpy as np
 from brain.neural.network import Array
 from brain.transfer.cutting import plant
 from brain.transfer.cutting.cuts import ACTIONS, SENSED, WAVE_MM, WORKPIECE_SIZE, Cuts
-from brain.transfer.cutting.realities import SIMULATOR, Rig, Sensing
+from brain.transfer.cutting.realities import SIMULATOR, SawRig, Sensing
 from brain.transfer.logs import Logs
 
 _FORCES = [7, 9]
@@ -21,7 +21,7 @@ _SPREAD = np.array([1.0] + [WAVE_MM / 3**0.5] * (WORKPIECE_SIZE - 1))
 _LOWEST, _HIGHEST = _USUAL - 2.3 * _SPREAD, _USUAL + 2.3 * _SPREAD
 _ROUNDS, _NUDGE = 5, 0.02
 _CUTS_AT_ONCE = 32
-_NOISELESS = Rig(sensing=Sensing(white=(0.0, 0.0, 0.0)))
+_NOISELESS = SawRig(sensing=Sensing(white=(0.0, 0.0, 0.0)))
 
 
 def replays(logs: Logs, rng: np.random.Generator) -> list[Array]:
@@ -55,7 +55,7 @@ def _variation(trace: Array) -> Array:
     return (forces - forces.mean(axis=0)).ravel() / _FORCE_ERROR_N
 
 
-def _replay(rig: Rig, workpieces: Array, controls: list[Array], rng: np.random.Generator) -> list[Array]:
+def _replay(rig: SawRig, workpieces: Array, controls: list[Array], rng: np.random.Generator) -> list[Array]:
     steps = max(map(len, controls))
     padded = np.array([done[np.minimum(np.arange(steps), len(done) - 1)] for done in controls])
     time_offsets, depth_offsets, actions = padded[:, :, 0], padded[:, :, 1], padded[:, :, -ACTIONS:]

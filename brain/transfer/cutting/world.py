@@ -11,16 +11,18 @@ import numpy as np
 from numpy.random import Generator
 
 from brain.neural.network import Array, Policy, load_policy, save_policy
+from brain.neural.settings import CloningConfig
 from brain.transfer.cutting import dataset, plant
 from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, SENSED, Cuts, Episode, draw_workpieces, play, scores_of
-from brain.transfer.cutting.realities import RANDOMISED, REALITIES, SIMULATOR, Rig
+from brain.transfer.cutting.realities import RANDOMISED, REALITIES, SIMULATOR, SawRig
 from brain.transfer.cutting.replay import replays
 from brain.transfer.logs import Logs, files_in, read_columns
+from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains, Sensors, Traces, moments
 from brain.transfer.translators import Translator
 from brain.transfer.world import Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.errors import UserError
-from hw.support.settings import Settings, fold
+from hw.support.settings import fold
 
 EXPERT_FILE = Path(__file__).with_name("expert.npz")
 POLICY_FILE = "policy.npz"
@@ -40,9 +42,9 @@ _DAGGER_NOISE_STEPS = 600
 class CuttingWorld(TransferWorld[Policy]):
     sensors = SENSORS
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.reality = settings, REALITIES[settings["reality"]]
-        path = Path(settings["policy"] or EXPERT_FILE)
+    def __init__(self, config: TransferConfig, cloning: CloningConfig) -> None:
+        self.config, self._cloning, self.reality = config, cloning, REALITIES[config.reality]
+        path = Path(config.policy or EXPERT_FILE)
         self._expert = load_policy(path / POLICY_FILE if path.is_dir() else path)
         if (len(self.expert.centre), len(self.expert.log_std)) != (OBSERVATIONS, ACTIONS):
             raise UserError(f"{path} is not a cutting policy. Leave out --policy to adapt the one that Tandem has.")
@@ -54,11 +56,11 @@ class CuttingWorld(TransferWorld[Policy]):
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
         if columns:
             channels = channels_of(columns)
-            logs = read_columns(files_in(paths), columns, plant.RATE_HZ, self.settings)
+            logs = read_columns(files_in(paths), columns, plant.RATE_HZ, self.config.logs)
             meanings = ", ".join(f"{column} as {SENSORS.names[at]}" for column, at in zip(columns, channels))
             return logs._replace(channels=channels, notes=[*logs.notes, f"Read {meanings}."]).usable()
         files = files_in(paths, (".csv", *dataset.PICKLE_ENDINGS))
-        return dataset.read_episodes(files, self.settings["log_rate_hz"] or plant.RATE_HZ).usable()
+        return dataset.read_episodes(files, self.config.logs.log_rate_hz or plant.RATE_HZ).usable()
 
     def domains(self, logs: Logs, rng: Generator) -> Domains:
         sensors = SENSORS.select(logs.channels)
@@ -76,27 +78,27 @@ class CuttingWorld(TransferWorld[Policy]):
         return f"For the same actions this robot feeds at {real:.3g} mm/s, and the simulator at {simulated:.3g}."
 
     def demonstrations(self, rng: Generator) -> Demonstrations:
-        return self._demonstrations_of(self.explore(SIMULATOR, self.settings["lesson_episodes"], self.expert.mean, rng))
+        return self._demonstrations_of(self.explore(SIMULATOR, self.config.lesson_episodes, self.expert.mean, rng))
 
     def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[Policy]:
         from brain.neural.cloning import clone
 
         rows = np.column_stack([np.concatenate(restyled), np.concatenate(demonstrations.rest)])
-        rows = rng.choice(rows, _ROWS_PER_EPISODE * self.settings["lesson_episodes"])
+        rows = rng.choice(rows, _ROWS_PER_EPISODE * self.config.lesson_episodes)
         observations, actions = rows[:, :OBSERVATIONS], rows[:, OBSERVATIONS:]
         # New inputs are centred where the old ones were, so that the expert's weights are a good start.
         shift = np.concatenate(restyled).mean(axis=0) - np.concatenate(demonstrations.traces).mean(axis=0)
         start = self.expert._replace(centre=self.expert.centre + np.pad(shift, (0, OBSERVATIONS - SENSED)).astype("f"))
-        if self.settings["hide_echo"]:
+        if self.config.hide_echo:
             # Inputs at their centre give no gradient, so their weights stay zero.
             observations[:, SENSED:] = start.centre[SENSED:]
             (weights, biases), *later = start.layers
             start = start._replace(layers=[(weights * (np.arange(OBSERVATIONS) < SENSED)[:, None], biases), *later])
-        return Retrained(clone(observations, actions, self.settings, new_seed(rng), start), {})
+        return Retrained(clone(observations, actions, self._cloning, new_seed(rng), start), {})
 
     def dagger(self, add_noise: Translator, rng: Generator) -> Policy:
         """The learner takes over step by step, seeing noisy readings, while the expert labels the clean ones."""
-        count, episodes, restyled, learner = -(-self.settings["lesson_episodes"] // 3), [], [], self.expert
+        count, episodes, restyled, learner = -(-self.config.lesson_episodes // 3), [], [], self.expert
         for share in _DAGGER_EXPERT_SHARES:
             noise = np.array(add_noise([np.zeros((_DAGGER_NOISE_STEPS, SENSED))] * count))
             new = self.explore(SIMULATOR, count, _shared(self.expert, share, learner, noise, rng), rng)
@@ -113,15 +115,15 @@ class CuttingWorld(TransferWorld[Policy]):
         return dataset.logs_of([(cut.observations, cut.actions) for cut in self.real_episodes(rng)]).usable()
 
     def real_episodes(self, rng: Generator) -> list[Episode]:
-        seconds = 60 * self.settings["minutes"]
+        seconds = 60 * self.config.minutes
         shortest_s = plant.PATH_MM / (plant.FEED_RANGE[1] * self.reality.mechanics.saw.nominal_feed_mm_s)
         episodes = self.explore(self.reality, int(seconds / shortest_s), self.expert.mean, rng)
         ends_s = np.cumsum([len(episode.actions) for episode in episodes]) / plant.RATE_HZ
-        return episodes[: max(1, np.searchsorted(ends_s, seconds))]
+        return episodes[: max(1, int(np.searchsorted(ends_s, seconds)))]
 
     def score(self, policy: Policy, seed: int, median: bool = False) -> dict[str, float]:
         rng = np.random.default_rng(seed)
-        cuts = Cuts(self.reality, draw_workpieces(self.reality, self.settings["episodes"], rng), rng)
+        cuts = Cuts(self.reality, draw_workpieces(self.reality, self.config.episodes, rng), rng)
         recent: deque[Array] = deque(maxlen=3)
 
         def filtered(observations: Array) -> Array:
@@ -136,7 +138,7 @@ class CuttingWorld(TransferWorld[Policy]):
     def randomised(self, rng: Generator) -> Policy:
         return self._trained_further(RANDOMISED, rng)
 
-    def explore(self, rig: Rig, count: int, act: Callable[[Array], Array], rng: Generator) -> list[Episode]:
+    def explore(self, rig: SawRig, count: int, act: Callable[[Array], Array], rng: Generator) -> list[Episode]:
         """Cuts with slowly changing random errors in the actions, from none in some cuts to large in others."""
         spread, errors = rng.uniform(0, _EXPLORING_SPREAD, (count, 1)), rng.standard_normal((count, ACTIONS))
 
@@ -151,10 +153,10 @@ class CuttingWorld(TransferWorld[Policy]):
         rest = [np.column_stack([rows[:, SENSED:], self.expert.mean(rows)]) for rows in seen]
         return Demonstrations([rows[:, :SENSED] for rows in seen], rest)
 
-    def _trained_further(self, rig: Rig, rng: Generator) -> Policy:
+    def _trained_further(self, rig: SawRig, rng: Generator) -> Policy:
         from brain.transfer.cutting.expert import train
 
-        return train(rig, self.settings["oracle_steps"], new_seed(rng), self.expert)
+        return train(rig, self.config.oracle_steps, new_seed(rng), self.expert)
 
 
 def channels_of(columns: Sequence[str]) -> list[int]:

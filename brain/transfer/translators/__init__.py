@@ -1,6 +1,6 @@
 """Translators make simulated traces read like real ones.
 
-Each is a function `fit(domains, settings, rng)` that returns a function from traces to traces of the same shapes.
+Each is a function `fit(domains, config, rng)` that returns a function from traces to traces of the same shapes.
 """
 
 from __future__ import annotations
@@ -8,23 +8,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-from hw.support.settings import Settings
-
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from brain.transfer.settings import TranslatorConfig
     from brain.transfer.signals import Domains, Traces
 
 Translator: TypeAlias = "Callable[[Traces], Traces]"
 
-Fit: TypeAlias = "Callable[[Domains, Settings, Generator], Translator]"
-
-TRANSLATORS = ("moments", "noise", "gp", "style", "style-plain", "cvae", "cyclegan")  # the simplest first
+Fit: TypeAlias = "Callable[[Domains, TranslatorConfig, Generator], Translator]"
 
 
-def fit(name: str, domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit(name: str, domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """The named translator, with its output brought back to values that the sensor can give."""
-    translate = _fitter(name)(domains, settings, rng)
+    translate = _fitter(name)(domains, config, rng)
     return lambda traces: [domains.sensors.readable(trace) for trace in translate(traces)]
 
 

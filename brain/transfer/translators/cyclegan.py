@@ -9,10 +9,10 @@ from numpy.random import Generator
 
 from brain.neural.descent import Descent
 from brain.neural.network import Array, Layers, Tensor
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, in_chunks, leaky, new_convolutions
-from hw.support.settings import Settings
 
 _WIDTH, _NOISE_CHANNELS = 32, 4
 _RATE = 1e-3
@@ -20,8 +20,8 @@ _RATE = 1e-3
 _CYCLE_WEIGHT, _IDENTITY_WEIGHT = 2.0, 0.5
 
 
-def fit_cyclegan(domains: Domains, settings: Settings, rng: Generator) -> Translator:
-    data, steps = Windows(domains), settings["gan_steps"]
+def fit_cyclegan(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
+    data, steps = Windows(domains), config.gan_steps
     channels = data.real.shape[2]
 
     def noise_for(x: Array) -> Array:

@@ -8,16 +8,16 @@ from scipy import linalg, optimize, special
 from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import WINDOW, Domains, frequencies, moments, spectrum, windows
 from brain.transfer.translators import Translator
 from brain.transfer.translators.simple import offset_spread
-from hw.support.settings import Settings
 
 _HARMONICS = np.arange(1, 9)
 _TREND_STEPS = 15
 
 
-def fit_gp(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_gp(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """Adds a draw from the process. Without aligned traces, the residual is what a moving average leaves."""
     if domains.aligned:
         residuals = [real - replayed for real, replayed in zip(domains.real, domains.simulated)]

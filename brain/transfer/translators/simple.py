@@ -7,19 +7,19 @@ from numpy.random import Generator
 
 from brain.neural.network import Array
 from brain.transfer.measures import lost_share, mean_run_s
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import Domains, Sensors, Traces, frequencies, moments, spectrum
 from brain.transfer.translators import Translator
-from hw.support.settings import Settings
 
 _SPIKE_SHARE = 0.2  # of full scale: a reading that far from both of its neighbours, which agree, is a wild one
 
 
-def fit_moments(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_moments(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     (mean, spread), (real_mean, real_spread) = moments(domains.simulated), moments(domains.real)
     return lambda traces: [(trace - mean) * real_spread / spread + real_mean for trace in traces]
 
 
-def fit_noise(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_noise(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """An offset, and Gaussian noise with the power that the simulator lacks at each frequency."""
     if domains.sensors.limits:
         return _fit_range_noise(domains, rng)

@@ -16,11 +16,11 @@ import optax
 from numpy.random import Generator
 
 from brain.neural.network import Array, Tensor
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.vae import Vae, encode, features, train_vae
 from brain.transfer.translators.windowed import Windows, in_chunks
-from hw.support.settings import Settings
 
 _RATE, _JITTER = 0.05, 0.05
 _CONTENT_BLOCK = 1
@@ -28,26 +28,26 @@ _CANDIDATES = 5
 _MAX_PARTNERS = 4096
 
 
-def fit_plain_style(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_plain_style(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """The published outline and nothing more."""
     data = Windows(domains)
-    vae, real = train_vae(data, settings["vae_steps"], rng), _partners(data, rng)
+    vae, real = train_vae(data, config.vae_steps, rng), _partners(data, rng)
 
     def restyle(content: Array) -> Array:
         style = real[pair(_latents(vae, content), _latents(vae, real), 1, rng)]
-        return in_chunks(_stylist(vae, settings), content, content, style)
+        return in_chunks(_stylist(vae, config), content, content, style)
 
     return data.translator(restyle)
 
 
-def fit_style(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_style(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """With our additions, since Gram matrices carry a constant offset and a lost echo badly.
 
     The offset between the domains is added first, and the partner is moved to the content's level, so that only
     its texture counts. A range gets no offset, and takes its lost readings from the partner as they are.
     """
     data, is_range = Windows(domains), bool(domains.sensors.limits)
-    vae, real = train_vae(data, settings["vae_steps"], rng), _partners(data, rng)
+    vae, real = train_vae(data, config.vae_steps, rng), _partners(data, rng)
     offset = data.real.mean(axis=(0, 1)) - data.simulated.mean(axis=(0, 1))
     # Pairing must not see where a range is lost, or windows without losses would choose partners without any.
     seen = np.array([1, 0] if is_range else [1], np.float32)
@@ -60,7 +60,7 @@ def fit_style(domains: Domains, settings: Settings, rng: Generator) -> Translato
             content[:, :, 1] = np.maximum(content[:, :, 1], style[:, :, 1])
         style = style + (content - style).mean(axis=1, keepdims=True)
         start = content + _JITTER * rng.standard_normal(content.shape, np.float32)
-        return content + seen * (in_chunks(_stylist(vae, settings), start, content, style) - content)
+        return content + seen * (in_chunks(_stylist(vae, config), start, content, style) - content)
 
     return data.translator(restyle)
 
@@ -99,8 +99,8 @@ def stylise(vae: Vae, start: Tensor, content: Tensor, style: Tensor, weight: flo
     return jax.lax.fori_loop(0, steps, step, (start, optimiser.init(start)))[0]
 
 
-def _stylist(vae: Vae, settings: Settings) -> partial[Array]:
-    return partial(stylise, vae, weight=settings["style_weight"], steps=settings["style_steps"])
+def _stylist(vae: Vae, config: TranslatorConfig) -> partial[Array]:
+    return partial(stylise, vae, weight=config.style_weight, steps=config.style_steps)
 
 
 def _partners(data: Windows, rng: Generator) -> Array:

@@ -11,10 +11,10 @@ from numpy.random import Generator
 
 from brain.neural.descent import Descent
 from brain.neural.network import Array, Layers, Tensor, new_layers
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import WINDOW, Domains
 from brain.transfer.translators import Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, dense, in_chunks, leaky, new_convolutions
-from hw.support.settings import Settings
 
 WIDTHS, LATENT = [32, 48, 64], 32
 _LAST_STEPS = WINDOW // 2 ** len(WIDTHS)
@@ -66,10 +66,10 @@ def train_vae(data: Windows, steps: int, rng: Generator, conditional: bool = Fal
     return descent.parameters
 
 
-def fit_conditional_vae(domains: Domains, settings: Settings, rng: Generator) -> Translator:
+def fit_conditional_vae(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
     """Encodes as simulated and decodes as real."""
     data = Windows(domains)
-    vae = train_vae(data, settings["vae_steps"], rng, conditional=True)
+    vae = train_vae(data, config.vae_steps, rng, conditional=True)
     return data.translator(lambda tiles: in_chunks(lambda x: _relabel(vae, x), tiles))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from brain.assist.__main__ import main
-from brain.assist.settings import idle_settings, resolve_for_world
+from brain.assist.settings import TrainingConfig, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.training import Training, next_multiplier
 from hw.support.errors import UserError
@@ -21,16 +21,17 @@ def assist(monkeypatch, capsys):
     def run(words):
         monkeypatch.setattr(sys, "argv", ["assist", *words.split(), "--json"])
         main()
-        return json.loads(capsys.readouterr().out)
+        printed, run.said = capsys.readouterr()
+        return json.loads(printed)
 
     return run
 
 
 def test_the_multiplier_follows_the_cost_within_its_bounds():
-    settings = resolve_for_world({"multiplier_rate": 0.5, "max_multiplier": 20})
-    after = [next_multiplier(10, cost, 2, settings) for cost in (1, 2, 3, 1000)]
+    config = TrainingConfig(multiplier_rate=0.5, max_multiplier=20)
+    after = [next_multiplier(10, cost, 2, config) for cost in (1, 2, 3, 1000)]
     assert after == pytest.approx([7.788, 10, 12.840, 16.487], abs=1e-3)
-    assert next_multiplier(19, 1000, 2, settings) == 20
+    assert next_multiplier(19, 1000, 2, config) == 20
 
 
 def test_record_clone_train_and_score(assist):
@@ -87,6 +88,7 @@ def test_a_training_of_the_first_release_helps_and_goes_on_with_its_own_scales(a
     record = json.loads(Path("old/settings.json").read_text(encoding="utf-8"))
     Path("old/settings.json").write_text(json.dumps({**record, "training_steps": 6000}), encoding="utf-8")
     assert assist("train --resume old")["steps"] == 10240
+    assert "goes on in today's simulator" in assist.said
     resumed = load_assistant("rover", "old")
     assert np.array_equal(resumed.scale, stored.scale) and not np.array_equal(resumed.log_std, stored.log_std)
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from brain.assist.evaluation import amplifier, evaluate, roll_out, score, summarise
+from brain.assist.evaluation import Evaluation, amplifier, summarise
 from brain.assist.settings import resolve_for_world
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT
 
 
-def settings_for(world, pilot, episodes):
+def evaluation_of(world, pilot, episodes):
     if world == "lander":
         pytest.importorskip("Box2D")
-    return resolve_for_world({"world": world, "pilot": pilot, "episodes": episodes, "seed": 7})
+    return Evaluation(resolve_for_world({"world": world, "pilot": pilot, "episodes": episodes, "seed": 7}))
 
 
 def test_a_summary_worked_by_hand():
@@ -27,24 +27,24 @@ def test_a_summary_worked_by_hand():
 
 @pytest.mark.parametrize("pilot", ["laggy", "noisy"])
 def test_the_lander_is_saved_by_small_corrections(pilot):
-    settings = settings_for("lander", pilot, 20)
-    alone, assisted, unshielded = (score(settings, name) for name in ("alone", "assisted", "unshielded"))
+    evaluation = evaluation_of("lander", pilot, 20)
+    alone, assisted, unshielded = (evaluation.score(name) for name in ("alone", "assisted", "unshielded"))
     assert assisted["success"] >= 0.9 and assisted["crash"] == 0 and assisted["intervention"] < 0.3
     assert unshielded["crash"] <= alone["crash"] / 3 and unshielded["success"] > alone["success"]
 
 
 @pytest.mark.parametrize("pilot", ["laggy", "noisy"])
 def test_the_arm_gets_to_either_goal_sooner_than_with_amplification(pilot):
-    settings = settings_for("reach2", pilot, 100)
-    assisted = score(settings, "assisted")
+    evaluation = evaluation_of("reach2", pilot, 100)
+    assisted = evaluation.score("assisted")
     assert min(assisted["success_red"], assisted["success_green"]) >= 0.95
-    assert assisted["median_steps"] <= score(settings, "alone")["median_steps"] / 2
+    assert assisted["median_steps"] <= evaluation.score("alone")["median_steps"] / 2
     for gain in (3, 12):
-        assert assisted["steps"] < summarise(roll_out(settings, amplifier(gain)), "reach2")["steps"]
+        assert assisted["steps"] < summarise(evaluation.roll_out(amplifier(gain)), "reach2")["steps"]
 
 
 def test_the_rover_hits_less_and_a_random_residual_of_its_size_does_not_help():
-    summary = evaluate(settings_for("rover", "careless", 60))
+    summary = evaluation_of("rover", "careless", 60).summary()
     alone, assisted, random = (summary[name] for name in ("alone", "assisted", "random_residual"))
     assert assisted["hits"] <= alone["hits"] / 10 and assisted["distance_m"] >= 0.9 * alone["distance_m"]
     assert assisted["hits"] < summary["unshielded"]["hits"]

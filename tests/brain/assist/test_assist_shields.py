@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from brain.assist.control import SharedControl, open_control
-from brain.assist.evaluation import no_residual, roll_out, trained
+from brain.assist.evaluation import Evaluation, no_residual, trained
 from brain.assist.pilots import PilotMix
 from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
-from brain.assist.worlds import lander_body, world_class
+from brain.assist.worlds import lander_body, world_class, world_maker
 from brain.assist.worlds.base import CRASH
 from brain.assist.worlds.lander_shield import LanderShield
-from brain.assist.worlds.rover_shield import RoverShield
+from brain.assist.worlds.rover_shield import RoverShield, ShieldConfig
 
 UNRULY = ["absent", "held", "wilful", "remote", "jerky"]
 LEVEL = np.full(lander_body.GROUND_POINTS, lander_body.PAD_HEIGHT_M)
@@ -68,13 +68,13 @@ def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, g
     arena = {"width_cm": 1000, "height_cm": 1000, "start": [991 - gap_cm, 500, heading_deg]}
     given = {"pilot": "held", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors}
     settings = resolve_for_world({"world": "rover", "episodes": 30, "seed": 2, **given})
-    assert roll_out({**settings, "shield": False}, no_residual)["hits"].all()
-    assert not roll_out(settings, no_residual)["hits"].any()
+    assert Evaluation(settings).roll_out(no_residual)["hits"].all()
+    assert not Evaluation(settings).roll_out(no_residual, shielded=True)["hits"].any()
 
 
 def rover_shield(**robot):
     readings = np.zeros((1, 5))
-    shield = RoverShield(resolve_for_world({"world": "rover"}) | robot, readings)
+    shield = RoverShield(ShieldConfig(**robot), readings)
 
     def forward_after(count, ir_percent=np.nan, ultrasonic_cm=np.nan, travel_mm=0, spin_mm=0):
         readings[0] = ir_percent, ultrasonic_cm, travel_mm - spin_mm, travel_mm + spin_mm, 0.1
@@ -114,7 +114,7 @@ def test_wild_ir_readings_neither_stop_the_rover_nor_free_it():
 
 
 def test_help_never_speeds_up_reverses_or_starts_the_rover():
-    control = open_control(resolve_for_world({"world": "rover"}), UNRULY, 100, [1], training=False)
+    control = open_control(world_maker(resolve_for_world({"world": "rover"})), UNRULY, 100, [1], shielded=True)
     residual, braked = trained(load_assistant("rover")), False
     for _ in range(100):
         step = control.act(residual(control, control.observe()))

@@ -4,12 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brain.assist.control import open_control
-from brain.assist.evaluation import no_residual, roll_out
-from brain.assist.settings import resolve_for_world
-from brain.assist.training import TrainingWorlds
-from brain.assist.worlds import lander, lander_body, lander_model, panda, world_class
+from brain.assist.evaluation import Evaluation, no_residual
+from brain.assist.settings import TrainingConfig, resolve_for_world
+from brain.assist.training import TrainingEnv
+from brain.assist.worlds import lander, lander_body, lander_model, panda, world_class, world_maker
 from brain.assist.worlds.base import CRASH, MISSED, RUNNING, SUCCESS
 from brain.assist.worlds.rover_controls import blend, wheels_of
+from hw.support.config import fill
 from sim import rover_world
 
 
@@ -25,7 +26,8 @@ def world_of(name, count=1, training=False, **given):
 @pytest.mark.parametrize(("name", "goal"), [("lander", "pad_x"), ("reach", "goal"), ("reach2", "goal")])
 def test_with_the_same_sticks_nothing_the_learner_gets_depends_on_the_goal(name, goal):
     def experience(moved, deaf):
-        worlds = TrainingWorlds(resolve_for_world({"world": name, "seed": 1, "ppo_worlds": 16}))
+        settings = resolve_for_world({"world": name, "ppo_worlds": 16})
+        worlds = TrainingEnv(world_maker(settings, training=True), fill(TrainingConfig, settings), 1, shielded=True)
         control, seen = worlds.control, []
         if deaf:
             tape = np.random.default_rng(2)
@@ -153,7 +155,7 @@ def test_the_arm_keeps_its_limits_and_its_hand_down_however_it_is_pushed():
 @pytest.mark.parametrize("goal_mm", [[750, 150, 300], [450, -150, 0], [640, 0, 200]])
 def test_a_users_goal_is_reached_even_in_a_corner(goal_mm):
     settings = resolve_for_world({"world": "reach2", "seed": 1, "reach_goal_mm": goal_mm})
-    control = open_control(settings, ["clean"], 1, [1], training=False)
+    control = open_control(world_maker(settings), ["clean"], 1, [1], shielded=False)
     while control.running[0]:
         outcome = control.act(0 * control.observe()[:, :3]).outcomes[0]
     assert outcome == SUCCESS and np.linalg.norm(1000 * control.world.observations[0] - goal_mm) <= 50
@@ -161,11 +163,11 @@ def test_a_users_goal_is_reached_even_in_a_corner(goal_mm):
 
 def test_going_to_the_other_goal_is_a_crash_and_flying_through_is_no_success():
     settings = resolve_for_world({"world": "reach2", "seed": 1, "episodes": 30, "chosen_goal": "red"})
-    astray = roll_out(
-        settings, lambda control, _: 5 * (control.world.other_goal - control.world.observations) - control.sticks
+    astray = Evaluation(settings).roll_out(
+        lambda control, _: 5 * (control.world.other_goal - control.world.observations) - control.sticks
     )
     assert astray["red"].all() and (astray["outcome"] == CRASH).all()
-    assert (roll_out(settings, no_residual)["outcome"] == SUCCESS).all()
+    assert (Evaluation(settings).roll_out(no_residual)["outcome"] == SUCCESS).all()
     world, back = world_of("reach", reach_goal_mm=[500, 0, 197]), np.array([[-1.0, 0, 0]])
     assert {world.step(back, back)[1][0] for _ in range(30)} == {RUNNING}
 

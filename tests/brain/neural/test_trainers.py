@@ -3,10 +3,9 @@ import pytest
 
 from brain.neural.cloning import clone
 from brain.neural.ppo import Rollout, Trainer, advantages, loss
-from brain.neural.settings import SETTINGS
-from hw.support.settings import resolve
+from brain.neural.settings import CloningConfig, PpoConfig
 
-SMALL = resolve(SETTINGS, {"hidden_layers": [16], "ppo_rollout": 16, "ppo_minibatch": 128, "ppo_learning_rate": 0.01})
+SMALL = PpoConfig(hidden_layers=[16], ppo_rollout=16, ppo_minibatch=128, ppo_learning_rate=0.01)
 
 
 class Homing:
@@ -61,6 +60,6 @@ def test_cloning_recovers_the_mean_and_the_spread():
     rng = np.random.default_rng(0)
     seen = rng.uniform(40, 60, (2000, 1))
     done = abs(seen - 50) / 10 + rng.normal(0, 0.2, (2000, 1))
-    policy = clone(seen, done, SMALL, seed=1)
+    policy = clone(seen, done, CloningConfig(hidden_layers=[16]), seed=1)
     assert policy.mean(np.array([[42.0], [55.0]]))[:, 0] == pytest.approx([0.8, 0.5], abs=0.05)
     assert np.exp(policy.log_std) == pytest.approx([0.2], abs=0.02)

@@ -4,7 +4,8 @@ import pytest
 from brain.transfer.avoid.logs import read_ranges
 from brain.transfer.cutting.world import channels_of
 from brain.transfer.logs import files_in, read_columns
-from brain.transfer.settings import transfer_settings
+from brain.transfer.settings import AvoidConfig, LogConfig, transfer_settings
+from hw.support.config import fill
 from hw.support.errors import UserError
 
 RANGES_CM = [255.0 if step % 7 == 0 else 20 + step % 50 + 0.5 for step in range(200)]
@@ -16,7 +17,8 @@ def write(path, header, rows, separator=","):
 
 
 def ranges(path, column, **given):
-    return read_ranges([str(path)], [column], transfer_settings(given))
+    settings = transfer_settings(given)
+    return read_ranges([str(path)], [column], fill(AvoidConfig, settings), fill(LogConfig, settings))
 
 
 @pytest.mark.parametrize(
@@ -50,13 +52,13 @@ def test_fast_logs_are_thinned_without_inventing_values(tmp_path):
 def test_pauses_restarts_and_missing_stretches_end_a_trace(tmp_path):
     times = [*range(100), *range(500, 600), *range(150)]
     rows = [(time / 50, "None" if 300 <= row < 320 else 1.0) for row, time in enumerate(times)]
-    logs = read_columns([write(tmp_path / "log.csv", "time,Fx", rows)], ["Fx"], 50, {"log_rate_hz": 0})
+    logs = read_columns([write(tmp_path / "log.csv", "time,Fx", rows)], ["Fx"], 50, LogConfig())
     assert [len(trace) for trace in logs.traces] == [100, 100, 100, 30]
 
 
 def test_slow_logs_keep_their_rate_and_say_so(tmp_path):
     path = write(tmp_path / "log.csv", "time,Fx", [(step / 2, step) for step in range(100)])
-    logs = read_columns([path], ["Fx"], 50, {"log_rate_hz": 0})
+    logs = read_columns([path], ["Fx"], 50, LogConfig())
     assert (logs.rate_hz, logs.traces[0][:, 0].tolist()) == (2, list(range(100)))
     assert "2 rows a second" in logs.notes[0]
 

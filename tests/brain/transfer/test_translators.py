@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 from brain.transfer import measures, translators
 from brain.transfer.gap import findings
 from brain.transfer.pipeline import NONE, Validation
-from brain.transfer.settings import transfer_settings
+from brain.transfer.settings import TranslatorConfig
 from brain.transfer.signals import Domains, Sensors, hold_out, moments, spectrum, tile, untile
 from brain.transfer.translators.residual import fit_kernel
 from brain.transfer.translators.style import pair
 
 FORCE = Sensors(("force",), ("N",), 50)
 RANGE = Sensors(("range",), ("cm",), 4, (0, 255), 0.1)
-SETTINGS = transfer_settings({"world": "cutting", "vae_steps": 200, "gan_steps": 300})
+CONFIG = TranslatorConfig(vae_steps=200, gan_steps=300)
 STEPS = np.arange(400)[:, None]
 
 
@@ -36,7 +36,7 @@ def translated(name, sensors=FORCE):
     """A fresh source, its translation, and fresh real traces."""
     rng = np.random.default_rng(0)
     simulate, log = (smooth, rough) if sensors is FORCE else (ranges, lambda rng: ranges(rng, losing=True))
-    translate = translators.fit(name, Domains(sensors, simulate(rng), log(rng)), SETTINGS, rng)
+    translate = translators.fit(name, Domains(sensors, simulate(rng), log(rng)), CONFIG, rng)
     source = simulate(rng)
     return source, translate(source), log(rng)
 
