@@ -65,7 +65,7 @@ def real_pools(runs: int) -> Pools:
 
 
 def _batches(groups: list[Group], pools: Pools, rng: random.Random) -> Iterator[Batch]:
-    """Half of the studies share their seeds, as a sweep does."""
+    """Half of the reports have shared seeds, as a sweep has."""
     shared_seeds, own_seeds = rng.random() < 0.5, itertools.count()
     for number, (chosen, runs, cut_short) in enumerate(groups):
         settings = {"task": "avoid", "backend": "sim", "learner": "q", "steps": STEPS, "step_s": 0.25, **chosen}
