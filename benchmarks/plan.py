@@ -16,16 +16,17 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from brain.engine.worlds import simulated
-from brain.plan import studies
+from brain.plan import diagnostics
 from brain.plan.belief import Belief, new_belief
 from brain.plan.dock.model import DECLARE
 from brain.plan.dock.trial import DockTrial
 from brain.plan.domains import load
-from brain.plan.experiment import prepare, scored_episodes, summarise
-from brain.plan.planners import Planner, make_planner, with_planner
-from brain.plan.settings import SETTINGS
+from brain.plan.evaluation import prepare, scored_episodes, summarise
+from brain.plan.planners import Planner, planner_from, without_auto
+from brain.plan.settings import SETTINGS, EvaluationConfig
 from brain.tasks import run_settings
 from hw.support.cli import require_extra, run_command, text_table
+from hw.support.config import fill
 from hw.support.settings import Settings, match, resolve
 from robot.open import open_robot
 from sim.rng import below, generator, uniform
@@ -63,16 +64,16 @@ DOCKING: dict[str, tuple[int, Settings, float]] = {
 }
 
 
-def settings_with(**given: Any) -> Settings:
-    return resolve(SETTINGS, {"seed": SEED, **given})
+def config_with(**given: Any) -> EvaluationConfig:
+    return fill(EvaluationConfig, resolve(SETTINGS, {"seed": SEED, **given}))
 
 
 def summary_of(domain: str, episodes: float, **given: Any) -> dict[str, Any]:
-    settings = settings_with(domain=domain, episodes=max(2, round(episodes)), **given)
-    names, model = load(settings)
-    settings = with_planner(model, settings)
-    preparation_s = prepare(model, settings)
-    return summarise(model, settings, list(scored_episodes(names, model, settings))) | {"preparation_s": preparation_s}
+    config = config_with(domain=domain, episodes=max(2, round(episodes)), **given)
+    names, model = load(config.domain)
+    config = config._replace(planner=without_auto(model, config.planner))
+    preparation_s = prepare(model, config.planner)
+    return summarise(model, config, list(scored_episodes(names, model, config))) | {"preparation_s": preparation_s}
 
 
 def return_in(summary: dict[str, Any]) -> str:
@@ -120,11 +121,11 @@ def continuous(args: argparse.Namespace) -> None:
 def splits(args: argparse.Namespace) -> None:
     for name, changes in (("Belief roll-outs", {}), ("Random roll-outs", PUBLISHED | {"simulations": 5000})):
         for test in ("per-action", "pooled"):
-            worth = {}
+            values = {}
             for variant in ("deletion", "recall", "reuse"):
-                settings = settings_with(domain="tiger", **changes | {"split_test": test, "on_split": variant})
-                worth[variant] = round(studies.two_step_plan(load(settings)[1], settings), 2)
-            print(f"two-step plan, {name}, {test} test: {worth}", flush=True)
+                config = config_with(domain="tiger", **changes | {"split_test": test, "on_split": variant})
+                values[variant] = round(diagnostics.two_step_plan(load(config.domain)[1], config), 2)
+            print(f"two-step plan, {name}, {test} test: {values}", flush=True)
 
 
 def speed(args: argparse.Namespace) -> None:
@@ -148,9 +149,9 @@ def _cpu_s(search: Callable[[], object]) -> float:
 
 
 def _own_search(depth: int, simulations: int, changes: Settings) -> Callable[[], object]:
-    settings = settings_with(domain="tiger", planner="comcts", search_depth=depth, simulations=simulations, **changes)
-    model, rng = load(settings)[1], np.array(generator(SEED, "speed"))
-    planner = make_planner(model, settings)  # kept between searches, as in an episode
+    config = config_with(domain="tiger", planner="comcts", search_depth=depth, simulations=simulations, **changes)
+    model, rng = load(config.domain)[1], np.array(generator(SEED, "speed"))
+    planner = planner_from(model, config.planner)  # kept between searches, as in an episode
     return lambda: planner.choose(new_belief(model.start), depth, rng)
 
 

@@ -11,43 +11,44 @@ from brain.plan.grid import grid_domain
 from brain.plan.maps import DETOUR, LIGHT_DARK
 from brain.plan.model import Model, is_discrete
 from brain.plan.rocksample import rocksample
+from brain.plan.settings import DomainConfig
 from brain.plan.tiger import TIGER
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 
 _GRIDS = {"light-dark": (LIGHT_DARK, 0.5, 25), "detour": (DETOUR, 50.0, 50)}  # map, darkness, horizon
 
 
-def load(settings: Settings) -> tuple[Names, Model]:
-    if settings["map"] and settings["domain"] not in _GRIDS:
+def load(config: DomainConfig) -> tuple[Names, Model]:
+    if config.map and config.name not in _GRIDS:
         raise UserError("Only the domains light-dark and detour take a map. Choose one of them, or leave the map out.")
-    names, model = _find(settings["domain"], settings)
-    if is_discrete(model) and settings["noise"] != 1:
+    names, model = _find(config)
+    if is_discrete(model) and config.noise != 1:
         raise UserError("This domain's observations are discrete, so noise has nothing to multiply. Leave it out.")
     return names, model
 
 
-def _find(name: str, settings: Settings) -> tuple[Names, Model]:
+def _find(config: DomainConfig) -> tuple[Names, Model]:
+    name = config.name
     if name in _GRIDS:
         rows, darkness, horizon = _GRIDS[name]
-        if settings["map"]:
-            rows = settings["map"].split("/")
-        return _tabulated(grid_domain(rows, darkness, horizon), settings)
+        if config.map:
+            rows = config.map.split("/")
+        return _tabulated(grid_domain(rows, darkness, horizon), config)
     if name == "tiger":
-        return _tabulated(TIGER, settings)
+        return _tabulated(TIGER, config)
     if name == "rocksample":
-        return _tabulated(rocksample(), settings)
+        return _tabulated(rocksample(), config)
     if name.lower().endswith(".py"):
-        return _run_file(name, settings)
-    return read_pomdp(name, settings["horizon"])
+        return _run_file(name, config)
+    return read_pomdp(name, config.horizon)
 
 
-def _run_file(path: str, settings: Settings) -> tuple[Names, Model]:
+def _run_file(path: str, config: DomainConfig) -> tuple[Names, Model]:
     try:
         domain = runpy.run_path(path).get("DOMAIN")
         if not isinstance(domain, Domain):
             raise UserError(f"{path} must define DOMAIN, a brain.plan.domain.Domain. See docs/how-to/planning.md.")
-        return _tabulated(domain, settings)
+        return _tabulated(domain, config)
     except (UserError, OSError):
         raise
     except Exception as error:  # the user's code can raise anything
@@ -58,6 +59,6 @@ def _run_file(path: str, settings: Settings) -> tuple[Names, Model]:
         ) from None
 
 
-def _tabulated(domain: Domain, settings: Settings) -> tuple[Names, Model]:
+def _tabulated(domain: Domain, config: DomainConfig) -> tuple[Names, Model]:
     names = Names(domain.states, domain.actions, domain.observations, domain.grid)
-    return names, tabulate(domain, settings["noise"], settings["horizon"])
+    return names, tabulate(domain, config.noise, config.horizon)

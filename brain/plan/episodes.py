@@ -12,9 +12,10 @@ import numpy as np
 
 from brain.plan.belief import Belief, bayes_update, chances_of, draw_state, new_belief
 from brain.plan.model import ENDED, Model, compiled, draw_observation, draw_outcome, observation_size
-from brain.plan.planners import Planner, make_planner, with_planner
-from brain.plan.settings import SEARCHES
-from hw.support.settings import Settings
+from brain.plan.planners import Planner, planner_from
+from brain.plan.pointbased.planner import PointBased
+from brain.plan.search import TreeSearch
+from brain.plan.settings import EvaluationConfig
 from sim.rng import generator
 from sim.rules import Floats, Ints, rule
 
@@ -57,33 +58,29 @@ def play(model: Model, planner: Planner, seed: int, number: int, keep_beliefs: b
     return PlannedEpisode(steps, earned, failed_updates, planner.simulations - simulations_before, planning_s)
 
 
-def play_many(model: Model, settings: Settings, count: int, assumed: Model | None = None) -> Iterator[PlannedEpisode]:
+def play_many(model: Model, config: EvaluationConfig, assumed: Model | None = None) -> Iterator[PlannedEpisode]:
     """Episodes 0, 1, ... in order. The planner looks ahead in the `assumed` model, if there is one.
 
     Planners release the interpreter, so threads keep all cores busy.
     """
-    settings = with_planner(model, settings)
-    new_planner = functools.partial(make_planner, assumed or model, settings)
+    new_planner = functools.partial(planner_from, assumed or model, config.planner)
     planner = new_planner()  # any preparation happens here, where Ctrl-C can end it
-    takes_long = settings["planner"] in SEARCHES or (
-        settings["planner"] == "point-based" and len(model.start) > _FEW_STATES
-    )
-    if settings["jobs"] == 1 or not takes_long:
-        yield from (play(model, planner, settings["seed"], number) for number in range(count))
+    takes_long = isinstance(planner, TreeSearch) or (isinstance(planner, PointBased) and len(model.start) > _FEW_STATES)
+    if config.jobs == 1 or not takes_long:
+        yield from (play(model, planner, config.seed, number) for number in range(config.episodes))
         return
     from joblib import Parallel, delayed  # slow to import
 
-    own = threading.local()
+    per_thread = threading.local()
 
-    def batch(first: int) -> list[PlannedEpisode]:
-        if not hasattr(own, "planner"):
-            own.planner = new_planner()
-        return [play(model, own.planner, settings["seed"], number) for number in range(first, min(first + size, count))]
+    def play_in_thread(number: int) -> PlannedEpisode:
+        if not hasattr(per_thread, "planner"):
+            per_thread.planner = new_planner()
+        return play(model, per_thread.planner, config.seed, number)
 
-    size = max(1, min(count // 50, 20))
-    parallel = Parallel(n_jobs=settings["jobs"] or -1, prefer="threads", return_as="generator")
-    for episodes in parallel(delayed(batch)(first) for first in range(0, count, size)):
-        yield from episodes
+    batch_size = max(1, min(config.episodes // 50, 20))
+    parallel = Parallel(config.jobs or -1, prefer="threads", return_as="generator", batch_size=batch_size)
+    yield from parallel(map(delayed(play_in_thread), range(config.episodes)))
 
 
 @rule

@@ -10,11 +10,11 @@ from brain.plan.belief import Belief, simulate_step
 from brain.plan.model import NONE, Model, observation_size
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.pointbased.vectors import Vectors, Workspace, best_plan, new_workspace
-from hw.support.settings import Settings
+from brain.plan.settings import PlannerConfig
 from sim.rules import Floats, Ints, rule
 
 
-class Leaves(NamedTuple):
+class LeafEvaluator(NamedTuple):
     vectors: tuple[Vectors, Workspace] | None  # None for roll-outs
     steps_beyond: int  # from the search's greatest depth to the horizon
     particles: int
@@ -22,18 +22,23 @@ class Leaves(NamedTuple):
     action_values: Floats
 
 
-def new_leaves(model: Model, settings: Settings) -> Leaves:
+def new_leaf_evaluator(model: Model, config: PlannerConfig) -> LeafEvaluator:
     vectors = None
-    if settings["rollout"] == "vectors":
-        solution = solution_for(model, settings["prepare_s"])
+    if config.search.rollout == "vectors":
+        solution = solution_for(model, config.prepare_s)
         vectors = solution.vectors, new_workspace(model, solution.vectors)
-    particles = min(settings["particles"], len(model.start))
-    return Leaves(vectors, 0, particles, np.zeros(observation_size(model)), np.zeros(len(model.q)))
+    particles = min(config.search.particles, len(model.start))
+    return LeafEvaluator(vectors, 0, particles, np.zeros(observation_size(model)), np.zeros(len(model.q)))
 
 
 @rule
 def evaluate_leaf(
-    model: Model, leaves: Leaves, vectors: tuple[Vectors, Workspace] | None, belief: Belief, depth_left: int, rng: Ints
+    model: Model,
+    leaves: LeafEvaluator,
+    vectors: tuple[Vectors, Workspace] | None,
+    belief: Belief,
+    depth_left: int,
+    rng: Ints,
 ) -> tuple[int, float]:
     """The first action, or NONE, and the value. It uses `belief` up.
 

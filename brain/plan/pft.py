@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.plan.belief import Belief, resample, simulate_step
-from brain.plan.leaves import Leaves, evaluate_leaf
+from brain.plan.leaves import LeafEvaluator, evaluate_leaf
 from brain.plan.model import NONE, Model, Records, compiled, observation_size, records
-from brain.plan.search import EDGE, Search, clear, greedy_backup, room_for, uct_action
-from hw.support.settings import Settings
+from brain.plan.search import EDGE, TreeSearch, clear, greedy_backup, room_for, uct_action
+from brain.plan.settings import PlannerConfig
 from sim.rng import below
 from sim.rules import Floats, Ints, rule
 
@@ -39,18 +39,18 @@ class PftOptions(NamedTuple):
     widening_alpha: float
 
 
-class PftDpw(Search):
+class PftDpw(TreeSearch):
     usual_simulations = 300
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(model, settings)
+    def __init__(self, model: Model, config: PlannerConfig) -> None:
+        super().__init__(model, config)
         actions, axes = len(model.q), observation_size(model)
         nodes = room_for(self.limit + 2, NODE.itemsize + EDGE.itemsize * actions)
         held = room_for(nodes * self.leaves.particles, 16)
         self.edges = records((nodes, actions), EDGE)
         beliefs = np.empty(held, int), np.empty(held)
         self.tree = BeliefTree(records(nodes, NODE), self.edges, np.zeros((nodes, axes)), *beliefs, np.zeros(1, int))
-        self._options = PftOptions(self.exploration, settings["widening_k"], settings["widening_alpha"])
+        self._options = PftOptions(self.exploration, config.pft.widening_k, config.pft.widening_alpha)
         self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
@@ -63,7 +63,7 @@ def search(
     model: Model,
     tree: BeliefTree,
     options: PftOptions,
-    leaves: Leaves,
+    leaves: LeafEvaluator,
     root: Belief,
     belief: Belief,
     path: Records,

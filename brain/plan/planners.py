@@ -10,8 +10,9 @@ from brain.plan.comcts.planner import Comcts
 from brain.plan.model import Model, is_discrete, observation_size
 from brain.plan.pft import PftDpw
 from brain.plan.pointbased.planner import PointBased
-from brain.plan.settings import SEARCHES, search_asked_for
-from hw.support.settings import Settings
+from brain.plan.settings import SEARCHES, PlannerConfig, search_asked_for
+from hw.support.config import fill, settings_in
+from hw.support.settings import Settings, pick, resolve
 from sim.rng import below
 from sim.rules import Ints
 
@@ -30,7 +31,7 @@ class Qmdp:
 
     simulations = 0
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model, config: PlannerConfig) -> None:
         self.model = model
 
     def choose(self, belief: Belief, steps_left: int, rng: Ints) -> int:
@@ -49,7 +50,7 @@ class Random(Qmdp):
         return below(rng, len(self.model.q))
 
 
-_KINDS: dict[str, Callable[[Model, Settings], Planner]] = {
+_KINDS: dict[str, Callable[[Model, PlannerConfig], Planner]] = {
     "point-based": PointBased,
     "comcts": Comcts,
     "pft-dpw": PftDpw,
@@ -60,16 +61,22 @@ _KINDS: dict[str, Callable[[Model, Settings], Planner]] = {
 
 
 def make_planner(model: Model, settings: Settings) -> Planner:
-    settings = with_planner(model, settings)
-    return _KINDS[settings["planner"]](model, settings)
+    """From flat settings, such as {"planner": "point-based"}. Those left out have their defaults."""
+    known = settings_in(PlannerConfig)
+    return planner_from(model, fill(PlannerConfig, resolve(known, pick(settings, known))))
 
 
-def with_planner(model: Model, settings: Settings) -> Settings:
-    """`settings` with what suits the model in place of `auto`."""
-    planner, rollout = settings["planner"], settings["rollout"]
-    if planner == "auto":
+def planner_from(model: Model, config: PlannerConfig) -> Planner:
+    config = without_auto(model, config)
+    return _KINDS[config.name](model, config)
+
+
+def without_auto(model: Model, config: PlannerConfig) -> PlannerConfig:
+    """`config` with what suits the model in place of `auto`."""
+    name, rollout = config.name, config.search.rollout
+    if name == "auto":
         is_small = len(model.start) <= _MAX_STATES_FOR_VECTORS and observation_size(model) <= _MAX_AXES_FOR_VECTORS
-        planner = search_asked_for(settings) or ("point-based" if is_discrete(model) or is_small else "comcts")
-    if planner in SEARCHES and rollout == "auto":
+        name = search_asked_for(config) or ("point-based" if is_discrete(model) or is_small else "comcts")
+    if name in SEARCHES and rollout == "auto":
         rollout = "vectors" if is_discrete(model) else "belief"
-    return {**settings, "planner": planner, "rollout": rollout}
+    return config._replace(name=name, search=config.search._replace(rollout=rollout))

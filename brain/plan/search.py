@@ -9,10 +9,9 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from brain.plan.belief import Belief, copy_belief, new_belief
-from brain.plan.leaves import new_leaves
+from brain.plan.leaves import new_leaf_evaluator
 from brain.plan.model import MAX_TABLE_BYTES, NONE, Model, Records, compiled
-from brain.plan.settings import MAX_SIMULATIONS
-from hw.support.settings import Settings
+from brain.plan.settings import MAX_SIMULATIONS, PlannerConfig
 from sim.rules import Floats, Ints, rule
 
 # One action of one decision node. `child` is what follows it, or NONE.
@@ -21,22 +20,23 @@ EDGE = np.dtype([("tries", "i4"), ("child", "i4"), ("total", "f8")])
 _ROOT_PARTICLES = 16
 
 
-class Search(ABC):
+class TreeSearch(ABC):
     """A planner that builds a new tree for every real step. Row 0 of `edges` is the root."""
 
     usual_simulations: int
     edges: Records
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model, config: PlannerConfig) -> None:
         self.model = model
         self.simulations = 0  # in all searches so far
-        self.limit = settings["simulations"] or (MAX_SIMULATIONS if settings["think_ms"] else self.usual_simulations)
-        self.depth = min(settings["search_depth"] or model.search_depth, model.horizon)
-        self.exploration = settings["uct_c"] * float(np.ptp(model.rewards))
-        self.leaves = new_leaves(model, settings)
+        search = config.search
+        self.limit = search.simulations or (MAX_SIMULATIONS if search.think_ms else self.usual_simulations)
+        self.depth = min(search.search_depth or model.search_depth, model.horizon)
+        self.exploration = search.uct_c * float(np.ptp(model.rewards))
+        self.leaves = new_leaf_evaluator(model, config)
         self._root = new_belief(model.start)
         self._belief = new_belief(model.start)  # of the simulation under way
-        self._think_s = settings["think_ms"] / 1000
+        self._think_s = search.think_ms / 1000
 
     @abstractmethod
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:

@@ -10,7 +10,7 @@ from brain.plan.belief import Belief, copy_belief, draw_state, simulate_step
 from brain.plan.comcts.reuse import Transpositions, find_halves, new_transpositions, share_decisions
 from brain.plan.comcts.splitting import SplitTest, best_split, new_split_test
 from brain.plan.comcts.tree import Tree, box_after, leaf_for, new_leaf, new_tree, remember
-from brain.plan.leaves import Leaves, evaluate_leaf
+from brain.plan.leaves import LeafEvaluator, evaluate_leaf
 from brain.plan.model import (
     ENDED,
     NONE,
@@ -22,8 +22,8 @@ from brain.plan.model import (
     observation_size,
     records,
 )
-from brain.plan.search import Search, greedy_backup, uct_action, visits_of
-from hw.support.settings import Settings
+from brain.plan.search import TreeSearch, greedy_backup, uct_action, visits_of
+from brain.plan.settings import PlannerConfig
 from sim.rng import below
 from sim.rules import Ints, rule
 
@@ -38,20 +38,20 @@ class ComctsOptions(NamedTuple):
     recall: bool
 
 
-class Comcts(Search):
+class Comcts(TreeSearch):
     usual_simulations = 1000
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        super().__init__(model, settings)
+    def __init__(self, model: Model, config: PlannerConfig) -> None:
+        super().__init__(model, config)
         (actions, states), axes = model.q.shape, observation_size(model)
-        self._carries_belief = settings["rollout"] != "random"
+        self._carries_belief = config.search.rollout != "random"
         self.tree = new_tree(self.limit, self.depth, actions, axes)
         self.edges = self.tree.edges
-        warm_up = settings["leaf_warm_up"] if self._carries_belief else 1
-        self._options = ComctsOptions(self.exploration, warm_up, recall=settings["on_split"] == "recall")
-        self._test = new_split_test(settings, actions, axes)
-        reuses = settings["on_split"] == "reuse"
-        self.transpositions = new_transpositions(settings["reuse_distance"], states, axes) if reuses else None
+        warm_up = config.comcts.leaf_warm_up if self._carries_belief else 1
+        self._options = ComctsOptions(self.exploration, warm_up, recall=config.comcts.on_split == "recall")
+        self._test = new_split_test(config.comcts, actions, axes)
+        reuses = config.comcts.on_split == "reuse"
+        self.transpositions = new_transpositions(config.comcts.reuse_distance, states, axes) if reuses else None
         self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
@@ -65,7 +65,7 @@ def search(
     model: Model,
     tree: Tree,
     options: ComctsOptions,
-    leaves: Leaves | None,
+    leaves: LeafEvaluator | None,
     test: SplitTest,
     table: Transpositions | None,
     root: Belief,
@@ -116,7 +116,7 @@ def _simulate(
     model: Model,
     tree: Tree,
     options: ComctsOptions,
-    leaves: Leaves | None,
+    leaves: LeafEvaluator | None,
     root: Belief,
     belief: Belief,
     path: Records,

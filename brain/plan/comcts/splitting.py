@@ -10,7 +10,7 @@ from scipy import special
 
 from brain.plan.comcts.tree import Tree
 from brain.plan.model import NONE, Records, records
-from hw.support.settings import Settings
+from brain.plan.settings import ComctsConfig
 from sim.rules import Floats, rule
 
 SUMS = np.dtype([("count", "f8"), ("total", "f8"), ("squares", "f8")])
@@ -27,12 +27,12 @@ class SplitTest(NamedTuple):
     below: Records  # [group, axis, candidate]
 
 
-def new_split_test(settings: Settings, actions: int, axes: int) -> SplitTest:
-    groups, candidates = actions if settings["split_test"] == "per-action" else 1, settings["split_candidates"]
+def new_split_test(config: ComctsConfig, actions: int, axes: int) -> SplitTest:
+    groups, candidates = actions if config.split_test == "per-action" else 1, config.split_candidates
     return SplitTest(
-        critical_values(settings["split_significance"]),
-        settings["split_min_samples"],
-        settings["split_min_side"],
+        critical_values(config.split_significance),
+        config.split_min_samples,
+        config.split_min_side,
         np.zeros((axes, candidates)),
         records(groups, SUMS),
         records((groups, axes, candidates), SUMS),

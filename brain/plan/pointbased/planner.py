@@ -7,15 +7,15 @@ from brain.plan.model import Model, compiled
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.pointbased.solver import as_discrete
 from brain.plan.pointbased.vectors import look_ahead, new_workspace
-from hw.support.settings import Settings
+from brain.plan.settings import PlannerConfig
 from sim.rules import Ints
 
 
 class PointBased:
     simulations = 0
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        solution = solution_for(model, settings["prepare_s"])
+    def __init__(self, model: Model, config: PlannerConfig) -> None:
+        solution = solution_for(model, config.prepare_s)
         self.model, self.vectors = as_discrete(model, solution.emissions), solution.vectors
         self.work = new_workspace(self.model, self.vectors)
 

@@ -3,7 +3,8 @@ import numpy as np
 from brain.plan.domains import load
 from brain.plan.episodes import play
 from brain.plan.planners import make_planner
-from brain.plan.settings import SETTINGS
+from brain.plan.settings import SETTINGS, EvaluationConfig
+from hw.support.config import fill
 from hw.support.settings import resolve
 from sim.rng import generator
 
@@ -26,12 +27,16 @@ R: open-right : right : * : * -100
 """
 
 
+def config_with(**given):
+    return fill(EvaluationConfig, resolve(SETTINGS, given))
+
+
 def model_of(domain, **given):
-    return load(resolve(SETTINGS, {"domain": domain, **given}))[1]
+    return load(config_with(domain=domain, **given).domain)[1]
 
 
 def planner_for(model, **given):
-    return make_planner(model, resolve(SETTINGS, given))
+    return make_planner(model, given)
 
 
 def episodes_of(model, count, **given):

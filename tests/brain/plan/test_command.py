@@ -3,14 +3,12 @@ import statistics
 
 import pytest
 
-from brain.plan.experiment import run_experiment
+from brain.plan.evaluation import evaluate
 from brain.plan.pointbased import cache
-from brain.plan.settings import PLANNERS, SETTINGS
+from brain.plan.settings import PLANNERS
 from brain.report import write_report
-from hw.support.cli import read_settings_file
 from hw.support.files import read_document
-from hw.support.settings import resolve
-from tests.brain.plan.helpers import TIGER_FILE
+from tests.brain.plan.helpers import TIGER_FILE, config_with
 from tests.helpers import command, refusal_of, summary_of
 
 
@@ -38,7 +36,7 @@ def test_tiger_gives_a_summary_and_every_figure(tmp_path):
 def test_the_curve_against_noise_works_out_no_further_vectors_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     given = {"domain": "tiger", "episodes": 2, "study_episodes": 2, "prepare_s": 0.05, "seed": 1, "report": False}
-    run_experiment(resolve(SETTINGS, given), "a")
+    evaluate(config_with(**given), "a")
     assert len(list((tmp_path / "vectors").iterdir())) == 1
     assert len(read_document("a/studies.json")["by_noise"]["point-based, prepared for noise 1"]) == 4
 
@@ -59,7 +57,7 @@ def test_a_pomdp_file_without_a_report_can_have_one_later(tmp_path):
 def test_the_tree_names_discrete_observations(tmp_path, planner):
     (tmp_path / "tiger.pomdp").write_text(TIGER_FILE, encoding="utf-8")
     given = {"domain": "tiger.pomdp", "planner": planner, "episodes": 1, "horizon": 5, "seed": 1, "report": False}
-    run_experiment(resolve(SETTINGS, given), "a")
+    evaluate(config_with(**given), "a")
     listen = read_document("a/studies.json")["tree"][0]
     assert {text.split(":")[0] for text, _, _ in listen["branches"]} == {"heard-left", "heard-right"}
 
@@ -70,7 +68,7 @@ def test_a_run_on_a_typed_map_repeats_from_its_settings_on_any_number_of_cores(t
     done = command("brain.plan", *options, "--jobs", 2, "--out", "<a>")
     assert "Mean return" in done.stdout, done.stderr
     (tmp_path / "maze.txt").unlink()
-    run_experiment(resolve(SETTINGS, read_settings_file("<a>/settings.json") | {"jobs": 1}), "b")
+    summary_of("brain.plan", "--config", "<a>/settings.json", "--jobs", 1, "--out", "b")
     assert returns_in(tmp_path / "<a>") == returns_in(tmp_path / "b")
     assert figures_in(tmp_path / "b") == {"tree", "belief"}
     page = write_report([tmp_path / "<a>", tmp_path / "b"], tmp_path / "both").read_text(encoding="utf-8")

@@ -5,10 +5,9 @@ from scipy.special import logit
 from brain.plan import tiger
 from brain.plan.belief import new_belief
 from brain.plan.model import with_noise
-from brain.plan.planners import with_planner
-from brain.plan.settings import MAX_SIMULATIONS, SEARCHES, SETTINGS, unused_settings
-from hw.support.settings import resolve
-from tests.brain.plan.helpers import episodes_of, model_of, new_rng, planner_for
+from brain.plan.planners import without_auto
+from brain.plan.settings import MAX_SIMULATIONS, SEARCHES, unused_settings
+from tests.brain.plan.helpers import config_with, episodes_of, model_of, new_rng, planner_for
 
 TIGER, LIGHT_DARK, DETOUR = map(model_of, ("tiger", "light-dark", "detour"))
 BEST = tiger.optimal_values(1, TIGER.horizon)
@@ -110,5 +109,5 @@ def test_observations_that_seem_impossible_are_counted_as_failed_updates():
     ],
 )
 def test_the_planner_suits_the_domain_and_the_settings_and_idle_settings_are_named(given, planner, unused):
-    settings = with_planner(model_of("light-dark", **given), resolve(SETTINGS, given))
-    assert (settings["planner"], unused_settings(settings)) == (planner, unused)
+    config = without_auto(model_of("light-dark", **given), config_with(**given).planner)
+    assert (config.name, unused_settings(config)) == (planner, unused)

@@ -16,7 +16,7 @@ from brain.plan.model import NONE, observation_size, transitions
 from brain.plan.pft import BeliefTree, PftDpw
 from brain.plan.pointbased.planner import PointBased
 from brain.plan.pointbased.vectors import UNSEEN, stage_for
-from brain.plan.search import Search, mean_returns
+from brain.plan.search import TreeSearch, mean_returns
 from sim.rules import Floats, Ints
 
 MAX_ACTIONS_SHOWN = 5
@@ -50,7 +50,7 @@ class ObservationLabels(NamedTuple):
         return ", ".join(filter(None, (_interval(name, *ends) for name, ends in zip(self.axes, limits))))
 
 
-def sketch_of(planner: Search | PointBased, names: Names) -> list[dict[str, Any]]:
+def outline_of(planner: TreeSearch | PointBased, names: Names) -> list[dict[str, Any]]:
     """Of the planner's last choice, which must have been from the start."""
     size = observation_size(planner.model)
     axes = ["x", "y"] if names.grid else ["z"] if size == 1 else [f"z{axis + 1}" for axis in range(size)]
@@ -71,7 +71,7 @@ def sketch_of(planner: Search | PointBased, names: Names) -> list[dict[str, Any]
     ]
 
 
-def _branches(planner: Search | PointBased, action: int, labels: ObservationLabels) -> list[Branch]:
+def _branches(planner: TreeSearch | PointBased, action: int, labels: ObservationLabels) -> list[Branch]:
     if isinstance(planner, PointBased):
         return _successors(planner, action, labels)
     child = planner.edges[0, action].child

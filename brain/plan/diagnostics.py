@@ -1,4 +1,4 @@
-"""Further experiments around a run, kept as plain values from which the report is drawn."""
+"""What a run's report shows besides the return, worked out as plain values and saved as studies.json."""
 
 from __future__ import annotations
 
@@ -16,14 +16,13 @@ from brain.plan.comcts.planner import Comcts
 from brain.plan.domain import Names
 from brain.plan.episodes import play, play_many
 from brain.plan.model import Model, bounds, is_discrete, with_noise
-from brain.plan.planners import Planner, make_planner, with_planner
+from brain.plan.planners import Planner, planner_from, without_auto
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.pointbased.planner import PointBased
-from brain.plan.search import Search
-from brain.plan.settings import uses_vectors
-from brain.plan.sketch import sketch_of
+from brain.plan.search import TreeSearch
+from brain.plan.settings import DomainConfig, EvaluationConfig, PlannerConfig
+from brain.plan.tree_outline import outline_of
 from hw.support.cli import Progress
-from hw.support.settings import Settings
 from sim.rng import generator
 from sim.rules import Ints
 
@@ -34,27 +33,29 @@ _SNAPSHOTS = 8
 _STEPS_SHOWN = 40
 
 
-def for_report(names: Names, model: Model, settings: Settings, budget: int, returns: Sequence[float]) -> dict[str, Any]:
+def for_report(
+    names: Names, model: Model, config: EvaluationConfig, budget: int, returns: Sequence[float]
+) -> dict[str, Any]:
     """`budget` is the run's simulations a step, and `returns` are those of its episodes."""
-    planner = make_planner(model, settings)
+    planner = planner_from(model, config.planner)
     found: dict[str, Any] = {
         "actions": list(map(str, names.actions)),
-        "episode": example_episode(names, model, planner, settings["seed"]),
+        "episode": example_episode(names, model, planner, config.seed),
     }
-    if isinstance(planner, (Search, PointBased)):
-        planner.choose(new_belief(model.start), model.horizon, _rng(settings))
-        found["tree"] = sketch_of(planner, names)
-    if uses_vectors(settings["planner"], settings["rollout"]):
-        progress = solution_for(model, settings["prepare_s"]).progress
-        if progress[-1, 0] >= min(1, settings["prepare_s"] / 2):  # what was solved at once has no curve to show
+    if isinstance(planner, (TreeSearch, PointBased)):
+        planner.choose(new_belief(model.start), model.horizon, _rng(config.seed))
+        found["tree"] = outline_of(planner, names)
+    if config.planner.uses_vectors:
+        progress = solution_for(model, config.planner.prepare_s).progress
+        if progress[-1, 0] >= min(1, config.planner.prepare_s / 2):  # what was solved at once has no curve to show
             found["preparation"] = progress.tolist()
-    count = settings["study_episodes"]
-    if count is None and settings["report"]:
+    count = config.study_episodes
+    if count is None and config.report:
         count = min(max(len(returns) // 4, 25), 200)
     if count:
-        found |= curves(model, settings, budget, returns[:count])
-        if settings["domain"] == "tiger":
-            found["choices"] = tiger_choices(model, settings)
+        found |= curves(model, config, budget, returns[:count])
+        if config.domain.name == "tiger":
+            found["choices"] = tiger_choices(model, config)
     return found
 
 
@@ -63,39 +64,40 @@ def mean_and_error(returns: Sequence[float]) -> dict[str, Any]:
     return {"mean_return": float(np.mean(returns)), "standard_error": error}
 
 
-def known_bounds(model: Model, settings: Settings) -> dict[str, float]:
-    exact = {"optimum": tiger.optimum(settings["noise"], model.horizon)} if settings["domain"] == "tiger" else {}
+def known_bounds(model: Model, domain: DomainConfig) -> dict[str, float]:
+    exact = {"optimum": tiger.optimum(domain.noise, model.horizon)} if domain.name == "tiger" else {}
     return bounds(model) | exact
 
 
-def curves(model: Model, settings: Settings, budget: int, returns: Sequence[float]) -> dict[str, Any]:
+def curves(model: Model, config: EvaluationConfig, budget: int, returns: Sequence[float]) -> dict[str, Any]:
     """Return against simulations and against noise, from the same starts as the run's own `returns`."""
     count, own = len(returns), mean_and_error(returns)
     budgets = sorted({int(budget * share) for share in BUDGET_SHARES} - {0})
     factors = () if is_discrete(model) else NOISE_FACTORS
-    planner, noise = settings["planner"], settings["noise"]
+    planner, noise = config.planner.name, config.domain.noise
     planners = dict.fromkeys((planner, "qmdp"))
     total, done = count * (len(budgets) + max(len(planners) * len(factors) - 1, 0)), 0
     # Vectors for each further noise would take three times as long as the run's own.
-    assumed = model if uses_vectors(planner, settings["rollout"]) else None
+    assumed = model if config.planner.uses_vectors else None
 
-    def point(x: float, changed: Model, **changes: Any) -> dict[str, Any]:
+    def point(x: float, world: Model, variant: PlannerConfig) -> dict[str, Any]:
         nonlocal done
         found = []
-        for episode in play_many(changed, settings | changes, count, assumed):
+        for episode in play_many(world, config._replace(planner=variant, episodes=count), assumed):
             found.append(episode.discounted_return)
             progress.update(done := done + 1)
         return {"x": x, **mean_and_error(found)}
 
     by_noise: dict[str, list[dict[str, Any]]] = collections.defaultdict(list)
     with Progress("Episode for the report's curves", total) as progress:
-        by_budget = [point(each, model, simulations=each) for each in budgets] + [{"x": budget, **own}]
+        by_budget = [point(each, model, config.planner.with_simulations(each)) for each in budgets]
+        by_budget.append({"x": budget, **own})
         for factor, name in itertools.product(factors, planners):
             label = f"{name}, prepared for noise {noise:g}" if name == planner and assumed else name
             is_own = name == planner and factor == 1
-            x = factor * noise
-            by_noise[label].append({"x": x, **own} if is_own else point(x, with_noise(model, factor), planner=name))
-    if settings["domain"] == "tiger":
+            x, variant = factor * noise, config.planner._replace(name=name)
+            by_noise[label].append({"x": x, **own} if is_own else point(x, with_noise(model, factor), variant))
+    if config.domain.name == "tiger":
         for x in (factor * noise for factor in factors):
             by_noise["optimum"].append({"x": x, "mean_return": tiger.optimum(x, model.horizon), "standard_error": None})
     return {"by_simulations": {planner: by_budget} if budget else {}, "by_noise": by_noise}
@@ -120,27 +122,27 @@ def example_episode(names: Names, model: Model, planner: Planner, seed: int) -> 
     }
 
 
-def tiger_choices(model: Model, settings: Settings) -> dict[str, Any]:
+def tiger_choices(model: Model, config: EvaluationConfig) -> dict[str, Any]:
     """How often a planner takes each action from each starting belief, and where the best action changes."""
-    planner, rng = make_planner(model, settings), _rng(settings)
-    repeats, count = (_SEARCHES_AVERAGED, 41) if isinstance(planner, Search) else (1, 401)
+    planner, rng = planner_from(model, config.planner), _rng(config.seed)
+    repeats, count = (_SEARCHES_AVERAGED, 41) if isinstance(planner, TreeSearch) else (1, 401)
     log_odds = np.linspace(-5, 5, count)
     beliefs = [new_belief(expit(np.array([each, -each]))) for each in log_odds]
     chosen = np.array([[planner.choose(belief, model.horizon, rng) for _ in range(repeats)] for belief in beliefs])
-    shares = {settings["planner"]: [(chosen == action).mean(axis=1).tolist() for action in range(len(model.q))]}
-    opens_above = tiger.opening_threshold(settings["noise"], model.horizon)
+    shares = {config.planner.name: [(chosen == action).mean(axis=1).tolist() for action in range(len(model.q))]}
+    opens_above = tiger.opening_threshold(config.domain.noise, model.horizon)
     return {"beliefs": expit(log_odds).tolist(), "shares": shares, "best_opens_above": opens_above}
 
 
-def two_step_plan(model: Model, settings: Settings) -> float:
+def two_step_plan(model: Model, config: EvaluationConfig) -> float:
     """The exact value of COMCTS's plan for two steps of Tiger. Planning afresh would hide a tree that never splits."""
     model = model._replace(horizon=2)
-    planner, rng, values = Comcts(model, with_planner(model, settings)), _rng(settings), []
+    planner, rng, values = Comcts(model, without_auto(model, config.planner)), _rng(config.seed), []
     for _ in range(_SEARCHES_AVERAGED):
         planner.choose(new_belief(model.start), 2, rng)
-        values.append(tiger.two_step_value(planner.tree, settings["noise"]))
+        values.append(tiger.two_step_value(planner.tree, config.domain.noise))
     return float(np.mean(values))
 
 
-def _rng(settings: Settings) -> Ints:
-    return np.array(generator(settings["seed"], "studies"))
+def _rng(seed: int) -> Ints:
+    return np.array(generator(seed, "studies"))
