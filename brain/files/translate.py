@@ -52,8 +52,9 @@ class _Entry(NamedTuple):
 
 
 _STEP, _AGENT = Value("step", STEP), Value("learning", AGENT)
-_STATE = Value("1.0 * state", WHOLE)
-_TRANSITION = _STATE, Value("1.0 * action", WHOLE), Value("1.0 * reward", NUMBER), Value("1.0 * next_state", WHOLE)
+# A float holds any 32-bit int, so LLVM can drop the way there and back where one of these is used as an index.
+_STATE, _ACTION, _NEXT_STATE = (Value(f"1.0 * np.int32({name})", WHOLE) for name in ("state", "action", "next_state"))
+_TRANSITION = _STATE, _ACTION, Value("1.0 * reward", NUMBER), _NEXT_STATE
 
 # A task's first constant is the number of its states. If it recovers, the second lists what `recover` may answer.
 _STATE_RULE = """
@@ -152,7 +153,7 @@ def _load(source: str, constants: tuple[Any, ...]) -> types.ModuleType:
     name = "tandem_rules_" + hashlib.sha256(source.encode() + pickle.dumps(constants)).hexdigest()[:16]
     if name not in sys.modules:
         module = types.ModuleType(name)
-        vars(module).update(MODULES, constants=constants)
+        vars(module).update(MODULES, np=np, constants=constants)
         exec(compile(source, f"<{name}>", "exec", dont_inherit=True), vars(module))
         for value in vars(module).values():
             if isinstance(value, types.FunctionType):

@@ -90,7 +90,7 @@ def random_task(seed):
     writer = _Writer(seed, leaves, ["step.memory['level']", "step.memory['hit']"], "return N")
     return (
         f"{HEAD}def state(step):\n    return 0\n"
-        f"def helper(step, x, n=SMALL):\n{writer.body(1)}    step.memory['count'] += 1\n"
+        f"def helper(step, x, n=3):\n{writer.body(1)}    step.memory['count'] += 1\n"
         + writer.filled("    return N\n")
         + f"def reward(step):\n    x, n = step.left_mm, step.number\n{writer.body(2)}"
         + writer.filled("    return step.memory['count'] + helper(step, x=N) % 1000\n")
