@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
+import numpy as np
+
 from brain.plan.belief import Belief, best_with_random_ties, chances_of
 from brain.plan.comcts.planner import Comcts
-from brain.plan.model import Model, is_discrete, observation_size
+from brain.plan.model import Model
 from brain.plan.pft import PftDpw
+from brain.plan.pointbased.blocks import blind_blocks
+from brain.plan.pointbased.discretise import has_few_observations, informative_signals
 from brain.plan.pointbased.planner import PointBased
+from brain.plan.pointbased.solver import vectors_fit
 from brain.plan.settings import SEARCHES, PlannerConfig, search_asked_for
 from hw.support.config import fill, settings_in
 from hw.support.settings import Settings, pick, resolve
@@ -75,8 +80,18 @@ def without_auto(model: Model, config: PlannerConfig) -> PlannerConfig:
     """`config` with what suits the model in place of `auto`."""
     name, rollout = config.name, config.search.rollout
     if name == "auto":
-        is_small = len(model.start) <= _MAX_STATES_FOR_VECTORS and observation_size(model) <= _MAX_AXES_FOR_VECTORS
-        name = search_asked_for(config) or ("point-based" if is_discrete(model) or is_small else "comcts")
+        name = search_asked_for(config) or ("point-based" if _suits_vectors(model) else "comcts")
     if name in SEARCHES and rollout == "auto":
-        rollout = "vectors" if is_discrete(model) else "belief"
+        rollout = "vectors" if has_few_observations(model) and vectors_fit(model) else "belief"
     return config._replace(name=name, search=config.search._replace(rollout=rollout))
+
+
+def _suits_vectors(model: Model) -> bool:
+    """What counts is how much can be in doubt at once, not how many states there are."""
+    if not vectors_fit(model):
+        return False
+    if has_few_observations(model):
+        return True
+    block_of = blind_blocks(model)
+    axes = max(signals.shape[1] for signals in informative_signals(model, block_of))
+    return np.bincount(block_of).max() <= _MAX_STATES_FOR_VECTORS and axes <= _MAX_AXES_FOR_VECTORS

@@ -30,8 +30,8 @@ _PREPARE_S = Setting(
 _ROLLOUT = Setting(
     "rollout",
     "auto",
-    "Values a search's leaves: by vectors (auto if observations are discrete), by playing QMDP from the belief, "
-    "or, in comcts, by random play from one state.",
+    "Values a search's leaves: by vectors (auto if observations are discrete, or few and exact), "
+    "by playing QMDP from the belief, or, in comcts, by random play from one state.",
     choices=("auto", "vectors", "belief", "random"),
 )
 

@@ -30,6 +30,12 @@ def find_blocks(model: Model) -> Ints:
     return np.zeros(states, int)  # one block for all is slower, but always right
 
 
+def blind_blocks(model: Model) -> Ints:
+    """Each state's block for an agent that observes nothing, and so knows only the start and its own actions."""
+    actions, states = model.rewards.shape
+    return find_blocks(model._replace(emissions=np.ones((actions, 1, states))))
+
+
 def members_of(block_of: Ints) -> tuple[Ints, Ints]:
     """The states in order of their blocks, and where in that list each block begins, and the last ends."""
     return np.argsort(block_of, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(block_of))])

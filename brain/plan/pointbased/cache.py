@@ -6,7 +6,7 @@ import functools
 import hashlib
 import io
 import threading
-import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,16 +18,26 @@ from hw.support.files import cache_folder, write_atomically
 from sim.rules import Ints
 
 _one_at_a_time = threading.Lock()
+_latest: dict[Path, Solution] = {}  # one entry, so that the planners of a run share a copy
 
 
 def solution_for(model: Model, seconds: float) -> Solution:
     path = Path(cache_folder(), "vectors", _fingerprint(model, seconds) + ".npz")
     with _one_at_a_time:
-        try:
-            return _load(path)
-        except (OSError, EOFError, ValueError, zipfile.BadZipFile):
-            _save(path, solve(model, seconds))
-            return _load(path)
+        if path not in _latest:
+            _latest.clear()
+            _latest[path] = _load_or_solve(path, model, seconds)
+        return _latest[path]
+
+
+def _load_or_solve(path: Path, model: Model, seconds: float) -> Solution:
+    """A cache that is damaged or cannot be written costs only time."""
+    with suppress(Exception):  # zipfile and numpy have a dozen errors for a damaged file
+        return _load(path)
+    solution = solve(model, seconds)
+    with suppress(OSError):
+        _save(path, solution)
+    return solution
 
 
 def _fingerprint(model: Model, seconds: float) -> str:
@@ -62,7 +72,6 @@ def _save(path: Path, solution: Solution) -> None:
     write_atomically(path, content.getvalue())
 
 
-@functools.lru_cache(maxsize=1)  # so that the planners of one run share a copy
 def _load(path: Path) -> Solution:
     with open(path, "rb") as file, np.load(file) as saved:
         actions, counts, block_of = saved["actions"], saved["counts"], saved["block_of"]

@@ -10,7 +10,8 @@ import numpy as np
 
 from brain.plan.domain import MAX_ENTRIES
 from brain.plan.model import Model, Records, cdf, compiled_if_long, is_discrete, sensor_of
-from sim.rules import Floats, rule
+from brain.plan.pointbased.blocks import blind_blocks
+from sim.rules import Floats, Ints, rule
 
 MAX_BOXES = 1024
 MAX_OBSERVATIONS = 96
@@ -23,23 +24,42 @@ def discrete_emissions(model: Model) -> Floats:
     """[action, observation, next state]."""
     if is_discrete(model):
         return model.emissions
-    actions, states = model.rewards.shape
-    emissions = np.zeros((actions, min(MAX_OBSERVATIONS, MAX_ENTRIES // (actions * states)), states))
+    sensors = informative_signals(model, blind_blocks(model))
     done: dict[bytes, Floats] = {}  # most actions share a sensor
+    for signals in sensors:
+        if signals.tobytes() not in done:
+            done[signals.tobytes()] = _merge(_boxes(signals), _room(model))
+    actions, states = model.rewards.shape
+    emissions = np.zeros((actions, max(map(len, done.values())), states))
     for action in range(actions):
-        signals = model.signals[sensor_of(model, action)]
-        key = signals.tobytes()
-        if key not in done:
-            done[key] = _merge(_boxes(signals), emissions.shape[1])
-        emissions[action, : len(done[key])] = done[key]
+        boxes = done[sensors[sensor_of(model, action)].tobytes()]
+        emissions[action, : len(boxes)] = boxes
     return emissions
+
+
+def informative_signals(model: Model, block_of: Ints) -> list[Records]:
+    """For each sensor, [state, axis] without the axes that are the same throughout each block, and so tell nothing."""
+    _, first_member = np.unique(block_of, return_index=True)
+    return [signals[:, (signals != signals[first_member[block_of]]).any(axis=0)] for signals in model.signals]
+
+
+def has_few_observations(model: Model) -> bool:
+    """Whether they are discrete, or exact signals with so few values that each can be a discrete one."""
+    if model.signals.sigma.any():
+        return False
+    return is_discrete(model) or all(len(np.unique(each.centre, axis=0)) <= _room(model) for each in model.signals)
+
+
+def _room(model: Model) -> int:
+    """For so many discrete observations."""
+    return min(MAX_OBSERVATIONS, MAX_ENTRIES // model.rewards.size)
 
 
 def _boxes(signals: Records) -> Floats:
     """[box, state]: the chance that the observation falls in it."""
     states, axes = signals.shape
     boxes, room = np.ones((1, states)), min(MAX_BOXES, MAX_ENTRIES // states)
-    enough = min(_ENOUGH_INTERVALS, round(_ENOUGH_BOXES ** (1 / axes)))
+    enough = min(_ENOUGH_INTERVALS, round(_ENOUGH_BOXES ** (1 / max(axes, 1))))
     # Axes with few different centres go first, and leave the room that they do not need to the others.
     order = sorted(range(axes), key=lambda axis: len(np.unique(signals.centre[:, axis])))
     for done, axis in enumerate(order):

@@ -38,6 +38,9 @@ class Solution(NamedTuple):
 
 def solve(model: Model, seconds: float) -> Solution:
     """Vectors that ignore the horizon serve every step, so they improve faster. They are used wherever they will do."""
+    if not vectors_fit(model):
+        most = MAX_TABLE_BYTES // (4 * _MIN_SLOTS * len(model.start))
+        raise UserError(f"Without a discount, vectors for so many states fit a horizon of {most} steps. Lower it.")
     model = as_discrete(model, discrete_emissions(model))
     block_of, budget = find_blocks(model), seconds * OPERATIONS_A_SECOND
     weight_at_horizon = model.discount**model.horizon
@@ -46,9 +49,6 @@ def solve(model: Model, seconds: float) -> Solution:
         solvers.append(_Solver(model, block_of, is_stationary=True))
     if weight_at_horizon > _SLIGHT and _slots(model, model.horizon) >= _MIN_SLOTS:
         solvers.append(_Solver(model, block_of, is_stationary=False))
-    if not solvers:
-        most = MAX_TABLE_BYTES // (4 * _MIN_SLOTS * len(model.start))
-        raise UserError(f"Without a discount, vectors for so many states fit a horizon of {most} steps. Lower it.")
     solver = solvers[0]
     if len(solvers) == 2:
         stationary, staged = solvers
@@ -59,6 +59,11 @@ def solve(model: Model, seconds: float) -> Solution:
         budget *= 1 / 2 if solver is staged else 3 / 4  # what the other has not used
     solver.improve(budget)
     return Solution(model.emissions, solver.vectors, solver.is_stationary, np.array(solver.progress))
+
+
+def vectors_fit(model: Model) -> bool:
+    """Without a discount, each step of the horizon needs vectors of its own."""
+    return model.discount < 1 or _slots(model, model.horizon) >= _MIN_SLOTS
 
 
 def as_discrete(model: Model, emissions: Floats) -> Model:

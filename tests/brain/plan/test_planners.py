@@ -4,8 +4,11 @@ from scipy.special import logit
 
 from brain.plan import tiger
 from brain.plan.belief import new_belief
+from brain.plan.domain import Domain, Outcome, Signal, tabulate
 from brain.plan.model import with_noise
 from brain.plan.planners import without_auto
+from brain.plan.pointbased.solver import solve
+from brain.plan.rocksample import rocksample
 from brain.plan.settings import MAX_SIMULATIONS, SEARCHES, unused_settings
 from tests.brain.plan.helpers import config_with, episodes_of, model_of, new_rng, planner_for
 
@@ -111,3 +114,47 @@ def test_observations_that_seem_impossible_are_counted_as_failed_updates():
 def test_the_planner_suits_the_domain_and_the_settings_and_idle_settings_are_named(given, planner, unused):
     config = without_auto(model_of("light-dark", **given), config_with(**given).planner)
     assert (config.name, unused_settings(config)) == (planner, unused)
+
+
+ROCKS = rocksample(5, [(0, 0), (1, 3), (2, 1), (3, 4), (4, 2)])  # 800 states, of which 32 can be in doubt at once
+
+
+def exact_reading(state, action):
+    return [Signal(0, 0, blank=ROCKS.sense(state, action).get("good", 0.0))]
+
+
+def place_and_reading(state, action):
+    return [Signal(state[0], 0), Signal(state[1], 0.5), *exact_reading(state, action)]
+
+
+def noisy_reading(state, action):
+    return [Signal(ROCKS.sense(state, action).get("good", 0.0), 0.2)]
+
+
+@pytest.mark.parametrize("sense", [exact_reading, place_and_reading, noisy_reading])
+def test_rocksample_written_with_signals_gets_point_based(sense):
+    model = tabulate(ROCKS._replace(sense=sense, observations=()))
+    assert without_auto(model, config_with().planner).name == "point-based"
+
+
+@pytest.mark.parametrize("sense", [exact_reading, place_and_reading])
+def test_exact_signals_lose_nothing_against_discrete_observations(sense):
+    models = tabulate(ROCKS), tabulate(ROCKS._replace(sense=sense, observations=()))
+    discrete, exact = (solve(model, 0.3).progress[-1, 1] for model in models)
+    assert exact == pytest.approx(discrete, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("readings", "changes", "planner", "rollout"),
+    [
+        (4, {}, "point-based", "vectors"),
+        (1000, {}, "comcts", "belief"),
+        (4, {"discount": 1, "horizon": 1000}, "comcts", "belief"),
+    ],
+)
+def test_exact_signals_get_vectors_if_their_values_are_few_and_the_vectors_fit(readings, changes, planner, rollout):
+    states = range(1000)
+    step, sense = lambda state, _: [Outcome(1, state, 0)], lambda state, _: [Signal(state % readings, 0)]
+    model = tabulate(Domain(states, ["stay"], dict.fromkeys(states, 1), step, sense, **changes))
+    assert without_auto(model, config_with().planner).name == planner
+    assert without_auto(model, config_with(planner="comcts").planner).search.rollout == rollout

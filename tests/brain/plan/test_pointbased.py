@@ -128,7 +128,9 @@ def test_discretised_observations_are_chances_even_with_wild_blank_and_exact_rea
     def sense(state, action):
         return [Signal(state, 2, wild=0.1, span=50, blank=state / 40), Signal(state % 3, 0), Signal(0, 1 + state)]
 
-    model = tabulate(Domain(range(40), ["look"], {0: 1}, lambda state, _: [Outcome(1, state, 0)], sense))
+    model = tabulate(
+        Domain(range(40), ["look"], dict.fromkeys(range(40), 1), lambda state, _: [Outcome(1, state, 0)], sense)
+    )
     (emissions,) = discrete_emissions(model)
     assert emissions.min() >= 0
     assert emissions.sum(axis=0) == pytest.approx(1)
@@ -140,7 +142,8 @@ def test_discretising_keeps_a_sharp_signal_among_many_vague_ones(sharpest):
     def sense(place, action):
         return [Signal(place, abs(place - 70) + sharpest)]
 
-    model = tabulate(Domain(range(121), ["look", "wait"], {0: 1}, lambda place, _: [Outcome(1, place, 0)], sense))
+    anywhere = dict.fromkeys(range(121), 1)
+    model = tabulate(Domain(range(121), ["look", "wait"], anywhere, lambda place, _: [Outcome(1, place, 0)], sense))
     emissions = discrete_emissions(model)[0]
     likeliest = emissions[emissions[:, 70].argmax()]
     assert likeliest[70] > 0.99 * max(likeliest.sum(), 1)
@@ -152,8 +155,9 @@ def test_vectors_are_worked_out_once_and_again_for_another_model_or_a_damaged_ca
     monkeypatch.setattr(cache, "solve", lambda *args: solved.append(args) or solve(*args))
 
     def values_for(**given):
-        cache._load.cache_clear()
-        return cache.solution_for(model_of("tiger", **given), 0.05).vectors.values
+        cache._latest.clear()
+        vectors = cache.solution_for(model_of("tiger", **given), 0.05).vectors
+        return vectors.values[0, :, : vectors.counts[0, 0]]
 
     first = values_for()
     assert np.array_equal(values_for(), first) and len(solved) == 1
@@ -161,6 +165,13 @@ def test_vectors_are_worked_out_once_and_again_for_another_model_or_a_damaged_ca
     path.write_bytes(path.read_bytes()[:500])
     assert np.array_equal(values_for(), first) and len(solved) == 2
     assert not np.array_equal(values_for(noise=1.1), first)
+
+
+def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, monkeypatch):
+    (tmp_path / "vectors").write_text("in the way", "utf-8")
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
+    model = model_of("tiger")
+    assert np.array_equal(cache.solution_for(model, 0.05).progress, solve(model, 0.05).progress)
 
 
 def test_an_undiscounted_horizon_too_long_for_the_memory_is_refused():
