@@ -59,13 +59,6 @@ def check_stored(stored: float, value: float) -> None:
         raise ValueError("a fraction is kept among whole numbers")
 
 
-@rule
-def unread_sense() -> float:
-    if WHOLE_LIMIT:  # numba needs a way to the return, to know its type
-        raise ValueError("a sense is not read")
-    return 0.0
-
-
 @intrinsic
 def _c_pow(typing_context: Any, base: Any, exponent: Any) -> Any:
     """The C library's, which Python calls too. LLVM would turn `x ** 2` into `x * x`, whose last digit can differ."""

@@ -150,7 +150,7 @@ class Expressions:
         if kind is None:
             raise self._module.refusal(node)
         if owner.kind is STEP and field in SENSES and field not in self._module.senses:
-            return Value("exact.unread_sense()", kind)
+            return Value("exact.finite(math.nan)", kind)  # which raises, if the line is ever reached
         return as_float(f"{owner.source}.{field}", kind)
 
     def _tuple(self, node: ast.expr, parts: list[Value]) -> Value:

@@ -132,6 +132,10 @@ def test_what_python_can_work_out_needs_no_interpreter(name, body):
     assert compare_task(task_with(body, name), name=name) == TRIES
 
 
+def test_a_sense_that_is_not_read_raises_only_where_it_is_reached():
+    assert compare_task(task_with("return step.number < 10 or step.light_percent", more="SENSES = ['gyro']")) == 10
+
+
 def test_a_square_has_python_s_last_digit():
     assert compare_task(task_with("return step.left_mm ** 2"), tries=10_000) == 10_000
 
@@ -216,6 +220,7 @@ def make_memory(settings, shape):
     return Kept([0] * len(shape.open_actions))
 @rule
 def choose(agent, state):
+    agent.choice.explored = True
     return below(agent.rng, agent.actions)
 def learn(agent, state, action, reward, next_state):
     agent.memory.visits[state] += 1
@@ -245,7 +250,7 @@ def test_a_full_learner_that_keeps_a_fraction_among_whole_numbers_raises():
 @pytest.mark.parametrize(
     ("text", "why"),
     [
-        (FULL_LEARNER.replace("+= 1", "+= reward is True"), "line 14: it uses reward is True"),
+        (FULL_LEARNER.replace("+= 1", "+= reward is True"), "line 15: it uses reward is True"),
         ("def learn(q, s, a, r, n):\n    if r > 99:\n        return 0", "line 3: learn returns something"),
         ("def learn(q, s, a, r, n):\n    q[s] = q[n]", "line 2: it changes q"),
         ("def learn(q, s, a, r, n):\n    copy = q[s][:]", "line 2: it uses"),
