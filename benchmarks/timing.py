@@ -35,7 +35,7 @@ BRICK_S_PER_INSTRUCTION = 0.0085 / 100_000  # 600 times a PC's
 SEEDS, FROZEN_STEPS = range(800, 812), 400
 WORKS = (
     "A sysfs call, without the kernel's share",
-    "A poll of the bumper and the buttons",
+    "A poll of the bumper",
     "A reading",
     "From there to a command that changes both speeds",
 )

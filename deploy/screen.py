@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from brain.core.trial import Trial
 from brain.runs.operator import Operator
+from hw.support.terminal import discard_typing
 from robot.client import Robot, Step
 
 COLUMNS, ROWS = 21, 7
@@ -40,8 +41,12 @@ class Screen(Operator):
         self._draw(_wrapped(warning))
         self._drawn_at += _WARNING_S
 
-    def confirm(self, chore: str) -> None:
-        self.await_word(chore)
+    def confirm(self, instruction: str) -> None:
+        self._robot.poll_button()  # an earlier press is no answer
+        self._draw(_wrapped(f"{instruction} Press the centre button to go on."))
+        while not self._robot.poll_button():
+            self.wait()
+        self.resumed()
 
     def paused(self, cause: str) -> None:
         self._draw(_wrapped("Paused. " + cause))
@@ -50,23 +55,18 @@ class Screen(Operator):
         self._draw([*self._score(self.trial), "", "Centre pauses.", "Back stops."])
 
     def await_word(self, cause: str) -> None:
-        self._draw(_wrapped(f"{cause} Press the centre button to go on."))
-        while self._robot.read().button != "pause":
-            self.wait()
-        self.resumed()
+        self.confirm(cause)
 
     def end(self) -> None:
         pass
 
     def leave_up(self, text: str, trial: Trial | None = None) -> bool:
         """The menu comes back as soon as the program ends, so this waits for a button. True if one was pressed."""
+        has_console = sys.stdin.isatty()
+        if has_console:
+            discard_typing()  # the centre button types Enter, also when it pauses
         self._draw([*(self._score(trial) if trial else []), *_wrapped(text)])
-        if not sys.stdin.isatty():
-            return False
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)  # the centre button types Enter, also when it pauses
-        return bool(sys.stdin.readline())
+        return has_console and bool(sys.stdin.readline())
 
     def _score(self, trial: Trial) -> list[str]:
         scores = trial.scores()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 
@@ -21,11 +22,17 @@ class Device(ABC):
     def allow(self) -> None:
         """Undoes `stop`. Moves nothing."""
 
+    def on_stop_button(self, callback: Callable[[str], None]) -> None:  # noqa: B027
+        """From now on the robot's own stop button calls `callback` with a reason, at once and from any thread."""
+
+    def new_driver(self) -> None:  # noqa: B027
+        """A person has started a run. Forgets earlier button presses, and gives failed parts another try."""
+
     def secure(self) -> None:  # noqa: B027
         """Returns once the hardware has just confirmed that a person may come near. Otherwise raises `Fault`."""
 
     def reset(self, seed: int) -> None:  # noqa: B027
-        """Begins a new run. A simulated world starts afresh from `seed`; a real robot stays as it is."""
+        """A simulated world starts afresh from `seed`. A real robot stays as it is, and so do its failed parts."""
 
     def diagnose(self) -> tuple[dict[str, Any], list[str]]:
         """Facts about the hardware, and what is wrong with it, each problem with its remedy. Moves nothing."""

@@ -121,6 +121,10 @@ class Robot(Device):
         """Call it when a person has just said that the robot may move. It is the answer to `Unattended`."""
         self.line.ask("go_on")
 
+    def poll_button(self) -> bool:
+        """Whether the robot's pause button was pressed since the last reading. That press then pauses nothing."""
+        return self.line.ask("poll_button")
+
     def require_place(self) -> None:
         """Raises `Stopped` or `Fault` unless this run is still the driver. Changes nothing."""
         self.line.ask("outcome")
@@ -195,7 +199,7 @@ class Robot(Device):
         command, values, self._truth = answer
         self.commands_done += 1
         reading = self.reading_type(*values) if type(values) is tuple else values
-        return tuple.__new__(Step, (command, reading, self._truth))  # half the cost of Step(...) on a brick
+        return Step(command, reading, self._truth)
 
 
 def new_token() -> str:

@@ -24,9 +24,9 @@ from robot.pause import Pause
 from robot.protocol import FAULT, LEASE_S, OK, REFUSED, STOPPED, UNATTENDED
 
 _MAX_TEXT_LENGTH = 100
-_MOST_REMEMBERED = 200
 _INQUIRY_WAIT_S = 2.5
 _CLAIM_WAIT_S = 30.0  # for the last driver's motion to end
+_MOVE_NOTHING = ("reset", "put_back")
 
 
 class Guard:
@@ -41,11 +41,11 @@ class Guard:
         self._state_lock = threading.RLock()
         self._driver: object = None
         self._token = self._driver_name = self._fault = ""
-        self._heard_at = 0.0
+        self._heard_at = self._read_at = 0.0
         self._closed = False
+        self._driver_lost = False  # the last driver left without a word, so its run may come back
         # By number, the latest last. A run sends its next command before it logs the last, so it may miss two.
         self._outcomes: tuple[tuple[int, Any], ...] = ()
-        self._passed: dict[int, tuple[Any, Any, tuple[Any, ...]]] = {}
         self._last_reading: tuple[Any, ...] | None = None
         self._requests = {
             "status": self._status,
@@ -56,11 +56,13 @@ class Guard:
             "beat": self._beat,
             "release": self._release,
             "read": self._read,
+            "poll_button": self._poll_button,
             "secure": self._secure,
             "execute": self._execute,
             "outcome": self._outcome,
             "inquire": self._inquire,
         }
+        self.device.on_stop_button(self._stop_button_pressed)
 
     def handle(self, caller: object, request: Any = None, *args: Any) -> tuple[str, Any]:
         """`caller` tells connections apart."""
@@ -74,8 +76,6 @@ class Guard:
         except Stopped as error:
             return STOPPED, str(error)
         except Fault as error:
-            if caller is self._driver:
-                self._pause.begin(time.monotonic())
             return FAULT, str(error)
         except UserError as error:
             return REFUSED, str(error)
@@ -83,32 +83,24 @@ class Guard:
     def execute(self, caller: object, number: Any, command: Any, meanwhile: Callable[[], None] | None) -> Any:
         """The request "execute" for a caller in this process, whose `meanwhile` runs while the robot moves."""
         with self._device_lock:
-            try:
-                self._require_driver(caller)
-                outcomes = self._outcomes
-                if type(number) is not int or number <= (outcomes[-1][0] if outcomes else 0):
-                    return self._repeated_answer(number)
-                # A run gives the same few commands over and over, and a brick checks slowly.
-                _, method, args = self._passed.get(id(command)) or self._checked(command, bool(meanwhile))
-                if self._limits.hindrance():
-                    raise Fault(self._limits.hindrance())
-                paused = self._pause.is_on
-                if paused and self._real:
-                    self._pause.require_brief()
-                if meanwhile and command[0] == "flow":
-                    args += (meanwhile,)
-                elif meanwhile:
-                    meanwhile()
-                step = command, self._use_device(caller, method, args), self.device.truth()
-            except Fault as fault:
-                if caller is self._driver and not isinstance(fault, Stopped):
-                    self._pause.begin(time.monotonic())
-                raise
-            self._outcomes = outcomes[-1:] + ((number, step),)
-            if paused:
-                with self._state_lock:
-                    if caller is self._driver and command[0] != "reset":
-                        self._pause.end()
+            self._require_driver(caller)
+            if type(number) is not int or number <= (self._outcomes[-1][0] if self._outcomes else 0):
+                return self._repeated_answer(number)
+            method, args = self._checked(command)
+            self._require_mended(caller)
+            moves = command[0] not in _MOVE_NOTHING
+            if moves and self._real:
+                self._pause.require_brief()
+            if meanwhile and command[0] == "flow":
+                args += (meanwhile,)
+            elif meanwhile:
+                meanwhile()
+            reading = self._use_device(caller, method, *args)
+            self._notice(reading)
+            step = command, reading, self.device.truth()
+            self._outcomes = (*self._outcomes[-1:], (number, step))
+            if moves:
+                self._pause.note_step()
             return step
 
     def is_driver(self, caller: object) -> bool:
@@ -118,8 +110,7 @@ class Guard:
         """Frees the driver's place, and ends its motion, if `caller` holds it."""
         with self._state_lock:
             if caller is self._driver and caller is not None:
-                self._driver = None
-                self._pause.begin(self._heard_at)
+                self._driver, self._driver_lost = None, True
                 self.device.stop()
 
     def expire_silent_driver(self) -> None:
@@ -139,7 +130,9 @@ class Guard:
         # While someone drives, the device is theirs, and the last reading stands in.
         if measure is True and self._driver is None and not self._closed and self._device_lock.acquire(False):
             try:
-                self._last_reading, self._fault = tuple(self.device.read()), ""
+                reading = self._call_device(self.device.read)
+                if self._driver_lost:  # a press of a button is for that run
+                    self._notice(reading)
             except Fault as fault:
                 self._last_reading, self._fault = None, str(fault)
             finally:
@@ -150,7 +143,7 @@ class Guard:
             "settings": pick(self.settings, [SEED, *settings_in_use(self.settings)]),
             "driver": None if self._driver is None else self._driver_name,
             "stopped": self.latch.stop_reason,
-            "fault": self._fault or self._limits.hindrance(),
+            "fault": self._fault or self._limits.pause_reason(),
             "reading": self._last_reading,
         }
         return json.dumps(status)
@@ -172,11 +165,18 @@ class Guard:
                 self.device.stop()
             self.latch.stop(_printable(reason) or "The robot was stopped.")
 
+    def _stop_button_pressed(self, reason: str) -> None:
+        with self._state_lock:
+            if self._driver is not None or self._driver_lost:
+                self._stop(None, reason)
+            else:  # it may be meant for a brick's menu, so it only keeps the last run from coming back
+                self.latch.end_turn()
+
     def _clear(self, caller: object) -> None:
         # The stop has ended every run's turn, so nothing moves until a person starts something.
         with self._state_lock:
             if self.latch.stop_reason:
-                self._driver = None
+                self._driver, self._driver_lost = None, False
                 self.latch.clear()
 
     def _claim(self, caller: object, token: Any, name: Any, turn: Any) -> str:
@@ -187,7 +187,7 @@ class Guard:
         try:
             with self._state_lock:
                 self._require_free(token, turn)
-                self._seat(caller, token, returning=bool(turn))
+                self._admit(caller, token, returning=bool(turn))
                 self._driver_name, self._heard_at = _printable(name), time.monotonic()
                 return self.latch.turn
         finally:
@@ -200,26 +200,25 @@ class Guard:
         if self._driver is not None and token != self._token:
             raise Fault(f"{self._driver_name} is driving this robot. Wait for that run to end, or stop it.")
 
-    def _seat(self, caller: object, token: Any, returning: bool) -> None:
+    def _admit(self, caller: object, token: Any, returning: bool) -> None:
         if not returning:
             self.latch.begin_turn()
-            self._pause.end()
+            self._pause.note_word(time.monotonic())
+            self._limits.new_driver()
+            self.device.new_driver()
         elif token != self._token:  # only the latch's file knows this run
             self._pause.note_restart()
-        elif caller is not self._driver:
-            self._pause.begin(self._heard_at)
         if token != self._token:
             self._outcomes = ()
-            self._limits.new_driver()
         if caller is not self._driver:
             self.device.allow()
-        self._driver, self._token = caller, token
+        self._driver, self._token, self._driver_lost = caller, token, False
 
     def _go_on(self, caller: object) -> None:
         """The driver passes on a person's word that the robot may move."""
         with self._state_lock:
             self._require_driver(caller)
-            self._pause.end()
+            self._pause.note_word(time.monotonic())
 
     def _beat(self, caller: object, token: Any) -> bool:
         """Says whether the device is at work, which tells a long step from a lost one."""
@@ -231,13 +230,22 @@ class Guard:
         with self._state_lock:
             if token == self._token:
                 self.forget(self._driver)
+                self._driver_lost = False
 
     def _read(self, caller: object) -> tuple[Any, ...]:
         with self._device_lock:
             self._require_driver(caller)
-            answer = tuple(self._use_device(caller, self.device.read, ())), self.device.truth()
-            self._require_no_hindrance()
-            return answer
+            return tuple(self._look(caller)), self.device.truth()
+
+    def _poll_button(self, caller: object) -> bool:
+        """Whether the pause button was pressed since the last reading. That press is an answer, not a pause."""
+        with self._device_lock:
+            self._require_driver(caller)
+            self._require_no_pause()
+            reading = self._use_device(caller, self.device.read)
+            pressed = getattr(reading, "button", "") == "pause"
+            self._notice(reading._replace(button="") if pressed else reading)
+            return pressed
 
     def _secure(self, caller: object) -> None:
         with self._device_lock:
@@ -254,17 +262,15 @@ class Guard:
             raise UserError("Refused a command that was already carried out.")
         return self._outcomes[-1][1]
 
-    def _checked(self, command: Any, will_recur: bool) -> tuple[Any, Any, tuple[Any, ...]]:
-        """The command, the device's method for it, and that method's arguments."""
+    def _checked(self, command: Any) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        """The device's method for the command, and that method's arguments."""
         if type(command) is not tuple or not command or type(command[0]) is not str:
             raise UserError("Refused a malformed command.")
-        if command[0] == "reset":
-            return command, self._reset, numbers(command[1:], ("seed", SEED.low, SEED.high))
-        args = self._limits.check(command[0], command[1:])
-        checked = command, getattr(self.device, command[0]), args
-        if will_recur and command[0] == "flow" and len(self._passed) < _MOST_REMEMBERED:
-            self._passed[id(command)] = checked  # which keeps that tuple of numbers alive, and so its id its own
-        return checked
+        verb, values = command[0], command[1:]
+        if verb == "reset":
+            return self._reset, numbers(values, ("seed", SEED.low, SEED.high))
+        args = self._limits.check(verb, values)
+        return getattr(self.device, verb), args
 
     def _outcome(self, caller: object) -> Any:
         """The last commands' numbers and answers, for a driver who may never have received them."""
@@ -276,40 +282,48 @@ class Guard:
         self.device.reset(int(seed))
         return self.device.read()
 
-    def _use_device(self, caller: object, method: Any, args: tuple[Any, ...]) -> Any:
+    def _look(self, caller: object) -> Any:
+        """A fresh reading. Raises `Fault` if the robot must not move."""
+        reading = self._use_device(caller, self.device.read)
+        self._notice(reading)
+        self._require_no_pause()
+        return reading
+
+    def _use_device(self, caller: object, method: Callable[..., Any], *args: Any) -> Any:
         try:
-            reading = method(*args)
+            return self._call_device(method, *args)
         except Stopped as stopped:
             with self._state_lock:
                 self._require_driver(caller)
                 self._stop(caller, str(stopped))
             raise
+
+    def _call_device(self, method: Callable[..., Any], *args: Any) -> Any:
+        """Calls a method that gives a reading, and keeps that or its fault for the status."""
+        try:
+            self._last_reading, self._fault = method(*args), ""
+        except Stopped:
+            raise
         except Fault as fault:
             self._fault = str(fault)
             raise
-        press_is_new = not self._fault  # one made during a fault only shows now
-        self._last_reading, self._fault = reading, ""
-        try:
-            if getattr(reading, "button", "") == "pause":
-                self._notice_pause_button(reading, press_is_new)
-            else:
-                self._limits.notice(reading)
-        except Stopped as stopped:
-            self._stop(caller, str(stopped))
-            raise
-        return reading
+        return self._last_reading
 
-    def _notice_pause_button(self, reading: Any, press_is_new: bool) -> None:
-        hindered = self._limits.hindrance()
-        if self._pause.awaits_word and not hindered:  # the press answers the question, and begins no other pause
-            reading = reading._replace(button="")
-        self._limits.notice(reading)
-        if hindered and press_is_new and not self._limits.hindrance():  # to end a pause by hand is a person's word
-            self._pause.end()
+    def _notice(self, reading: Any) -> None:
+        """Acts on a reading's battery and buttons."""
+        was_paused, last_read_at = self._limits.pause_reason(), self._read_at
+        self._read_at = time.monotonic()
+        try:
+            self._limits.notice(reading)
+        except Stopped as stopped:
+            self._stop(None, str(stopped))
+            raise
+        if was_paused and getattr(reading, "button", "") == "pause" and not self._limits.pause_reason():
+            # To end a pause by hand is a person's word, which may be as old as the reading before.
+            self._pause.note_word(last_read_at)
 
     def _require_driver(self, caller: object) -> None:
-        if self.latch.stop_reason or self._closed:
-            self._require_not_stopped()
+        self._require_not_stopped()
         if caller is not self._driver:
             raise Fault("This run has lost its place as the robot's driver.")
         self._heard_at = time.monotonic()
@@ -323,9 +337,14 @@ class Guard:
         if self._closed:
             raise Stopped("The robot's program is shutting down.")
 
-    def _require_no_hindrance(self) -> None:
-        if self._limits.hindrance():
-            raise Fault(self._limits.hindrance())
+    def _require_mended(self, caller: object) -> None:
+        """Only a fresh reading shows that a cable is back, a battery charged or a pause ended."""
+        if self._fault or self._limits.pause_reason():
+            self._look(caller)
+
+    def _require_no_pause(self) -> None:
+        if self._limits.pause_reason():
+            raise Fault(self._limits.pause_reason())
 
 
 def _plain(step: tuple[Any, ...]) -> tuple[Any, ...]:

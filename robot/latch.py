@@ -50,6 +50,11 @@ class Latch:
         self.turn = os.urandom(8).hex()
         self._save()
 
+    def end_turn(self) -> None:
+        if self.turn:
+            self.turn = ""
+            self._save()
+
     def _save(self) -> None:
         if not self._path:
             return

@@ -26,7 +26,7 @@ class Limits(ABC):
     def notice(self, reading: Any) -> None:  # noqa: B027
         """Sees every reading that goes to the driver. May raise `Stopped`."""
 
-    def hindrance(self) -> str:
+    def pause_reason(self) -> str:
         """Why the robot must not move for now, if there is a reason."""
         return ""
 

@@ -1,4 +1,4 @@
-"""How long a run has been held up, and so whether anyone still expects the robot to move."""
+"""How long a robot has stood, and so whether anyone still expects it to move."""
 
 from __future__ import annotations
 
@@ -10,26 +10,22 @@ MAX_PAUSE_S = 30.0
 
 
 class Pause:
-    """It lasts from a run's first trouble to its next completed step, or to a person's word."""
+    """The time since the robot's last step or a person's last word, whatever has held the run up."""
 
     def __init__(self) -> None:
-        self._began_at: float | None = None
-        self.is_on = self._restarted = self.awaits_word = False
+        self._began_at, self._restarted = time.monotonic(), False
 
-    def begin(self, at: float) -> None:
-        if self._began_at is None:
-            self._began_at, self.is_on = at, True
+    def note_step(self) -> None:
+        self._began_at = time.monotonic()
+
+    def note_word(self, given_at: float) -> None:
+        self._began_at, self._restarted = max(self._began_at, given_at), False
 
     def note_restart(self) -> None:
-        self._restarted = self.is_on = True
-
-    def end(self) -> None:
-        self._began_at = None
-        self.is_on = self._restarted = self.awaits_word = False
+        self._restarted = True
 
     def require_brief(self) -> None:
-        too_long = self._began_at is not None and time.monotonic() - self._began_at > MAX_PAUSE_S
-        if self._restarted or too_long:
-            self.awaits_word = True
-            cause = "Its server restarted" if self._restarted else f"It stood for over {MAX_PAUSE_S:.0f} s"
-            raise Unattended(f"The robot waits for your word. {cause}.")
+        if self._restarted:
+            raise Unattended("The robot waits for your word. Its server restarted.")
+        if time.monotonic() - self._began_at > MAX_PAUSE_S:
+            raise Unattended(f"The robot waits for your word. It stood for over {MAX_PAUSE_S:.0f} s.")

@@ -30,7 +30,6 @@ class BrickLimits(limits.Limits):
     def __init__(self, settings: Settings, ranges: dict[str, Any]) -> None:
         super().__init__(settings)
         self._ranges = {**ranges, "put_back": ()}
-        self._surely_full_v = max(settings["min_battery_v"], settings["min_li_ion_v"])
         self._paused = False
         self._low_battery_v: float | None = None
 
@@ -46,15 +45,14 @@ class BrickLimits(limits.Limits):
 
     def notice(self, reading: Reading) -> None:
         volts, button = reading.battery_v, reading.button
-        if self._low_battery_v is not None or volts < self._surely_full_v:
-            margin_v = 0 if self._low_battery_v is None else _BATTERY_MARGIN_V
-            self._low_battery_v = volts if volts < empty_battery_v(self.settings, reading) + margin_v else None
+        margin_v = 0 if self._low_battery_v is None else _BATTERY_MARGIN_V
+        self._low_battery_v = volts if volts < empty_battery_v(self.settings, reading) + margin_v else None
         if button == "pause":
             self._paused = not self._paused
         elif button == "stop":
             raise Stopped("Stopped with the brick's Back button.")
 
-    def hindrance(self) -> str:
+    def pause_reason(self) -> str:
         if self._low_battery_v is not None:
             return f"The battery is low ({self._low_battery_v:.1f} V). Charge or change it."
         return "The brick's centre button was pressed. Press it again to go on." if self._paused else ""
@@ -72,7 +70,7 @@ class Limits(BrickLimits):
         self._steered_at: float | None = None
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        checked = BrickLimits.check(self, verb, args)
+        checked = super().check(verb, args)
         if verb == "steer" and any(checked[:2]):
             self._drop_if_stale()
         else:

@@ -27,7 +27,7 @@ from robot.joystick import Relay, served_joystick
 
 _UNSEEN_PATIENCE_S = 5.0  # how long a question waits in a window that nobody can see
 _READING_TIME_S = 1.0  # a press sooner than this was meant for something else, and must not start an arm
-_CLEAR_CHORE = f"{STOPPED} When all is safe, press Enter, or A on the pad. To end the run, close the window."
+_CLEAR_PROMPT = f"{STOPPED} When all is safe, press Enter, or A on the pad. To end the run, close the window."
 
 
 class View(Operator):
@@ -37,8 +37,9 @@ class View(Operator):
         self.window = window
         self._relay, self._now = Relay(), Input()
         self._by_hand = self._finished = self._interrupted = self._stop_pressed = False
-        self._pause_cause = self._chore = ""
-        self._chore_since = 0.0
+        self._pause_cause = self._prompt = ""
+        self._prompted_at = 0.0
+        self._may_clear_stops = True
         self._advice: AdvicePanel | None = None
         self._battery_v: float | None = None
 
@@ -90,9 +91,9 @@ class View(Operator):
         super().resumed()
         self._pause_cause = ""
 
-    def confirm(self, chore: str) -> None:
-        self._chore_since, self._chore = time.monotonic(), chore
-        self._wait_until(lambda: not self._chore)
+    def confirm(self, instruction: str) -> None:
+        self._prompted_at, self._prompt = time.monotonic(), instruction
+        self._wait_until(lambda: not self._prompt)
 
     def answer(self, question: Question) -> Answer:
         panel = self._advice = AdvicePanel(question)
@@ -116,7 +117,7 @@ class View(Operator):
             try:
                 return run()
             except Stopped:
-                if not self._stop_pressed or self.window.headless:
+                if not (self._stop_pressed and self._may_clear_stops) or self.window.headless:
                     raise
             while not self._cleared():
                 if self._interrupted:
@@ -125,7 +126,7 @@ class View(Operator):
     def _cleared(self) -> bool:
         self._stop_pressed = False
         with contextlib.suppress(Fault, KeyboardInterrupt):
-            self.confirm(_CLEAR_CHORE)
+            self.confirm(_CLEAR_PROMPT)
             self._calls.finish()  # the stop must not arrive after its clearing
             self._robot.allow()
             return True
@@ -161,13 +162,13 @@ class View(Operator):
         for button in now.pressed:
             self.pace.press(button)
             if button == ACCEPT and self._may_confirm():
-                self._chore = ""
+                self._prompt = ""
 
     def _may_confirm(self) -> bool:
-        return bool(self._chore) and time.monotonic() - self._chore_since > _READING_TIME_S
+        return bool(self._prompt) and time.monotonic() - self._prompted_at > _READING_TIME_S
 
     def panels(self) -> list[Panel]:
-        trial, advice, chore = self.trial, self._advice, self._chore
+        trial, advice, prompt = self.trial, self._advice, self._prompt
         progress = f"{trial.unit} {trial.done} / {trial.total}"
         header = gauges.Header(self.scene.title, *self._control(), progress, self._calls.delay_ms, self._battery_v)
         if advice:
@@ -180,19 +181,19 @@ class View(Operator):
         notices = [gauges.notice(self._pause_cause, paint.CORAL)] if self._pause_cause else []
         if self._finished:
             hint = "Close the window to see the results and write the report."
-        elif chore:
-            label, colour = ("Clear the stop", paint.CORAL) if chore == _CLEAR_CHORE else ("Done", paint.SUN)
+        elif prompt:
+            label, colour = ("Clear the stop", paint.CORAL) if prompt == _CLEAR_PROMPT else ("Done", paint.SUN)
             buttons = {ACCEPT: f"{label}  Enter"} if self._may_confirm() else {}
-            hint, notices = "The robot moves when you confirm.", [gauges.notice(chore, colour)]
+            hint, notices = "The robot moves when you confirm.", [gauges.notice(prompt, colour)]
         footer = gauges.footer(self.window, {} if self._finished else {**buttons, **gauges.STOP_BUTTON}, hint)
         return [header.panel(), *self.scene.panels(), *notices, footer]
 
     def _control(self) -> gauges.Caption:
         if self._finished:
             return "Finished", paint.LILAC
-        if self._chore == _CLEAR_CHORE:
+        if self._prompt == _CLEAR_PROMPT:
             return "Stopped", paint.CORAL
-        if self._advice or self._chore:
+        if self._advice or self._prompt:
             return "The robot is asking you", paint.SUN
         if self._pause_cause:
             return "Waiting for the robot", paint.CORAL

@@ -34,7 +34,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
     """Takes any setting as a keyword, and `host` and `key` as `brain.run` does.
 
     With `out`, every step goes into that run folder, where `agent` stands as the learner's name.
-    A lost link or sensor raises `Fault` from `step`; once it is mended, `reset` goes on.
+    A lost link or sensor, a pause or an empty battery raises `Fault` from `step`; once that is over, `reset` goes on.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array", "human"], "render_fps": 4}
@@ -69,6 +69,8 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
                 self._viewer = opened.enter_context(contextlib.closing(self._open_viewer()))
             self._opened = opened.pop_all()
         atexit.register(self._opened.close)  # few agents close their environment, and an arm must be tidied
+        self._operator = Operator()
+        self._operator.robot = self.robot  # so that a stop ends its wait
         self._first_seed: int | None = self.settings["seed"]
 
     @abstractmethod
@@ -102,12 +104,12 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
 
     def execute(self, command: Command) -> Step:
         """A real robot that has stood for long moves again only once a person has said so."""
-        try:
-            return self.robot.execute(command)
-        except Unattended as cause:
-            Operator().await_word(str(cause))
-            self.robot.go_on()
-            return self.robot.execute(command)
+        while True:
+            try:
+                return self.robot.execute(command)
+            except Unattended as cause:
+                self._operator.await_word(str(cause))
+                self.robot.go_on()
 
     def tell(self, step: Step) -> None:
         rows = self.trial.learn(step, "learner")
@@ -117,10 +119,10 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
             self._scene.note(step, 0.0)
             self._viewer.show(0.0 if self.robot.real else self._scene.seconds_of(step))
 
-    def confirm(self, chore: str) -> None:
+    def confirm(self, instruction: str) -> None:
         if self.robot.real:
             self.robot.secure()
-            Operator().confirm(chore)
+            self._operator.confirm(instruction)
             self.robot.go_on()
 
     def _open_viewer(self) -> Viewer:

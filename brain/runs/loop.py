@@ -6,7 +6,7 @@ import time
 
 from brain.advice import Answer, Question
 from brain.runs.logbook import Logbook
-from brain.runs.lookout import Lookout
+from brain.runs.monitor import RunMonitor
 from brain.runs.operator import Operator
 from hw.support.errors import Fault, Stopped, Unattended
 from robot.client import Command, Robot, Step
@@ -22,72 +22,74 @@ class _Loop:
 
     def __init__(self, logbook: Logbook, robot: Robot, operator: Operator) -> None:
         self._logbook, self._trial, self._robot, self._operator = logbook, logbook.trial, robot, operator
-        self._lookout = Lookout()
+        self._monitor = RunMonitor()
         self._pause_cause, self._by = "", "learner"
 
     def run(self) -> None:
-        trial, in_step = self._trial, False
-        while trial.done < trial.total:
+        synchronised = False
+        while self._trial.done < self._trial.total:
             try:
-                if in_step:
+                if synchronised:
                     self._advance()
                 else:
-                    self._get_in_step()
-                    in_step = True
+                    self._synchronise()
+                    synchronised = True
             except Unattended as cause:
-                in_step = False  # by the time of a person's word, the command is out of date
+                synchronised = False  # by the time of a person's word, the command is out of date
                 self._await_word(str(cause))
             except Stopped:
                 raise
             except Fault as fault:
-                in_step = False
+                synchronised = False
                 self._pause(str(fault))
 
     def _advance(self) -> None:
-        trial, robot, operator = self._trial, self._robot, self._operator
-        question = trial.question()
+        question = self._trial.question()
         if question:
             self._logbook.advise(self._answer(question))
             return
-        command, self._by = operator.before_step(trial.plan())
-        if robot.real and trial.chore(command):
-            robot.secure()
-            operator.confirm(trial.chore(command))
-            robot.go_on()
-        self._flow_on_from(command)
+        command, self._by = self._operator.before_step(self._trial.plan())
+        instruction = self._trial.chore(command)
+        if instruction and self._robot.real:
+            self._robot.secure()
+            self._operator.confirm(instruction)
+            self._robot.go_on()
+        self._run_steps_from(command)
 
-    def _flow_on_from(self, command: Command) -> None:
-        """While the trial knows its next command at once, that goes out first, and the last step is taken in after."""
-        execute, react, take_in = self._robot.execute, self._trial.react, self._take_in_last_step
-        self._last_step = execute(command)
+    def _run_steps_from(self, command: Command) -> None:
+        """While the trial knows its next command at once, that goes out first, and the last step is learned after."""
+        self._last_step = self._robot.execute(command)
         while not self._operator.paces_the_run:
-            following = react(self._last_step)
+            following = self._trial.react(self._last_step)
             if following is None:
                 break
-            self._last_step = execute(following, take_in)
-        take_in()
+            self._last_step = self._robot.execute(following, self._learn_last_step)
+        self._learn_last_step()
 
-    def _take_in_last_step(self) -> None:
+    def _learn_last_step(self) -> None:
         step = self._last_step
         self._logbook.learn(step, self._by)
-        warning = self._lookout.new_warning(step)
-        if warning:
-            self._logbook.note_warning(warning)
-            self._operator.warned(warning)
+        self._warn(self._monitor.new_warning(step.reading) or self._monitor.pace_warning(step))
         if self._pause_cause:
             self._operator.resumed()
             self._pause_cause = ""
         self._operator.after_step(step)
 
-    def _get_in_step(self) -> None:
+    def _synchronise(self) -> None:
         """Learns from the steps whose answers got lost, if any, and looks afresh: the robot may have been moved."""
-        trial, robot = self._trial, self._robot
-        robot.claim(returning=True)
-        for step in iter(robot.recover, None):
-            trial.plan()
+        self._robot.claim(returning=True)
+        for step in iter(self._robot.recover, None):
+            self._trial.plan()
             self._logbook.learn(step, self._by)
-        if trial.done < trial.total:
-            self._logbook.observe(robot.read())
+        if self._trial.done < self._trial.total:
+            reading = self._robot.read()
+            self._warn(self._monitor.new_warning(reading))  # it may say why the reading is no use
+            self._logbook.observe(reading)
+
+    def _warn(self, warning: str) -> None:
+        if warning:
+            self._logbook.note_warning(warning)
+            self._operator.warned(warning)
 
     def _pause(self, cause: str) -> None:
         if cause != self._pause_cause:

@@ -10,10 +10,11 @@ from brain.advice import Answer, Question
 from brain.core.trial import Trial
 from hw.support.cli import Progress, say
 from hw.support.errors import Stopped
+from hw.support.terminal import NOBODY_THERE, discard_typing, is_typed_within
 from robot.client import Command, Robot, Step
 
 RETRY_S = 0.1
-_LOOK_UP_S = 0.5  # how often a run that waits at a prompt asks whether it was stopped
+_STOP_POLL_S = 0.5  # how often a run that waits at a prompt asks whether it was stopped
 
 
 class Operator:
@@ -57,21 +58,24 @@ class Operator:
         """Returns once the person has said that the robot may move again."""
         self.confirm(f"{cause} See that nobody is in its way.")
 
-    def confirm(self, chore: str) -> None:
-        """Returns once the person has done the chore."""
-        _discard_typing()
+    def confirm(self, instruction: str) -> None:
+        """Returns once the person says, after being asked, that they have followed the instruction."""
         request = f"type {self.go_word} and press Enter" if self.go_word else "press Enter"
-        say(f"{chore} Then {request}.")
-        while self._typed_line().strip().lower() != self.go_word and self.go_word:
-            say(f"To go on, {request}.")
+        question = f"{instruction} Then {request}."
+        while True:
+            discard_typing()
+            say(question)
+            if self._typed_line().strip().lower() == self.go_word or not self.go_word:
+                return
+            question = f"To go on, {request}."
 
     def _typed_line(self) -> str:
-        while self.robot and sys.stdin.isatty() and not _is_typed_within(_LOOK_UP_S):
+        while self.robot and sys.stdin.isatty() and not is_typed_within(_STOP_POLL_S):
             self.robot.require_place()
         try:
             return input()
         except EOFError:
-            raise Stopped("Nobody is at the terminal to confirm that the robot may move.") from None
+            raise Stopped(NOBODY_THERE) from None
 
     def answer(self, question: Question) -> Answer:
         from brain.advice.terminal import ask
@@ -86,29 +90,3 @@ def discounting(step: Step) -> str:
     """Says why the episode that ends with this step is left out, if it is."""
     trouble = getattr(step.reading, "trouble", "")
     return trouble and f"This episode does not count: {trouble}"
-
-
-def _is_typed_within(seconds: float) -> bool:
-    if sys.platform == "win32":
-        import msvcrt
-
-        time.sleep(seconds)
-        return bool(msvcrt.kbhit())
-    import select
-
-    return bool(select.select([sys.stdin], [], [], seconds)[0])
-
-
-def _discard_typing() -> None:
-    """An Enter pressed earlier must not pass for a confirmation while hands are still near the robot."""
-    if not sys.stdin.isatty():
-        return
-    if sys.platform == "win32":
-        import msvcrt
-
-        while msvcrt.kbhit():
-            msvcrt.getwch()
-    else:
-        import termios
-
-        termios.tcflush(sys.stdin, termios.TCIFLUSH)

@@ -21,6 +21,7 @@ from hw.support.settings import SEED, Settings, check, fold, match
 
 Results: TypeAlias = dict[int, dict[str, Any]]  # by episode, from 1: its cells of episodes.csv
 WINDOW_TITLE = "study"
+PUT_AT_START = "Experimenter: Put the robot at its start."
 
 
 class RoundLog:
@@ -63,6 +64,11 @@ class Activity(ABC):
     seed: int
     scripted: bool  # no condition needs a person
     real = False  # it moves a real robot
+
+    @property
+    def go_word(self) -> str:
+        """What the experimenter types to start a real robot, so that a participant's Enter starts nothing."""
+        return "" if self.scripted else "go"
 
     @abstractmethod
     def prepare(self) -> list[str]:

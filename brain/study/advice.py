@@ -11,8 +11,7 @@ from brain.advice import Answer, Question
 from brain.core.trial import Trial
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
-from brain.shake.trial import REFILL_CHORE
-from brain.study.activity import Activity, Results, RoundLog, require_short
+from brain.study.activity import PUT_AT_START, Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
@@ -35,7 +34,6 @@ class StudyOperator(Operator):
         super().begin(trial, robot)
         self._episode_length = episode_length(trial.settings)
         self._episodes = trial.done // self._episode_length
-        self.go_word = "go" if trial.settings["advisor"] == "terminal" else ""  # the participant shares the keyboard
         self.log.start_clock()
 
     def after_step(self, step: Step) -> None:
@@ -44,8 +42,9 @@ class StudyOperator(Operator):
             self._episodes += 1
             self.log.end_episode(self._episodes)
 
-    def confirm(self, chore: str) -> None:
-        super().confirm(f"Experimenter: {chore}" if chore == REFILL_CHORE else chore)
+    def confirm(self, instruction: str) -> None:
+        """Always at the terminal, and never in the participant's window."""
+        Operator.confirm(self, f"Experimenter: {instruction}")
 
     def answer(self, question: Question) -> Answer:
         answer = super().answer(question)
@@ -84,7 +83,7 @@ class Advice(Activity):
     def play(self, round_: Round, log: RoundLog) -> None:
         settings, out = self._settings_of(round_), log.folder / "run"
         if self.real and not self._is_shake:  # an arm asks before each episode anyway
-            on_robot.await_start(settings, self._host, self._key, "Put the robot at its start.")
+            on_robot.await_start(settings, self._host, self._key, PUT_AT_START, self.go_word)
         operator = self._operator(log)
         if (out / "settings.json").exists():
             outcome = resume_run(str(out), {}, self._host, self._key, operator)
@@ -134,7 +133,7 @@ class Advice(Activity):
             operator: StudyOperator = open_view()
         else:
             operator = StudyOperator()
-        operator.log = log
+        operator.log, operator.go_word = log, self.go_word
         return operator
 
 

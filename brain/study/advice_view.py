@@ -6,8 +6,6 @@ from brain.console.scene import Scene
 from brain.console.view import View
 from brain.console.window import Window
 from brain.core.trial import Trial
-from brain.runs.operator import Operator
-from brain.shake.trial import REFILL_CHORE
 from brain.study.activity import WINDOW_TITLE
 from brain.study.advice import StudyOperator
 from robot.client import Robot, Step
@@ -33,15 +31,16 @@ class ParticipantView(StudyOperator, View):
         super().begin(trial, robot)
         self._drives = []  # steering would be help that the condition does not allow
         self.scene = _WithoutTable(self.scene)
+        self._may_clear_stops = not robot.real
 
-    def confirm(self, chore: str) -> None:
-        """The participant's Enter or A must not start the arm while the experimenter is refilling its bag."""
-        if chore != REFILL_CHORE:
-            super().confirm(chore)
+    def confirm(self, instruction: str) -> None:
+        """The participant's Enter or A must not start a real robot."""
+        if not self._robot.real:
+            View.confirm(self, instruction)
             return
-        self._pause_cause = "Please wait while the experimenter refills the bag."
+        self._pause_cause = "Please wait for the experimenter."
         try:
-            Operator.confirm(self, f"Experimenter: {chore}")
+            super().confirm(instruction)
         finally:
             self._pause_cause = ""
         self._raise_if_ending()

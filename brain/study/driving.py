@@ -10,7 +10,7 @@ from brain.assist.settings import ASSISTANT
 from brain.assist.teleop import open_filter
 from brain.session import adopt_robot_settings
 from brain.store.folder import create_folder
-from brain.study.activity import WINDOW_TITLE, Activity, RoundLog
+from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, RoundLog
 from brain.study.design import ASSISTED, MAX_EPISODES, Round
 from brain.sweep import on_robot
 from brain.teleop import SETTINGS as CONSOLE_SETTINGS
@@ -50,7 +50,7 @@ class Driving(Activity):
         for number in range(len(log.episodes) + 1, (round_.practice or condition["drives"]) + 1):
             settings, folder = {**condition, "seed": round_.seed}, log.new_folder("drive")
             if self.real:
-                on_robot.await_start(settings, self._host, self._key, "Put the robot at its start.")
+                on_robot.await_start(settings, self._host, self._key, PUT_AT_START, self.go_word)
             log.start_clock()
             self._drive(settings, folder)
             log.end_episode(number, **_scores(folder))

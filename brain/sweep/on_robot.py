@@ -11,6 +11,7 @@ from brain.session import resume_run, start_run
 from brain.sweep.experiment import Experiment
 from brain.sweep.jobs import Job
 from brain.sweep.workers import Batch, as_batch
+from hw.support.errors import Fault, Stopped
 from hw.support.settings import Settings
 from robot.open import open_robot
 
@@ -41,8 +42,8 @@ def on_robot(
     for number, index in enumerate(shuffled(experiment)[first:], first + 1):
         job, out = experiment.job(index), run_folder(folder, experiment, index)
         if real:
-            chore = f"Run {number} of {len(experiment)}{_described(job)}: put the robot at its start."
-            await_start(job.settings, host, key, chore)
+            instruction = f"Run {number} of {len(experiment)}{_described(job)}: put the robot at its start."
+            await_start(job.settings, host, key, instruction)
         if (out / "settings.json").exists():
             outcome = resume_run(str(out), {}, host, key)
         else:
@@ -52,10 +53,24 @@ def on_robot(
         yield as_batch([job], [(outcome.summary, experiment.task.collect(out, job))])
 
 
-def await_start(settings: Settings, host: str | None, key: str | None, chore: str) -> None:
+def await_start(settings: Settings, host: str | None, key: str | None, instruction: str, go_word: str = "") -> None:
+    """Returns once a person has confirmed the instruction. A stop ends the wait, and a lost link starts it again."""
     with open_robot(settings, host, key) as robot:  # claimed, so that no other run moves it meanwhile
-        robot.secure()
-        Operator().confirm(chore)
+        operator, last_cause = Operator(), ""
+        operator.robot, operator.go_word = robot, go_word
+        while True:
+            try:
+                robot.claim(returning=True)
+                robot.secure()
+                operator.confirm(instruction)
+                return robot.go_on()
+            except Stopped:
+                raise
+            except Fault as fault:
+                if str(fault) != last_cause:
+                    last_cause = str(fault)
+                    operator.paused(last_cause)
+                operator.wait()
 
 
 def _described(job: Job) -> str:

@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import struct
+import threading
+from collections.abc import Callable
 from typing import IO
 
 from hw.support.errors import UserError
@@ -21,7 +24,13 @@ _READ_BYTES = 64 * EVENT.size
 
 
 class Buttons:
-    """The open device also locks the brick, so that a server and a run on the brick never both have the motors."""
+    """A thread waits for the kernel's events, so Back calls `on_back` even while the program hangs or has no link.
+
+    The open device also locks the brick, so that a server and a run on the brick never both have the motors.
+    """
+
+    on_back: Callable[[], None] | None = None
+    _centre_presses = _presses_taken = 0
 
     def __init__(self) -> None:
         import fcntl
@@ -34,19 +43,15 @@ class Buttons:
             raise UserError(
                 "Another Tandem program has this brick's motors. End it, or reach it with --host."
             ) from None
+        read_end, write_end = os.pipe()
+        self._keep_listening = open(write_end, "wb", 0)  # noqa: SIM115 (to close it wakes the thread)
+        self._listener = threading.Thread(target=self._listen, args=(read_end,), daemon=True)
+        self._listener.start()
 
-    def next_press(self) -> str:
-        """What was asked for since the last call: "stop" (Back), "pause" (the centre button) or nothing."""
-        queued = self._events.read(_READ_BYTES)
-        if not queued:
-            return ""
-        pressed: list[int] = []
-        while queued:
-            pressed += [code for _, _, kind, code, down in EVENT.iter_unpack(queued) if kind == EV_KEY and down == 1]
-            queued = self._events.read(_READ_BYTES)
-        if BACK in pressed:
-            return "stop"
-        return "pause" if pressed.count(CENTRE) % 2 else ""
+    def take_centre_press(self) -> bool:
+        """Whether the centre button was pressed since the last call. A second press undoes the first."""
+        taken, self._presses_taken = self._presses_taken, self._centre_presses
+        return (self._presses_taken - taken) % 2 == 1
 
     def grab(self, grabbed: bool) -> None:
         """Keeps presses from the brick's menu, where Back kills a program or offers to power off, or lets them by."""
@@ -57,7 +62,23 @@ class Buttons:
             fcntl.ioctl(self._events, _EVIOCGRAB, int(grabbed))
 
     def close(self) -> None:
+        self._keep_listening.close()
+        self._listener.join()
         self._events.close()
+
+    def _listen(self, closing: int) -> None:
+        while closing not in select.select([self._events.fileno(), closing], [], [])[0]:
+            events = self._events.read(_READ_BYTES)
+            if events == b"":  # the device has gone
+                break
+            self._handle(events or b"")
+        os.close(closing)
+
+    def _handle(self, events: bytes) -> None:
+        pressed = [code for _, _, kind, code, down in EVENT.iter_unpack(events) if kind == EV_KEY and down == 1]
+        self._centre_presses += pressed.count(CENTRE)
+        if BACK in pressed and self.on_back:
+            self.on_back()
 
 
 def _open_without_blocking(path: str, flags: int) -> int:

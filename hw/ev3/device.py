@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from hw.device import Device
@@ -12,8 +12,8 @@ from hw.ev3.buttons import Buttons
 from hw.ev3.clock import Clock
 from hw.ev3.motion import Motion
 from hw.ev3.sensors import Sensors
-from hw.rover import Reading
-from hw.support.errors import Fault, Stopped
+from hw.rover import FUSE_S, Reading
+from hw.support.errors import Fault
 from hw.support.settings import Settings
 
 SETTLE_S = 1.0  # a sensor's values are unreliable for this long after it is plugged in or changes mode
@@ -32,17 +32,21 @@ class Ev3Device(Device):
         self._settings, self._list_devices, self._buttons, self._clock = settings, list_devices, buttons, clock
         self._sensors, self._battery = Sensors(settings, list_devices), parts.Battery(list_devices)
         self._motion = Motion(wheels, self._sensors, buttons, clock)
-        self._miswired, self._has_buttons = "", False
+        self._miswired, self._has_driver = "", False
+        self._run_began_at = self._read_at = clock.monotonic()
+        buttons.on_back = self.stop
 
-    def read(self) -> Reading:
-        try:
-            return self._read()
-        except Fault:
-            # No reading can carry the press, and the menu does not see it, so nothing else would end a paused run.
-            self._motion.catch_up()
-            if self._has_buttons and self._motion.button == "stop":
-                raise Stopped("Stopped with the brick's Back button.") from None
-            raise
+    def on_stop_button(self, callback: Callable[[str], None]) -> None:
+        self._buttons.on_back = lambda: callback("Stopped with the brick's Back button.")
+
+    def new_driver(self) -> None:
+        self._buttons.take_centre_press()  # it was meant for the brick's menu
+        self._sensors.clear_faults()
+
+    def reset(self, seed: int) -> None:
+        self.secure()
+        self._run_began_at = self._read_at = self._clock.monotonic()
+        self._sensors.zero()
 
     def put_back(self) -> Reading:
         self.secure()
@@ -51,18 +55,18 @@ class Ev3Device(Device):
 
     def stop(self) -> None:
         self._motion.stop()
-        if self._has_buttons:
-            self._has_buttons = False
-            self._buttons.grab(False)
+        self._has_driver = False
+        self._buttons.grab(False)  # so that the next press of Back kills a program that hangs
 
     def allow(self) -> None:
         self._buttons.grab(True)
-        self._has_buttons = True
+        self._has_driver = True
         self._motion.allow()
 
     def diagnose(self) -> tuple[dict[str, Any], list[str]]:
         facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
-        return facts, diagnosis.wiring_problems(facts["ports"], self._settings) + self._failing_parts()
+        wiring = diagnosis.wiring_problems(facts["ports"], self._settings)
+        return facts, wiring + self._failing_parts() + self._sensors.problems()
 
     def beep(self) -> None:
         import subprocess
@@ -75,10 +79,11 @@ class Ev3Device(Device):
 
     def close(self) -> None:
         self.stop()
-        self._motion.close()
+        self._motion.note_rest()
+        self._buttons.close()
 
     @abstractmethod
-    def _read(self) -> Reading: ...
+    def read(self) -> Reading: ...
 
     @abstractmethod
     def _failing_parts(self) -> list[str]:
@@ -96,9 +101,9 @@ class Ev3Device(Device):
         for motor in found:
             self._note_found(motor)
         self._battery.look()
-        new_sensors = self._sensors.look()
+        new_sensors = self._sensors.look(self._has_driver)
         missing = [part for part in [*motors, *self._sensors.needed, self._battery] if part.device is None]
-        if any(sensor.name != parts.TOUCH for sensor in new_sensors):
+        if any(not sensor.name.endswith(parts.TOUCH) for sensor in new_sensors):
             self._clock.sleep(SETTLE_S)
         if found or new_sensors or missing or self._miswired:
             problems = diagnosis.wiring_problems(diagnosis.ports(self._list_devices), self._settings)
@@ -106,6 +111,17 @@ class Ev3Device(Device):
         if missing:
             raise Fault(f"The {missing[0].name} is not connected. {self._miswired or 'Check its cable.'}")
         self._measure_battery()
+
+    def _reading_time_s(self) -> float:
+        """Call it once for each reading."""
+        self._read_at = self._clock.monotonic()
+        return self._read_at - self._run_began_at
+
+    def _driven_s(self, seconds: float, runs_on: bool) -> float:
+        """How long the motors were driven in a step. Those that run on are driven between steps too, however short."""
+        if not runs_on:
+            return seconds
+        return max(seconds, min(FUSE_S, self._clock.monotonic() - self._read_at))
 
     def _measure_battery(self) -> None:
         if self._motion.may_be_moving():

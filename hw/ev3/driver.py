@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
-import functools
+import math
 from collections.abc import Callable
 
 from hw.ev3 import parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import Clock
 from hw.ev3.device import Ev3Device
-from hw.ev3.health import Health
+from hw.ev3.health import Health, Speeds
 from hw.ev3.motion import ROLL_ON_S
+from hw.ev3.sensor_health import Movement
 from hw.rover import FUSE_S, Reading, Rover, mm_per_count
 from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
@@ -36,17 +37,31 @@ class Ev3Rover(Ev3Device, Rover):
         super().__init__(settings, list_devices, buttons, clock, self._wheels)
         self._mm_per_count = mm_per_count(settings)
         self._top_mm_s = 0.0
-        self._in_counts = functools.lru_cache(64)(self._counts_per_s)  # a run has few speeds, and a brick rounds slowly
         self._overrun_s = USUAL_OVERRUN_S
         self._step_ended_at: float | None = None  # of the last step, if the next one flows on from it
-        self._unjudged: tuple[Reading, tuple[float, float], float] | None = None
-        self._begin_run()
+        self._unjudged: tuple[Reading, Speeds, float] | None = None
+        self._health = Health(self._mm_per_count, bool(self._sensors.needed))
+        self._too_fast, self._at_rest = "", True
         with contextlib.suppress(Fault):
             self._look_for_parts()
 
+    def new_driver(self) -> None:
+        super().new_driver()
+        self._health, self._unjudged = Health(self._mm_per_count, bool(self._sensors.needed)), None
+
     def reset(self, seed: int) -> None:
-        self.secure()
-        self._begin_run()
+        super().reset(seed)
+        self._step_ended_at, self._too_fast, self._at_rest = None, "", True
+
+    def read(self) -> Reading:
+        self._step_ended_at, self._too_fast = None, ""
+        self._look_for_parts()
+        self._motion.catch_up()
+        with contextlib.suppress(Fault):  # a wheel may have been turned by hand since
+            self._judge_last_step()
+        reading = self._finish_step((0.0, 0.0), 0.0)
+        self._judge_last_step()
+        return reading
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         try:
@@ -58,16 +73,17 @@ class Ev3Rover(Ev3Device, Rover):
             powered_s = max(seconds - self._overrun_s, seconds / 2) if left_mm_s or right_mm_s else seconds
             from_rest, now = self._at_rest, self._clock.monotonic()
             end = now + powered_s
-            self._start(left_mm_s, right_mm_s, now, end, False)
+            speeds = self._start(left_mm_s, right_mm_s, now, end, False)
             while not self._motion.bumped and self._nap(end):
                 pass
             self._come_to_rest()
             self._motion.check()
             self._measure_battery()
-            reading = self._finish_step(left_mm_s, right_mm_s, seconds)
+            reading = self._finish_step(speeds, powered_s)
             self._judge_last_step()
+            self._health.note_brake()
             if from_rest and not reading.bumped and not reading.button:
-                self._learn_overrun(reading, abs(left_mm_s) + abs(right_mm_s), powered_s)
+                self._learn_overrun(reading, abs(speeds[0]) + abs(speeds[1]), powered_s)
             return reading
         except BaseException:
             self._motion.brake()
@@ -85,15 +101,18 @@ class Ev3Rover(Ev3Device, Rover):
             end, soonest = began_at + seconds, now + _LEAST_SHARE * seconds
             if end < soonest:
                 end = soonest
-            self._start(left_mm_s, right_mm_s, now, end, True)
+            speeds = self._start(left_mm_s, right_mm_s, now, end, True)
             if meanwhile:
                 meanwhile()
             self._judge_last_step()
+            if self._health.forbids(speeds):
+                self._motion.brake()
+                speeds = 0.0, 0.0
             # The battery sags most just after a change of speed, so it is measured as late as the reading allows.
             self._wait_until(end - _BATTERY_LEAD_S)
             self._measure_battery()
             self._step_ended_at = self._wait_until(end)
-            return self._finish_step(left_mm_s, right_mm_s, seconds)
+            return self._finish_step(speeds, self._driven_s(seconds, True))
         except BaseException:
             self._motion.brake()
             raise
@@ -104,8 +123,8 @@ class Ev3Rover(Ev3Device, Rover):
             self._judge_last_step()
             self._measure_battery()
             now = self._clock.monotonic()
-            self._start(left_mm_s, right_mm_s, now, now, True)
-            return self._finish_step(left_mm_s, right_mm_s, tick_s)
+            speeds = self._start(left_mm_s, right_mm_s, now, now, True)
+            return self._finish_step(speeds, self._driven_s(tick_s, True))
         except BaseException:
             self._motion.brake()
             raise
@@ -118,22 +137,8 @@ class Ev3Rover(Ev3Device, Rover):
     def _failing_parts(self) -> list[str]:
         return self._health.suspicions()
 
-    def _read(self) -> Reading:
-        self._step_ended_at, self._too_fast = None, ""
-        self._look_for_parts()
-        self._motion.catch_up()
-        reading = self._finish_step(0.0, 0.0, 0.0)
-        self._judge_last_step()
-        return reading
-
     def _note_found(self, motor: parts.Motor) -> None:
-        self._health.trust_wheels()
-
-    def _begin_run(self) -> None:
-        self._run_began_at = self._clock.monotonic()
-        self._step_ended_at = self._unjudged = None
-        self._health, self._too_fast, self._at_rest = Health(bool(self._sensors.needed)), "", True
-        self._sensors.zero()
+        self._health.clear_stalls()
 
     def _look_for_parts(self) -> None:
         self._look_for(self._wheels)
@@ -149,19 +154,20 @@ class Ev3Rover(Ev3Device, Rover):
         volts = self._battery.volts
         self._top_mm_s = self._mm_per_count * min(wheel.top_counts_per_s(volts) for wheel in self._wheels)
 
-    def _start(self, left_mm_s: float, right_mm_s: float, now: float, end: float, runs_on: bool) -> None:
+    def _start(self, left_mm_s: float, right_mm_s: float, now: float, end: float, runs_on: bool) -> Speeds:
+        """Returns the speeds that the wheels really got."""
         if self._health.dead_wheel:
             raise Fault(self._health.dead_wheel)
-        top = self._top_mm_s
-        if not (-top <= left_mm_s <= top and -top <= right_mm_s <= top):
+        if self._health.forbids((left_mm_s, right_mm_s)):
+            left_mm_s = right_mm_s = 0.0
+        elif max(abs(left_mm_s), abs(right_mm_s)) > self._top_mm_s:
             left_mm_s, right_mm_s = self._within_reach(left_mm_s, right_mm_s)
+        left, right = round(left_mm_s / self._mm_per_count), round(right_mm_s / self._mm_per_count)
         self._at_rest = False
-        self._motion.start(self._in_counts(left_mm_s, right_mm_s), left_mm_s + right_mm_s > 0.0, now, end, runs_on)
+        self._motion.start((left, right), left_mm_s + right_mm_s > 0.0, now, end, runs_on)
+        return left * self._mm_per_count, right * self._mm_per_count
 
-    def _counts_per_s(self, left_mm_s: float, right_mm_s: float) -> tuple[int, int]:
-        return round(left_mm_s / self._mm_per_count), round(right_mm_s / self._mm_per_count)
-
-    def _within_reach(self, left_mm_s: float, right_mm_s: float) -> tuple[float, float]:
+    def _within_reach(self, left_mm_s: float, right_mm_s: float) -> Speeds:
         """Both wheels slow down alike, so the robot keeps to its curve."""
         if not self._top_mm_s:  # a part was missing when the robot was opened
             self._look_for_parts()
@@ -183,7 +189,7 @@ class Ev3Rover(Ev3Device, Rover):
         """Sleeps for part of a step, and says whether the step goes on."""
         self._motion.check()
         left_s = end - self._clock.monotonic()
-        if left_s <= 0 or self._motion.button == "stop":
+        if left_s <= 0:
             return False
         self._clock.sleep(min(left_s, _NAP_S))
         return True
@@ -212,22 +218,28 @@ class Ev3Rover(Ev3Device, Rover):
         if self._unjudged:
             (reading, speeds, seconds), self._unjudged = self._unjudged, None
             self._health.notice(reading, speeds, seconds)
-            if self._health.dead_wheel and reading.button != "stop":
+            if self._health.dead_wheel and not reading.button:  # a press must reach the guard
                 raise Fault(self._health.dead_wheel)
 
-    def _finish_step(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
-        time_s = self._clock.monotonic() - self._run_began_at
+    def _finish_step(self, speeds: Speeds, seconds: float) -> Reading:
+        time_s = self._reading_time_s()
         left_mm = self._left.counts_turned() * self._mm_per_count
         right_mm = self._right.counts_turned() * self._mm_per_count
         volts, li_ion = self._battery.volts, self._battery.li_ion
-        warning = self._health.warning or self._miswired or self._too_fast
         # What the next action depends on is read last.
         sensors = self._sensors
         ir, echo = sensors.ir(), sensors.ultrasonic()
-        extras = sensors.extra_values() if sensors.has_extras else ()
+        extras = sensors.extra_values(self._movement(time_s, left_mm, right_mm)) if sensors.has_extras else ()
         bumped, touching, button = self._motion.take_events()
+        warning = self._health.warning or self._miswired or sensors.warning or self._too_fast
         reading = Reading(
             bumped, touching, ir, echo, left_mm, right_mm, volts, button, time_s, warning, li_ion, *extras
         )
-        self._unjudged = reading, (left_mm_s, right_mm_s), seconds
+        self._unjudged = reading, speeds, seconds
         return reading
+
+    def _movement(self, time_s: float, left_mm: float, right_mm: float) -> Movement:
+        turn_deg = math.degrees(abs(right_mm - left_mm) / self._settings["track_mm"])
+        if self._motion.bumped or (left_mm < 0 and right_mm < 0):  # the wheels may be slipping at a wall
+            return Movement(time_s, 0.0, turn_deg, 0.0)
+        return Movement(time_s, (abs(left_mm) + abs(right_mm)) / 2 / self._mm_per_count, turn_deg, turn_deg)

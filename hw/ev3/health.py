@@ -5,18 +5,23 @@ A robot at rest may rightly read the same for ever, so everything is judged by h
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 from hw.ev3.parts import IR, ULTRASONIC
+from hw.ev3.stall import Stall
 from hw.rover import NO_ECHO_CM, Reading
+
+Speeds: TypeAlias = tuple[float, float]  # of the left and the right wheel, in mm/s
 
 _SAME_VIEW_MM = 10_000
 _EMPTY_VIEW_MM, _UNSEEN_BUMPS = 60_000, 5  # a hall can be empty for a long way, but not with walls to bump into
 _PRESSED_MM = 1500  # of both wheels together: two full turns on the spot
 _UNFELT_MM = 1500
 _NEAR_PERCENT, _NEAR_CM = 10, 7.0
-_BACKLASH_MM = 3.0
-_CREEP_MM_S = 20.0
+_BACKLASH_DEG = 6.0
 _REVERSAL_S = 0.2  # a wheel that reverses may take this long to get back to where it was
-_EACH_WAY_S, _ALONE_S, _BLOCKED_S = 0.5, 2.0, 4.0
+_EACH_WAY_S, _STALLED_S = 0.5, 2.0
+_ALONE_MM = 40.0  # that the other wheel goes meanwhile
 
 
 class _View:
@@ -46,67 +51,77 @@ class _View:
 
 
 class _Wheel:
-    """For how long a wheel has been driven without turning."""
+    """Whether a wheel turns when it is driven."""
 
-    def __init__(self, side: str) -> None:
-        self.side, self._speed = side, 0.0
-        self.trust()
+    def __init__(self, side: str, mm_per_deg: float) -> None:
+        self.side, self._mm_per_deg, self._speed = side, mm_per_deg, 0.0
+        self.stall = Stall(_BACKLASH_DEG)
+        self.clear()
 
-    def trust(self) -> None:
-        self._turned_mm = self._other_mm = self._forward_s = self._backward_s = 0.0
-        self.dead = self.blocked = False
+    def clear(self) -> None:
+        self.stall.clear()
+        self._other_mm = 0.0
+        self.dead = self.stalled = self._has_counted = False
+
+    def forbids(self, speed: float) -> bool:
+        return self.stalled and self.stall.seconds_towards(speed) >= _STALLED_S
 
     def notice(self, turned_mm: float, other_mm: float, speed: float, seconds: float) -> None:
-        reverses, self._speed = speed * self._speed < 0, speed
-        self._turned_mm += turned_mm
-        if abs(self._turned_mm) > _BACKLASH_MM:
-            self.trust()
+        reverses, self._speed, stall = speed * self._speed < 0, speed, self.stall
+        if stall.note_turn(turned_mm / self._mm_per_deg):
+            self.clear()
             return
-        self._other_mm += abs(other_mm)
-        driven_s = max(0.0, seconds - _REVERSAL_S) if reverses else seconds
-        if speed > _CREEP_MM_S:
-            self._forward_s += driven_s
-        elif speed < -_CREEP_MM_S:
-            self._backward_s += driven_s
+        self._has_counted = self._has_counted or turned_mm != 0
+        if reverses and self._has_counted:
+            seconds = max(0.0, seconds - _REVERSAL_S)
+        if stall.note_drive(speed / self._mm_per_deg, seconds):
+            self._other_mm += abs(other_mm)
         # A wall blocks one way only, and on a floor with grip it blocks both wheels.
-        stood_s = self._forward_s + self._backward_s
-        alone = stood_s >= _ALONE_S and self._other_mm > _CREEP_MM_S * stood_s
-        self.dead = alone or min(self._forward_s, self._backward_s) >= _EACH_WAY_S
-        self.blocked = stood_s >= _BLOCKED_S
+        self.stalled = max(stall.forward_s, stall.backward_s) >= _STALLED_S
+        alone = self.stalled and self._other_mm > _ALONE_MM
+        self.dead = alone or min(stall.forward_s, stall.backward_s) >= _EACH_WAY_S
 
 
 class Health:
-    def __init__(self, has_bumper: bool = True) -> None:
+    def __init__(self, mm_per_deg: float, has_bumper: bool) -> None:
         self._has_bumper = has_bumper
         self.warning = ""
         self.dead_wheel = ""  # with a dead encoder a motor gets full power whatever is asked, so it must not be driven
         self._ir, self._ultrasonic = self._views = _View(IR, 100), _View(ULTRASONIC, NO_ECHO_CM)
-        self._left, self._right = self._wheels = _Wheel("left"), _Wheel("right")
+        self._left, self._right = self._wheels = _Wheel("left", mm_per_deg), _Wheel("right", mm_per_deg)
         self._pressed_left_mm = self._pressed_right_mm = self._unfelt_mm = 0.0
 
-    def notice(self, reading: Reading, speeds: tuple[float, float], seconds: float) -> None:
+    def notice(self, reading: Reading, speeds: Speeds, seconds: float) -> None:
         left_mm, right_mm, bumped = reading.left_mm, reading.right_mm, reading.bumped
-        driven_s = 0.0 if bumped or reading.button == "stop" else seconds
+        driven_s = 0.0 if bumped else seconds
         self._left.notice(left_mm, right_mm, speeds[0], driven_s)
         self._right.notice(right_mm, left_mm, speeds[1], driven_s)
-        self.dead_wheel = self._dead_wheel() if self._left.dead or self._right.dead else ""
+        self.dead_wheel = self._dead_wheel()
         # Wheels that back into a wall slip for ever, with the same view and no bump.
         travel_mm = 0.0 if left_mm < 0 and right_mm < 0 else (abs(left_mm) + abs(right_mm)) / 2
         self._ir.notice(reading.ir_percent, travel_mm, bumped)
         self._ultrasonic.notice(reading.ultrasonic_cm, travel_mm, bumped)
         self._notice_bumper(reading)
-        stuck = [view.problem() for view in self._views if view.same_mm > _SAME_VIEW_MM and view.is_stuck()]
-        self.warning = stuck[0] if stuck else self._bumper_problem() or self._blocked_wheel()
+        stuck = [view.problem() for view in self._views if view.is_stuck()]
+        self.warning = self._stalled_wheel() or (stuck[0] if stuck else self._bumper_problem())
+
+    def note_brake(self) -> None:
+        for wheel in self._wheels:
+            wheel.stall.note_brake()
+
+    def forbids(self, speeds: Speeds) -> bool:
+        """Whether these speeds would drive a wheel the way in which it has stalled."""
+        return self._left.forbids(speeds[0]) or self._right.forbids(speeds[1])
 
     def suspicions(self) -> list[str]:
         """For a person who asks, and knows whether the room is an empty hall."""
         stuck = [view.problem() for view in self._views if view.same_mm > _SAME_VIEW_MM]
-        return [*stuck, *filter(None, [self._bumper_problem(), self.dead_wheel or self._blocked_wheel()])]
+        return [*stuck, *filter(None, [self._bumper_problem(), self.dead_wheel or self._stalled_wheel()])]
 
-    def trust_wheels(self) -> None:
+    def clear_stalls(self) -> None:
         self.dead_wheel = ""
         for wheel in self._wheels:
-            wheel.trust()
+            wheel.clear()
 
     def _notice_bumper(self, reading: Reading) -> None:
         if reading.touching:
@@ -140,10 +155,13 @@ class Health:
                 )
         return ""
 
-    def _blocked_wheel(self) -> str:
+    def _stalled_wheel(self) -> str:
         for wheel in self._wheels:
-            if wheel.blocked:
-                return f"The {wheel.side} motor has been stalled for seconds. Free the robot."
+            if wheel.stalled:
+                return (
+                    f"The {wheel.side} motor has stalled, and is not driven that way until it turns. "
+                    "Free the robot, and turn its wheels by hand."
+                )
         return ""
 
 

@@ -7,6 +7,7 @@ encoder. Each runs out before the target, so a joint neither keeps its power nor
 from __future__ import annotations
 
 from hw.ev3.parts import Motor
+from hw.ev3.stall import Stall
 from hw.motors import NEAR_ENOUGH_DEG, STOP_MARGIN_DEG, joint_speed
 from hw.rover import FUSE_S
 from hw.support.errors import Fault
@@ -25,39 +26,47 @@ class Axle:
     """
 
     def __init__(self, motor: Motor, port: str) -> None:
-        self.motor, self.port = motor, port
-        self.begin()
-
-    def begin(self) -> None:
+        self.motor, self.port, self._stall = motor, port, Stall(NEAR_ENOUGH_DEG)
         self.angle, self.blocked, self.fault = 0, False, ""
-        self.trust()
+        self._degrees_turned = 0
+
+    def zero(self) -> None:
+        self.angle = 0
+
+    def clear_faults(self) -> None:
+        self.fault = ""
+        self._stall.clear()
 
     def note_replug(self) -> None:
-        self.trust()
-
-    def trust(self) -> None:
-        self._stood_at, self._stalled_s = self.angle, {True: 0.0, False: 0.0}
+        self.clear_faults()
 
     def measure(self) -> bool:
         """Says whether it has turned since it last did."""
-        self.angle += self.motor.counts_turned()
-        turned = abs(self.angle - self._stood_at) >= NEAR_ENOUGH_DEG
-        if turned:
-            self.trust()
-        return turned
+        counts = self.motor.counts_turned()
+        self.angle += counts
+        self._degrees_turned += abs(counts)
+        return self._stall.note_turn(counts)
 
-    def note_stall(self, speed: float, seconds: float) -> None:
-        self._stalled_s[speed > 0] += seconds
-        self.blocked = True
+    def measure_after(self, speed: float, seconds: float, runs_on: bool) -> None:
+        """Judges a step in which it was driven at `speed`."""
+        if not self.measure() and self._stall.note_drive(speed, seconds):
+            self.blocked = True
+        if not runs_on:
+            self._stall.note_brake()
+
+    def take_degrees_turned(self) -> int:
+        """Either way, since the last call."""
+        degrees, self._degrees_turned = self._degrees_turned, 0
+        return degrees
 
     def allowed(self, speed: float) -> float:
-        if speed and self._stalled_s[speed > 0] >= _STALLED_S:
+        if self._stall.seconds_towards(speed) >= _STALLED_S:
             self.blocked = True
             return 0.0
         return speed
 
     def problem(self) -> str:
-        if max(self._stalled_s.values()) < _STALLED_S:
+        if self.fault or max(self._stall.forward_s, self._stall.backward_s) < _STALLED_S:
             return self.fault
         return (
             f"The motor on port {self.port} does not turn, or its encoder is broken. "
@@ -65,46 +74,53 @@ class Axle:
         )
 
     def require_sound(self) -> None:
-        if self.fault or min(self._stalled_s.values()) >= _STALLED_S:
+        if self.fault or min(self._stall.forward_s, self._stall.backward_s) >= _STALLED_S:
             raise Fault(self.problem())
 
 
 class Joint(Axle):
     def __init__(self, motor: Motor, port: str, travel_deg: float, top_deg_s: float) -> None:
-        self._travel_deg, self._top_deg_s = travel_deg, top_deg_s
-        self._powered, self._target = False, 0.0
         super().__init__(motor, port)
-
-    def begin(self) -> None:
-        super().begin()
+        self._travel_deg, self._top_deg_s = travel_deg, top_deg_s
+        self._speed = self._target = self._driven_at = self._turned_at = 0.0
         self.homed = False
-        self._homing_limit: float | None = None  # kept through a pause, so that trying again goes no farther
+        # Kept through a pause and a reset, so that trying again goes no farther.
+        self._homing_limit: float | None = None
+
+    def zero(self) -> None:
+        if self._homing_limit is not None:
+            self._homing_limit -= self.angle
+        self.angle, self.homed = 0, False
+
+    def clear_faults(self) -> None:
+        super().clear_faults()
+        self._homing_limit = None
 
     def note_replug(self) -> None:
-        self.begin()
+        self.clear_faults()
+        self.zero()
 
     def aim(self, target_deg: float, now: float) -> None:
         self._target, self._turned_at, self.blocked = target_deg, now, False
         self.motor.forget_setpoints()
 
-    def serve(self, now: float) -> None:
+    def approach_target(self, now: float) -> None:
         """One turn of the loop that takes it to its target."""
-        turned = self.measure()
+        self._track(now)
         to_go = self._target - self.angle
         speed = self.allowed(joint_speed(to_go, self._top_deg_s))
-        if turned or not speed:
+        if not speed:
             self._turned_at = now
-        elif now - self._turned_at >= _GIVE_UP_S and not self.blocked:
-            self.note_stall(speed, _GIVE_UP_S)
+        elif now - self._turned_at >= _GIVE_UP_S:
+            self.blocked = True
         if self.blocked or not speed:
             self.brake()
         else:
             self._run(speed, min(FUSE_S, max(_LEAST_TIMER_S, to_go / speed - _ROLL_ON_S)))
 
-    def feel_for_stop(self, now: float) -> None:
+    def approach_end_stop(self, now: float) -> None:
         """One turn of the loop that homes it."""
-        if self.measure():
-            self._turned_at = now
+        self._track(now)
         if self._homing_limit is None:
             self._homing_limit = self.angle - self._travel_deg - _HOMING_SLACK_DEG
         if self.angle < self._homing_limit:
@@ -113,19 +129,26 @@ class Joint(Axle):
                 "or name the port in inversed_motors. Then start the run again."
             )
             raise Fault(self.fault)
-        if now - self._turned_at < _GIVE_UP_S:
-            self._run(-min(self._top_deg_s, max(_HOMING_DEG_S, self._travel_deg / _HOMING_S)), FUSE_S / 2)
+        speed = self.allowed(-min(self._top_deg_s, max(_HOMING_DEG_S, self._travel_deg / _HOMING_S)))
+        if speed and now - self._turned_at < _GIVE_UP_S:
+            self._run(speed, FUSE_S / 2)
         else:
             self.brake()
-            self.angle, self.homed = -STOP_MARGIN_DEG, True
-            self.trust()
+            self.angle, self.homed, self._homing_limit = -STOP_MARGIN_DEG, True, None
 
     def brake(self) -> None:
-        if self._powered:
-            self._powered = False
+        if self._speed:
+            self._speed = 0.0
             self.motor.brake()
+
+    def _track(self, now: float) -> None:
+        if self.measure():
+            self._turned_at = now
+        else:
+            self._stall.note_drive(self._speed, now - self._driven_at)
+        self._driven_at = now
 
     def _run(self, speed: float, seconds: float) -> None:
         top = self.motor.max_counts_per_s
-        self._powered = True
-        Motor.run_together([self.motor], [round(max(-top, min(top, speed)))], round(1000 * seconds))
+        self._speed = max(-top, min(top, speed))
+        Motor.run_together([self.motor], [round(self._speed)], round(1000 * seconds))

@@ -1,4 +1,4 @@
-"""Motors under watch. While they may turn, a thread polls the bumper and the buttons and renews the kernel's timers.
+"""Motors under watch. While they may turn, a thread polls the bumper and renews the kernel's timers.
 
 So the program is free to think while the robot moves. The watch renews no timer past the end of the step that it was
 given, so a program that hangs stops the motors just as one that dies does.
@@ -33,7 +33,7 @@ class Motion:
         self._end = self._renew_at = 0.0
         self._watched_until = self._timers_set_at = -_NEVER
         self._fault: Fault | None = None
-        self.bumped, self.button = False, ""  # both latched until `take_events`
+        self.bumped = False  # latched until `take_events`
 
     def start(self, speeds: tuple[int, ...], forward: bool, now: float, end: float, runs_on: bool) -> None:
         """Turns the motors until `end`, and if `runs_on` for up to FUSE_S more. To go `forward` at a wall bumps."""
@@ -45,7 +45,7 @@ class Motion:
             self._end, self._runs_on, self._watched_until = end, runs_on, end + _WATCHED_AFTER_S
             if forward and self._touching:
                 self.bumped = True
-            if self.bumped or self.button == "stop" or speeds == self._standing:
+            if self.bumped or speeds == self._standing:
                 self._brake()
             elif speeds == self._speeds and runs_on and now < self._timers_set_at + _RENEW_S:
                 self._plan_renewal()
@@ -57,7 +57,7 @@ class Motion:
                 self._watching = True
 
     def check(self) -> None:
-        """Raises what has ended the motion, unless that is a bump or a button."""
+        """Raises what has ended the motion, unless that is a bump."""
         if self._stopped:
             raise Stopped("The robot was stopped.")
         if self._fault:
@@ -68,10 +68,11 @@ class Motion:
         """Whether it bumped, whether the bumper is pressed now, and which button was pressed."""
         with self._lock:
             self._feel()
-            if self.button:
+            button = "pause" if self._buttons.take_centre_press() else ""
+            if button:
                 self._brake()
-            events = self.bumped, self._touching, self.button
-            self.bumped, self.button = False, ""
+            events = self.bumped, self._touching, button
+            self.bumped = False
             return events
 
     def catch_up(self) -> None:
@@ -80,7 +81,6 @@ class Motion:
             self._fault = None
             if not self.may_be_moving():
                 self._touching = True  # so that a person's hand on the bumper is no bump
-            self._poll_buttons()
 
     def may_be_moving(self) -> bool:
         return self._clock.monotonic() < self._watched_until
@@ -107,20 +107,13 @@ class Motion:
 
     def allow(self) -> None:
         with self._lock:
-            self._buttons.next_press()  # presses made before now were meant for the brick's menu
             self._stopped = self.bumped = False
-            self.button, self._fault = "", None
-
-    def close(self) -> None:
-        with self._lock:
-            self.note_rest()
-            self._buttons.close()
+            self._fault = None
 
     def _wake(self) -> None:
         self._speeds, self._touching = (), True  # one that starts at a wall may turn or back away
         for motor in self._motors:
             motor.forget_setpoints()
-        self._poll_buttons()
         self._feel()
 
     def _watch(self) -> bool:
@@ -130,8 +123,7 @@ class Motion:
             if self._watching:
                 try:
                     self._feel()
-                    self._poll_buttons()
-                    if self._stopped or self.button == "stop":
+                    if self._stopped:
                         self._brake()
                     elif self._speeds and self._renew_at <= now < self._end:
                         self._set_timers(now)
@@ -146,11 +138,6 @@ class Motion:
         elif not self._touching:
             self._touching = self.bumped = True
             self._brake()
-
-    def _poll_buttons(self) -> None:
-        pressed = self._buttons.next_press()
-        if pressed and self.button != "stop":
-            self.button = pressed
 
     def _set_timers(self, now: float) -> None:
         timer_ms = _FUSE_MS if self._runs_on else max(1, min(_FUSE_MS, round(1000 * (self._end - now))))

@@ -13,13 +13,11 @@ from hw.ev3.clock import POLL_S, Clock
 from hw.ev3.device import Ev3Device
 from hw.ev3.joint import Axle, Joint
 from hw.ev3.motion import ROLL_ON_S
+from hw.ev3.sensor_health import Movement
 from hw.motors import FREE, JOINT, SPEED, Motors, joint_top_deg_s, motors_of
 from hw.rover import FUSE_S, Reading
 from hw.support.errors import Fault
 from hw.support.settings import Settings
-
-_CREEP_DEG_S = 30.0
-_LEAST_JUDGED_DEG = 6.0  # a motor that was asked for less than this is not called blocked
 
 
 class Ev3Motors(Ev3Device, Motors):
@@ -37,18 +35,28 @@ class Ev3Motors(Ev3Device, Motors):
         self._wheels = [axle for axle in self._driven if not isinstance(axle, Joint)]
         super().__init__(settings, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
         self._joint_lock = threading.Lock()
-        self._run_began_at = clock.monotonic()
         with contextlib.suppress(Fault):
             self._look_for_parts()
 
     def reset(self, seed: int) -> None:
-        self.secure()
-        self._run_began_at = self._clock.monotonic()
-        self._sensors.zero()
+        super().reset(seed)
         for axle in self._axles:
             with contextlib.suppress(Fault):
                 axle.measure()
-            axle.begin()
+            axle.zero()
+
+    def new_driver(self) -> None:
+        super().new_driver()
+        for axle in self._axles:
+            axle.clear_faults()
+
+    def read(self) -> Reading:
+        self._look_for_parts()
+        self._motion.catch_up()
+        for axle in self._axles:
+            axle.blocked = False
+            axle.measure()
+        return self._reading()
 
     def move(self, *values: float) -> Reading:
         return self._move(values[:-1], values[-1], False)
@@ -75,14 +83,6 @@ class Ev3Motors(Ev3Device, Motors):
     def _failing_parts(self) -> list[str]:
         return [axle.problem() for axle in self._axles if axle.problem()]
 
-    def _read(self) -> Reading:
-        self._look_for_parts()
-        self._motion.catch_up()
-        for axle in self._axles:
-            axle.blocked = False
-            axle.measure()
-        return self._reading()
-
     def _note_found(self, motor: parts.Motor) -> None:
         for axle in self._axles:
             if axle.motor is motor:
@@ -106,15 +106,13 @@ class Ev3Motors(Ev3Device, Motors):
                     top = axle.motor.top_counts_per_s(self._battery.volts)
                     speeds.append(round(axle.allowed(max(-top, min(top, value)))))
             self._motion.start(tuple(speeds), False, now, now + seconds, runs_on)
-            whole = self._serve(Joint.serve, self._joints, now + seconds)
+            whole = self._control(Joint.approach_target, self._joints, now + seconds)
             self._brake(joints_only=runs_on)
             for axle in self._axles:
                 if axle not in self._wheels:
                     axle.measure()
             for wheel, speed in zip(self._wheels, speeds):
-                if not wheel.measure() and whole and abs(speed) >= _CREEP_DEG_S:
-                    wheel.note_stall(speed, seconds)
-                    wheel.blocked = abs(speed) * seconds >= _LEAST_JUDGED_DEG
+                wheel.measure_after(speed, self._driven_s(seconds, runs_on) if whole else 0.0, runs_on)
             self._measure_battery()
             return self._reading()
         except BaseException:
@@ -124,17 +122,18 @@ class Ev3Motors(Ev3Device, Motors):
     def _home(self) -> None:
         for joint in self._joints:
             joint.aim(0.0, self._clock.monotonic())
-        while not self._is_cut_short() and not all(joint.homed for joint in self._joints):
+        while not self._motion.bumped and not all(joint.homed for joint in self._joints):
             now = self._clock.monotonic()
             self._motion.start((0,) * len(self._wheels), False, now, now, False)
-            self._serve(Joint.feel_for_stop, [joint for joint in self._joints if not joint.homed], now + POLL_S)
+            homing = [joint for joint in self._joints if not joint.homed]
+            self._control(Joint.approach_end_stop, homing, now + POLL_S)
 
-    def _serve(self, turn: Callable[[Joint, float], None], joints: Sequence[Joint], end: float) -> bool:
-        """Gives each joint a `turn` of its loop, until `end`. False if a bump or the Back button came first."""
+    def _control(self, turn: Callable[[Joint, float], None], joints: Sequence[Joint], end: float) -> bool:
+        """Gives each joint a `turn` of its loop, until `end`. False if a bump came first."""
         while True:
             with self._joint_lock:
                 self._motion.check()
-                if self._is_cut_short():
+                if self._motion.bumped:
                     return False
                 for joint in joints:
                     turn(joint, self._clock.monotonic())
@@ -142,9 +141,6 @@ class Ev3Motors(Ev3Device, Motors):
             if self._clock.monotonic() >= end - 1e-9:
                 self._motion.check()
                 return True
-
-    def _is_cut_short(self) -> bool:
-        return self._motion.bumped or self._motion.button == "stop"
 
     def _brake(self, joints_only: bool = False) -> None:
         with self._joint_lock:
@@ -154,9 +150,11 @@ class Ev3Motors(Ev3Device, Motors):
             self._motion.brake()
 
     def _reading(self) -> Reading:
-        sensors, battery, time_s = self._sensors, self._battery, self._clock.monotonic() - self._run_began_at
-        warning = next(filter(None, map(Axle.problem, self._axles)), self._miswired)
-        ir, echo, extras = sensors.ir(), sensors.ultrasonic(), sensors.extra_values()
+        sensors, battery, time_s = self._sensors, self._battery, self._reading_time_s()
+        turned_deg = max([0] + [axle.take_degrees_turned() for axle in self._axles])
+        ir, echo = sensors.ir(), sensors.ultrasonic()
+        extras = sensors.extra_values(Movement(time_s, turned_deg, turned_deg, 0.0))
+        warning = next(filter(None, map(Axle.problem, self._axles)), self._miswired or sensors.warning)
         bumped, touching, button = self._motion.take_events()
         angles: dict[str, Any] = {axle.port.lower() + "_deg": float(axle.angle) for axle in self._axles}
         status = battery.volts, button, time_s, warning, battery.li_ion

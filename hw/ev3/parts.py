@@ -192,7 +192,7 @@ class Sensor(Part):
                 devices.sort(key=lambda device: device.get_attr_string(None, "address")[1])
             return devices[place:]
 
-        super().__init__(kind, find)
+        super().__init__("second " + kind if place else kind, find)
         self._mode, self._per_unit = mode, 1
 
     def value_if_present(self) -> int | None:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from hw.ev3.parts import COLOUR, GYRO, IR, TOUCH, ULTRASONIC, ListDevices, Sensor
+from hw.ev3.sensor_health import FreezeDetector, Movement, gyro_change, gyro_restarted
 from hw.senses import EXTRA_FIELDS, calibrated, check_senses
 from hw.support.errors import Fault
 from hw.support.settings import Settings
 
 _Reader: TypeAlias = Callable[[], float | None]
 _COLOUR_MODES = {"light": "COL-REFLECT", "ambient": "COL-AMBIENT", "colour": "COL-COLOR"}
-_GYRO_RANGE = 2**16
+_GYRO_RESTARTED = "The gyro sensor started again from 0, so its angle may be off. Check its cable."
 
 
 class Sensors:
@@ -24,7 +26,9 @@ class Sensors:
         self._of_kind: dict[str, list[Sensor]] = {}
         self._readers: list[tuple[int, _Reader]] = []
         self._gyro: _Gyro | None = None
+        self._monitored: list[_Monitored] = []
         self._lights: dict[str, Sensor] = {}
+        self.warning = ""  # about the gyro or a colour sensor, as of the last `extra_values`
         senses = settings["senses"]
         self.touch = self._sensor(TOUCH, "TOUCH")
         self.needed = [self.touch] if "bumper" in senses else []
@@ -37,17 +41,18 @@ class Sensors:
             self._give("ir2_percent", self._sensor(IR, "IR-PROX", 1).value_if_present)
             self._give("ultrasonic2_cm", self._sensor(ULTRASONIC, "US-DIST-CM", 1).decimal_if_present)
         if "bumper2" in senses:
-            self._give("touching2", _converted(self._sensor(TOUCH, "TOUCH", 1), bool))
+            self._give("touching2", _converted(self._sensor(TOUCH, "TOUCH", 1).value_if_present, bool))
         if "gyro" in senses:
-            self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), settings["gyro_polarity"])
-            self._give("gyro_deg", self._gyro.degrees)
-            self._give("gyro_deg_s", self._gyro.rate)
+            gyro = self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), settings["gyro_polarity"])
+            self._monitored.append(gyro)
+            self._give("gyro_deg", lambda: gyro.degrees)
+            self._give("gyro_deg_s", lambda: gyro.rate)
         for sense in senses:
             if sense.rstrip("2") in _COLOUR_MODES:
                 self._add_colour_sensor(sense)
         self.has_extras = bool(self._readers)
 
-    def look(self) -> list[Sensor]:
+    def look(self, in_a_run: bool) -> list[Sensor]:
         """Looks for those that are missing, and returns those that it has just found."""
         found = []
         for alike in self._of_kind.values():
@@ -58,19 +63,31 @@ class Sensors:
                 new = [sensor for sensor in alike if sensor.look()]
             found += new
         if self._gyro and self._gyro.sensor in found:
-            self._gyro.note_replug()
+            self._gyro.note_replug(in_a_run)
         return found
 
     def zero(self) -> None:
         if self._gyro:
             self._gyro.zero()
 
-    def extra_values(self) -> Sequence[Any]:
+    def clear_faults(self) -> None:
+        for each in self._monitored:
+            each.freeze.clear()
+
+    def extra_values(self, movement: Movement) -> Sequence[Any]:
         """The EXTRA_FIELDS of a reading."""
+        self.warning = ""
+        for each in self._monitored:
+            each.measure(movement)
+            self.warning = self.warning or each.problem(False)
         values: list[Any] = [None] * len(EXTRA_FIELDS)
         for index, read in self._readers:
             values[index] = read()
         return values
+
+    def problems(self) -> list[str]:
+        """For a person who asks."""
+        return [each.problem(True) for each in self._monitored if each.problem(True)]
 
     def facts(self) -> dict[str, int | None]:
         """What a calibration needs."""
@@ -87,47 +104,93 @@ class Sensors:
     def _add_colour_sensor(self, sense: str) -> None:
         use = sense.rstrip("2")
         sensor = self._sensor(COLOUR, _COLOUR_MODES[use], int(use != sense))
+        colour = _ColourSensor(sensor, steady=use != "light")
+        self._monitored.append(colour)
         if use == "light":
             self._lights[sense] = sensor
             black, white = self._settings[sense + "_black"], self._settings[sense + "_white"]
-            self._give(sense + "_percent", _converted(sensor, lambda raw: calibrated(raw, black, white)))
+            self._give(sense + "_percent", _converted(lambda: colour.value, lambda raw: calibrated(raw, black, white)))
         else:
-            self._give(sense if use == "colour" else sense + "_percent", sensor.value_if_present)
+            self._give(sense if use == "colour" else sense + "_percent", lambda: colour.value)
 
 
-class _Gyro:
+class _Monitored(ABC):
+    """A sensor whose values are judged as they are read."""
+
+    def __init__(self, sensor: Sensor, steady: bool) -> None:
+        self.sensor, self.freeze = sensor, FreezeDetector(sensor, steady)
+        self._silent = False  # it was there to be read, but gave no value
+
+    @abstractmethod
+    def measure(self, movement: Movement) -> None: ...
+
+    def problem(self, asked: bool) -> str:
+        if self._silent:
+            return f"The {self.sensor.name} gives no value. Plug it in again, or change its cable."
+        return self.freeze.problem(asked)
+
+    def _read(self, *attributes: str) -> list[int] | None:
+        present = self.sensor.device is not None
+        try:
+            values = [self.sensor.number(attribute) for attribute in attributes]
+        except Fault:
+            values = None
+        self._silent = present and values is None
+        return values
+
+
+class _ColourSensor(_Monitored):
+    value: int | None = None
+
+    def measure(self, movement: Movement) -> None:
+        values = self._read("value0")
+        self.value = values[0] if values else None
+        self.freeze.notice(self.value, movement.motor_deg)
+
+
+class _Gyro(_Monitored):
     """It is zeroed here, since writing to it locks old units up. It counts clockwise, and Tandem anticlockwise."""
 
     def __init__(self, sensor: Sensor, polarity: str) -> None:
-        self.sensor, self._sign = sensor, 1 if polarity == "inversed" else -1
+        super().__init__(sensor, steady=True)
+        self._sign = 1 if polarity == "inversed" else -1
+        self.degrees: int | None = None
+        self.rate: int | None = None
+        self._measured_at = 0.0
         self.zero()
 
     def zero(self) -> None:
-        self._degrees = 0
-        self.note_replug()
+        self._total, self._restarted = 0, False
+        self._count: int | None = None
 
-    def note_replug(self) -> None:
-        self._last: int | None = None
+    def note_replug(self, in_a_run: bool) -> None:
+        """Whatever it turned while it was away is lost."""
+        self._restarted = in_a_run and (self._restarted or self._count is not None)
+        self._count = None
 
-    def degrees(self) -> int | None:
-        count = self.sensor.value_if_present()
-        if count is None:
-            return None
-        if self._last is not None:
-            self._degrees += self._sign * ((count - self._last + _GYRO_RANGE // 2) % _GYRO_RANGE - _GYRO_RANGE // 2)
-        self._last = count
-        return self._degrees
+    def measure(self, movement: Movement) -> None:
+        values = self._read("value0", "value1")
+        if values is None:
+            self.degrees = self.rate = None
+            self.freeze.clear()
+            return
+        count, rate = values
+        if self._count is not None:
+            by_its_rate_deg = max(abs(rate), abs(self.rate or 0)) * (movement.time_s - self._measured_at)
+            if gyro_restarted(self._count, count, max(by_its_rate_deg, movement.possible_turn_deg)):
+                self._count, self._restarted = 0, True
+            self._total += self._sign * gyro_change(self._count, count)
+        self._count, self._measured_at = count, movement.time_s
+        self.degrees, self.rate = self._total, self._sign * rate
+        self.freeze.notice(count, movement.motor_deg, movement.expected_turn_deg)
 
-    def rate(self) -> int | None:
-        try:
-            return self._sign * self.sensor.number("value1")
-        except Fault:
-            return None
+    def problem(self, asked: bool) -> str:
+        return super().problem(asked) or (_GYRO_RESTARTED if self._restarted else "")
 
 
-def _converted(sensor: Sensor, convert: Callable[[int], int]) -> _Reader:
+def _converted(read_raw: Callable[[], int | None], convert: Callable[[int], int]) -> _Reader:
     def read() -> int | None:
-        value = sensor.value_if_present()
+        value = read_raw()
         return None if value is None else convert(value)
 
     return read

@@ -15,6 +15,7 @@ from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, top_sp
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
+from hw.support.terminal import discard_typing
 from robot.check import timing
 from robot.check.light import calibrate_light
 from robot.rover import Client
@@ -29,6 +30,7 @@ _LEAST_CHANGE = 5  # percent or centimetres, between the two distances
 
 
 def ask_at_terminal(question: str) -> str:
+    discard_typing()
     say(question)
     try:
         return input().strip().lower()

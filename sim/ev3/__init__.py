@@ -8,7 +8,7 @@ _MISTAKES = (
     *sorted(MISPLUGGED),
     *("left_backwards", "right_backwards"),
     *("no_touch", "no_ir", "no_ultrasonic", "stuck_touch", "stuck_ir", "stuck_ultrasonic", "dead_touch"),
-    *("no_colour", "no_gyro"),
+    *("no_colour", "no_gyro", "stuck_colour", "stuck_gyro"),
     *("jammed_left", "jammed_right", "dead_left_encoder", "dead_right_encoder", "medium_left", "medium_right"),
 )
 

@@ -24,7 +24,14 @@ _RANGE_REFRESH_S = 0.05
 _GRIP_S = 0.25  # how long the wheels keep one share of slip
 _SPIN_SLACK_MM_S = 50.0
 _SENSORS = ("touch", "touch2", "colour", "colour2", "gyro", "ultrasonic", "ultrasonic2", "ir", "ir2")
-_FIXED_VALUES = {"stuck_touch": 1, "dead_touch": 0, "stuck_ir": 100, "stuck_ultrasonic": 2550}
+_FIXED_VALUES = {
+    "stuck_touch": 1,
+    "dead_touch": 0,
+    "stuck_ir": 100,
+    "stuck_ultrasonic": 2550,
+    "stuck_colour": 0,
+    "stuck_gyro": 32767,
+}
 
 
 class Brick(Board):
@@ -51,7 +58,10 @@ class Brick(Board):
             self._fit_further_sensors()
         self.reset(settings["seed"] or 0)
         for mistake in set(mistakes).intersection(_FIXED_VALUES):
-            getattr(self, mistake.partition("_")[2]).values["value0"] = _FIXED_VALUES[mistake]
+            name = mistake.partition("_")[2]
+            if name not in self.sensors:
+                raise UserError(f"This robot has no such sensor, so it cannot have the build mistake {mistake}.")
+            self.sensors[name].values["value0"] = _FIXED_VALUES[mistake]
         sensors = [self.sensors[name] for name in _SENSORS if name in self.sensors and "no_" + name not in mistakes]
         self.switch_on(sensors)
 
@@ -137,6 +147,7 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
         self.brick = Brick(settings)
         self._gap_s = settings["thinking_s"] + settings["link_delay_s"]
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
+        self._forget_overrun()
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         self.brick.clock.work(self._gap_s)
@@ -165,6 +176,9 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
     def truth(self) -> tuple[float, ...]:
         return rover_world.pose_of(self.brick.world)
 
-    def _begin_run(self) -> None:
-        super()._begin_run()
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._forget_overrun()
+
+    def _forget_overrun(self) -> None:
         self._overrun_s = USUAL_OVERRUN_S if self._settings["motor_lag_s"] else 0.0  # whatever earlier runs taught

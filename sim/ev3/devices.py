@@ -34,22 +34,16 @@ def sensor(driver: str, port: int, modes: str, decimals: int, measure: Callable[
 
 
 class EmulatedButtons(Buttons):
-    """The driver's own reading of events, from a queue in place of the device."""
+    """The driver's own handling of events, on the thread that presses."""
 
     def __init__(self) -> None:
-        self._events: Any = _EventQueue()
         self.grabbed = False
 
     def press(self, code: int) -> None:
-        self._events.append(EVENT.pack(0, 0, EV_KEY, code, 1) + EVENT.pack(0, 0, EV_KEY, code, 0))
+        self._handle(EVENT.pack(0, 0, EV_KEY, code, 1) + EVENT.pack(0, 0, EV_KEY, code, 0))
 
     def grab(self, grabbed: bool) -> None:
         self.grabbed = grabbed
 
-
-class _EventQueue(list):
-    def read(self, size: int) -> bytes | None:
-        return self.pop(0) if self else None
-
     def close(self) -> None:
-        self.clear()
+        self.on_back = None

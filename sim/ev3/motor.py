@@ -50,6 +50,7 @@ class TachoMotor(SysfsDevice):
 
     def stand_still(self) -> None:
         self.running = False
+        self.duty = 0.0  # the share of full power that the speed loop last gave
         self.setpoint = 0  # in counts a second; it outlasts a stop
         self.speed = self.counts = self.amps = self.runs_until = self._summed_error = self._stalled_s = 0.0
         self._recent_counts = deque([0.0] * _AVERAGED_TICKS, _AVERAGED_TICKS)
@@ -73,7 +74,7 @@ class TachoMotor(SysfsDevice):
         speed, counts, recent_counts = self.speed, self.counts, self._recent_counts
         counts_per_volt_s, gain = self._counts_per_volt_s, self._counts_per_s_per_volt_tick
         friction, held = gain * _FRICTION_V, blocked or self.jammed
-        in_all = pull_v = 0.0
+        in_all = pull_v = duty = 0.0
         for _ in range(ticks):
             now += TICK_S
             if self.running and now > self.runs_until:
@@ -109,7 +110,7 @@ class TachoMotor(SysfsDevice):
                 self._stalled_s = 0.0
             else:
                 self._stalled_s += TICK_S
-        self.speed, self.counts = speed, counts
+        self.speed, self.counts, self.duty = speed, counts, duty
         self.amps = abs(pull_v) / _OHMS if self.running else 0.0
         return in_all
 

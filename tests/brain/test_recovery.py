@@ -5,6 +5,8 @@ import pty
 import signal
 import subprocess
 import sys
+import time
+import types
 from pathlib import Path
 
 import gymnasium
@@ -17,6 +19,7 @@ from brain.tasks import run_settings
 from deploy.screen import Screen
 from hw.ev3 import buttons
 from hw.support.errors import Fault, Stopped, UserError
+from robot import guard as guard_module
 from robot import pause
 from robot.guard import Guard
 from robot.open import robot_settings
@@ -189,33 +192,44 @@ def test_a_run_does_not_carry_on_with_a_real_robot_that_took_its_emulator_s_plac
             resume_run("run", {})
 
 
-def test_after_a_long_pause_a_real_robot_waits_for_enter_and_a_stop_ends_that_wait(monkeypatch):
-    monkeypatch.setattr(pause, "MAX_PAUSE_S", -1)
-    guard = Guard(robot_settings({"backend": "ev3"}), guard_for(real_time=True).device)
+@pytest.fixture
+def stand_for_long(monkeypatch):
+    """A function that makes a minute pass for the guard's count of how long the robot has stood."""
+    skipped_s = []
+    monkeypatch.setattr(pause, "time", types.SimpleNamespace(monotonic=lambda: time.monotonic() + sum(skipped_s)))
+    monkeypatch.setattr(guard_module, "time", pause.time)
+    monkeypatch.setattr(guard_module, "LEASE_S", 100)
+    return lambda: skipped_s.append(60)
+
+
+def test_after_a_long_pause_a_real_robot_waits_for_enter_and_a_stop_ends_that_wait(stand_for_long):
+    guard = Guard(robot_settings({"backend": "ev3"}), guard_for(backend="ev3", emulate=True, real_time=True).device)
     keyboard, terminal = pty.openpty()
 
     def logged():
         return len(rows_of("run/steps.csv"))
 
-    def is_asked_after_a_cut(before):
+    def is_asked_after_a_long_fault(before):
         wait_until(lambda: logged() > before)
-        relay.cut()
+        guard.device.brick.sysfs.unplug(guard.device.brick.touch)
+        assert any("Paused" in line for line in brain.stderr)
+        stand_for_long()
+        guard.device.brick.sysfs.plug(guard.device.brick.touch)
         return any("waits for your word" in line for line in brain.stderr)
 
-    with serving(guard) as address, Relay(address) as relay, open(keyboard, "wb", 0) as keys:
-        run = (sys.executable, "-m", "brain.run", "--host", relay.address, "--out", "run")
+    with serving(guard) as address, open(keyboard, "wb", 0) as keys:
+        run = (sys.executable, "-m", "brain.run", "--host", address, "--out", "run")
         with background(*run, stdin=terminal, stderr=subprocess.PIPE) as brain:
             os.close(terminal)
-            assert is_asked_after_a_cut(0)
+            assert is_asked_after_a_long_fault(0)
             before = logged()
             keys.write(b"\n")
-            assert is_asked_after_a_cut(before)
+            assert is_asked_after_a_long_fault(before)
             guard.handle(None, "stop", "Halt.")
             assert brain.wait(60) == 2 and "Halt." in brain.stderr.read()
 
 
-def test_on_the_brick_s_screen_the_centre_button_is_the_word(monkeypatch, capsys):
-    monkeypatch.setattr(pause, "MAX_PAUSE_S", -1)
+def test_on_the_brick_s_screen_the_centre_button_is_the_word(stand_for_long, capsys):
     device = guard_for(backend="ev3", emulate=True).device
     brick = device.brick
 
@@ -225,6 +239,7 @@ def test_on_the_brick_s_screen_the_centre_button_is_the_word(monkeypatch, capsys
                 brick.sysfs.unplug(brick.touch)
 
         def paused(self, cause):
+            stand_for_long()
             brick.sysfs.plug(brick.touch)
 
         def wait(self):

@@ -1,11 +1,13 @@
 import contextlib
 import os
+import types
 from pathlib import Path
 
 import pytest
 
 from hw.ev3 import buttons
 from hw.support.errors import Fault, Stopped, Unattended, UserError
+from robot import guard as guard_module
 from robot import latch, pause
 from robot.client import LocalLine
 from robot.guard import Guard
@@ -94,34 +96,73 @@ def test_the_centre_button_pauses_and_back_latches_a_stop(guard):
             robot.drive(-50, 50, 0.25)
 
 
+@pytest.mark.parametrize("has_lost_its_place", [False, True])
+def test_back_in_a_dropout_latches_a_stop(guard, has_lost_its_place):
+    robot = claimed(guard)
+    if has_lost_its_place:
+        guard.forget(robot.line)
+    guard.device.brick.buttons.press(buttons.BACK)
+    with pytest.raises(Stopped, match="Back button"):
+        robot.claim(returning=True)
+
+
+def test_back_in_the_menu_after_a_run_does_not_keep_the_next_from_starting(guard):
+    claimed(guard).release()
+    guard.device.brick.buttons.press(buttons.BACK)
+    assert claimed(guard).drive(-50, 50, 0.25).right_mm > 0
+
+
+def test_a_new_run_starts_once_the_battery_that_ended_the_last_is_charged(guard):
+    robot = claimed(guard)
+    guard.device.brick.resting_v = 6.0
+    robot.drive(-50, 50, 0.25)
+    robot.release()
+    guard.device.brick.resting_v = 8.0
+    claimed(guard).reset(1)
+
+
 @pytest.fixture
-def real(guard, monkeypatch):
-    """The emulated brick, taken for a real one, for which every pause is a long one."""
-    monkeypatch.setattr(pause, "MAX_PAUSE_S", -1)
+def real(guard, clock):
+    """The emulated brick, taken for a real one."""
     return claimed(Guard(robot_settings({"backend": "ev3"}), guard.device))
 
 
-def test_to_end_a_long_pause_with_the_centre_button_is_a_person_s_word(guard, real):
-    guard.device.brick.buttons.press(buttons.CENTRE)
-    with pytest.raises(Fault, match="centre button"):
-        real.read()
-    guard.device.brick.buttons.press(buttons.CENTRE)
+@pytest.fixture
+def clock(monkeypatch):
+    clock = types.SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    for module in (guard_module, pause):
+        monkeypatch.setattr(module, "time", clock)
+    return clock
+
+
+def test_a_real_robot_that_has_stood_for_long_is_read_and_put_back_but_moves_only_on_a_word(real, clock):
+    for clock.now in (29, 58):
+        real.drive(-50, 50, 0.25)
+    clock.now = 89
     real.read()
+    real.reset(1)
+    real.put_back()
+    with pytest.raises(Unattended, match="stood for over"):
+        real.drive(-50, 50, 0.25)
+    real.go_on()
     real.drive(-50, 50, 0.25)
 
 
-def test_after_a_long_fault_the_robot_can_be_read_but_moves_only_on_a_person_s_word(guard, real):
-    brick = guard.device.brick
-    brick.sysfs.unplug(brick.touch)
-    with pytest.raises(Fault, match="touch sensor"):
-        real.read()
-    brick.sysfs.plug(brick.touch)
-    real.read()
-    with pytest.raises(Unattended, match="stood for over"):
+@pytest.mark.parametrize(("unread_s", "outcome"), [(1, contextlib.nullcontext()), (40, pytest.raises(Unattended))])
+def test_the_press_that_ends_a_pause_is_a_word_unless_it_may_be_old(guard, real, clock, unread_s, outcome):
+    guard.device.brick.buttons.press(buttons.CENTRE)
+    for clock.now in (0, 100):
+        with pytest.raises(Fault, match="centre button"):
+            real.read()
+    guard.device.brick.buttons.press(buttons.CENTRE)
+    clock.now += unread_s
+    with outcome:
         real.drive(-50, 50, 0.25)
-    brick.buttons.press(buttons.CENTRE)  # as the brick's screen asks
-    assert real.read().button == "pause"
-    real.go_on()
+
+
+def test_a_press_that_answers_a_question_pauses_nothing(guard, real):
+    guard.device.brick.buttons.press(buttons.CENTRE)
+    assert [real.poll_button(), real.poll_button()] == [True, False]
     real.drive(-50, 50, 0.25)
 
 

@@ -156,14 +156,14 @@ def test_escape_holds_the_run_until_the_stop_is_cleared_and_no_step_is_lost(wind
             done = view.trial.done
             yield lambda: view.trial.done > done + 3  # noqa: B023
             pads.tap(pygame.K_ESCAPE)
-            yield lambda: view._chore
+            yield lambda: view._prompt
             done = view.trial.done
             yield view._may_confirm
             assert view.trial.done == done and view._robot.line.status()["stopped"]
             pads.tap(pygame.K_RETURN)
         yield lambda: view.trial.done > done + 3
         pads.tap(pygame.K_ESCAPE)
-        yield lambda: view._chore
+        yield lambda: view._prompt
 
     window.headless = False
     outcome = watch(window, script, ENDLESS)

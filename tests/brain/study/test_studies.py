@@ -37,6 +37,13 @@ ADVICE = {
     "vary": {"learner": ["cq-lambda", "cq-bayes"]},
     "study": {"participants": 2},
 }
+SHORT_EPISODES = """
+STATES = ["anywhere"]
+ACTIONS = [("spin", -100, 100)]
+def state(step): return 0
+def reward(step): return 0
+def ended(step): return step.number >= 2
+"""
 HELPED_OR_NOT = {"seed": 1, "report": False, "vary": {"assisted": [False, True]}}
 
 
@@ -198,7 +205,7 @@ def test_the_participant_s_window_cannot_start_a_real_arm(typing, at_window, cap
     guard = guard_for(task="shake")
     guard.settings["backend"] = "motoman"  # a simulator that passes for real
     at_window(lambda window: pads.tap(pygame.K_RETURN))
-    typing("P01", "", "")  # the code, the round, and the experimenter's word for one episode
+    typing("P01", "", "go")  # the code, the round, and the experimenter's word for one episode
     with serving(guard) as address, pytest.raises(Stopped, match="Nobody is at the terminal"):
         run_study({**ADVICE, "advisor": "console"}, "study", address)
     assert len(rows_of("study/episodes.csv")) == 1 and capsys.readouterr().err.count("Experimenter: Refill") == 2
@@ -211,6 +218,21 @@ def test_nor_can_an_enter_at_the_terminal_that_the_participant_shares(typing):
     with serving(guard) as address, pytest.raises(Stopped, match="Nobody is at the terminal"):
         run_study(ADVICE, "study", address)
     assert len(rows_of("study/episodes.csv")) == 1
+
+
+@pytest.mark.parametrize("advisor", ["terminal", "console"])
+def test_nor_can_a_participant_start_a_real_rover_or_one_that_is_put_back(typing, at_window, advisor):
+    Path("short.py").write_text(SHORT_EPISODES, encoding="utf-8")
+    guard = guard_for(task="short.py")
+    guard.settings["backend"] = "ev3"
+    at_window(lambda window: pads.tap(pygame.K_RETURN))
+    given = {"task": "short.py", "advisor": advisor, "learner": "q", "steps": 50, "vary": {"alpha": [0.1, 0.5]}}
+    with serving(guard) as address:
+        for words, steps in ((["", "", ""], 0), (["", "go", "", ""], 2)):
+            typing("P01", "", *words)
+            with pytest.raises(Stopped, match="Nobody is at the terminal"):
+                run_study({**given, "study": {"participants": 1}}, "study", address)
+            assert sum(len(rows_of(log)) for log in Path("study").rglob("steps.csv")) == steps
 
 
 def test_someone_who_withdraws_is_left_in_no_table_and_no_report(typing):

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from hw.ev3.buttons import BACK
+from hw.ev3.buttons import CENTRE
 from robot.open import robot_settings
 from sim.ev3.brick import EmulatedRover
 from sim.ev3.devices import sensor
@@ -50,9 +50,9 @@ def test_a_range_sensor_is_stuck_only_after_long_driving():
 def test_diagnosing_swallows_no_button_press():
     with emulated() as rover:
         rover.read()
-        rover.brick.buttons.press(BACK)
+        rover.brick.buttons.press(CENTRE)
         rover.diagnose()
-        assert rover.read().button == "stop"
+        assert rover.read().button == "pause"
 
 
 def test_polarity_survives_the_menus_reset_of_the_motors():

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -121,19 +122,24 @@ def test_back_ends_the_step_and_a_short_press_of_centre_is_not_lost(rover):
     rover.brick.buttons.press(buttons.CENTRE)
     assert [rover.read().button, rover.read().button] == ["pause", ""]
     during_the_step(rover, 0.5, lambda: rover.brick.buttons.press(buttons.BACK))
-    assert rover.drive(200, 200, 2).button == "stop"
+    with pytest.raises(Stopped):
+        rover.drive(200, 200, 2)
     assert travel_mm(rover) <= 200 * (0.5 + ROLL_ON_S)
 
 
-def test_the_button_device_is_read_without_waiting_and_admits_one_program(monkeypatch):
+def test_the_button_device_is_heard_unasked_and_admits_one_program(monkeypatch):
     os.mkfifo("buttons")
     monkeypatch.setattr(buttons, "DEVICE", "buttons")
     with contextlib.closing(buttons.Buttons()) as device, open("buttons", "wb", 0) as kernel:
-        assert device.next_press() == ""
-        kernel.write(buttons.EVENT.pack(0, 0, buttons.EV_KEY, buttons.BACK, 1) + buttons.EVENT.pack(0, 0, 0, 0, 0))
-        assert device.next_press() == "stop"
+        back = threading.Event()
+        device.on_back = back.set
+        for code in (buttons.CENTRE, buttons.BACK):
+            kernel.write(buttons.EVENT.pack(0, 0, buttons.EV_KEY, code, 1) + buttons.EVENT.pack(0, 0, 0, 0, 0))
+        assert back.wait(60)
+        assert [device.take_centre_press(), device.take_centre_press()] == [True, False]
         with pytest.raises(UserError, match="Another Tandem program"):
             buttons.Buttons()
+    buttons.Buttons().close()
 
 
 def test_steering_that_is_not_renewed_runs_out(rover):

@@ -121,10 +121,18 @@ def test_a_stop_in_the_gap_brakes_at_once_and_refuses_the_next_step(rover):
     assert not is_powered(rover)
 
 
-@pytest.mark.parametrize(("code", "word"), [(buttons.BACK, "stop"), (buttons.CENTRE, "pause")])
-def test_a_step_that_reports_a_button_leaves_the_wheels_braked(rover, code, word):
-    assert rover.flow(200, 200, 0.25, lambda: rover.brick.buttons.press(code)).button == word
+def test_a_step_that_reports_the_centre_button_leaves_the_wheels_braked(rover):
+    assert rover.flow(200, 200, 0.25, lambda: rover.brick.buttons.press(buttons.CENTRE)).button == "pause"
     assert not is_powered(rover)
+
+
+def test_back_brakes_at_once_while_the_brain_hangs(rover):
+    def hang():
+        rover.brick.buttons.press(buttons.BACK)
+        assert not is_powered(rover)
+
+    with pytest.raises(Stopped):
+        rover.flow(200, 200, 0.25, hang)
 
 
 def test_the_menu_has_the_buttons_only_while_nobody_drives(rover):

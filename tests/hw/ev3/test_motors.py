@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hw.ev3 import buttons
+from hw.ev3.motors import Ev3Motors
 from hw.rover import FUSE_S
 from hw.support.errors import Fault, Stopped, UserError
 from robot.open import open_robot, robot_settings
-from sim.ev3.motors import EmulatedMotors
+from sim.ev3.motors import EmulatedMotors, MotorsBrick
 
 MOTORS = [("A", "joint", 120), ("B", "speed", 600), ("D", "free")]
 SIZES = pytest.mark.parametrize("body", [{}, {"medium_motors": ["A", "B"], "inversed_motors": ["A"]}], indirect=True)
@@ -137,7 +138,10 @@ def test_a_stop_or_the_back_button_ends_a_move_or_a_homing_at_once(body, seconds
     body.allow()
     after(body, 0.1, lambda: body.brick.buttons.press(buttons.BACK))
     began = body.brick.clock.now
-    assert body.move_on(0, 300, 2.0).button == "stop" and body.brick.clock.now < began + 0.2 and not powered(body)
+    with pytest.raises(Stopped):
+        body.move_on(0, 300, 2.0)
+    assert body.brick.clock.now < began + 0.2
+    assert not powered(body)
 
 
 def test_an_unplugged_joint_stops_the_rest_and_is_homed_again(body):
@@ -170,3 +174,17 @@ def test_an_unplugged_joint_stops_the_rest_and_is_homed_again(body):
 def test_a_body_that_cannot_be_simulated_or_built_says_why(motors, words):
     with pytest.raises(UserError, match=words):
         open_robot(robot_settings({"motors": motors}))
+
+
+def test_only_a_new_run_lets_a_joint_without_an_end_stop_try_again():
+    brick = MotorsBrick(robot_settings({"backend": "ev3", "motors": MOTORS, "seed": 1}))
+    body, start = Ev3Motors(brick.settings, brick.sysfs.list_devices, brick.buttons, brick.clock), brick.angles["A"]
+    stops, brick.stops = brick.stops, {}
+    for _ in range(4):
+        body.reset(1)
+        with pytest.raises(Fault, match="no end stop"):
+            body.move(60, 0, 0.5)
+    assert brick.angles["A"] > start - 165
+    brick.stops, brick.angles["A"] = stops, 30.0
+    body.new_driver()
+    assert body.move(60, 0, 1.0).a_deg == pytest.approx(60, abs=3)

@@ -1,10 +1,14 @@
 """Colour sensors, the gyro and second sensors: the real driver on the emulated brick, beside the simulator."""
 
 import contextlib
+import errno
 import math
+import random
 
 import pytest
 
+from hw.ev3.motors import Ev3Motors
+from hw.ev3.sensor_health import gyro_change
 from hw.senses import COLOURS
 from hw.support.errors import UserError
 from robot.backends import sim_rover
@@ -12,8 +16,10 @@ from robot.check.examine import examine
 from robot.client import LocalLine
 from robot.open import robot_settings
 from sim.ev3.brick import EmulatedRover
+from sim.ev3.devices import sensor
+from sim.ev3.motors import MotorsBrick
 from sim.rover_world import put
-from tests.rigs import guard_for
+from tests.rigs import claimed, guard_for
 
 ARENA = {
     "width_cm": 200,
@@ -104,3 +110,74 @@ def test_a_check_finds_a_drifting_gyro(drift, monkeypatch):
     guard = guard_for(backend="ev3", emulate=True, real_time=True, senses=["gyro"], gyro_drift_deg_s=drift)
     with contextlib.closing(LocalLine(guard)) as line:
         assert ["drifts" in problem for problem in examine(line, "here").problems] == [True] * bool(drift)
+
+
+def problems_of(guard):
+    return examine(LocalLine(guard), "here").problems
+
+
+@pytest.fixture
+def quick_check(monkeypatch):
+    monkeypatch.setattr("robot.check.examine._DRIFT_WATCH_S", 0)
+
+
+@pytest.mark.parametrize(("sense", "sensor"), [("gyro", "gyro"), ("light", "colour")])
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_frozen_sensor_is_named_in_readings_and_by_a_check(sense, sensor, frozen, quick_check):
+    guard = guard_for(backend="ev3", emulate=True, senses=[sense], build_mistakes=[f"stuck_{sensor}"] * frozen)
+    robot, named = claimed(guard), f"The {sensor} sensor never changed"
+    warning = [robot.flow(-300, 300, 2) for _ in range(20)][-1].warning
+    robot.secure()
+    robot.release()
+    assert warning.startswith(named) if frozen else not warning
+    assert [problem[: len(named)] for problem in problems_of(guard)] == [named] * frozen
+
+
+def test_so_is_one_on_a_body_of_motors():
+    brick = MotorsBrick(robot_settings({"backend": "ev3", "motors": [("A", "speed", 700)]}))
+    brick.sysfs.plug(sensor("lego-ev3-color", 1, "COL-REFLECT", 0, int))
+    body = Ev3Motors({**brick.settings, "senses": ["light"]}, brick.sysfs.list_devices, brick.buttons, brick.clock)
+    assert [body.move_on(700, 2) for _ in range(17)][-1].warning.startswith("The colour sensor never changed")
+
+
+def lose_sync():
+    raise OSError(errno.ENXIO, "No such device or address")
+
+
+@pytest.mark.parametrize(("sense", "sensor"), [("gyro", "gyro"), ("light", "colour"), ("colour2", "colour2")])
+def test_a_sensor_that_gives_no_value_is_named(sense, sensor, quick_check):
+    guard = guard_for(backend="ev3", emulate=True, senses=[sense])
+    values = guard.device.brick.sensors[sensor].values
+    measure, values["value0"] = values["value0"], lose_sync
+    assert ["sensor gives no value" in problem for problem in problems_of(guard)] == [True]
+    assert "gives no value" in claimed(guard).read().warning
+    values["value0"] = measure
+    assert guard.device.read().warning == ""
+
+
+@pytest.mark.parametrize("speed", [0, 100])
+def test_a_gyro_that_starts_again_from_0_is_named_and_makes_no_phantom_turn(speed):
+    with emulated("gyro") as rover:
+        values = rover.brick.sensors["gyro"].values
+        count = values["value0"]
+        rover.read()
+        for _ in range(4):
+            rover.flow(-speed, speed, 0.5)
+        zero = count()
+        values["value0"] = lambda: gyro_change(zero, count())
+        reading = rover.flow(-speed, speed, 0.5)
+        assert reading.gyro_deg == pytest.approx(math.degrees(rover.brick.world.body[2]), abs=4)
+        assert "started again from 0" in reading.warning
+        assert rover.diagnose()[1] == [reading.warning]
+
+
+@pytest.mark.parametrize("verb", ["flow", "drive"])
+def test_a_gyro_that_only_passes_0_is_not(verb):
+    rng = random.Random(1)
+    with emulated("gyro") as rover:
+        values = rover.brick.sensors["gyro"].values
+        count, zero = values["value0"], values["value0"]()
+        values["value0"] = lambda: gyro_change(zero, count())
+        for _ in range(150):
+            speed = math.copysign(rng.uniform(20, 300), -rover.brick.world.body[2])
+            assert not getattr(rover, verb)(-speed, speed, 0.25).warning

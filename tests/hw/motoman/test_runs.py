@@ -12,6 +12,7 @@ import pytest
 from benchmarks.motoman import line_time_of_run, settings_for
 from hw.motoman.inform import parse_job
 from tests.helpers import background, command, refusal_of, served, summary_of
+from tests.typist import answering
 
 RUN = ("brain.run", "--backend", "motoman", "--learner", "cq-bayes", "--seed", 1, "--set", "report=false")
 WATCHED = ("--emulate", "--set", "real_time=true", "--set", "transcript=bytes.txt")
@@ -68,9 +69,9 @@ def test_a_real_arm_waits_for_its_setup_and_its_operator():
     with background(sys.executable, "-m", "sim.xrc") as emulator:
         Path("rig.toml").write_text("".join(emulator.stdout.readline() for _ in range(6)), "utf-8")
         run = (*RUN, "--config", "rig.toml", "--set", "transcript=bytes.txt", "--set", "max_steps_per_episode=2")
-        assert "Nobody is at the terminal" in command(*run, input="").stderr
+        assert "Nobody is at the terminal" in command(*run, input="\n").stderr  # which came before the question
         assert "SVON" not in transcript()
-        command(*run, input="\n")
+        answering([""], *run)
         assert transcript().count("START TANDEM") == 1
 
 

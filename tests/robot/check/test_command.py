@@ -8,6 +8,7 @@ from robot import roster
 from robot.keys import read_or_make_key
 from robot.open import open_robot, robot_settings
 from tests.helpers import command, refusal_of, served, summary_of
+from tests.typist import answering
 
 EV3 = ("--backend", "ev3", "--emulate")
 
@@ -119,10 +120,10 @@ def test_an_arm_gives_its_status():
 
 def test_a_calibration_is_saved_for_its_robot_and_runs_in_the_simulator(red):
     answers = ["", "left", "forwards", "", "r", "F", "", "far", "22,5", "", "360", "", ""]
-    unfinished = command("robot.check", "--calibrate", input="\n".join(answers[:5]))
+    unfinished = answering(answers[:5], "robot.check", "--calibrate")
     assert unfinished.returncode == 2 and roster.settings_of("red") == {}
     # Nobody carries the emulated robot to a wall, which its range sensors notice.
-    done = command("robot.check", "--calibrate", input="\n".join(answers) + "\n")
+    done = answering(answers, "robot.check", "--calibrate")
     assert done.returncode == 1 and "did not see the wall" in done.stdout and "tandem deploy red" in done.stderr
     summary_of(
         "brain.run", "--config", roster.settings_path("red"), "--steps", 5, "--out", "s", "--set", "report=false"

@@ -1,4 +1,4 @@
-"""What a person should hear of although the run goes on: a part that seems to be failing, or steps that drag."""
+"""What a person should hear of although the run goes on: a part that seems to be failing, or steps that overrun."""
 
 from __future__ import annotations
 
@@ -8,20 +8,24 @@ _STEPS_JUDGED = 21
 _TOLERANCE = 1.1
 
 
-class Lookout:
+class RunMonitor:
     def __init__(self) -> None:
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
         self._times_s: list[float] = []
-        self._drags = False
+        self._too_slow = False
 
-    def new_warning(self, step: Step) -> str:
-        """Each is given once."""
-        command, reading, _ = step
+    def new_warning(self, reading: object) -> str:
+        """The reading's warning, unless that has been given before."""
         warning = getattr(reading, "warning", "")
-        if warning and warning not in self._told:
-            self._told.add(warning)
-            return warning
-        if command[0] != "flow" or self._drags:
+        if warning in self._warned:
+            return ""
+        self._warned.add(warning)
+        return warning
+
+    def pace_warning(self, step: Step) -> str:
+        """Says once that steps take longer than they should."""
+        command, reading, _ = step
+        if command[0] != "flow" or self._too_slow:
             return ""
         self._times_s.append(reading.time_s)
         return self._judge_pace(command[-1]) if len(self._times_s) > _STEPS_JUDGED else ""
@@ -32,8 +36,8 @@ class Lookout:
             return ""
         periods_s = sorted(later - earlier for earlier, later in zip(times_s, times_s[1:]))
         usual_s = periods_s[len(periods_s) // 2]  # the median, to which a pause is nothing
-        self._drags = usual_s > _TOLERANCE * step_s
-        if not self._drags:
+        self._too_slow = usual_s > _TOLERANCE * step_s
+        if not self._too_slow:
             return ""
         return (
             f"Steps take {usual_s:.2f} s instead of {step_s:g} s, since the thinking or the link is too slow. "
