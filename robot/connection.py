@@ -21,7 +21,7 @@ class Unsendable(UserError):
 
 
 class Connection(PlainConnection):
-    """`post`, `collect` and `answer_to` ask the guard, and their trouble is an `OSError`."""
+    """`post` and `collect` ask the guard, and their trouble is an `OSError`."""
 
     def __init__(self, sealed: socket.socket) -> None:
         sealed.settimeout(SLICE_S)
@@ -35,19 +35,13 @@ class Connection(PlainConnection):
 
     def collect(self, posted: AsyncResult, check: Callable[[], None]) -> tuple[str, Any]:
         """`check` is called at least every SLICE_S, and may end the wait by raising."""
-        while True:
-            answer = self.answer_to(posted, SLICE_S)
-            if answer:
-                return answer
-            check()
-
-    def answer_to(self, posted: AsyncResult, seconds: float) -> tuple[str, Any] | None:
         try:
-            self.serve(seconds, waiting=posted._waiting)
+            while posted._waiting():
+                self.serve(SLICE_S, waiting=posted._waiting)
+                if posted._waiting():
+                    check()
         except EOFError as error:
             raise _cause_of(error) from None
-        if posted._waiting():
-            return None
         answer = None if posted.error else posted.value
         if type(answer) is not tuple or len(answer) != 2 or answer[0] not in (OK, *ERRORS):
             self.close()

@@ -6,7 +6,6 @@ heartbeats. Each reconnects on its next call after a failure, and no step is eve
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import math
 import socket
@@ -15,6 +14,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rpyc.core import AsyncResult
+
 from hw.support.cli import say
 from hw.support.errors import Fault, UserError
 from robot import handshake, roster, tls
@@ -22,7 +23,7 @@ from robot.address import connect, split_address
 from robot.client import Command, Line
 from robot.connection import Connection, Redialler, Unsendable
 from robot.keys import default_key_path, read_key
-from robot.protocol import HEARTBEAT_S, UNCONFIRMED
+from robot.protocol import HEARTBEAT_S, OK, UNCONFIRMED
 from robot.waiting import Background
 
 BRICK_START_S = 120.0  # a brick needs 15 to 35 s to start the server, and more the first time
@@ -49,7 +50,7 @@ class RemoteLine(Line):
         self._closed = threading.Event()
         self._token = ""
         self._was_admitted = self._is_arm = False
-        self._at_work_at = -math.inf
+        self._beat_answered_at = self._at_work_at = -math.inf
         self._releases = 0  # each one ends the waits that began before it
 
     def send(self, *request: Any) -> tuple[str, Any]:
@@ -191,26 +192,25 @@ class RemoteLine(Line):
 
     def _send_heartbeats(self) -> None:
         while not self._closed.wait(HEARTBEAT_S):
-            with contextlib.suppress(OSError, UserError):
+            with contextlib.suppress(OSError, EOFError, UserError):
                 if self._steps.if_open():
                     self._beat_on(self._urgent.open(self._deadline()))
 
     def _beat_on(self, connection: Connection) -> None:
         """No heartbeat waits for the answer to the last, so a slow link keeps the driver's place."""
-        unanswered: collections.deque[tuple[Any, float]] = collections.deque()
+        self._beat_answered_at = time.monotonic()
         while True:
-            unanswered.append((connection.post(("beat", self._token)), time.monotonic()))
+            connection.post(("beat", self._token)).add_callback(self._note_beat)
             if self._closed.wait(HEARTBEAT_S):
                 return
-            while unanswered:
-                posted, asked_at = unanswered[0]
-                answer = connection.answer_to(posted, 0)
-                if not answer:
-                    _require_recent(asked_at, connection)
-                    break
-                unanswered.popleft()
-                if answer[1] is True:
-                    self._at_work_at = time.monotonic()
+            while connection.poll():
+                pass
+            _require_recent(self._beat_answered_at, connection)
+
+    def _note_beat(self, answer: AsyncResult) -> None:
+        self._beat_answered_at = time.monotonic()
+        if answer.value == (OK, True):
+            self._at_work_at = time.monotonic()
 
     def _dial(self) -> socket.socket:
         with self._enter() as peer:
@@ -256,7 +256,7 @@ def _unknown_host(host: str) -> UserError:
     return UserError(f"No computer called {host} was found. Try its IP address{others}.")
 
 
-def _require_recent(asked_at: float, connection: Connection) -> None:
-    if time.monotonic() - asked_at > ANSWER_S:
+def _require_recent(since: float, connection: Connection) -> None:
+    if time.monotonic() - since > ANSWER_S:
         connection.close()
         raise TimeoutError("timed out")

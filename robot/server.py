@@ -34,13 +34,12 @@ class Server:
     def serve_forever(self) -> None:
         from robot.service import GuardServer
 
+        servers = [GuardServer(listener, self._authenticator) for listener in self._listeners]
         with contextlib.ExitStack() as on_exit:
-            for listener in self._listeners:
-                listener.settimeout(_WATCH_S)  # not every system wakes a thread whose listener is closed
-                server = GuardServer(listener, self._authenticator)
+            for server in servers:
                 on_exit.callback(server.start_in_thread().join)
                 on_exit.callback(server.close)
-            while not self._closed.wait(_WATCH_S):
+            while not self._closed.wait(_WATCH_S) and all(server.active for server in servers):
                 self._guard.expire_silent_driver()
 
     def serve_beside_a_run(self) -> None:

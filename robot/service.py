@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 import socket
 import threading
@@ -15,18 +16,17 @@ from rpyc.utils.server import ThreadedServer
 from hw.support.errors import Fault
 from robot.authenticator import Authenticator
 from robot.backends import kind_module
-from robot.client import Line
+from robot.client import Line, new_token
 from robot.guard import Guard
 from robot.protocol import FAULT
 from robot.wire import HANDLE_ASK, PlainConnection
 
 _SILENT = logging.Logger("rpyc", logging.CRITICAL)  # a caller who goes away is no news
+_ACCEPT_S = 0.2  # not every system wakes a thread whose listener is closed
 
 
 class _CallerLine(Line):
     """One connection's way to the guard. Its answers are plain, so rpyc never lends one out as a reference."""
-
-    caller_name = "An rpyc client"
 
     def __init__(self, guard: Guard, caller: object) -> None:
         self.guard, self._caller = guard, caller
@@ -78,8 +78,7 @@ class GuardService(Service):
 
     def on_connect(self, connection: PlainConnection) -> None:
         self.line = _CallerLine(*connection._config["credentials"])
-        self._client_type = kind_module(self.line.guard.kind).Client
-        self._driver: Any = None
+        self._token, self._command_numbers = new_token(), itertools.count(1)
         # rpyc keeps each bound method that it hands out. Bound once, they cannot fill a brick's memory.
         for name in dir(self):
             if name.startswith("exposed_"):
@@ -101,19 +100,18 @@ class GuardService(Service):
         self.line.ask("clear")
 
     def exposed_claim(self) -> None:
-        self._driver = self._driver or self._client_type(self.line)
-        self._driver.claim()
+        self.line.ask("claim", self._token, "An rpyc client", "")
 
     def exposed_execute(self, *command: Any) -> Any:
-        if self._driver is None:
-            raise Fault("This connection is not the robot's driver. Call claim() first.")
-        return self._named(self._driver.execute(command).reading)
+        _, reading, _ = self.line.ask("execute", next(self._command_numbers), command)
+        return self._named(reading)
 
     def exposed_release(self) -> None:
         self.line.close()
 
     def _named(self, reading: Any) -> Any:
-        return _as_tuples(list(zip(self._client_type.reading_type._fields, reading)))
+        names = kind_module(self.line.guard.kind).Client.reading_type._fields
+        return _as_tuples(list(zip(names, reading)))
 
 
 class GuardServer(ThreadedServer):
@@ -123,6 +121,7 @@ class GuardServer(ThreadedServer):
         super().__init__(GuardService, b"127.0.0.1", authenticator=authenticator, logger=_SILENT, backlog=64)
         self.listener.close()  # type: ignore[has-type]
         self.listener = listener
+        listener.settimeout(_ACCEPT_S)
 
     def start_in_thread(self) -> threading.Thread:
         return spawn_waitready(self._listen, self.start)[0]

@@ -22,7 +22,7 @@ from robot.open import open_robot, robot_settings
 from robot.remote import RemoteLine
 from robot.waiting import Background
 from tests.helpers import command, served, summary_of
-from tests.rigs import HEARTBEAT_BYTES, Relay, guard_for, rows_of, serving
+from tests.rigs import HEARTBEAT_BYTES, Relay, guard_for, rows_of, serving, wait_until
 
 KEY = b"k" * 32
 
@@ -117,6 +117,23 @@ def test_a_step_may_outlast_the_deadline_while_the_robot_is_at_work(monkeypatch)
     with serving(guard_for(real_time=True)) as address, open_robot(robot_settings({}), address) as robot:
         monkeypatch.setattr(remote, "ANSWER_S", 1.0)
         assert robot.drive(-20, 20, 2).right_mm > 30
+
+
+def test_heartbeats_leave_a_connection_that_has_stalled(monkeypatch):
+    monkeypatch.setattr(remote, "HEARTBEAT_S", 0.05)
+    pumps, stalled = [], []
+
+    def stall(to_server, data):
+        pumps.append(threading.current_thread())
+        return threading.current_thread() not in stalled
+
+    with serving(guard_for()) as address, Relay(address, stall) as relay:
+        robot = open_robot(robot_settings({}), relay.address)
+        first = robot.line.wait_for_server()
+        monkeypatch.setattr(remote, "ANSWER_S", 0.3)
+        stalled.append(pumps[0])  # the answers on the first connection, which carries the heartbeats
+        wait_until(lambda: robot.line._urgent.if_open() not in (None, first), 10)
+        robot.close()
 
 
 @pytest.fixture

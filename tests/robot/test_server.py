@@ -175,7 +175,7 @@ def test_connect_reads_without_taking_the_driver_s_place(address):
 def test_connect_drives_under_the_guard_s_rules(address):
     with tandem.connect(address) as connection:
         robot = connection.root
-        with pytest.raises(Fault, match="claim"):
+        with pytest.raises(Fault, match="driver"):
             robot.execute("drive", 50, 50, 0.1)
         robot.claim()
         assert dict(robot.execute("drive", 50, 50, 0.1))["left_mm"] > 0
