@@ -9,6 +9,7 @@ import contextlib
 import gc
 import os
 import statistics
+import threading
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -39,8 +40,9 @@ logging.disable(logging.WARNING)
 sysfs = Brick(robot_settings({})).sysfs
 ev3dev2.list_device_names = lambda *where, **wanted: iter(sysfs.list_device_names(*where, **wanted))
 ev3dev2.Device._attribute_file_open = lambda device, name: sysfs.open(device, name)
-silent, _ = os.pipe()  # a motor's wait needs something to poll
-AttributeFile.fileno = lambda file: silent
+ready, other_end = os.pipe()  # a motor's wait polls this, and would sleep for 0.1 s if it were not ready
+os.close(other_end)
+AttributeFile.fileno = lambda file: ready
 server = rpyc.utils.server.OneShotServer(rpyc.SlaveService, hostname="127.0.0.1")
 server.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 server._listen()
@@ -85,10 +87,17 @@ def median_times(steps: list[Callable[[], Any]], turns: int, steps_a_turn: int) 
 
 
 def round_trips(step: Callable[[], Any]) -> int:
-    """The requests whose answer a step waits for, which is all but those that drop a reference."""
-    with mock.patch.object(Connection, "async_request", autospec=True, side_effect=Connection.async_request) as sent:
+    """The requests that a step makes, without heartbeats and without those that drop a reference unawaited."""
+    kinds, send = [], Connection.async_request
+
+    def note_and_send(connection: Connection, kind: int, *args: Any, **options: Any) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            kinds.append(kind)
+        return send(connection, kind, *args, **options)
+
+    with mock.patch.object(Connection, "async_request", note_and_send):
         step()
-    return sum(call.args[1] != HANDLE_DEL for call in sent.call_args_list)
+    return len(kinds) - kinds.count(HANDLE_DEL)
 
 
 @contextlib.contextmanager

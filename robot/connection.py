@@ -21,7 +21,7 @@ class Unsendable(UserError):
 
 
 class Connection(PlainConnection):
-    """`post` and `collect` ask the guard, and their trouble is an `OSError`."""
+    """`post` and `collect` ask the guard. To them, a lost link is an `OSError`."""
 
     def __init__(self, sealed: socket.socket) -> None:
         sealed.settimeout(SLICE_S)
@@ -42,7 +42,7 @@ class Connection(PlainConnection):
                     check()
         except EOFError as error:
             raise _cause_of(error) from None
-        answer = None if posted.error else posted.value
+        answer = posted.value
         if type(answer) is not tuple or len(answer) != 2 or answer[0] not in (OK, *ERRORS):
             self.close()
             raise ConnectionError("its answer makes no sense")

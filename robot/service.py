@@ -8,7 +8,7 @@ import socket
 import threading
 from typing import Any
 
-from rpyc.core import Channel, SocketStream, brine, consts
+from rpyc.core import Channel, SocketStream, consts
 from rpyc.core.service import Service
 from rpyc.lib import spawn_waitready
 from rpyc.utils.server import ThreadedServer
@@ -18,7 +18,6 @@ from robot.authenticator import Authenticator
 from robot.backends import kind_module
 from robot.client import Line, new_token
 from robot.guard import Guard
-from robot.protocol import FAULT
 from robot.wire import HANDLE_ASK, PlainConnection
 
 _SILENT = logging.Logger("rpyc", logging.CRITICAL)  # a caller who goes away is no news
@@ -26,20 +25,21 @@ _ACCEPT_S = 0.2  # not every system wakes a thread whose listener is closed
 
 
 class _CallerLine(Line):
-    """One connection's way to the guard. Its answers are plain, so rpyc never lends one out as a reference."""
+    """One connection's way to the guard."""
 
     def __init__(self, guard: Guard, caller: object) -> None:
         self.guard, self._caller = guard, caller
 
     def send(self, *request: Any) -> tuple[str, Any]:
         try:
-            answer = self.guard.handle(self._caller, *request)
-            if not brine.dumpable(answer):
-                raise TypeError(f"more than plain values in {answer}")
+            return self.guard.handle(self._caller, *request)
         except Exception as error:
-            self.close()
-            return FAULT, f"The robot's server failed: {error!r:.300}"
-        return answer
+            raise self.fail(error) from None
+
+    def fail(self, error: Exception) -> Fault:
+        """Ends this caller's motion, and gives the fault to tell it."""
+        self.close()
+        return Fault(f"The robot's server failed: {error!r:.300}")
 
     def close(self) -> None:
         self.guard.forget(self._caller)
@@ -65,6 +65,16 @@ class _ServedConnection(PlainConnection):
 
     def _handle_ask(self, *request: Any) -> tuple[str, Any]:
         return self._local_root.line.send(*request)
+
+    def _box(self, value: Any) -> tuple[int, Any]:
+        """A tuple is an answer, which goes by value or not at all. rpyc would lend out the objects in it."""
+        return (consts.LABEL_VALUE, value) if type(value) is tuple else super()._box(value)
+
+    def _dispatch_request(self, number: int, request: Any) -> None:
+        try:
+            super()._dispatch_request(number, request)
+        except TypeError as error:  # the answer was not plain, so none of it went out
+            self._send(consts.MSG_EXCEPTION, number, self._box_exc(Fault, self._local_root.line.fail(error), None))
 
     def _handle_inspect(self, id_pack: object) -> tuple[()]:
         """A client asks this for the special methods of the service, which has none to offer."""

@@ -43,9 +43,8 @@ class BoundedChannel(Channel):
 
     def poll(self, timeout: Timeout) -> bool:
         """True once a whole frame has come."""
-        waits = [seconds for seconds in (timeout.timeleft(), self._longest_wait_s) if seconds is not None]
         try:
-            if not self._whole_frame_bytes() and self.stream.poll(min(waits, default=None)):
+            if not self._whole_frame_bytes() and self._await_data(timeout.timeleft()):
                 self._receive()
             return bool(self._whole_frame_bytes())
         except socket.timeout:  # noqa: UP041 (the brick has 3.5)
@@ -66,6 +65,10 @@ class BoundedChannel(Channel):
     def close(self) -> None:
         with self._tls_lock:
             super().close()
+
+    def _await_data(self, seconds: float | None) -> bool:
+        limits = [limit for limit in (seconds, self._longest_wait_s) if limit is not None]
+        return not limits or self.stream.poll(min(limits))  # with no limit, `recv` itself waits
 
     def _receive(self) -> None:
         with self._tls_lock:

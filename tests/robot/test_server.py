@@ -218,12 +218,23 @@ def test_connect_unpickles_nothing_that_a_server_offers():
             pickle.dumps(connection.root)
 
 
-def test_an_answer_that_is_not_plain_is_a_fault_and_frees_the_driver_s_place(address, guard):
+@pytest.mark.parametrize("truth", [lambda: ["a list"], lambda: 1 / 0], ids=["not plain", "raises"])
+def test_a_backend_s_mistake_is_a_fault_and_frees_the_driver_s_place(address, guard, truth):
     with open_robot(robot_settings({}), address) as robot:
-        guard.device.truth = lambda: ["a list"]
-        with pytest.raises(Fault, match="server failed.*plain values"):
+        guard.device.truth = truth
+        with pytest.raises(Fault, match="server failed"):
             robot.read()
         assert status(address)["driver"] is None
+
+
+def test_an_object_in_a_reading_is_not_lent_out(address, guard):
+    reading = guard.device.read()._replace(warning=object())
+    guard.device.drive = lambda *command: reading
+    with tandem.connect(address) as connection:
+        connection.root.claim()
+        with pytest.raises(Fault, match="server failed"):
+            connection.root.execute("drive", 50, 50, 0.1)
+        assert not guard._driver
 
 
 def frame(body, compressed=False):
