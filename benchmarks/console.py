@@ -19,9 +19,10 @@ from brain.console.driver import TeleopLoop
 from brain.console.mappings import RoverMapping
 from brain.console.teleop import Teleop
 from brain.console.view import View
+from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
 from brain.session import start_run
-from brain.tasks import open_trial, run_settings
+from brain.tasks import run_settings
 from brain.teleop import session_settings
 from hw.joystick import Input
 from hw.rover import IR_CM_PER_PERCENT, Reading

@@ -12,11 +12,10 @@ from functools import partial
 
 from benchmarks.motoman_noise import Campaign
 from brain.advice import Answer
-from brain.analysis.stats import mean_interval
-from brain.analysis.stats import p_value as chance_of_difference
+from brain.analysis.stats import mean_interval, p_value
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
-from brain.shake.simulator import Simulator
+from brain.shake.simulator import ShakeSimulator
 from brain.shake.trial import ShakeTrial
 from brain.tasks import run_settings
 from hw.arm import Move
@@ -78,7 +77,7 @@ def learning(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
     for learner in ("cq-lambda", "cq-bayes"):
         pending = pool.map(partial(emulated_scores, learner), range(runs))
         given = {"task": "shake", "learner": learner, "moves_per_plan": 0, "episodes": EPISODES}
-        simulator = Simulator(run_settings(given))
+        simulator = ShakeSimulator(run_settings(given))
         groups = [scores_of(run.coach, run.episode) for run in map(simulator.run, SIMULATED_SEEDS)], list(pending)
         for score, title in SCORES.items():
             simulated, emulated = ([each[score] for each in group] for group in groups)
@@ -88,7 +87,7 @@ def learning(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
                     "score": title,
                     f"simulator, {len(simulated)} runs": "{:.3f} ± {:.3f}".format(*mean_interval(simulated)),
                     f"emulator, {runs} runs": "{:.3f} ± {:.3f}".format(*mean_interval(emulated)),
-                    "p": f"{chance_of_difference(simulated, emulated, paired=False):.2f}",
+                    "p": f"{p_value(simulated, emulated, paired=False):.2f}",
                 }
             )
     return rows

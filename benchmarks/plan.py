@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from brain.engine.worlds import simulated
+from brain.engine.model import simulated
 from brain.plan import diagnostics
 from brain.plan.belief import Belief, new_belief
 from brain.plan.dock.model import DECLARE

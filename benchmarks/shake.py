@@ -14,10 +14,10 @@ import numpy as np
 from benchmarks.measure import cost_of, scratch
 from benchmarks.random_bags import random_bag
 from brain.analysis.stats import mean_interval
-from brain.shake.baselines import RollOuts
+from brain.shake.baselines import BagPlayer
 from brain.shake.episode import scores_of
 from brain.shake.records import EPISODE_COLUMNS
-from brain.shake.simulator import Simulator
+from brain.shake.simulator import ShakeSimulator
 from brain.tasks import run_settings
 from hw.support.cli import Parser, run_command, text_table
 from hw.support.settings import Settings
@@ -90,7 +90,7 @@ def seeds(runs: int) -> range:
 
 def seconds(its_seeds: Iterable[int], given: Settings) -> np.ndarray:
     """Runs by episodes."""
-    simulator = Simulator(settings_with(given))
+    simulator = ShakeSimulator(settings_with(given))
     return np.array([simulator.run(seed).episode_rows[:, SECONDS] for seed in its_seeds])
 
 
@@ -99,14 +99,14 @@ def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) ->
 
 
 def learner_row(runs: int, name: str) -> list[str]:
-    simulator = Simulator(settings_with(LEARNERS[name]))
+    simulator = ShakeSimulator(settings_with(LEARNERS[name]))
     scores = [scores_of(run.coach, run.episode) for run in map(simulator.run, seeds(runs))]
     return [name, *["{:.3f} ± {:.3f}".format(*mean_interval([each[score] for each in scores])) for score in SCORES]]
 
 
 def baseline_rows(episodes: int) -> list[list[str]]:
     settings, rows = settings_with({}), []
-    roll_outs = RollOuts(settings)
+    roll_outs = BagPlayer(settings)
     for name, times_s, rewards in (roll_outs.best_swing(episodes), roll_outs.at_random(episodes // 2)):
         success = np.mean(np.array(rewards) > settings["success_reward_threshold_R"])
         rows.append([name, f"{np.mean(times_s):.2f}", "", f"{success:.3f}", ""])
@@ -124,7 +124,7 @@ def show_worth_of_advice(pool: ProcessPoolExecutor, runs: int) -> None:
 def excess_on_random_bag(number: int) -> list[np.ndarray]:
     """For each learner, by episode: the share by which it is slower than the best swing."""
     bag = random_bag(number)
-    best_s = np.mean(RollOuts(settings_with(bag)).best_swing(600).seconds)
+    best_s = np.mean(BagPlayer(settings_with(bag)).best_swing(600).seconds)
     return [seconds([number], {**bag, **LEARNERS[name]})[0] / best_s - 1 for name in ON_RANDOM_BAGS]
 
 
@@ -140,13 +140,13 @@ def show_random_bags(pool: ProcessPoolExecutor, bags: int) -> None:
 
 def particular_bag_row(runs: int, name: str) -> list[str]:
     bag = PARTICULAR_BAGS[name]
-    best = RollOuts(settings_with(bag)).best_swing(100 * runs).seconds
+    best = BagPlayer(settings_with(bag)).best_swing(100 * runs).seconds
     learned = [seconds(seeds(runs), {**bag, "learner": learner}) for learner in ON_PARTICULAR_BAGS]
     return [name, *[f"{np.mean(each):.2f}" for each in (best, *learned)]]
 
 
 def show_speed(runs: int, program: Path | None) -> None:
-    simulator = Simulator(settings_with(LEARNERS["q-lambda"]))
+    simulator = ShakeSimulator(settings_with(LEARNERS["q-lambda"]))
     simulator.run(0)
     started = time.process_time()
     rate = sum(simulator.run(seed).episode.totals.moves for seed in seeds(runs)) / (time.process_time() - started)

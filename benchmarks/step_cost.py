@@ -9,7 +9,7 @@ import joblib
 
 from benchmarks.measure import brick_environment, scratch
 from benchmarks.timing import instructions
-from brain.core.trial import LEARNER, STEPS
+from brain.core.settings import LEARNER, STEPS
 from hw.support.cli import text_table
 
 _SAMPLED_EVERY = 13  # steps; a prime, so as not to fall in with anything that recurs

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import cost_of, scratch
-from brain.core.task import TaskStep
-from brain.engine.simulator import simulator_for
+from brain.engine.simulator import CompiledStep, simulator_for
 from brain.sweep import workers
 from brain.sweep.experiment import Experiment
 from brain.tasks import avoid, run_settings
@@ -47,7 +46,7 @@ def mushroom_steps_per_s(runs: int = 20) -> tuple[float, float]:
 
     settings = run_settings({"learner": "q"})
     task, rewards = avoid.make_task(settings), []
-    blank = TaskStep(*[0] * len(TaskStep._fields))._replace(constants=task.constants)
+    blank = CompiledStep(*[0] * len(CompiledStep._fields))._replace(constants=task.constants)
 
     class Avoid(Environment):
         def __init__(self, seed: int) -> None:

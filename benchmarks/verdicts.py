@@ -18,6 +18,7 @@ from joblib import Parallel, delayed
 from brain.analysis import task_scores
 from brain.analysis.conditions import ResultSet
 from brain.analysis.sources import Batch, Result, Source, batches_in
+from brain.core.settings import RunSettings
 from brain.report import inference
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
@@ -68,7 +69,9 @@ def _batches(groups: list[Group], pools: Pools, rng: random.Random) -> Iterator[
     """Half of the reports have shared seeds, as a sweep has."""
     shared_seeds, own_seeds = rng.random() < 0.5, itertools.count()
     for number, (chosen, runs, cut_short) in enumerate(groups):
-        settings = {"task": "avoid", "backend": "sim", "learner": "q", "steps": STEPS, "step_s": 0.25, **chosen}
+        settings = (
+            RunSettings({"task": "avoid", "backend": "sim", "learner": "q", "steps": STEPS, "step_s": 0.25}) | chosen
+        )
         source: Any = type("Folder", (), {"grid": {}, "no_effect": (), "settings": settings})()
         drawn = rng.sample(pools[settings["learner"]], runs + cut_short)
         results = [Result(source, run if shared_seeds else next(own_seeds), each) for run, each in enumerate(drawn)]

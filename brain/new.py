@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from brain.files import is_file
+from brain.core.settings import is_file
 from brain.files.script import Script
-from brain.tasks import TASKS
+from brain.tasks.catalogue import TASK_FILES
 from hw.support.cli import Parser, print_summary, quoted, run_command, text_table
 from hw.support.errors import UserError
 from hw.support.settings import match
@@ -18,7 +18,7 @@ _OWN_PACKAGES = ("brain", "deploy", "hw", "robot", "sim", "tandem")
 
 
 def examples() -> dict[str, Path]:
-    built_in = {name: _HERE / "tasks" / file for name, file in TASKS.items() if is_file(file)}
+    built_in = {name: _HERE / "tasks" / f"{name}.py" for name in TASK_FILES}
     return {**{path.stem: path for path in sorted((_HERE / "examples").glob("*.py"))}, **built_in}
 
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
-from importlib.util import find_spec
 
-from brain.core.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
+from brain.advice.coach import ADVISOR, CoachConfig
+from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, STEPS, TASK, RunConfig
 from brain.runs.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
 from brain.store.folder import read_record
-from brain.tasks import TASK, run_settings, with_deployed
+from brain.tasks import run_settings, with_deployed
 from hw.support.cli import Parser, print_summary, quoted, run_command, say
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings
 from robot.backends import BACKEND, EMULATE
@@ -42,7 +43,7 @@ def main() -> int:
 
 
 def operator_for(settings: Settings, view: bool = False) -> Operator:
-    if view or settings.get("advisor") == "console":
+    if view or fill(CoachConfig, settings).advisor == "console":
         from brain.console.view import open_view
 
         return open_view()
@@ -53,11 +54,15 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
     """Shows a run's results, writes its report, and returns the exit status."""
     folder, trouble = outcome.folder, outcome.cut_short_by
     summary, parts = outcome.summary, [outcome.trial.describe()]
-    on_laptop = find_spec("brain.report")  # the brick's bundle has no test drive and no reports
-    if on_laptop and not trouble:
+    try:
         from brain.engine.standard_drive import in_words, with_test_drive
-
-        summary = with_test_drive(outcome)
+        from brain.report import report_after_work
+    except ImportError:  # the brick's bundle has no test drive and no reports
+        on_laptop = False
+    else:
+        on_laptop = True
+    if on_laptop and not trouble:
+        summary = with_test_drive(folder, outcome.trial, summary)
         parts += [in_words(summary["test_drive"])] if "test_drive" in summary else []
     print_summary(args, {**summary, "folder": folder}, "\n\n".join([*parts, f"Saved in {folder}"]))
     if trouble:
@@ -69,9 +74,7 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
         if args.view and outcome.trial.done:
             say(f"For a report of the run so far: tandem report {quoted(folder)}")
         return 130 if isinstance(trouble, KeyboardInterrupt) else 2
-    if on_laptop and outcome.trial.settings["report"]:
-        from brain.report import report_after_work
-
+    if on_laptop and fill(RunConfig, outcome.trial.settings).report:
         report = report_after_work(folder)
         if report and not args.json:
             print(f"Report: {report}")

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from brain.core.trial import Trial
-from brain.files import FOLDER, SOURCES
+from brain.core.settings import RunSettings, UserFiles
+from brain.core.trial import Rows, Trial
+from brain.engine.trial import open_trial
 from brain.runs.logbook import CHECKPOINT, Logbook
 from brain.runs.loop import run_to_end
 from brain.runs.operator import Operator
 from brain.store import folder as folders
-from brain.tasks import open_trial, run_settings, spec_of
+from brain.tasks import run_settings, spec_of
 from brain.tasks.effects import name_those_without_effect, without_effect
+from hw.support import VERSION
 from hw.support.cli import say_once
 from hw.support.errors import Stopped, UserError
-from hw.support.settings import BY_USER, SET_BY, Settings
+from hw.support.settings import BY_USER, SEED, Settings
 from robot.client import Robot
 from robot.open import open_robot
 
@@ -29,7 +32,7 @@ class Outcome(NamedTuple):
 
 
 def start_run(
-    settings: Settings,
+    settings: RunSettings,
     out: str | None = None,
     host: str | None = None,
     key: str | None = None,
@@ -40,8 +43,8 @@ def start_run(
     folders.require_unused(out)
     with open_robot(settings, host, key) as robot:
         settings = adopt_robot_settings(settings, robot)
-        trial = begin_trial(settings, robot)
         unused = without_effect(settings)
+        trial = begin_trial(settings, robot)
         if not quiet:
             name_those_without_effect(settings, unused)
         origin = {"host": host, "key": key and os.path.abspath(key), "token": robot.token, "no_effect": sorted(unused)}
@@ -71,20 +74,34 @@ def resume_run(
         if logbook.trial.done > logbook.trial.total:
             raise UserError(f"This run has already done {logbook.trial.done} {logbook.trial.unit}s. Ask for more.")
         if longer:
-            folders.write_record(folder, {**record, **settings})
+            folders.write_record(folder, {**record, **settings, folders.SET_BY: settings.set_by})
+        say_if_from_earlier_release(folder, record)
         return _carry_on(logbook, robot, operator or Operator())
 
 
-def recorded_settings(folder: str, record: dict[str, Any], changes: Settings) -> Settings:
+def say_if_from_earlier_release(folder: str, record: dict[str, Any]) -> None:
+    release = record["versions"].get("tandem")
+    if release != VERSION:
+        say_once(f"{folder} was begun by Tandem {release}. It goes on under the rules of {VERSION}.")
+
+
+def recorded_settings(folder: str, record: dict[str, Any], changes: Settings) -> RunSettings:
     """A folder's settings, with its copies of the user's files, which this runs."""
     sources = folders.stored_sources(folder, (record.get("task"), record.get("learner")))
     for name in sources:
-        say_once(f"Running the code in {os.path.join(folder, FOLDER, name)}.")
-    settings = run_settings({**folders.settings_of(record), **changes, SOURCES: sources})
-    return {**settings, SET_BY: {**record.get(SET_BY, {}), **dict.fromkeys(changes, BY_USER)}}
+        say_once(f"Running the code in {os.path.join(folder, folders.CODE, name)}.")
+    recorded = folders.settings_of(record)
+    settings = run_settings({**recorded, **changes}, files=UserFiles(sources))
+    settings.set_by = {**recorded.set_by, **dict.fromkeys(changes, BY_USER)}
+    description = folders.stored_description(folder)
+    if description and settings.description:
+        if any(sorted(description[names]) != sorted(settings.description[names]) for names in ("states", "actions")):
+            raise UserError(f"The task no longer has the states and actions that {folder} began with. Start a new run.")
+        settings.description = description  # which puts them in the order of the checkpoint
+    return settings
 
 
-def dry_run(settings: Settings, host: str | None = None, key: str | None = None) -> str:
+def dry_run(settings: RunSettings, host: str | None = None, key: str | None = None) -> str:
     """What the run would send first. The robot is neither claimed nor moved."""
     with open_robot(settings, host, key, claim=False) as robot:
         trial = open_trial(adopt_robot_settings(settings, robot))
@@ -92,28 +109,31 @@ def dry_run(settings: Settings, host: str | None = None, key: str | None = None)
         return trial.preview(robot)
 
 
-def adopt_robot_settings(settings: Settings, robot: Robot) -> Settings:
+def adopt_robot_settings(settings: RunSettings, robot: Robot) -> RunSettings:
     """A run records how the robot was really set up, and takes a server's seed unless it has its own."""
-    seed = robot.settings["seed"] if settings["seed"] is None else settings["seed"]
-    adopted = {
-        name: "robot" for name, value in robot.settings.items() if value != settings.get(name) and name != "seed"
-    }
-    set_by = {**settings.get(SET_BY, {}), **adopted}
-    settings = folders.with_seed({**settings, **robot.settings, "seed": seed, SET_BY: set_by})
+    differing = {name: value for name, value in robot.settings.items() if value != settings.get(name)}
+    seed = differing.pop(SEED.name, None) if settings[SEED.name] is None else settings[SEED.name]
+    settings = folders.with_seed(settings.with_values(differing, "robot") | {SEED.name: seed})
     spec_of(settings).check(settings)
     return settings
 
 
-def begin_trial(settings: Settings, robot: Robot) -> Trial:
+def begin_trial(settings: RunSettings, robot: Robot) -> Trial:
     trial = open_trial(settings)
     trial.begin()
-    robot.reset(settings["seed"])
+    robot.reset(settings[SEED.name])
     trial.observe(robot.read())
     return trial
 
 
+def unattended(trial: Trial, robot: Robot) -> Iterator[Rows]:
+    """A whole simulated run with no folder and nobody beside it. Gives what each command would have logged."""
+    while trial.done < trial.total:
+        yield trial.learn(robot.execute(trial.plan()), "learner")
+
+
 def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
-    cut_short_by = None
+    cut_short_by: BaseException | None = None
     with contextlib.closing(logbook):
         logbook.open_logs()
         logbook.checkpoint()
@@ -121,7 +141,7 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
         try:
             operator.attend(lambda: run_to_end(logbook, robot, operator))
             logbook.checkpoint()
-        except (Stopped, KeyboardInterrupt, OSError) as error:
+        except (Stopped, KeyboardInterrupt, OSError, UserError) as error:
             cut_short_by = error
         finally:
             robot.release()
@@ -133,7 +153,9 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
         # The trial may have been cut off in the middle of an update, so the results come from the checkpoint.
         settings = logbook.trial.settings
         logbook = Logbook(logbook.folder, open_trial(settings), robot)
-        with contextlib.closing(logbook), contextlib.suppress(OSError):
+        with contextlib.closing(logbook), contextlib.suppress(OSError, UserError):
             logbook.replay(with_world=False)
             logbook.save_results()
+    if isinstance(cut_short_by, UserError):  # such as a mistake that a task makes late
+        raise cut_short_by
     return Outcome(logbook.folder, logbook.trial, logbook.summary(), cut_short_by)

@@ -6,10 +6,10 @@ import math
 import os
 
 from brain.console.demonstration import lesson_settings
-from brain.files import is_file
+from brain.core.settings import TASK, RunSettings, is_file
 from brain.session import adopt_robot_settings
 from brain.store import folder as folders
-from brain.tasks import TASK, run_settings, with_deployed
+from brain.tasks import run_settings, with_deployed
 from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.joystick import DEAD_ZONE
 from hw.support.cli import Parser, print_summary, quoted, run_command
@@ -57,7 +57,9 @@ def main() -> None:
         robot.reset(settings["seed"])
         # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
         own = pick(settings, SETTINGS)
-        shared = {name: value for name, value in settings.items() if name not in own}
+        shared = settings | {}
+        for name in own:
+            del shared[name]
         folder = folders.create_folder(args.out, "teleop", shared, {"host": args.host, "assist": args.assist, **own})
         summary = Teleop(window, robot, settings, folder, assistant).run(args.seconds)
     write_json(os.path.join(folder, "summary.json"), summary)
@@ -73,7 +75,7 @@ def main() -> None:
         report_after_work(folder)
 
 
-def session_settings(given: Settings, host: str | None = None) -> Settings:
+def session_settings(given: Settings, host: str | None = None) -> RunSettings:
     """The console's settings and a run's: one file then serves both, and the task says what the driving teaches."""
     own = resolve(SETTINGS, pick(given, SETTINGS))
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
@@ -84,10 +86,10 @@ def session_settings(given: Settings, host: str | None = None) -> Settings:
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
-    return {**settings, **own}
+    return settings | own
 
 
-def _without_effect(settings: Settings) -> dict[str, str]:
+def _without_effect(settings: RunSettings) -> dict[str, str]:
     of_a_run = ["steps", "episodes", "frozen", "advisor", *[name for name in settings if name.startswith("epsilon_")]]
     if not is_file(settings["learner"]):
         of_a_run.append("learner")

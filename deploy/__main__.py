@@ -9,8 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.core.trial import LEARNER
-from brain.tasks import TASK
+from brain.core.settings import LEARNER, TASK
 from deploy.targets import Target, targets_of
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError

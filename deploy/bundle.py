@@ -16,13 +16,13 @@ _MARKER = "TANDEM-BUNDLE"
 BRICK_MODULES = {
     "hw": "__init__ device rover senses motors support/* ev3/*",
     "sim": "__init__ rules rng geometry arena rover_world rover simulated "
-    "floor picture senses sensing_rover crawler_world crawler ev3/*",
+    "floor picture senses sensing_rover sensor_settings crawler_world crawler ev3/*",
     "robot": "__init__ protocol limits rover motors latch pause guard client open keys roster address "
     "handshake tls authenticator wire service server serve waiting connection remote "
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
-    "files/programs files/program files/script files/settings files/task files/learner files/physics",
+    "files/programs files/program files/script files/settings files/task files/learner engine/physics files/variables",
     "deploy": "__init__ launch screen",
 }
 # What rpyc's server and connection need. The two emptied files would import all the rest, its classic tools included.

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import sys
 
-from brain.files import SOURCES
+from brain.core.settings import TASK, UserFiles
 from brain.session import Outcome, resume_run, start_run
 from brain.store import q_table
-from brain.tasks import TASK, run_settings, spec_of
-from brain.tasks.request import DEPLOYED
+from brain.tasks import run_settings
+from brain.tasks.catalogue import spec_named
+from brain.tasks.request import DEPLOYED, SOURCES
 from deploy.screen import Screen
 from hw.support.cli import run_command
 from hw.support.errors import Fault, Stopped, UserError
@@ -23,7 +24,7 @@ from robot.server import EVERYWHERE, LOOPBACK, Server
 
 def demonstration(given: Settings, policy: str) -> Settings:
     """The settings that drive a robot by the table in `policy`, whose own states and motions outrank the robot's."""
-    of_the_table = spec_of({"task": TASK.default, **given}).table_settings
+    of_the_table = spec_named(given.get("task", TASK.default), UserFiles(given.get(SOURCES))).table_settings
     deployed = {name: value for name, value in given.items() if name in of_the_table}
     rest = {name: value for name, value in given.items() if name not in of_the_table}
     return {**rest, DEPLOYED: deployed, "policy": policy, "frozen": True}

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import tarfile
 
-from brain.files import SOURCES
+from brain.engine.trial import open_trial
 from brain.files.script import script_of
 from brain.store import q_table
 from brain.store.folder import with_seed
-from brain.tasks import open_trial, run_settings
-from brain.tasks.request import Request
+from brain.tasks import run_settings
+from brain.tasks.request import SOURCES, Request
 from brain.tasks.settings import settle
 from deploy.launch import demonstration
 from deploy.ssh import SCRIPT
 from deploy.user_files import for_brick
 from hw.support.errors import UserError
-from hw.support.files import read_text
-from hw.support.settings import SET_BY, Settings, fold, pick
+from hw.support.settings import Settings, fold, pick
 from robot.backends import known_settings
 
 UNIT = """\
@@ -58,8 +56,9 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
         chosen[name] = {**chosen[name], **given[name]} if one_key else value
     chosen = {name: value for name, value in chosen.items() if name not in _NOT_A_ROBOTS_OWN}
     settle(request)  # finds the mistakes in files that were read just now
-    settings = run_settings({**chosen, SOURCES: request.sources}, "ev3")
-    return {name: settings[name] for name in [*chosen, SOURCES] if name in settings}
+    settings = run_settings(chosen, "ev3", request.files)
+    named = {name: text for name, text in request.files.sources.items() if name in request.names.values()}
+    return {**{name: settings[name] for name in chosen}, **({SOURCES: named} if named else {})}
 
 
 def brick_sources(settings: Settings, bundle: dict[str, str]) -> dict[str, str]:
@@ -70,16 +69,12 @@ def brick_sources(settings: Settings, bundle: dict[str, str]) -> dict[str, str]:
 def table_files(policy: str, settings: Settings) -> dict[str, str]:
     """A run's table and the settings that give it meaning, once it is sure that the brick can drive by them."""
     open_trial(with_seed(run_settings(demonstration(settings, policy), "ev3"))).begin()
-    folder = policy if os.path.isdir(policy) else os.path.dirname(policy)
-    paths = {name: os.path.join(folder, name) for name in (q_table.FILE, q_table.CRASHES_FILE, "settings.json")}
-    if folder != policy:
-        paths[q_table.FILE] = policy
-    return {"table/" + name: read_text(path) for name, path in paths.items() if os.path.exists(path)}
+    return {"table/" + name: text for name, text in q_table.policy_files(policy).items()}
 
 
 def pack(bundle: dict[str, str], table: dict[str, str], name: str, key: bytes, port: int, settings: Settings) -> bytes:
     whole = run_settings(settings, "ev3")
-    robot = {name: value for name, value in pick(whole, known_settings(whole["body"])).items() if name in whole[SET_BY]}
+    robot = {name: value for name, value in pick(whole, known_settings(whole["body"])).items() if name in whole.set_by}
     files = {
         **{"code/" + path: text for path, text in bundle.items()},
         **table,

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import brain.assist.settings
-import brain.engine
 import brain.neural.settings
 import brain.plan.dock
 import brain.plan.settings
@@ -21,8 +20,10 @@ import brain.tasks.avoid
 import brain.teleop
 import brain.transfer.settings
 from brain import learners
-from brain.core.trial import LEARNER
-from brain.tasks import REPORT, TASK
+from brain.core.settings import LEARNER, REPORT, TASK
+from brain.core.step import StepConfig
+from brain.tasks import stepwise
+from hw.support.config import settings_in
 from hw.support.settings import SEED, Setting, allowed
 from robot.backends import BACKEND, EMULATE, known_settings
 
@@ -47,8 +48,8 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
             [*learners.SETTINGS, *[own for each in learners.LEARNERS.values() for own in each.settings]],
             {},
         ),
-        ("Every task but `shake` and `dock`", brain.engine.SETTINGS, brain.engine.DEFAULTS),
-        ("Task `avoid`", brain.tasks.avoid.SETTINGS, {}),
+        ("Every task but `shake` and `dock`", stepwise.SETTINGS, stepwise.DEFAULTS),
+        ("Task `avoid`", [*brain.tasks.avoid.SETTINGS, *settings_in(StepConfig)], brain.tasks.avoid.SPEC.defaults),
         ("The rover and its simulator", known_settings("rover"), {}),
         ("Other bodies, and the crawler's model", known_settings("motors"), {}),
         ("Task `shake`", (LEARNER, *learners.SETTINGS, *brain.shake.SETTINGS), brain.shake.DEFAULTS),

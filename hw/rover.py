@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
 
 from hw import senses
 from hw.device import Device
+from hw.senses import IR_CM_PER_PERCENT as IR_CM_PER_PERCENT
+from hw.senses import NO_ECHO_CM as NO_ECHO_CM
+from hw.senses import Reading
 from hw.support.settings import Setting, Settings
 
-IR_CM_PER_PERCENT = 0.7
-NO_ECHO_CM = 255.0
 MAX_DRIVE_S = 2.0
 FUSE_S = 0.2  # whatever happens to the program, the wheels stop this long after its last word
 COUNTS_PER_TURN = 360
@@ -32,38 +32,6 @@ def mm_per_count(settings: Settings) -> float:
 
 def top_speed_mm_s(settings: Settings) -> float:
     return min(settings["max_speed_mm_s"], MAX_COUNTS_PER_S * mm_per_count(settings))
-
-
-class Reading(NamedTuple):
-    """A sensor that is not plugged in, or not among the robot's `senses`, gives None; a bumper gives False."""
-
-    bumped: bool  # the bumper hit something during the drive, however briefly
-    touching: bool  # the bumper is pressed now
-    ir_percent: int | None
-    ultrasonic_cm: float | None
-    left_mm: float  # how far each wheel turned since the last reading, slip included
-    right_mm: float
-    battery_v: float
-    button: str  # "pause" or "stop" if one of the robot's buttons was pressed since the last reading, else ""
-    time_s: float | None = None  # the robot's own clock, since the run began
-    warning: str = ""  # a sentence naming a part that seems to be failing now
-    li_ion: bool = False  # the battery is the rechargeable pack, which is empty at a higher voltage than AA cells
-    light_percent: int | None = None  # reflected: 0 at light_black, 100 at light_white
-    light2_percent: int | None = None
-    ambient_percent: int | None = None
-    ambient2_percent: int | None = None
-    colour: int | None = None  # an index into `hw.senses.COLOURS`
-    colour2: int | None = None
-    gyro_deg: int | None = None  # anticlockwise, since the run began or the robot was put back
-    gyro_deg_s: int | None = None
-    ir2_percent: int | None = None
-    ultrasonic2_cm: float | None = None
-    touching2: bool | None = None
-    a_deg: float | None = None  # these five are for a body other than the rover: see `hw.motors`
-    b_deg: float | None = None
-    c_deg: float | None = None
-    d_deg: float | None = None
-    blocked: bool | None = None
 
 
 FIRST_EXTRA_FIELD = Reading._fields.index(senses.EXTRA_FIELDS[0])

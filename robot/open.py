@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from hw.support.cli import Parser
 from hw.support.errors import UserError
-from hw.support.settings import BY_FILE, BY_USER, SEED, SET_BY, Settings, fold, resolve
+from hw.support.settings import BY_FILE, BY_USER, SEED, Resolved, Settings, fold, resolve
 from robot.backends import backend_and_body, is_real, kind_module, kind_of, known_settings
 from robot.client import Line, LocalLine
 
@@ -22,7 +22,7 @@ def add_host_options(parser: Parser) -> None:
     parser.add_argument("--key", metavar="FILE", help="The robot's key. Default: found in your configuration folder.")
 
 
-def robot_settings(given: Settings, default_backend: str = "sim") -> Settings:
+def robot_settings(given: Settings, default_backend: str = "sim") -> Resolved:
     """Checked settings for a robot alone, with no learner."""
     given = {fold(name): value for name, value in given.items()}
     if "task" in given:
@@ -31,8 +31,7 @@ def robot_settings(given: Settings, default_backend: str = "sim") -> Settings:
         given = {**robot_for(given.pop("task")), **given}
     implied = backend_and_body(given, default_backend)
     settings = resolve([SEED, *known_settings(kind_of(implied))], given, implied)
-    settings[SET_BY] = {name: BY_USER for name in settings if fold(name) in given}
-    return settings
+    return Resolved(settings, {name: BY_USER for name in settings if fold(name) in given})
 
 
 def open_robot(
@@ -72,8 +71,9 @@ def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> N
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
     if is_real(served) and not is_real(wanted):
         raise UserError(f"{host} is a real robot. To drive it, give --backend {served['backend']}.")
+    set_by = wanted.set_by if isinstance(wanted, Resolved) else {}
     for setting in known_settings(kind):
-        name, source = setting.name, wanted.get(SET_BY, {}).get(setting.name)
+        name, source = setting.name, set_by.get(setting.name)
         if name in ("backend", "emulate") or wanted[name] == served.get(name, wanted[name]):
             continue
         if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != setting.default):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from sim.rules import Ints, rule
+from sim.rules import Floats, Ints, rule
 
 # MULTIPLIER * 2**32 - 1 is a safe prime, which gives a period of about 2**62.
 MULTIPLIER = 2083801278
@@ -34,6 +34,17 @@ def uniform(rng: Ints) -> float:
 @rule
 def below(rng: Ints, count: int) -> int:
     return int(uniform(rng) * count)
+
+
+@rule
+def drawn(rng: Ints, chances: Floats) -> int:
+    """An index, each with its chance."""
+    left = uniform(rng)
+    for outcome in range(len(chances) - 1):
+        left -= chances[outcome]
+        if left < 0.0:
+            return outcome
+    return len(chances) - 1
 
 
 @rule

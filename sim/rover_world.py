@@ -309,6 +309,7 @@ def sense_ultrasonic(world: World, since_last_s: float) -> float:
     return int(min(10.0 * NO_ECHO_CM, max(30.0, mm + 0.5))) / 10.0
 
 
+@rule
 def pose_of(world: World) -> tuple[float, ...]:
     """x and y in millimetres, and the heading in radians."""
     return world.body[X], world.body[Y], world.body[HEADING] % (2.0 * math.pi)

@@ -14,7 +14,7 @@ Ints: TypeAlias = Any  # a list of ints, or an int64 array when compiled
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 RULES: list[Callable[..., Any]] = []
-# as_named(Kind, values) is Kind(*values) for a named tuple, at a fraction of the cost. Rules may use it.
+# as_named(Kind, values) is Kind(*values) for any subclass of tuple. Rules may use it.
 as_named = tuple.__new__
 
 
@@ -62,3 +62,8 @@ def _parts(state: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(state, tuple):
         return zip(getattr(state, "_fields", range(len(state))), state)
     return state.items() if isinstance(state, dict) else ()
+
+
+def generated(parameters: str, expression: str, **names: Any) -> Callable[..., Any]:
+    """A rule made from text, since compiled code cannot look up a field by a name that it holds in a variable."""
+    return rule(eval(f"lambda {parameters}: {expression}", {"__name__": __name__, **names}))

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from hw.senses import EXTRA_FIELDS, calibrated, check_senses
+from hw.senses import EXTRA_FIELDS, TABLE, calibrated, check_senses
 from hw.support.settings import Settings
 from sim.floor import Floor, brightness, colour_at
 from sim.geometry import nearest_in_cone, nearest_wall
@@ -27,8 +27,13 @@ from sim.rover_world import (
 )
 from sim.rules import Floats, Ints, rule
 
-# Items of `Senses.values`. A second colour sensor's follow the first's.
-LIGHT, LIGHT2, AMBIENT, AMBIENT2, COLOUR, COLOUR2, GYRO, GYRO_RATE, IR2, ULTRASONIC2, TOUCHING2 = range(11)
+# Items of `Senses.values`.
+LIGHT, LIGHT2 = EXTRA_FIELDS.index("light_percent"), EXTRA_FIELDS.index("light2_percent")
+AMBIENT, AMBIENT2 = EXTRA_FIELDS.index("ambient_percent"), EXTRA_FIELDS.index("ambient2_percent")
+COLOUR, COLOUR2 = EXTRA_FIELDS.index("colour"), EXTRA_FIELDS.index("colour2")
+GYRO, GYRO_RATE = EXTRA_FIELDS.index("gyro_deg"), EXTRA_FIELDS.index("gyro_deg_s")
+IR2, ULTRASONIC2 = EXTRA_FIELDS.index("ir2_percent"), EXTRA_FIELDS.index("ultrasonic2_cm")
+TOUCHING2 = EXTRA_FIELDS.index("touching2")
 _ZERO_RAD, _LAST_RAD, _DRIFT_DEG = range(3)
 _ROOM_PERCENT = 2.0
 _LAMP_HALF_MM = 500.0  # where the lamp gives half of its most
@@ -191,7 +196,6 @@ def _as_read(senses: Senses, percent: float) -> int:
     return int(min(100.0, max(0.0, percent + senses.noise_percent * bounded_normal(senses.light_rng))) + 0.5)
 
 
-def as_fields(senses: Senses, wanted: Collection[str]) -> list[Any]:
+def as_fields(senses: Senses, wanted: Collection[str]) -> dict[str, Any]:
     """For a `Reading`."""
-    kinds = [int] * ULTRASONIC2 + [float, bool]
-    return [kind(value) if field in wanted else None for field, kind, value in zip(EXTRA_FIELDS, kinds, senses.values)]
+    return {field: TABLE[field].kind(value) for field, value in zip(EXTRA_FIELDS, senses.values) if field in wanted}

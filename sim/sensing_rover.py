@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from hw.rover import FIRST_EXTRA_FIELD, Reading
+from hw.rover import Reading
 from hw.senses import extra_fields
 from hw.support.settings import Settings
 from sim.floor import floor_of
@@ -38,5 +36,4 @@ class SensingRover(SimRover):
         self._measure_extras(self._world, self._senses, since_s)
 
     def _reading(self, bumped: bool, left_mm: float, right_mm: float) -> Reading:
-        basic: Any = super()._reading(bumped, left_mm, right_mm)
-        return Reading(*basic[:FIRST_EXTRA_FIELD], *as_fields(self._senses, self._wanted))
+        return super()._reading(bumped, left_mm, right_mm)._replace(**as_fields(self._senses, self._wanted))

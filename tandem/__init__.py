@@ -29,7 +29,7 @@ def run(
     outcome = start_run(chosen, str(out) if out else None, host, key, operator_for(chosen))
     if outcome.cut_short_by:
         raise outcome.cut_short_by
-    summary = with_test_drive(outcome)
+    summary = with_test_drive(outcome.folder, outcome.trial, outcome.summary)
     if chosen["report"]:
         report_after_work(outcome.folder)
     return {**summary, "folder": outcome.folder}
@@ -39,11 +39,12 @@ def sweep(
     experiment: FilePath | None = None, out: FilePath | None = None, jobs: int | None = None, **settings: Any
 ) -> dict[str, Any]:
     """Many runs, like `tandem sweep`. `vary` is a dictionary of lists. Returns the summary, with its `folder`."""
+    from brain.report import report_after_work
     from brain.sweep.conduct import run_sweep
     from brain.sweep.experiment import Experiment, read_experiment
 
     given = {**(read_experiment(str(experiment)) if experiment else {}), **_plain(settings)}
-    return run_sweep(Experiment(given), str(out) if out else None, jobs)
+    return run_sweep(Experiment(given), str(out) if out else None, jobs, write_report=report_after_work)
 
 
 def pretrain(out: FilePath | None = None, host: str | None = None, **settings: Any) -> dict[str, Any]:

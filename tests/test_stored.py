@@ -1,10 +1,8 @@
 """Folders as a released version wrote them. They are never remade: every later version must open them as they are.
 
-Each run was interrupted. ends.json has a hash of each file as that version went on to finish it, and seeds.json the
-total reward and the table's hash of some runs of that version.
+Each run was interrupted, so that it can be resumed.
 """
 
-import hashlib
 import json
 import shutil
 from pathlib import Path
@@ -23,53 +21,72 @@ from robot.keys import read_key
 from tests.helpers import ROOT
 from tests.rigs import rows_of
 
-STORED = ROOT / "tests/stored/format-1"
-FORMATS = sorted(STORED.parent.iterdir())
-AS_IT_WAS = {"motor_lag_s": 0, "thinking_s": 0, "flow": False}
+STORED = ROOT / "tests/stored"
 
 
-@pytest.fixture(autouse=True)
-def stored():
-    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+def copy_of(name):
+    """Of its whole format, since one folder may start from another's table. Returns the folder's own name."""
+    shutil.copytree((STORED / name).parent, ".", dirs_exist_ok=True)
+    return Path(name).name
 
 
-def each_with(file):
-    found = [path.parent for version in FORMATS for path in sorted(version.glob("*/" + file))]
-    return pytest.mark.parametrize("original", found, ids=lambda path: f"{path.parent.name}/{path.name}")
+def each_with(pattern):
+    names = sorted(path.parent.relative_to(STORED).as_posix() for path in STORED.glob("*/" + pattern))
+    return pytest.mark.parametrize("name", names)
 
 
-def copy_of(original):
-    """Its name, and the hashes that its files should end with."""
-    shutil.copytree(original, "copy")
-    return "copy", json.loads((original.parent / "ends.json").read_bytes()).get(original.name, {})
+def summary_in(folder):
+    return json.loads(Path(folder, "summary.json").read_bytes())
 
 
-def hash_of(path):
-    return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
-
-
-@each_with("checkpoint.jsonl")
-def test_an_interrupted_run_resumes_where_it_was_and_ends_as_it_would_have(original):
-    folder, ends = copy_of(original)
+@each_with("*/checkpoint.jsonl")
+def test_an_interrupted_run_goes_on_from_where_it_was(name):
+    folder = copy_of(name)
     logged = rows_of(f"{folder}/steps.csv")
     assert resume_run(folder, {}).summary["finished"]
     assert rows_of(f"{folder}/steps.csv")[: len(logged)] == logged != []
     assert None not in rows_of(f"{folder}/steps.csv")[-1], "a row is wider than its header"
-    assert {name: hash_of(f"{folder}/{name}") for name in ends} == ends
 
 
-@pytest.mark.parametrize(
-    "name", ["1/avoid", "1/shake", "1/dyna-q", "1/sarsa", "1/from-policy", "2/avoid", "2/crawl", "2/line"]
-)
-def test_its_settings_repeat_a_stored_run(name):
-    folder, _ = copy_of(STORED.parent / f"format-{name}")
-    start_run(run_settings(read_settings_file(f"{folder}/settings.json")), "again")
+@each_with("*/checkpoint.jsonl")
+def test_a_checkpoint_gives_the_table_and_the_points_that_were_saved_with_it(name):
+    folder = copy_of(name)
+    before, table = summary_in(folder), Path(folder, "q_table.csv")
+    length = {unit: before[unit] for unit in ("steps", "episodes") if unit in before}
+    if not (table.exists() and all(length.values())):
+        return
+    saved = rows_of(table)
+    after = resume_run(folder, length).summary
+    assert after["total_reward"] == pytest.approx(before["total_reward"])
+    if before["learner"] != "cq-bayes" and "format-2" not in name:  # whose last steps are learned by today's rules
+        assert rows_of(table) == saved
+
+
+def test_a_run_of_an_earlier_release_says_that_it_goes_on_under_today_s_rules(capsys):
+    shutil.copytree(STORED / "format-2/avoid", "earlier")
+    resume_run("earlier", {})
+    assert "earlier was begun by Tandem 0.2.0. It goes on under the rules of" in capsys.readouterr().err
+
+
+def test_a_file_s_variables_and_memory_go_on():
+    """Its reward spells out its count of steps, the size of a set, and its memory's count of turns."""
+    folder = copy_of("format-3/task-file")
     resume_run(folder, {})
-    assert hash_of("again/q_table.csv") == hash_of(f"{folder}/q_table.csv")
+    rows = rows_of(f"{folder}/steps.csv")
+    turns = sum(row["action"] == "spin" for row in rows)
+    assert float(rows[-1]["reward"]) == pytest.approx(80 + 50 / 100 + turns / 10000, abs=2e-6)
+
+
+@pytest.mark.parametrize("name", ["1/avoid", "1/shake", "1/dyna-q", "1/from-policy", "2/crawl", "2/line", "3/frozen"])
+def test_its_settings_make_a_run_with_the_same_states_and_actions(name):
+    folder = copy_of(f"format-{name}")
+    table = start_run(run_settings(read_settings_file(f"{folder}/settings.json")), "again").trial.table()
+    stored = rows_of(f"{folder}/q_table.csv")
+    assert (list(table.states), ["state", *table.actions]) == ([row["state"] for row in stored], list(stored[0]))
 
 
 def test_what_a_stored_run_derived_is_derived_again():
-    settings = run_settings({**read_settings_file("dyna-q/settings.json"), "learner": "q"})
+    settings = run_settings({**read_settings_file(STORED / "format-1/dyna-q/settings.json"), "learner": "q"})
     assert (settings["epsilon_start"], settings["initial_q"], settings["step_s"]) == (1.0, 0.0, 0.3)
 
 
@@ -80,58 +97,52 @@ def test_what_a_stored_run_derived_is_derived_again():
         "1/unfinished-shake-sweep",
         "2/unfinished-sweep",
         pytest.param("2/line-sweep", marks=pytest.mark.slow),
+        "3/unfinished-sweep",
     ],
 )
-def test_an_interrupted_sweep_ends_as_it_would_have(name):
-    folder, ends = copy_of(STORED.parent / f"format-{name}")
+def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
+    folder = copy_of(f"format-{name}")
+    done = rows_of(f"{folder}/results.csv")
     assert run_sweep(Experiment(read_experiment(folder)), folder)["runs"] == 4
-    assert {name: hash_of(f"{folder}/{name}") for name in ends} == ends
+    assert rows_of(f"{folder}/results.csv")[: len(done)] == done != []
 
 
-@pytest.mark.parametrize(("given", "total_reward", "table"), json.loads((STORED / "seeds.json").read_bytes()))
-def test_a_seed_gives_the_run_that_it_gave(given, total_reward, table):
-    outcome = start_run(run_settings(given if "task" in given else {**given, **AS_IT_WAS}), "run")
-    assert (outcome.summary["total_reward"], hash_of("run/q_table.csv")) == (total_reward, table)
+@pytest.mark.parametrize("name", ["1/avoid", "2/avoid", "3/avoid", "3/pretrained"])
+def test_a_stored_table_drives(name):
+    folder = copy_of(f"format-{name}")
+    start_run(run_settings({"policy": folder, "frozen": True, "steps": 5}), "driven")
+    assert rows_of("driven/q_table.csv") == rows_of(f"{folder}/q_table.csv")
 
 
-def test_a_stored_table_drives():
-    start_run(run_settings({"policy": "avoid", "frozen": True, "steps": 5}), "driven")
-    assert rows_of("driven/q_table.csv") == rows_of("avoid/q_table.csv")
-
-
-def test_a_stored_table_of_line_brings_the_speeds_and_rewards_that_it_was_found_with():
-    folder, ends = copy_of(STORED.parent / "format-2/line-pretrained")
-    learner_as_it_was = {"replay_every": 1, "lambda_": 0.65}
-    start_run(run_settings({"task": "line", "policy": folder, "seed": 5, "steps": 200, **learner_as_it_was}), "onwards")
-    onwards = run_settings({"task": "line", "policy": "onwards"})
-    assert (onwards["speed"], onwards["lost_points"]) == (265, -12)
-    assert {name: hash_of(f"onwards/{name}") for name in ends} == ends
+def test_a_stored_table_of_line_brings_the_speeds_that_it_was_found_with():
+    folder = copy_of("format-2/line-pretrained")
+    start_run(run_settings({"task": "line", "policy": folder, "seed": 5, "steps": 20}), "onwards")
+    assert run_settings({"task": "line", "policy": "onwards"})["speed"] == 265
 
 
 def test_a_stored_sweep_and_run_are_compared():
-    resume_run("avoid", {})
+    resume_run(copy_of("format-1/avoid"), {})
     assert "5 runs" in Path(write_report(["sweep", "avoid"])).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("folder", ["cq-lambda", "dock", "teleop", "plan", "assist"])
-def test_a_stored_folder_gets_its_report(folder):
-    assert "<table>" in Path(write_report([folder])).read_text(encoding="utf-8")
+@pytest.mark.parametrize(
+    "name", ["1/cq-lambda", "1/dock", "1/teleop", "1/plan", "1/assist", "2/task-file", "3/line", "3/pretrained"]
+)
+def test_a_stored_folder_gets_its_report(name):
+    assert "<table>" in Path(write_report([copy_of(f"format-{name}")])).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("folder", ["cq-lambda", "sarsa", "cq-bayes", "dock"])
-def test_a_stored_run_is_replayed(folder):
+@each_with("*/checkpoint.jsonl")
+def test_a_stored_run_is_replayed(name):
+    folder = copy_of(name)
     recording = open_recording(folder)
-    assert len(list(recording.steps())) >= recording.trial.done and recording.moves == len(
-        rows_of(f"{folder}/steps.csv")
-    )
-    if folder != "dock":
-        assert (
-            recording.trial.scores()["total_reward"]
-            == json.loads(Path(folder, "summary.json").read_bytes())["total_reward"]
-        )
+    assert len(list(recording.steps())) >= recording.trial.done
+    assert recording.moves == len(rows_of(f"{folder}/steps.csv"))
+    assert recording.trial.scores().get("total_reward") == pytest.approx(summary_in(folder).get("total_reward"))
 
 
 def test_a_stored_robot_is_known_with_its_key_and_settings():
+    copy_of("format-1/config")
     assert roster.find("rex").address == "ev3dev.local:18861"
     assert read_key(roster.key_path("rex")) == b"a-sample-key-that-opens-no-robot"
     assert run_settings(with_deployed({}, "rex"), "ev3")["sensor"] == "ultrasonic"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from brain.advice import WORDS, Answer, Question
-from brain.core.trial import ADVISOR
 from brain.learners.agent import Agent
 from brain.learners.q import bounded
-from hw.support.settings import Setting, Settings
+from hw.support.config import config, setting, settings_in, shared
+from hw.support.settings import Setting
 from sim.rng import below, generator, uniform
 from sim.rules import Floats, Ints, Variables, rule
 
@@ -18,19 +18,37 @@ SUCCESS_REWARD = Setting(
     25.0,
     "An episode that earns more than this is a success. In shake, the default follows the bag.",
 )
-SETTINGS = (
-    ADVISOR,
-    SUCCESS_REWARD,
-    Setting("performance_window_N", 15, "How many recent episodes the success rate covers.", 1, 10000),
-    Setting("performance_threshold_Lambda", 0.65, "A CQ learner asks while its success rate is below this.", 0, 1),
-    Setting("force_no_human_first_k_episodes", 5, "It tries this many episodes alone first.", 0, 10**6),
-    Setting("max_human_interventions_per_run", 150, "It takes advice at most this often.", 0, 10**9),
-    Setting("alpha_sa_multiplier", 3.5, "cq-lambda learns this much faster in an advised episode.", 0, 100),
-    Setting(
-        "ui_multipliers", dict(zip(WORDS, (2.0, 1.25, 1.0, 0.75, 0.4))), "What each word does to a value.", 0.01, 100
-    ),
-    Setting("expert_error_rate", 0.03, "Chance that a word of the scripted expert is replaced by a random one.", 0, 1),
+ADVISOR = Setting(
+    "advisor",
+    "expert",
+    "Whom a CQ learner asks; expert is scripted.",
+    choices=("expert", "terminal", "console", "none"),
 )
+
+
+@config
+class SuccessConfig(NamedTuple):
+    success_reward_threshold_R: float = shared(SUCCESS_REWARD)
+    performance_window_N: int = setting(15, "How many recent episodes the success rate covers.", 1, 10000)
+    performance_threshold_Lambda: float = setting(0.65, "A CQ learner asks while its success rate is below this.", 0, 1)
+
+
+@config
+class CoachConfig(NamedTuple):
+    advisor: str = shared(ADVISOR)
+    success: SuccessConfig = SuccessConfig()
+    force_no_human_first_k_episodes: int = setting(5, "It tries this many episodes alone first.", 0, 10**6)
+    max_human_interventions_per_run: int = setting(150, "It takes advice at most this often.", 0, 10**9)
+    alpha_sa_multiplier: float = setting(3.5, "cq-lambda learns this much faster in an advised episode.", 0, 100)
+    ui_multipliers: dict[str, float] = setting(
+        dict(zip(WORDS, (2.0, 1.25, 1.0, 0.75, 0.4))), "What each word does to a value.", 0.01, 100
+    )
+    expert_error_rate: float = setting(
+        0.03, "Chance that a word of the scripted expert is replaced by a random one.", 0, 1
+    )
+
+
+SETTINGS = settings_in(CoachConfig)
 _WORD_COUNT = len(WORDS)
 
 
@@ -56,22 +74,22 @@ class Coach(NamedTuple):
     advised_alpha: float
 
 
-def make_coach(settings: Settings, seed: int, expert_words: Sequence[str], takes_advice: bool) -> Coach:
-    asks = takes_advice and settings["advisor"] != "none" and not settings["frozen"]
+def make_coach(config: CoachConfig, alpha: float, seed: int, expert_words: Sequence[str], takes_advice: bool) -> Coach:
+    asks = takes_advice and config.advisor != "none"
     counts = Counts()
-    counts.budget = settings["max_human_interventions_per_run"] if asks else 0
+    counts.budget = config.max_human_interventions_per_run if asks else 0
     return Coach(
         counts=counts,
-        recent_rewards=[0.0] * settings["performance_window_N"],
+        recent_rewards=[0.0] * config.success.performance_window_N,
         words=[0] * len(expert_words),
         rng=generator(seed, "expert"),
         expert_words=[WORDS.index(word) for word in expert_words],
-        expert_error_rate=settings["expert_error_rate"],
-        success_reward=settings["success_reward_threshold_R"],
-        wanted_rate=settings["performance_threshold_Lambda"],
-        episodes_alone=settings["force_no_human_first_k_episodes"],
-        alpha=settings["alpha"],
-        advised_alpha=min(1.0, settings["alpha"] * settings["alpha_sa_multiplier"]),
+        expert_error_rate=config.expert_error_rate,
+        success_reward=config.success.success_reward_threshold_R,
+        wanted_rate=config.success.performance_threshold_Lambda,
+        episodes_alone=config.force_no_human_first_k_episodes,
+        alpha=alpha,
+        advised_alpha=min(1.0, alpha * config.alpha_sa_multiplier),
     )
 
 

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 from brain.analysis.factors import Level, find_factors
 from brain.analysis.scores import Score, Yardstick
 from brain.analysis.sources import Batch, Result, Source, batches_in, length_unit, names_of
-from brain.files import SOURCES
+from brain.core.settings import RunSettings
 from hw.support.errors import UserError
-from hw.support.settings import SET_BY, Settings
+from hw.support.settings import Resolved
 
 Sample: TypeAlias = dict[tuple[int, int], float]  # a score by seed, and by repeat of that seed
 
@@ -29,7 +29,7 @@ class ResultSet:
         self.unit = length_unit(batches[0].settings)
         self.factors, placings = find_factors(batches)
         self.results: dict[Condition, list[Result]] = {}
-        self.settings: dict[Condition, Settings] = {}
+        self.settings: dict[Condition, RunSettings] = {}
         self.derived: dict[Condition, frozenset[int]] = {}
         self._conditions: dict[tuple[Source, tuple[int, ...]], Condition] = {}
         self._measures: dict[tuple[Yardstick, Condition], object] = {}
@@ -120,11 +120,10 @@ def _is_copy(one: Result, other: Result) -> bool:
     return all(abs(one.scores[name] - other.scores[name]) < 1e-9 for name in common)
 
 
-def _shared(all_settings: Sequence[Settings]) -> Settings:
+def _shared(all_settings: Sequence[RunSettings]) -> Resolved:
     shared = {
         name: value
         for name, value in all_settings[0].items()
-        if name != SOURCES and all(settings.get(name) == value for settings in all_settings)
+        if all(settings.get(name) == value for settings in all_settings)
     }
-    shared[SET_BY] = {name: by for settings in all_settings for name, by in settings.get(SET_BY, {}).items()}
-    return shared
+    return Resolved(shared, {name: by for settings in all_settings for name, by in settings.set_by.items()})

@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeAlias
 from brain.analysis import words
 from brain.analysis.sources import Batch
 from brain.analysis.words import label_of
-from brain.files import SOURCES, is_file
+from brain.core.settings import RunSettings, is_file
 from hw.support.cli import counted
-from hw.support.settings import BY_FILE, SET_BY, Settings
+from hw.support.settings import BY_FILE, Settings
 from hw.support.tables import number_in
 
 # A factor's value: a label for each of its settings, or None for one that has no effect on the run.
@@ -24,7 +24,7 @@ LEADING = ("learner", "task", "policy")
 _DERIVED = (*LEADING, BY_FILE)
 _FIRST = ("robot", "task", "learner")
 _WIRING = ("left_motor", "right_motor", "left_polarity", "right_polarity")
-_IGNORED = ("seed", "report", "real_time", "backend", "emulate", "body", SET_BY, SOURCES, *_WIRING)
+_IGNORED = ("seed", "report", "real_time", "backend", "emulate", "body", *_WIRING)
 _USUAL = "as usual"
 _MAX_NAMED = 3
 
@@ -121,7 +121,7 @@ def robot_in_words(settings: Settings) -> str:
     return "simulator" if name == "sim" else f"{'emulated' if settings['emulate'] else 'real'} {name}"
 
 
-def _flattened(settings: Settings) -> Settings:
+def _flattened(settings: RunSettings) -> Settings:
     """A table's keys get dotted names, and a file comes with its text, since it may be edited between runs."""
     flat: Settings = {"robot": robot_in_words(settings)}
     for name, value in settings.items():
@@ -130,7 +130,7 @@ def _flattened(settings: Settings) -> Settings:
         if isinstance(value, dict) and name != "arena":
             flat.update({f"{name}.{key}": item for key, item in value.items()})
         elif name in LEADING and is_file(value):
-            flat[name] = value, settings.get(SOURCES, {}).get(value)
+            flat[name] = value, settings.files.sources.get(value)
         else:
             flat[name] = value
     return flat
@@ -141,7 +141,7 @@ def _entries(name: str, batches: Sequence[Batch], flat: Sequence[Settings]) -> l
     versions: dict[str, list[object]] = collections.defaultdict(list)  # the different values that share a label
     entries = []
     for batch, settings in zip(batches, flat):
-        set_by = batch.settings.get(SET_BY, {}).get(setting)
+        set_by = batch.settings.set_by.get(setting)
         if setting in batch.source.no_effect:
             entries.append(_Entry(None, True, False))
         elif name not in settings:

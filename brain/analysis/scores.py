@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from brain.analysis.stats import mean_interval
-from hw.support.settings import Settings
+from brain.core.settings import RunSettings
 
 
 class Yardstick(NamedTuple):
-    read: Callable[[Settings], object]
+    read: Callable[[RunSettings], object]
     problem: str  # completes "This cannot be compared, because", for runs in which it differs
 
 

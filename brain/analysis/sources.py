@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from brain.analysis.scores import Score
 from brain.analysis.words import label_of
-from brain.files import SOURCES
+from brain.core.settings import RunSettings
 from brain.store.folder import read_record, settings_of, stored_sources
 from hw.support.errors import UserError
 from hw.support.files import read_document
-from hw.support.settings import SET_BY, Settings, fold
+from hw.support.settings import Settings, fold
 from hw.support.tables import Table, number_in, truth_in
 
 
@@ -28,12 +28,13 @@ class Source:
         tables = experiment.get("vary", ())
         self.grid: dict[str, list[Any]] = {name: values for table in tables for name, values in table.items()}
         # A sweep records what all its conditions share, which a table with one varied key is not.
-        given = {name: value for name, value in experiment.items() if name in record.get(SET_BY, {})}
-        self.settings = {**given, **settings_of(record)}
-        self.settings[SOURCES] = {}
+        recorded = settings_of(record)
+        self.settings = recorded | {
+            name: experiment[name] for name in recorded.set_by.keys() & experiment.keys() - recorded.keys()
+        }
         for file in (record.get("task"), record.get("learner"), *self.grid.get("learner", ())):
             with contextlib.suppress(UserError):  # the copy may have been left behind
-                self.settings[SOURCES].update(stored_sources(folder, [file]))
+                self.settings.files.sources.update(stored_sources(folder, [file]))
         self._computed: dict[str, list[float]] = record["origin"].get("computed", {})
         self._places: dict[tuple[str, str], int] = {}
 
@@ -45,8 +46,8 @@ class Source:
                 self._places[key] = self._place_of(*key, where)
         return tuple(self._places[key] for key in keys)
 
-    def settings_at(self, cell: tuple[int, ...]) -> Settings:
-        settings, condition = dict(self.settings), 0
+    def settings_at(self, cell: tuple[int, ...]) -> RunSettings:
+        settings, condition = self.settings | {}, 0
         for (written, values), place in zip(self.grid.items(), cell):
             name, _, key = written.partition(".")
             settings[name] = {**settings.get(name, {}), key: values[place]} if key else values[place]
@@ -74,7 +75,7 @@ class Batch(NamedTuple):
 
     source: Source
     cell: tuple[int, ...]
-    settings: Settings
+    settings: RunSettings
     results: list[Result]
     stopped_at: int | None = None  # the steps or episodes done, by a run that was not finished
 

@@ -6,23 +6,22 @@ import ast
 import functools
 from typing import TYPE_CHECKING
 
-from brain.analysis.conditions import Condition
-from brain.analysis.conditions import ResultSet as Study
+from brain.analysis.conditions import Condition, ResultSet
 from brain.analysis.scores import Score, Yardstick, yardstick_of
-from brain.files import SOURCES, is_file
-from brain.tasks.catalogue import task_script
+from brain.core.settings import RunSettings, is_file
+from brain.tasks.catalogue import script_named
 from hw.support.settings import Settings
 
 if TYPE_CHECKING:
     from brain.files.script import Script
 
 
-def _reward_rules(settings: Settings) -> object:
+def _reward_rules(settings: RunSettings) -> object:
     """A task file is read for this, but not run."""
     task = settings["task"]
-    if is_file(task) and task not in settings[SOURCES]:
+    if is_file(task) and task not in settings.files.sources:
         return object()  # unknown, and so like no other
-    script = task_script(settings)
+    script = script_named(task, settings.files)
     if script is None:
         return task, settings.get("rewards")
     statements, names = _behind_the_reward(script)
@@ -82,16 +81,16 @@ MEANINGS = (
 )
 
 
-def best_first(study: Study) -> tuple[list[Condition], str]:
+def best_first(data: ResultSet) -> tuple[list[Condition], str]:
     """By the first score that means the same in all conditions; and a sentence that says so."""
-    conditions = study.finished or list(study.results)
-    if not study.problem(POINTS, conditions):
-        return study.ranked(POINTS), "The most points come first."
-    reason = f"Total points cannot be compared here, because {study.problem(POINTS, conditions)}."
-    if not study.problem(FINAL_POINTS, conditions):
-        return study.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
-    score = BUMPS_A_METRE if all(study.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
+    conditions = data.finished or list(data.results)
+    if not data.problem(POINTS, conditions):
+        return data.ranked(POINTS), "The most points come first."
+    reason = f"Total points cannot be compared here, because {data.problem(POINTS, conditions)}."
+    if not data.problem(FINAL_POINTS, conditions):
+        return data.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
+    score = BUMPS_A_METRE if all(data.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
     ranking = sorted(
-        study.ranked(score), key=lambda each: (each.stopped_at is not None, study.mean(each, CONFINED) > 0.5)
+        data.ranked(score), key=lambda each: (each.stopped_at is not None, data.mean(each, CONFINED) > 0.5)
     )
     return ranking, f"{reason} The fewest {score.title.lower()} come first, but robots that mostly got stuck come last."

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from brain.core.settings import REPORT
 from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
 from brain.neural.settings import CloningConfig, PpoConfig
-from brain.tasks import REPORT
 from hw.joystick import DEAD_ZONE
 from hw.rover import SETTINGS as WHEEL_SETTINGS
 from hw.support.config import config, fill, setting, settings_in, shared

@@ -14,7 +14,7 @@ from pygame import Rect, Surface, Vector2
 
 from brain.console import paint
 from brain.console.paint import Point
-from brain.core.bodies import SENSOR
+from brain.core.senses import SENSOR
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, Reading
 from hw.rover import SETTINGS as WHEEL_SETTINGS
 from hw.senses import COLOURS, extra_fields

@@ -7,12 +7,12 @@ import math
 from collections import defaultdict, deque
 
 from brain.console.steering import nearest_drive
-from brain.engine.lookup import engine_for
+from brain.core.settings import RunConfig, RunSettings, is_file
+from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
-from brain.files import is_file
 from hw.rover import Reading
+from hw.support.config import fill
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 from robot.client import Command, Step
 
 COLUMNS = ("state", "action", "reward", "next_state")
@@ -21,16 +21,17 @@ _MAX_REPLAYED_STEPS = 5000
 _WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
 
 
-def lesson_settings(settings: Settings) -> Settings:
+def lesson_settings(settings: RunSettings) -> RunSettings:
     """A lesson is learned by plain Q-learning, or by the user's own learner."""
-    return {**settings, "learner": settings["learner"] if is_file(settings["learner"]) else "q", "frozen": False}
+    learner = fill(RunConfig, settings).learner
+    return settings | {"learner": learner if is_file(learner) else "q", "frozen": False}
 
 
 class Demonstration:
     """A step ends when the wheels have turned as far as its action turns them, so slow driving teaches the same."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.trial = TaskTrial(engine_for(lesson_settings(settings)))
+    def __init__(self, settings: RunSettings) -> None:
+        self.trial = TaskTrial(Engine(lesson_settings(settings)))
         self.trial.begin()
         self._shares: dict[Command, float] = defaultdict(float)  # of the step under way, by action
         self._steps: deque[tuple[int, int, float, int]] = deque(maxlen=_MAX_REPLAYED_STEPS)
@@ -64,7 +65,7 @@ class Demonstration:
             return {}
         engine, now = self.trial.engine, self.trial.run.now
         self._steps.append(
-            (now.last_state, now.action, now.reward, engine.terms.final_state if now.ended else now.state)
+            (now.last_state, now.action, now.reward, engine.params.final_state if now.ended else now.state)
         )
         if now.ended:  # the person drives on from wherever that is
             self.trial.learn(steered._replace(command=PUT_BACK), "person")

@@ -9,18 +9,20 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from brain.console import demonstration
 from brain.console.steering import wheel_shares
-from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, reading_cells
+from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, RoverBody
+from brain.core.settings import RunSettings
 from hw.arm import ArmReading
 from hw.joystick import Input
 from hw.rover import FUSE_S, Reading, top_speed_mm_s
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 from robot.client import Command, Step
 
 Assistant: TypeAlias = Callable[[float, float, Reading, float], tuple[float, float]]
 AnyReading = TypeVar("AnyReading")
 MAX_JOG_MM = 10.0  # a jog runs to its end, so none is longer than this, or than FUSE_S
 _PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
+
+_ROVER = RoverBody()
 
 
 class Setpoint(NamedTuple):
@@ -47,7 +49,7 @@ class RoverMapping(StickMapping[Reading]):
     quantities = ("left_mm_s", "right_mm_s")
     columns = (*demonstration.COLUMNS, *READING_COLUMNS, *POSE_COLUMNS)
 
-    def __init__(self, settings: Settings, assistant: Assistant | None = None) -> None:
+    def __init__(self, settings: RunSettings, assistant: Assistant | None = None) -> None:
         self.demonstration = demonstration.Demonstration(settings)
         fastest = max(abs(speed) for speeds in self.demonstration.trial.engine.task.motor_values for speed in speeds)
         self.speed_mm_s, self._top_mm_s = settings.get("speed_mm_s") or fastest or 1.0, top_speed_mm_s(settings)
@@ -64,7 +66,7 @@ class RoverMapping(StickMapping[Reading]):
 
     def cells(self, step: Step) -> list[object]:
         taught = self.demonstration.watch(step)
-        return [*map(taught.get, demonstration.COLUMNS), *reading_cells(step.reading, step.truth)]
+        return [*map(taught.get, demonstration.COLUMNS), *_ROVER.cells(step.reading, step.truth)][: len(self.columns)]
 
 
 class ArmMapping(StickMapping[ArmReading]):
@@ -73,7 +75,7 @@ class ArmMapping(StickMapping[ArmReading]):
     quantities = ("x_mm", "y_mm", "z_mm")
     columns = ("objects_left",)
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         self._speed_mm_s = min(settings["jog_speed_mm_s"], settings["max_arm_speed_mm_s"])
         self._jog_mm = min(MAX_JOG_MM, self._speed_mm_s * FUSE_S)
         self._box = settings["workspace_mm"] or _PRETEND_BOX_MM

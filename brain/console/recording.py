@@ -10,25 +10,35 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
+from brain import learners
 from brain.advice import WORDS, Answer
-from brain.core.bodies import READING_COLUMNS
+from brain.core.bodies import POSE_COLUMNS
+from brain.core.settings import RunSettings
 from brain.core.trial import Trial
-from brain.tasks import run_settings
 from hw.rover import Reading
+from hw.senses import TABLE
 from hw.support.errors import UserError
-from hw.support.settings import Settings, fold, match
+from hw.support.settings import Setting, fold, match, pick, resolve
 from hw.support.tables import Table
+from robot.backends import known_settings
 from robot.client import Step
 
 Row: TypeAlias = dict[str, str]
 ReplayedStep: TypeAlias = tuple[Step, str]  # a step, and whose it was
 
 
-def as_it_ended(settings: Settings, folder: str) -> Settings:
+def as_it_ended(settings: RunSettings, folder: str) -> RunSettings:
     """For a run whose learning cannot be repeated: these show its last table throughout."""
-    return {**settings, "learner": "q", "frozen": True, "policy": folder}
+    return settings | {"learner": "q", "frozen": True, "policy": folder}
+
+
+def checked(settings: RunSettings, known: Sequence[Setting]) -> RunSettings:
+    """A folder's settings.json may have been edited, or be from a release that lacked some of `known`."""
+    every = [*known, *learners.SETTINGS, *[own for each in learners.LEARNERS.values() for own in each.settings]]
+    every += known_settings(settings["body"])
+    return settings | resolve(every, pick(settings, every))
 
 
 class Recording(ABC):
@@ -53,24 +63,21 @@ class Recording(ABC):
         except (KeyError, TypeError, IndexError):
             raise UserError(f"{self.log.path} lacks a column or a value that the run wrote. Put it back.") from None
 
-    def harmless_settings(self, settings: Settings, task: str) -> Settings:
-        """Those of the recorded settings that this built-in task has."""
-        known = run_settings({"task": task})
-        return run_settings({**{name: value for name, value in settings.items() if name in known}, "task": task})
-
     def rows(self) -> Iterator[tuple[int, Row]]:
         return ((line, row) for line, row in self.log.rows() if row[self.action_column])
 
     def place_of(self, name: str, known: Sequence[str], line: int) -> int:
+        name = name if name in known else name.removeprefix("'")  # which kept it text in a spreadsheet
         return known.index(name if name in known else match(name, known, f"name in {self.log.path}, line {line}:"))
 
-    def rover_reading(self, line: int, row: Row) -> tuple[Reading, tuple[float, ...]]:
-        def number(name: str) -> Any:
-            return self.log.number(row[name], line) if row[name] else None
-
-        pose = (number("x_mm"), number("y_mm"), math.radians(number("heading_deg"))) if row["x_mm"] else ()
-        bumped, touching, ir, ultrasonic, left, right, battery = map(number, READING_COLUMNS)
-        return Reading(bool(bumped), bool(touching), ir and round(ir), ultrasonic, left, right, battery, ""), pose
+    def reading_in(self, line: int, row: Row) -> tuple[Reading, tuple[float, ...]]:
+        """With the simulator's pose, if that was logged."""
+        numbers = {
+            name: self.log.number(row[name], line) for name in (*Reading._fields, *POSE_COLUMNS) if row.get(name)
+        }
+        x_mm, y_mm, heading_deg = (numbers.get(name, 0.0) for name in POSE_COLUMNS)
+        reading = Reading(**{name: TABLE[name].kind(value) for name, value in numbers.items() if name in TABLE})
+        return reading, (x_mm, y_mm, math.radians(heading_deg)) if "x_mm" in numbers else ()
 
     def learned(self, step: Step, by: str = "learner") -> ReplayedStep:
         self.trial.learn(step, by)

@@ -19,9 +19,9 @@ from brain.console.scenes.task import TaskScene
 from brain.console.steering import stick_for
 from brain.console.threads import BackgroundCalls, run_in_thread
 from brain.console.window import BODY, Panel, Window
+from brain.core.settings import RunSettings
 from hw.joystick import ACCEPT, KEYBOARD, STOP, Input
 from hw.support.errors import Stopped
-from hw.support.settings import Settings
 from robot.backends import kind_of
 from robot.client import Robot, Step
 from robot.joystick import served_joystick
@@ -29,7 +29,7 @@ from robot.joystick import served_joystick
 
 class Teleop:
     def __init__(
-        self, window: Window, robot: Robot, settings: Settings, folder: str, assistant: Assistant | None = None
+        self, window: Window, robot: Robot, settings: RunSettings, folder: str, assistant: Assistant | None = None
     ) -> None:
         self.window, self._settings, self._folder = window, settings, folder
         self._rover = RoverMapping(settings, assistant) if kind_of(settings) == "rover" else None

@@ -12,12 +12,12 @@ ANSWERS = ("done", "help", "retrace")
 DONE, HELP, RETRACE = range(3)
 MOST_S = 30.0  # after this a person is asked, whatever the task says
 TRAIL_STEPS = 50
-NO_MOVE = -1
+PUT_BACK = -1  # the move in which a person, or the simulator, takes the robot to its start
 _MOVES_PER_STEP = 2  # a step is retraced at half its speed
 
 
 class Progress(Variables):
-    next_move = NO_MOVE  # an index into `Task.moves`
+    next_move = PUT_BACK  # an index into `Task.moves`
     moves = 0  # since the ending
     retraced = 0
     calls_for_help = 0
@@ -48,14 +48,14 @@ def note_step(recovery: Recovery, number: int, action: int) -> None:
 
 @rule
 def follow_answer(recovery: Recovery, answer: int, episode_steps: int, actions: int) -> bool:
-    """Sets the next move, which is none if a person must help. Says whether the robot has recovered."""
+    """Sets the next move, which is PUT_BACK if a person must help. Says whether the robot has recovered."""
     progress = recovery.progress
     standing = recovery.named_moves + actions
     recovered = answer == DONE and progress.moves > 0  # it stands for a moment first, so the ending is seen
     if recovered:
-        progress.next_move = NO_MOVE
+        progress.next_move = PUT_BACK
     elif answer == HELP or progress.moves >= recovery.most_moves:
-        progress.next_move = NO_MOVE
+        progress.next_move = PUT_BACK
         progress.calls_for_help += 1
     elif answer == RETRACE and progress.retraced < _MOVES_PER_STEP * min(episode_steps, TRAIL_STEPS):
         number = episode_steps - progress.retraced // _MOVES_PER_STEP

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from brain.core.settings import RunSettings
+from brain.core.task import Task
 from brain.core.trial import Trial
 from hw.support.settings import Setting, Settings
 
-if TYPE_CHECKING:
-    from brain.core.task import Task
-    from brain.files.programs import Programs
 
-
-def _nothing(settings: Settings) -> dict[str, Any]:
+def _nothing(settings: RunSettings) -> Any:
     return {}
 
 
@@ -22,15 +20,15 @@ def _one(settings: Settings) -> float:
 
 
 class TaskSpec(NamedTuple):
+    """Either it makes a `Task`, which the engine runs, or it has a `Trial` of its own."""
+
     robot: Mapping[str, Any]  # its `body`, and any other defaults for the robot
     settings: Sequence[Setting]
     defaults: Mapping[str, Any]  # for settings that are described elsewhere
-    open_trial: Callable[[Settings], Trial]
-    check: Callable[[Settings], None]  # rules across settings
-    make_task: Callable[[Settings, Programs], Task] | None = None  # if the engine runs it
-    implied: Callable[[Settings], dict[str, Any]] = _nothing  # defaults that follow from other settings
-    unused: Callable[[Settings], dict[str, str]] = _nothing  # settings that have no effect, each with the reason
-    always_used: Collection[str] = ()  # settings of advice that matter to it whatever the learner
+    make_task: Callable[[RunSettings, Any], Task] | None = None  # is also given the run's `Programs`
+    open_trial: Callable[[RunSettings], Trial] | None = None
+    check: Callable[[RunSettings], None] = _nothing  # rules across settings
+    implied: Callable[[RunSettings], dict[str, Any]] = _nothing  # defaults that follow from other settings
     own_learners: Collection[str] = ()
     tabular: bool = True  # every tabular learner can do it
     table_settings: Collection[str] = ()  # those that give a table its meaning, and so come along with --policy

@@ -1,22 +1,59 @@
-"""The one step, as rules. A single run, a sweep, an environment and a replay all make it out of these."""
+"""The one step. Runs, sweeps, environments, `rank` and replays all make it by the rules of `make_step`.
+
+move = PUT_BACK
+while the run goes on:
+    reading = the robot's answer to move
+    if before_command(run, params, move, reading):    # the next move can go out now, and the wheels turn
+        after_command(run, params, x_mm, y_mm)
+    move = next_move(run)
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.advice.coach import Coach, episode_alpha, record_episode, scale_table
-from brain.core.bodies import Sensed
-from brain.core.escape import Escape, watch_for_loops
-from brain.core.task import TaskStep
-from brain.core.travel import Travel, lift
-from brain.learners.agent import NO_ACTION, Agent
+from brain.core.detours import Detours, watch_for_loops
+from brain.core.recovery import PUT_BACK, Recovery, follow_answer, note_step
+from brain.core.senses import SENSOR, with_distances
+from brain.core.settings import STEPS
+from brain.core.travel import Travel, follow, lift
+from brain.learners.agent import NO_ACTION, Agent, next_action
+from hw.rover import MAX_DRIVE_S
+from hw.senses import Reading
+from hw.support.config import config, setting, shared
 from sim.rules import Floats, Ints, Variables, as_named, rule
+
+if TYPE_CHECKING:
+    from brain.core.senses import TaskStep
 
 RECENT_STEPS = 100
 NO_STATE = -1
-_LEFT_MM = TaskStep._fields.index("left_mm")
-_RIGHT_MM = TaskStep._fields.index("right_mm")
+
+
+@config
+class StepConfig(NamedTuple):
+    steps: int = shared(STEPS)
+    sensor: str = shared(SENSOR)
+    step_s: float = setting(0.25, "How long one action lasts.", 0.02, MAX_DRIVE_S)
+    flow: bool = setting(
+        True, "The motors keep turning between steps: it chooses an action, then learns from the last."
+    )
+    detours: bool = setting(False, "A frozen rover that gets nowhere turns and drives on, whatever its table says.")
+
+
+@config
+class DecayConfig(NamedTuple):
+    epsilon_decay: float = setting(0.9976, "Each step multiplies the chance of a random action by this.", 0, 1)
+    epsilon_half_steps: float = setting(
+        0.0, "Above 0, this k replaces epsilon_decay: at step t the chance is epsilon_start * k / (k + t).", 0, 1e9
+    )
+
+
+@config
+class StretchConfig(NamedTuple):
+    stretch_steps: int = setting(50, "cq-lambda judges how it is doing by stretches of this many steps.", 1, 100_000)
 
 
 class Now(Variables):
@@ -40,23 +77,6 @@ class Totals(Variables):
     stretch_reward = 0.0
 
 
-class Terms(NamedTuple):
-    """What stays the same through a run."""
-
-    state_labels: Any  # what the task's rules call each state, and each action
-    action_labels: Any
-    constants: Any
-    advice_factors: Floats
-    final_state: int
-    learning: bool
-    flowing: bool  # the next action is chosen before anything is learned
-    epsilon_start: float
-    epsilon_end: float
-    epsilon_decay: float
-    epsilon_half_steps: float
-    stretch_steps: int
-
-
 class Run(NamedTuple):
     """All that changes in a run, but for the world. A checkpoint saves it by these names."""
 
@@ -67,104 +87,119 @@ class Run(NamedTuple):
     recent_rewards: Floats  # a ring
     crashes: Ints  # by cell
     travel: Travel
-    escape: Escape
+    detours: Detours
+    recovery: Recovery
     memory: Any  # the task's
-    recovery: Any = 0  # a `Recovery`, if the task has one
+
+
+class Params(NamedTuple):
+    """The numbers that stay the same through a run. Runs that differ only in these share their machine code."""
+
+    state_labels: Any  # what the task's rules call each state, and each action
+    action_labels: Any
+    constants: Any
+    advice_factors: Floats
+    final_state: int
+    ultrasonic: bool
+    learning: bool
+    flowing: bool  # the next action is chosen before anything is learned
+    epsilon_start: float
+    epsilon_end: float
+    decay: DecayConfig
+    stretch_steps: int
+
+
+class Parts(NamedTuple):
+    """The code that a step is made of: a task's rules, a learner's, and what else a run has."""
+
+    step_type: type
+    state: Callable[[TaskStep], int]
+    reward: Callable[[TaskStep], float]
+    ended: Callable[[TaskStep], bool]
+    recover: Callable[[TaskStep], int] | None
+    choose: Callable[[Agent, int], int]
+    learn: Callable[[Agent, int, int, float, int], None]
+    forget: Callable[[Agent], None]
+    advised: bool
+    makes_detours: bool
+
+
+class StepRules(NamedTuple):
+    before_command: Callable[[Run, Params, int, Reading], bool]
+    after_command: Callable[[Run, Params, float, float], None]
+    next_move: Callable[[Run], int]
+
+
+def make_step(parts: Parts) -> StepRules:
+    """A move is an index into `Task.moves`, or PUT_BACK. What hangs on a part that a run lacks is not compiled."""
+    step_type, state_of, reward_of, has_ended, recover, choose, learn, forget, advised, makes_detours = parts
+    recovers = recover is not None
+
+    def before_command(run: Run, params: Params, move: int, reading: Reading) -> bool:
+        """Works out all that the next move depends on. Says whether `move` was a step, which is to be learned from."""
+        now, agent, memory = run.now, run.agent, run.memory
+        sensed = with_distances(reading, params.ultrasonic)
+        is_step, begins = move != PUT_BACK and not now.ended, move == PUT_BACK
+        if is_step:
+            now.last_state, now.action, now.number = now.state, move, now.number + 1
+            now.explored = agent.choice.explored and agent.choice.action == move
+            agent.choice.action = NO_ACTION
+            now.state = state_of(task_step(step_type, params, sensed, now, now.last_state, now.number, memory))
+            step = task_step(step_type, params, sensed, now, now.state, now.number, memory)
+            now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), reading.bumped
+            if makes_detours:
+                watch_for_loops(run.detours, agent, now.state, _crashed(now), reading.left_mm, reading.right_mm)
+            if params.flowing and not now.ended:
+                next_action(choose, agent, now.state)
+        if recovers:
+            progress = run.recovery.progress
+            if is_step:
+                note_step(run.recovery, now.number, move)
+            # Once a person is called, the task is not asked again, even if that person drives the robot.
+            if now.ended and not begins and (is_step or progress.next_move != PUT_BACK):
+                answer = recover(task_step(step_type, params, sensed, now, now.state, progress.moves, memory))  # type: ignore[misc]
+                begins = follow_answer(run.recovery, answer, now.number, agent.actions)
+        if begins:
+            now.last_state, now.action, now.number, now.ended = NO_STATE, 0, 0, False
+            now.state = state_of(task_step(step_type, params, sensed, now, NO_STATE, 0, memory))
+            agent.choice.action = NO_ACTION
+            forget(agent)
+            lift(run.travel)
+        return is_step
+
+    def after_command(run: Run, params: Params, x_mm: float, y_mm: float) -> None:
+        """Learns from the step, which ended at that place, and keeps the scores."""
+        now = run.now
+        learn(run.agent, now.last_state, now.action, now.reward, params.final_state if now.ended else now.state)
+        _count_step(run)
+        if params.learning:
+            _count_try(run)
+            _decay_epsilon(run, params)
+        if advised:
+            _follow_stretch(run, params)
+        follow(run.travel, x_mm, y_mm, run.totals.steps)
+
+    def next_move(run: Run) -> int:
+        """Asking again gives the same one."""
+        if run.now.ended:
+            return run.recovery.progress.next_move
+        return next_action(choose, run.agent, run.now.state)
+
+    return StepRules(before_command, after_command, next_move)
 
 
 @rule
-def task_step(terms: Terms, now: Now, sensed: Sensed, state: int, memory: Any) -> TaskStep:
-    labels = terms.state_labels
-    told = terms.action_labels[now.action], labels[now.last_state], labels[state], now.number, memory, terms.constants
-    return as_named(TaskStep, sensed + told)
+def task_step(
+    step_type: Any, params: Params, sensed: tuple[Any, ...], now: Now, state: int, number: int, memory: Any
+) -> TaskStep:
+    labels = params.state_labels
+    told = params.action_labels[now.action], labels[now.last_state], labels[state], number, memory, params.constants
+    return as_named(step_type, sensed + told)
 
 
 @rule
-def begin_episode(
-    state_of: Callable[[TaskStep], int], forget: Callable[[Agent], None], terms: Terms, run: Run, sensed: Sensed
-) -> None:
-    now = run.now
-    now.last_state, now.action, now.number, now.ended = NO_STATE, 0, 0, False
-    now.state = state_of(task_step(terms, now, sensed, NO_STATE, run.memory))
-    run.agent.choice.action = NO_ACTION
-    forget(run.agent)
-    lift(run.travel)
-
-
-@rule
-def perceive(state_of: Callable[[TaskStep], int], terms: Terms, run: Run, action: int, sensed: Sensed) -> None:
-    """Lets the task say to which state the action just made has led."""
-    now, choice = run.now, run.agent.choice
-    now.last_state, now.action = now.state, action
-    now.explored = choice.explored and choice.action == action
-    now.number += 1
-    choice.action = NO_ACTION
-    now.state = state_of(task_step(terms, now, sensed, now.last_state, run.memory))
-
-
-@rule
-def judge(
-    reward_of: Callable[[TaskStep], float],
-    has_ended: Callable[[TaskStep], bool],
-    terms: Terms,
-    run: Run,
-    sensed: Sensed,
-) -> None:
-    """And then what that is worth."""
-    now = run.now
-    step = task_step(terms, now, sensed, now.state, run.memory)
-    now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), step.bumped
-
-
-@rule
-def recovery_step(terms: Terms, run: Run, sensed: Sensed) -> TaskStep:
-    """What a task's `recover` sees."""
-    now, labels = run.now, terms.state_labels
-    ending = terms.action_labels[now.action], labels[now.last_state], labels[now.state]
-    return as_named(TaskStep, sensed + ending + (run.recovery.progress.moves, run.memory, terms.constants))
-
-
-@rule
-def escape_loops(run: Run, sensed: Sensed) -> None:
-    """For a frozen table, after `judge`."""
-    watch_for_loops(run.escape, run.agent, run.now.state, _crashed(run.now), sensed[_LEFT_MM], sensed[_RIGHT_MM])
-
-
-@rule
-def learn_step(learn: Callable[[Agent, int, int, float, int], None], terms: Terms, run: Run) -> None:
-    agent, now, totals = run.agent, run.now, run.totals
-    state, action, reward, next_state = now.last_state, now.action, now.reward, now.state
-    if now.ended:
-        next_state = terms.final_state
-        totals.endings += 1
-    learn(agent, state, action, reward, next_state)
-    run.recent_rewards[totals.steps % RECENT_STEPS] = reward
-    totals.steps += 1
-    totals.reward += reward
-    if now.bumped:
-        totals.collisions += 1
-    if terms.learning:
-        cell = state * agent.actions + action
-        agent.tries[cell] += 1
-        if now.bumped:
-            run.crashes[cell] += _crashed(now)
-        if agent.rates.epsilon != terms.epsilon_end:
-            agent.rates.epsilon = _next_epsilon(terms, agent.rates.epsilon, totals.steps)
-
-
-@rule
-def follow_stretch(terms: Terms, run: Run) -> None:
-    """For a learner that takes advice, after `learn_step`: a stretch of steps is its episode."""
-    run.totals.stretch_reward += run.now.reward
-    if run.totals.steps >= (run.coach.counts.episodes + 1) * terms.stretch_steps:
-        record_episode(run.coach, run.totals.stretch_reward)
-        run.totals.stretch_reward = 0.0
-        run.agent.rates.alpha = episode_alpha(run.coach)
-
-
-@rule
-def take_advice(terms: Terms, run: Run) -> None:
-    scale_table(run.agent, run.coach.words, terms.advice_factors)
+def take_advice(run: Run, params: Params) -> None:
+    scale_table(run.agent, run.coach.words, params.advice_factors)
     run.agent.rates.alpha = episode_alpha(run.coach)
 
 
@@ -174,14 +209,42 @@ def never_ends(step: TaskStep) -> bool:
 
 
 @rule
-def _crashed(now: Now) -> bool:
-    return now.bumped and now.reward < 0.0
+def _count_step(run: Run) -> None:
+    now, totals = run.now, run.totals
+    run.recent_rewards[totals.steps % RECENT_STEPS] = now.reward
+    totals.steps += 1
+    totals.reward += now.reward
+    totals.collisions += now.bumped
+    totals.endings += now.ended
 
 
 @rule
-def _next_epsilon(terms: Terms, epsilon: float, steps: int) -> float:
-    if terms.epsilon_half_steps > 0.0:
-        epsilon = terms.epsilon_start * terms.epsilon_half_steps / (terms.epsilon_half_steps + steps)
+def _count_try(run: Run) -> None:
+    cell = run.now.last_state * run.agent.actions + run.now.action
+    run.agent.tries[cell] += 1
+    run.crashes[cell] += _crashed(run.now)
+
+
+@rule
+def _decay_epsilon(run: Run, params: Params) -> None:
+    half_steps, rates = params.decay.epsilon_half_steps, run.agent.rates
+    if half_steps > 0.0:
+        epsilon = params.epsilon_start * half_steps / (half_steps + run.totals.steps)
     else:
-        epsilon *= terms.epsilon_decay
-    return max(terms.epsilon_end, epsilon)
+        epsilon = rates.epsilon * params.decay.epsilon_decay
+    rates.epsilon = max(params.epsilon_end, epsilon)
+
+
+@rule
+def _follow_stretch(run: Run, params: Params) -> None:
+    """For a learner that takes advice, a stretch of steps is an episode."""
+    run.totals.stretch_reward += run.now.reward
+    if run.totals.steps >= (run.coach.counts.episodes + 1) * params.stretch_steps:
+        record_episode(run.coach, run.totals.stretch_reward)
+        run.totals.stretch_reward = 0.0
+        run.agent.rates.alpha = episode_alpha(run.coach)
+
+
+@rule
+def _crashed(now: Now) -> bool:
+    return now.bumped and now.reward < 0.0

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from hw.support.settings import Settings
 from sim.rules import Ints, Variables, as_list, rule
 
 SCORES = ("made_good_m", "floor_covered", "collisions_per_m", "confined")
@@ -48,12 +47,13 @@ class Travel(NamedTuple):
     roams: bool  # false for a body without an arena, which may be too slow for its squares to say anything
 
 
-def make_travel(settings: Settings, simulated: bool) -> Travel:
+def make_travel(step_s: float, roams: bool, arena: Any = None) -> Travel:
+    """Only a simulator knows its `arena`."""
     width, height, free_share = _UNKNOWN_FLOOR_MM, _UNKNOWN_FLOOR_MM, 0.0
-    if simulated:
+    if arena:
         from sim.arena import outlines
 
-        shapes = outlines(settings["arena"])
+        shapes = outlines(arena)
         width, height = max(shapes[0])
         free_share = max(0.1, sum(map(_signed_area, shapes)) / (width * height))
     columns, rows = max(1, round(width / SQUARE_MM)), max(1, round(height / SQUARE_MM))
@@ -64,10 +64,10 @@ def make_travel(settings: Settings, simulated: bool) -> Travel:
         rows=rows,
         columns_per_mm=columns / width,
         rows_per_mm=rows / height,
-        leg_steps=round(LEG_S / settings["step_s"]),
-        lately_steps=round(LATELY_S / settings["step_s"]),
+        leg_steps=round(LEG_S / step_s),
+        lately_steps=round(LATELY_S / step_s),
         floor_squares=free_share * columns * rows,
-        roams="arena" in settings,
+        roams=roams,
     )
 
 

@@ -7,38 +7,25 @@ It does no I/O with robots or people, and what it learns depends only on what it
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+from brain.core.settings import RunSettings
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings
 from robot.client import Command, Step
 from sim import rules
 
 Rows: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]  # rows to append, by file name
 
-LEARNER = Setting("learner", "q-replay", "How it learns: a learner's name, or a Python file of your own.")
-STEPS = Setting("steps", 2000, "Length of a run that has no episodes.", 1, 100_000_000)
-EPISODES = Setting("episodes", 500, "Length of a run in episodes.", 1, 1_000_000, published_name="episodes_per_run")
-POLICY = Setting("policy", "", "Start from the table in this run folder.")
-FROZEN = Setting("frozen", False, "Drive by the --policy table without learning or exploring.")
-ADVISOR = Setting(
-    "advisor",
-    "expert",
-    "Whom a CQ learner asks; expert is scripted.",
-    choices=("expert", "terminal", "console", "none"),
-)
-
 
 class Trial(ABC):
     columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
-    plain_logs: Collection[str] = ()  # those whose rows are tuples of cells that CSV leaves as they are, and not None
     unit: str  # what `done` and `total` count
     total: int
     commands: Sequence[Command] = ()  # one for each action, where a person may choose instead
     changing: dict[str, Any]  # all that the trial changes, which checkpoints save by name (see `sim.rules`)
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         self.settings = settings
 
     @property

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brain.core.bodies import FIRST_EXTRA, NO_EXTRAS, ROVER, Sensed, range_sensors
+from brain.core.senses import measured_for
+from brain.core.step import StepConfig
 from brain.core.task import Task
-from brain.engine.model import Model
-from hw.rover import IR_CM_PER_PERCENT
+from brain.engine import rover_worlds
+from brain.engine.model import BLANK, Model, setter
+from hw.senses import Reading
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.arena import walls_of
-from sim.rover import BATTERY_V
-from sim.rover_world import CLOCK_S, HEADING, PRESSED, World, X, Y, sense_ir, sense_ultrasonic
+from sim.rover_world import CLOCK_S, PRESSED, World, sense_ir, sense_ultrasonic
 from sim.rules import Floats, rule
+
+_measured = setter("bumped", "left_mm", "right_mm", "touching", "ir_percent", "ultrasonic_cm", "time_s")
 
 
 class Rig(NamedTuple):
@@ -27,14 +29,12 @@ class Rig(NamedTuple):
     flowing: bool
     reads_ir: bool
     reads_ultrasonic: bool
-    goes_by_ultrasonic: bool
 
 
-def _make_rig(task: Task, settings: Settings, logging: bool) -> Rig:
-    left, right = zip(*task.moves)
-    ir, ultrasonic = (True, True) if logging else range_sensors(task.senses, settings)
-    by_ultrasonic = settings["sensor"] == "ultrasonic"
-    return Rig(list(left), list(right), settings["step_s"], settings["flow"], ir, ultrasonic, by_ultrasonic)
+def _make_rig(task: Task, config: StepConfig, settings: Settings, logging: bool) -> Rig:
+    (left, right), measured = zip(*task.moves), measured_for(task.body.fields, config.sensor)
+    ir, ultrasonic = logging or "ir_percent" in measured, logging or "ultrasonic_cm" in measured
+    return Rig(list(left), list(right), config.step_s, config.flow, ir, ultrasonic)
 
 
 def _world_maker(settings: Settings) -> Callable[[int], World]:
@@ -43,37 +43,22 @@ def _world_maker(settings: Settings) -> Callable[[int], World]:
 
 
 @rule
-def _sense(world: World, rig: Rig, since_s: float, bumped: bool, left_mm: float, right_mm: float) -> Sensed:
+def _sense(world: World, rig: Rig, since_s: float, bumped: bool, left_mm: float, right_mm: float) -> Reading:
     ir = sense_ir(world) if rig.reads_ir else 0
     echo = sense_ultrasonic(world, since_s) if rig.reads_ultrasonic else 0.0
-    distance_cm = echo if rig.goes_by_ultrasonic else ir * IR_CM_PER_PERCENT
-    touching = world.body[PRESSED] > 0.0
-    return (bumped, touching, ir, echo, distance_cm, left_mm, right_mm, BATTERY_V, world.body[CLOCK_S]) + NO_EXTRAS
+    return _measured(BLANK, (bumped, left_mm, right_mm, world.body[PRESSED], ir, echo, world.body[CLOCK_S]))
 
 
 @rule
-def look(world: World, rig: Rig) -> Sensed:
+def look(world: World, rig: Rig) -> Reading:
     return _sense(world, rig, 0.0, False, 0.0, 0.0)
 
 
 @rule
-def move(world: World, rig: Rig, action: int) -> Sensed:
+def move(world: World, rig: Rig, action: int) -> Reading:
     left_mm_s, right_mm_s = rig.left_mm_s[action], rig.right_mm_s[action]
     bumped, left_mm, right_mm = rover_world.run_step(world, left_mm_s, right_mm_s, rig.step_s, rig.flowing)
     return _sense(world, rig, rig.step_s, bumped, left_mm, right_mm)
-
-
-@rule
-def place(world: World) -> tuple[float, float]:
-    return world.body[X], world.body[Y]
-
-
-@rule
-def logged(world: World, sensed: Sensed) -> tuple[float, ...]:
-    bumped, touching, ir, echo, _, left_mm, right_mm, battery_v, time_s = sensed[:FIRST_EXTRA]
-    body = world.body
-    pose = body[X], body[Y], math.degrees(body[HEADING] % (2.0 * math.pi))
-    return (1.0 * bumped, 1.0 * touching, float(ir), echo, left_mm, right_mm, battery_v) + pose + (time_s,)
 
 
 MODEL = Model(
@@ -82,12 +67,7 @@ MODEL = Model(
     look=look,
     move=move,
     put_back=rover_world.put_back,
-    place=place,
-    logged=logged,
-    columns=ROVER.columns,
-    decimals=(0, 0, 0, 1, 1, 1, 2, 1, 1, 1, 3),
+    pose=rover_world.pose_of,
+    varied=rover_worlds.varied,
+    standard_worlds=rover_worlds.standard_worlds,
 )
-
-
-def model_for(settings: Settings) -> Model:
-    return MODEL

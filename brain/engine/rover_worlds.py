@@ -6,8 +6,9 @@ import math
 from random import Random
 from typing import Any
 
+from brain.core.settings import RunSettings
 from hw.senses import extra_fields
-from hw.support.settings import SET_BY, Settings
+from hw.support.settings import Settings
 from sim import rover_world
 from sim.arena import layout_of, parse_arena
 
@@ -43,15 +44,15 @@ _STANDARD_ARENAS: tuple[dict[str, Any], ...] = (
 )
 
 
-def varied(settings: Settings, rng: Random) -> Settings:
+def varied(settings: RunSettings, rng: Random) -> RunSettings:
     """A robot somewhat like this one, in an arena like the chosen one, or in any if none was chosen."""
     factors = {**_FACTORS, **_OF_A_COLOUR_SENSOR} if extra_fields(settings["senses"]) else _FACTORS
     like = {name: settings[name] * _factor(most, rng) for name, most in factors.items()}
     like = {name: min(value, _HIGHEST.get(name) or value) for name, value in like.items()}
     like["wheel_mismatch"] = settings["wheel_mismatch"] + rng.uniform(-_MISMATCH_SPREAD, _MISMATCH_SPREAD)
-    is_chosen = "arena" in settings[SET_BY]
+    is_chosen = "arena" in settings.set_by
     arena = _arena_like(layout_of(settings["arena"]), rng) if is_chosen else _any_arena(rng)
-    return {**settings, **like, "arena": arena}
+    return settings | like | {"arena": arena}
 
 
 def standard_worlds(settings: Settings) -> list[Settings]:

@@ -4,35 +4,19 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from brain.core.bodies import FIRST_EXTRA, NO_ANGLES, Sensed
-from brain.core.task import Task
-from brain.engine import rover_model
-from brain.engine.model import Model
-from hw.rover import IR_CM_PER_PERCENT
-from hw.senses import EXTRA_FIELDS
-from hw.support.settings import Settings
+from brain.core.settings import RunSettings
+from brain.engine import rover_model, track_worlds
+from brain.engine.model import Model, setter
+from brain.engine.rover_model import Rig
+from hw.senses import EXTRA_FIELDS, Reading
 from sim import rover_world
 from sim.floor import floor_of
 from sim.rules import rule
-from sim.senses import (
-    AMBIENT,
-    AMBIENT2,
-    COLOUR,
-    COLOUR2,
-    GYRO,
-    GYRO_RATE,
-    IR2,
-    LIGHT,
-    LIGHT2,
-    TOUCHING2,
-    ULTRASONIC2,
-    Senses,
-    make_senses,
-    measurer,
-    zero_gyro,
-)
+from sim.senses import Senses, make_senses, measurer, zero_gyro
+
+_with_extras = setter(*EXTRA_FIELDS)
 
 
 class SensedWorld(NamedTuple):
@@ -40,16 +24,7 @@ class SensedWorld(NamedTuple):
     senses: Senses
 
 
-class SensingRig(NamedTuple):
-    rover: rover_model.Rig
-    colour_labels: Any
-
-
-def _make_rig(task: Task, settings: Settings, logging: bool) -> SensingRig:
-    return SensingRig(rover_model.MODEL.make_rig(task, settings, logging), list(task.colour_labels))
-
-
-def _world_maker(settings: Settings) -> Callable[[int], SensedWorld]:
+def _world_maker(settings: RunSettings) -> Callable[[int], SensedWorld]:
     make_rover, floor = rover_model.MODEL.world_maker(settings), floor_of(settings["arena"])
 
     def make_world(seed: int) -> SensedWorld:
@@ -60,62 +35,32 @@ def _world_maker(settings: Settings) -> Callable[[int], SensedWorld]:
 
 
 @rule
-def _with_extras(world: SensedWorld, rig: SensingRig, basic: Sensed) -> Sensed:
-    values = world.senses.values
-    lights = int(values[LIGHT]), int(values[LIGHT2]), int(values[AMBIENT]), int(values[AMBIENT2])
-    colours = rig.colour_labels[int(values[COLOUR])], rig.colour_labels[int(values[COLOUR2])]
-    distance_cm = values[ULTRASONIC2] if rig.rover.goes_by_ultrasonic else values[IR2] * IR_CM_PER_PERCENT
-    others = int(values[GYRO]), int(values[GYRO_RATE]), int(values[IR2]), values[ULTRASONIC2], values[TOUCHING2] > 0.0
-    return basic[:FIRST_EXTRA] + lights + colours + others + NO_ANGLES + (distance_cm,)
-
-
-@rule
 def _put_back(world: SensedWorld) -> None:
     rover_world.put_back(world.rover)
     zero_gyro(world.rover, world.senses)
 
 
 @rule
-def _place(world: SensedWorld) -> tuple[float, float]:
-    return rover_model.place(world.rover)
-
-
-@rule
-def _logged(world: SensedWorld, sensed: Sensed) -> tuple[float, ...]:
-    values = world.senses.values
-    lights = values[LIGHT], values[LIGHT2], values[AMBIENT], values[AMBIENT2], values[COLOUR], values[COLOUR2]
-    others = values[GYRO], values[GYRO_RATE], values[IR2], values[ULTRASONIC2], values[TOUCHING2]
-    return rover_model.logged(world.rover, sensed) + lights + others
-
-
-def model_for(settings: Settings) -> Model:
-    return _model_with(tuple(settings["senses"]))
+def _pose(world: SensedWorld) -> tuple[float, ...]:
+    return rover_world.pose_of(world.rover)
 
 
 @functools.cache
-def _model_with(senses: tuple[str, ...]) -> Model:
+def model_with(senses: tuple[str, ...]) -> Model:
     measure = measurer(senses)
 
     @rule
-    def look(world: SensedWorld, rig: SensingRig) -> Sensed:
-        basic = rover_model.look(world.rover, rig.rover)
+    def look(world: SensedWorld, rig: Rig) -> Reading:
+        basic = rover_model.look(world.rover, rig)
         measure(world.rover, world.senses, 0.0)
-        return _with_extras(world, rig, basic)
+        return _with_extras(basic, world.senses.values)
 
     @rule
-    def move(world: SensedWorld, rig: SensingRig, action: int) -> Sensed:
-        basic = rover_model.move(world.rover, rig.rover, action)
-        measure(world.rover, world.senses, rig.rover.step_s)
-        return _with_extras(world, rig, basic)
+    def move(world: SensedWorld, rig: Rig, action: int) -> Reading:
+        basic = rover_model.move(world.rover, rig, action)
+        measure(world.rover, world.senses, rig.step_s)
+        return _with_extras(basic, world.senses.values)
 
-    return Model(
-        make_rig=_make_rig,
-        world_maker=_world_maker,
-        look=look,
-        move=move,
-        put_back=_put_back,
-        place=_place,
-        logged=_logged,
-        columns=(*rover_model.MODEL.columns, *EXTRA_FIELDS),
-        decimals=(*rover_model.MODEL.decimals, *[int(field == "ultrasonic2_cm") for field in EXTRA_FIELDS]),
+    return rover_model.MODEL._replace(
+        world_maker=_world_maker, look=look, move=move, put_back=_put_back, pose=_pose, varied=track_worlds.varied
     )

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
 from typing import Any
 
 from brain.advice import KEEP, WORDS
 from brain.advice.coach import make_coach, word_factors
-from brain.core.escape import make_escape
-from brain.core.step import RECENT_STEPS, Now, Run, Terms, Totals, never_ends
+from brain.core.bodies import RoverBody
+from brain.core.detours import make_detours
+from brain.core.recovery import make_recovery
+from brain.core.senses import step_type
+from brain.core.settings import RunConfig, RunSettings
+from brain.core.step import RECENT_STEPS, Now, Params, Parts, Run, Totals, never_ends
 from brain.core.task import Task
 from brain.core.travel import make_travel, travel_scores
 from brain.files.programs import Programs
-from brain.learners.agent import Shape, make_agent
+from brain.learners import Learner
+from brain.learners.agent import AgentConfig, Shape, make_agent
 from brain.store import q_table
-from hw.support.settings import Settings
+from brain.tasks.catalogue import task_of
+from brain.tasks.stepwise import StepwiseConfig
+from hw.support.config import fill
 from robot.backends import is_real
 from sim.rules import as_list
 
@@ -24,56 +30,68 @@ CHOICE_COLUMNS = ("step", "state", "action", "by", "epsilon", "reward", "next_st
 
 
 class Engine:
-    def __init__(self, settings: Settings, make_task: Callable[[Settings, Programs], Task]) -> None:
-        self.settings, self._make_task = settings, make_task
+    def __init__(self, settings: RunSettings, task: Task | None = None, learner: Learner | None = None) -> None:
+        """A `task` or a `learner` that is given stands in for the one that the settings name."""
+        self.settings, self._stand_ins = settings, (task, learner)
+        self.config, self.seed = fill(StepwiseConfig, settings), fill(RunConfig, settings).seed
+        self.agent_config = fill(AgentConfig, settings)
         self.programs = Programs(settings)
-        self.task = task = make_task(settings, self.programs)
-        self.learner = self.programs.learner()
-        self.has_ended = task.ended or never_ends
+        self.task = task = task or task_of(settings, self.programs)
+        self.learner = learner or self.programs.learner()
+        self.programs.seed(self.seed)
+        self.track_mm: float | None = settings["track_mm"] if isinstance(task.body, RoverBody) else None
         self.topics = [f"{action} {place}" for place in task.advice.places for action in task.actions]
         self.step_columns = (*CHOICE_COLUMNS, *task.body.columns, "explored", *(["ended"] if task.ended else []))
-        rows = len(task.states) + bool(task.ended)
-        everything = range(len(task.actions))
+        rows, everything = len(task.states) + bool(task.ended), range(len(task.actions))
         self._shape = Shape(len(everything), [everything] * rows, task.stands_for, task.undoes, bool(task.ended))
-        self.terms = Terms(
-            state_labels=list(task.states if task.file else range(len(task.states))),
-            action_labels=list(task.actions if task.file else everything),
-            constants=task.constants,
-            advice_factors=self._advice_factors() if self.learner.takes_advice else [1.0],
-            final_state=rows - 1,
-            learning=not settings["frozen"],
-            flowing=settings["flow"],
-            epsilon_start=settings["epsilon_start"],
-            epsilon_end=settings["epsilon_end"],
-            epsilon_decay=settings["epsilon_decay"],
-            epsilon_half_steps=settings["epsilon_half_steps"],
-            stretch_steps=settings["stretch_steps"],
-        )
+        self.parts, self.params = self.parts_with(task, self.learner), self._params()
 
     def afresh(self, **changes: Any) -> Engine:
-        """Runs the user's files anew, since they may keep variables of their own."""
-        return Engine({**self.settings, **changes}, self._make_task)
+        """For another run, since the user's files may keep variables of their own."""
+        return Engine(self.settings | changes, *self._stand_ins)
+
+    def parts_with(self, task: Task, learner: Learner) -> Parts:
+        return Parts(
+            step_type=step_type(task.body.fields),
+            state=task.state,
+            reward=task.reward,
+            ended=task.ended or never_ends,
+            recover=task.recover,
+            choose=learner.choose,
+            learn=learner.learn,
+            forget=learner.begin_episode,
+            advised=learner.takes_advice,
+            makes_detours=self.config.table.frozen and self.config.step.detours,
+        )
 
     def new_run(self, seed: int) -> Run:
-        settings, shape = self.settings, self._shape
-        agent = make_agent(settings, seed, shape, self.learner.make_memory(settings, shape))
-        expert_words = self.task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
+        task, learner, config = self.task, self.learner, self.config
+        memory, step_s = learner.make_memory(self.settings, self._shape), config.step.step_s
+        agent = make_agent(self.agent_config, config.table.frozen, seed, self._shape, memory)
+        expert_words = task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
+        roams = self.track_mm is not None
         return Run(
             agent=agent,
-            coach=make_coach(settings, seed, expert_words, self.learner.takes_advice),
+            coach=make_coach(config.coach, self.agent_config.alpha, seed, expert_words, learner.takes_advice),
             now=Now(),
             totals=Totals(),
             recent_rewards=[0.0] * RECENT_STEPS,
             crashes=[0] * len(agent.q),
-            travel=make_travel(settings, "arena" in settings and not is_real(settings)),
-            escape=make_escape(settings, self.task.motor_values),
-            memory=json.loads(json.dumps(self.task.memory)),
-            recovery=self._new_recovery(),
+            travel=make_travel(step_s, roams, self.settings["arena"] if roams and not is_real(self.settings) else None),
+            detours=make_detours(task.motor_values, step_s, self.track_mm or 1.0),
+            recovery=make_recovery(len(task.moves), len(task.actions), step_s),
+            memory=self.first_memory(),
         )
 
+    def first_memory(self) -> dict[str, Any]:
+        return json.loads(json.dumps(self.task.memory))
+
+    def starting_table(self) -> q_table.QTable | None:
+        return q_table.starting_table(self.settings, self.task.states, self.task.actions)
+
     def start_from(self, run: Run, table: q_table.QTable) -> None:
-        table = q_table.arranged(table, self.task.states, self.task.actions, self.settings["policy"])
-        q_table.load_policy(run.agent, table, self.settings["frozen"])
+        table = q_table.arranged(table, self.task.states, self.task.actions, self.config.table.policy)
+        q_table.load_policy(run.agent, table, self.config.table.frozen)
         for state, action in table.crashing:
             cell = state * run.agent.actions + action
             run.crashes[cell] = run.agent.tries[cell]
@@ -96,18 +114,28 @@ class Engine:
             **({"calls_for_help": int(run.recovery.progress.calls_for_help)} if self.task.recover else {}),
         }
 
-    def _new_recovery(self) -> Any:
-        if not self.task.recover:
-            return 0
-        from brain.core.recovery import make_recovery
-
-        return make_recovery(len(self.task.moves), len(self.task.actions), self.settings["step_s"])
+    def _params(self) -> Params:
+        task, config = self.task, self.config
+        return Params(
+            state_labels=list(task.states if task.file else range(len(task.states))),
+            action_labels=list(task.actions if task.file else range(len(task.actions))),
+            constants=task.constants,
+            advice_factors=self._advice_factors() if self.learner.takes_advice else [1.0],
+            final_state=len(self._shape.open_actions) - 1,
+            ultrasonic=config.step.sensor == "ultrasonic",
+            learning=not config.table.frozen,
+            flowing=config.step.flow,
+            epsilon_start=self.agent_config.epsilon_start,
+            epsilon_end=self.agent_config.epsilon_end,
+            decay=config.decay,
+            stretch_steps=config.stretch.stretch_steps,
+        )
 
     def _advice_factors(self) -> list[float]:
         actions, place_of = self._shape.actions, [*self.task.advice.place_of, -1]
 
         def factor(topic: int, word: int, cell: int) -> float:
             state, action = divmod(cell, actions)
-            return self.settings["ui_multipliers"][WORDS[word]] if topic == place_of[state] * actions + action else 1.0
+            return self.config.coach.ui_multipliers[WORDS[word]] if topic == place_of[state] * actions + action else 1.0
 
         return word_factors(len(self.topics), len(self._shape.open_actions) * actions, factor)

@@ -1,43 +1,36 @@
-"""Whole simulated runs in one call, compiled where they can be, made of the same rules that a single run interprets."""
+"""Whole simulated runs in one call, compiled where they can be, made of the same step that a single run interprets."""
 
 from __future__ import annotations
 
+import collections
 import functools
-import importlib
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from brain.advice.coach import ask_expert, wants_advice
-from brain.core import step
-from brain.core.recovery import NO_MOVE, follow_answer, note_step
-from brain.core.step import Run, Terms, never_ends
-from brain.core.travel import follow
-from brain.engine.lookup import engine_for
+from brain.core.policy import Policy
+from brain.core.recovery import PUT_BACK
+from brain.core.senses import STEP_FIELDS
+from brain.core.settings import RunSettings
+from brain.core.step import NO_STATE, Params, Parts, Run, StepRules, make_step, take_advice
 from brain.engine.model import Model
+from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.files.acceleration import Accelerated, compilable, with_rows
 from brain.files.translate import compilable_task
 from brain.jit.compiler import as_arrays, compile_rule, copier, write_row
-from brain.learners.agent import next_action
-from brain.store import q_table
-from hw.support.settings import Settings
+from brain.store.q_table import QTable
 from sim.rng import generator
-from sim.rules import Floats
+from sim.rules import Floats, generated, rule
 
 # The first columns of a log. The body's own follow.
 LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended")
 _SAMPLE_STEPS = 300
-
-
-class Features(NamedTuple):
-    """A loop is compiled without those that a run lacks, which is quicker to compile and to run."""
-
-    ends: bool
-    advised: bool
-    frozen: bool
-    logging: bool
+# It has every field, but compiled rules read only those that their file mentions.
+CompiledStep = collections.namedtuple("CompiledStep", STEP_FIELDS)  # type: ignore[misc]
 
 
 class Simulated(NamedTuple):
@@ -47,48 +40,58 @@ class Simulated(NamedTuple):
 
 
 class Simulator(Accelerated[Simulated]):
-    def __init__(self, engine: Engine) -> None:
+    policy: Policy | None = None  # for an engine whose learner is a `follower`: the one to follow now
+
+    def __init__(
+        self, engine: Engine, model: Model | None = None, table: QTable | None = None, compiling: bool = True
+    ) -> None:
+        """A `model` or a `table` that is given stands in for the one that the settings name."""
         self.engine, self.settings = engine, engine.settings
-        self.model = model_of(engine)
+        self.model = model or model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
-        self._policy = q_table.read_table(self.settings["policy"]) if self.settings["policy"] else None
-        self.accelerate(self.settings, _SAMPLE_STEPS)
+        self._table = table or engine.starting_table()
+        if compiling:
+            self.accelerate(self.settings, _SAMPLE_STEPS)
+        else:
+            self.slow_because = "it is over before it would be compiled"
 
     def compile(self) -> tuple[Any, ...]:
-        engine, task, terms = self.engine, self.engine.task, self.engine.terms
+        engine, task, params = self.engine, self.engine.task, self.engine.params
         memory: Any = np.empty(0)
         if task.file:
             task, action_codes, memory = compilable_task(engine.programs.of(task.file), task)
             labels = list(range(len(task.states)))
-            terms = terms._replace(state_labels=labels, action_labels=action_codes, constants=task.constants)
+            params = params._replace(state_labels=labels, action_labels=action_codes, constants=task.constants)
         learner, self._learner_constants = compilable(engine.programs, self.settings, engine.learner)
-        self.terms: Terms = as_arrays(terms)
-        self._rigs = [as_arrays(self.model.make_rig(task, self.settings, logging)) for logging in (False, True)]
-        self.rig = self._rigs[False]
+        self.parts = engine.parts_with(task, learner)._replace(step_type=CompiledStep)
+        self.params: Params = as_arrays(params)
+        self.rigs = {logging: as_arrays(self._rig(logging)) for logging in (False, True)}
         self._copy_of_run = copier(as_arrays(self._new_run(engine, 0)._replace(memory=memory)))
-        self.recover = task.recover
-        self.rules = (
-            task.state,
-            task.reward,
-            task.ended or never_ends,
-            learner.choose,
-            learner.learn,
-            learner.begin_episode,
-        )
-        return self.rules
+        return tuple(part for part in self.parts if callable(part))
 
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Simulated:
-        return (self._compiled if compiled else self._interpreted)(seed, length, logging)
+        columns = tuple(self.engine.task.body.places) if logging else ()
+        if compiled:
+            world, rig, params = as_arrays(self.make_world(seed)), self.rigs[logging], self.params
+            run, loop = self.fresh_run(seed), _compiled_loop(self.model.rules, self.parts, columns)
+        else:
+            engine = self.engine.afresh(seed=seed)
+            world, rig, params = self.make_world(seed), self._rig(logging), engine.params
+            run, loop = (
+                self._new_run(engine, seed),
+                _make_loop(self.model.rules, make_step(engine.parts), engine.parts.advised, columns),
+            )
+        if self.policy:
+            run = run._replace(agent=run.agent._replace(memory=self.policy))
+        simulated = Simulated(run, np.empty(length), np.empty((length if logging else 0, len(LOGGED) + len(columns))))
+        loop(world, rig, params, *simulated)
+        return simulated
 
     def table_of(self, result: Simulated) -> Floats:
         return result.run.agent.q
 
     def run(self, seed: int, log_steps: bool = False) -> Simulated:
-        return self.fastest(seed, self.settings["steps"], log_steps)
-
-    def features(self, logging: bool) -> Features:
-        engine = self.engine
-        return Features(bool(engine.task.ended), engine.learner.takes_advice, self.settings["frozen"], logging)
+        return self.fastest(seed, self.engine.config.step.steps, log_steps)
 
     def fresh_run(self, seed: int) -> Run:
         """For compiled rules."""
@@ -98,96 +101,60 @@ class Simulator(Accelerated[Simulated]):
             return run
         return run._replace(agent=with_rows(run.agent, self._learner_constants))
 
-    def _compiled(self, seed: int, steps: int, logging: bool) -> Simulated:
-        simulated = self._blank(self.fresh_run(seed), steps, logging)
-        world = as_arrays(self.make_world(seed))
-        _compiled_loop(self.model, self.rules, self.features(logging), self.recover)(
-            world, self._rigs[logging], self.terms, *simulated
-        )
-        return simulated
-
-    def _interpreted(self, seed: int, steps: int, logging: bool) -> Simulated:
-        engine = self.engine.afresh(seed=seed)
-        task, learner = engine.task, engine.learner
-        simulated = self._blank(self._new_run(engine, seed), steps, logging)
-        rules = task.state, task.reward, engine.has_ended, learner.choose, learner.learn, learner.begin_episode
-        rig = self.model.make_rig(task, self.settings, logging)
-        loop = make_loop(self.model, rules, self.features(logging), task.recover)
-        loop(self.make_world(seed), rig, engine.terms, *simulated)
-        return simulated
-
     def _new_run(self, engine: Engine, seed: int) -> Run:
         run = engine.new_run(seed)
-        if self._policy:
-            engine.start_from(run, self._policy)
+        if self._table:
+            engine.start_from(run, self._table)
         return run
 
-    def _blank(self, run: Run, steps: int, logging: bool) -> Simulated:
-        columns = len(LOGGED) + len(self.model.decimals)
-        return Simulated(run, np.empty(steps), np.empty((steps if logging else 0, columns)))
+    def _rig(self, logging: bool) -> Any:
+        return self.model.make_rig(self.engine.task, self.engine.config.step, self.settings, logging)
 
 
-def make_loop(model: Model, rules: tuple[Any, ...], features: Features, recover: Any = None) -> Callable[..., None]:
-    """Without the task's `recover`, the robot is put back after every ending."""
-    look, move, put_back, place, logged = model.look, model.move, model.put_back, model.place, model.logged
-    state_of, reward_of, has_ended, choose, learn, forget = rules
-    ends, advised, frozen, logging = features
-    recovers = recover is not None
+def simulator_for(settings: RunSettings) -> Simulator:
+    return Simulator(Engine(settings))
 
-    def run_steps(world: Any, rig: Any, terms: Terms, run: Run, rewards: Floats, log: Floats) -> None:
-        agent, coach, now = run.agent, run.coach, run.now
-        number, action, epsilon, recovering = 0, 0, 0.0, False
-        while number < len(rewards):
-            if not recovering and (number == 0 or now.ended):
-                if ends:  # noqa: SIM102 (numba drops what hangs on a feature alone)
-                    if now.ended:
-                        put_back(world)
-                step.begin_episode(state_of, forget, terms, run, look(world, rig))
-            if advised:  # noqa: SIM102
-                if wants_advice(coach):
-                    ask_expert(coach)
-                    step.take_advice(terms, run)
-            if not recovering:
-                epsilon, action = agent.rates.epsilon, next_action(choose, agent, now.state)
-            sensed = move(world, rig, action)  # the only call, since each is compiled anew
-            if not recovering:
-                step.perceive(state_of, terms, run, action, sensed)
-                step.judge(reward_of, has_ended, terms, run, sensed)
-                if frozen:
-                    step.escape_loops(run, sensed)
-                if terms.flowing and not now.ended:
-                    next_action(choose, agent, now.state)
-                step.learn_step(learn, terms, run)
-                if advised:
-                    step.follow_stretch(terms, run)
-                x, y = place(world)
-                follow(run.travel, x, y, run.totals.steps)
+
+@functools.cache
+def compiled_step(parts: Parts) -> StepRules:
+    return StepRules(*map(rule, make_step(parts)))  # type: ignore[arg-type]
+
+
+@functools.cache
+def _compiled_loop(physics: tuple[Any, ...], parts: Parts, columns: tuple[int, ...]) -> Callable[..., None]:
+    return compile_rule(_make_loop(physics, compiled_step(parts), parts.advised, columns))
+
+
+def _make_loop(
+    physics: tuple[Any, ...], step: StepRules, advised: bool, columns: tuple[int, ...]
+) -> Callable[..., None]:
+    """`columns` are the body's `places`, or none for no log."""
+    (look, make_move, put_back, pose_of), (before_command, after_command, next_move) = physics, step
+    logging, cells_of = bool(columns), _cells_rule(columns)
+
+    def run_steps(world: Any, rig: Any, params: Params, run: Run, rewards: Floats, log: Floats) -> None:
+        now, move = run.now, PUT_BACK
+        while run.totals.steps < len(rewards):
+            if move == PUT_BACK and now.state != NO_STATE:
+                put_back(world)
+            reading = look(world, rig) if move == PUT_BACK else make_move(world, rig, move)
+            if before_command(run, params, move, reading):
+                number, epsilon, (x_mm, y_mm, heading) = run.totals.steps, run.agent.rates.epsilon, pose_of(world)
+                after_command(run, params, x_mm, y_mm)
                 rewards[number] = now.reward
                 if logging:
-                    choice = float(now.last_state), float(action), epsilon, float(now.state)
-                    write_row(log, number, choice + (1.0 * now.explored, 1.0 * now.ended) + logged(world, sensed))
-                number += 1
-            if recovers:
-                if not recovering:
-                    note_step(run.recovery, now.number, action)
-                if now.ended:
-                    answer = recover(step.recovery_step(terms, run, sensed))
-                    if follow_answer(run.recovery, answer, now.number, agent.actions):
-                        step.begin_episode(state_of, forget, terms, run, sensed)
-                    action = run.recovery.progress.next_move
-                    recovering = action != NO_MOVE
+                    choice = float(now.last_state), float(move), epsilon, float(now.state)
+                    cells = cells_of(reading[:] + (x_mm, y_mm, math.degrees(heading)))
+                    write_row(log, number, choice + (1.0 * now.explored, 1.0 * now.ended) + cells)
+            if advised:  # noqa: SIM102 (numba drops what hangs on a constant alone)
+                if run.totals.steps < len(rewards) and wants_advice(run.coach):
+                    ask_expert(run.coach)
+                    take_advice(run, params)
+            move = next_move(run)
 
     return run_steps
 
 
 @functools.cache
-def _compiled_loop(model: Model, rules: tuple[Any, ...], features: Features, recover: Any) -> Callable[..., None]:
-    return compile_rule(make_loop(model, rules, features, recover))
-
-
-def simulator_for(settings: Settings) -> Simulator:
-    return Simulator(engine_for(settings))
-
-
-def model_of(engine: Engine) -> Model:
-    return importlib.import_module(engine.task.body.model).model_for(engine.settings)
+def _cells_rule(places: tuple[int, ...]) -> Callable[[tuple[Any, ...]], tuple[float, ...]]:
+    return generated("values", "(" + "".join(f"1.0 * values[{place}], " for place in places) + ")")

@@ -9,17 +9,17 @@ import os
 from statistics import fmean
 from typing import Any
 
+from brain.core.settings import RunSettings
 from brain.core.travel import collisions_per_m
-from brain.engine.lookup import engine_for
+from brain.core.trial import Trial
+from brain.engine.model import simulated
+from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.engine.trial import TaskTrial
-from brain.engine.worlds import simulated, standard_worlds
-from brain.session import Outcome
 from brain.store import q_table
 from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import write_json
-from hw.support.settings import Settings
 from robot.backends import backend_module
 from robot.client import Step
 
@@ -33,15 +33,15 @@ LOOPING_ADVICE = (
 _FIRST_SEED = 7001
 
 
-def standard_drive(settings: Settings, table: q_table.QTable) -> dict[str, Any]:
+def standard_drive(settings: RunSettings, table: q_table.QTable) -> dict[str, Any]:
     """The travel scores of a drive, as means over DRIVES. `confined` is the share of them that ended so.
 
     `detours` is the share of the moves that led it out of a loop, and were not the table's own.
     `settings` are a run's, and give the task, whose code this runs.
     """
-    steps = round(DRIVE_S / settings["step_s"])
-    engine = engine_for({**simulated(settings, _FIRST_SEED), "frozen": True, "steps": steps})
-    worlds = standard_worlds(engine.task.body, settings)
+    engine = Engine(simulated(settings, _FIRST_SEED) | {"frozen": True})
+    engine = engine.afresh(steps=round(DRIVE_S / engine.config.step.step_s))
+    worlds = model_of(engine).standard_worlds(settings)
     drives = [
         _drive(engine.afresh(**worlds[number % len(worlds)], seed=_FIRST_SEED + number), table)
         for number in range(DRIVES)
@@ -60,17 +60,16 @@ def standard_drive(settings: Settings, table: q_table.QTable) -> dict[str, Any]:
     }
 
 
-def with_test_drive(outcome: Outcome) -> dict[str, Any]:
+def with_test_drive(folder: str, trial: Trial, summary: dict[str, Any]) -> dict[str, Any]:
     """A finished run's summary, which gains `test_drive` in its folder too if the task can be simulated."""
-    trial = outcome.trial
     if not isinstance(trial, TaskTrial):
-        return outcome.summary
+        return summary
     try:
-        summary = {**outcome.summary, "test_drive": standard_drive(trial.settings, trial.table())}
+        summary = {**summary, "test_drive": standard_drive(trial.settings, trial.table())}
     except UserError as error:
         say(f"The results are saved, but there is no test drive: {error}")
-        return outcome.summary
-    write_json(os.path.join(outcome.folder, "summary.json"), summary)
+        return summary
+    write_json(os.path.join(folder, "summary.json"), summary)
     return summary
 
 

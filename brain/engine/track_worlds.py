@@ -5,26 +5,23 @@ from __future__ import annotations
 from random import Random
 from typing import Any
 
-import numpy as np
-
+from brain.core.settings import RunSettings
 from brain.engine import rover_worlds
-from hw.support.settings import BY_FILE, SET_BY, Settings
+from hw.support.settings import BY_FILE
 from sim.arena import layout_of, parse_arena
 
 _FIRST_SEED = 10_000  # lower ones are kept for measuring
 _WINDING_SHARE = 0.8
 _TWISTY_SHARE = 0.5  # of those
 
-standard_worlds = rover_worlds.standard_worlds
 
-
-def varied(settings: Settings, rng: Random) -> Settings:
+def varied(settings: RunSettings, rng: Random) -> RunSettings:
     """A built-in track that only the task's file names stands for any track."""
     like, arena = rover_worlds.varied(settings, rng), settings["arena"]
-    any_track = settings[SET_BY].get("arena") == BY_FILE and isinstance(arena, str) and layout_of(arena)["tapes"]
+    any_track = settings.set_by.get("arena") == BY_FILE and isinstance(arena, str) and layout_of(arena)["tapes"]
     if any_track and rng.random() < _WINDING_SHARE:
         track = random_track(rng.randrange(_FIRST_SEED, 2**31), twisty=rng.random() < _TWISTY_SHARE)
-        return {**like, "arena": parse_arena(track)}
+        return like | {"arena": parse_arena(track)}
     return like
 
 
@@ -33,6 +30,8 @@ def random_track(seed: int, twisty: bool = False) -> dict[str, Any]:
 
     A twisty one has longer bends, of 11 to 20 cm.
     """
+    import numpy as np  # which a run without a report does not wait for
+
     reach_cm, bend_cm = ((40, 105), (11, 20)) if twisty else ((55, 115), (15, 30))
     rng = np.random.default_rng(seed)
     corners = rng.integers(7, 11)

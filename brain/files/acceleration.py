@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import math
-import re
 import warnings
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
 
-from numba.core.errors import NumbaError
-
-from brain.files import SOURCES, is_file
+from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
 from brain.files.programs import Programs
 from brain.files.translate import CompilableLearner, NotCompilable, compilable_learner
 from brain.jit.compiler import is_ours
-from brain.learners import Learner
+from brain.learners import FROZEN, Learner
 from brain.learners.agent import Agent
-from hw.support.settings import Settings
+from hw.support.config import fill
 from sim.rules import Floats
 
 Result = TypeVar("Result")
@@ -50,14 +47,15 @@ class Accelerated(ABC, Generic[Result]):
                     return result
         return self.play(False, seed, length, logging)
 
-    def accelerate(self, settings: Settings, sample_length: int) -> None:
+    def accelerate(self, settings: RunSettings, sample_length: int) -> None:
         """Tries a run of `sample_length` both ways, the first time that it meets some code of the user's."""
-        files = repr([settings.get(name) for name in ("task", "learner", "frozen", SOURCES)])
+        run, sources = fill(RunConfig, settings), settings.files.sources
+        files = repr([run.task, run.learner, fill(TableConfig, settings).frozen, sources])
         self.slow_because = REFUSED_FILES.get(files) or self._refusal(settings, sample_length)
-        if self.slow_because and settings.get(SOURCES):
+        if self.slow_because and sources:
             REFUSED_FILES[files] = self.slow_because
 
-    def _refusal(self, settings: Settings, sample_length: int) -> str:
+    def _refusal(self, settings: RunSettings, sample_length: int) -> str:
         try:
             rules = self.compile()
         except NotCompilable as refusal:
@@ -66,33 +64,28 @@ class Accelerated(ABC, Generic[Result]):
             _verdicts[rules] = self._try_out(settings, sample_length)
         return _verdicts.get(rules, "")
 
-    def _try_out(self, settings: Settings, length: int) -> str:
+    def _try_out(self, settings: RunSettings, length: int) -> str:
         def sample(compiled: bool) -> list[float]:
-            return list(self.table_of(self.play(compiled, settings["seed"] or 0, length, False)))
+            return list(self.table_of(self.play(compiled, fill(RunConfig, settings).seed or 0, length, False)))
 
         expected = sample(compiled=False)  # where a mistake in the code gets its message
         try:
             with warnings.catch_warnings(action="ignore"):
                 same = sample(compiled=True) == expected
-        except Exception as error:  # numba has no one kind of error for what it cannot do
-            return _place_of(error, settings)
+        except (IndexError, ValueError, ArithmeticError):
+            return "its numbers cannot be kept exact when compiled"
+        except Exception:  # numba has no one kind of error for what it cannot do
+            return "numba cannot take the code, or not all of its functions are marked as rules"
         return "" if same else "its numbers come out otherwise when compiled"
 
 
-def compilable(programs: Programs, settings: Settings, learner: Learner) -> CompilableLearner:
-    if is_file(settings["learner"]) and not settings["frozen"]:
-        return compilable_learner(programs.of(settings["learner"]), learner)
+def compilable(programs: Programs, settings: RunSettings, learner: Learner) -> CompilableLearner:
+    name = fill(RunConfig, settings).learner
+    if is_file(name) and learner.learn is not FROZEN.learn:
+        return compilable_learner(programs.of(name), learner)
     return CompilableLearner(learner)
 
 
 def with_rows(agent: Agent, constants: tuple[Any, ...] | None) -> Agent:
     """A compiled agent as a `CompilableLearner` with these constants needs it."""
     return agent if constants is None else agent._replace(memory=(agent.q.reshape(-1, agent.actions), constants))
-
-
-def _place_of(error: Exception, settings: Settings) -> str:
-    places = re.findall(r'File "([^"]+)", line (\d+)', str(error)) if isinstance(error, NumbaError) else []
-    for file, line in places:
-        if file in settings.get(SOURCES, ()):
-            return f"{file}, line {line}: numba cannot take this line"
-    return "numba cannot take the code, or not all of its functions are marked as rules"

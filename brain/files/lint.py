@@ -5,8 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from brain.core.task import TaskStep
-from brain.files.program import Program, hint, no_such_field
+from brain.files.program import STEP_FIELDS, Program, hint, no_such_field
 from brain.files.task import not_a_state
 from hw.motors import ANGLE_FIELDS
 from hw.senses import COLOURS
@@ -46,7 +45,7 @@ def unused_names(program: Program, tandems_own: set[str]) -> Iterator[str]:
 
 def _check_field(program: Program, field: str, line: int) -> None:
     script, port = program.script, field[0].upper()
-    if not hasattr(TaskStep, field):
+    if field not in STEP_FIELDS:
         raise script.mistake(line, no_such_field(field))
     if field not in (*ANGLE_FIELDS, "blocked"):
         return

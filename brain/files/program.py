@@ -2,71 +2,31 @@
 
 from __future__ import annotations
 
-import ast
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from brain.core.task import TaskStep
-from brain.files.programs import is_json
+from brain.core.senses import STEP_FIELDS as ALL_FIELDS
 from brain.files.script import RESERVED, Script
-from hw.support.cli import say_once
+from brain.files.variables import MODULE, FileVariables
+from hw.senses import MOTORS, TABLE, WHEELS
 from hw.support.errors import UserError
-from hw.support.settings import BY_USER, SET_BY, Settings, fold
+from hw.support.settings import BY_USER, Resolved, fold
 
-STEP_FIELDS = [name for name in TaskStep._fields if name != "constants"]
-# Keys in a snapshot, which no variable can be called.
-_RANDOM_STATE, _AS_TEXT = "random state", "as text"
+if TYPE_CHECKING:
+    from brain.core.senses import TaskStep
+
+STEP_FIELDS = [name for name in ALL_FIELDS if name != "constants" and (name not in TABLE or TABLE[name].sense)]
 
 
 class Program:
-    def __init__(self, script: Script, settings: Settings) -> None:
-        self.script = script
-        self.names: dict[str, Any] = {"__name__": "tandem_file", "__file__": script.name}
-        given = settings.get(SET_BY, {})
-        self.changes: dict[str, Any] = {}
-        for constant in filter(str.isupper, script.lines):
-            name = setting_for(constant, settings)
-            chosen = constant in script.literals or (given.get(name) == BY_USER and constant not in RESERVED)
-            if name and chosen and name not in ("learner", "motors"):
-                self.changes[constant] = settings[name]
-        self.call(exec, script.code(self.changes), self.names)
-        self._random = sys.modules.get("random") if "random" in script.names_used() else None
-        if self._random and settings.get("seed") is not None:
-            self._random.seed(settings["seed"])
-
-    def snapshot(self) -> dict[str, Any]:
-        """What the file keeps in variables of its own, as JSON. Sets, tuples and the like go as Python text."""
-        saved: dict[str, Any] = {}
-        for name in self.script.lines:
-            value = self.names.get(name)
-            if name.isupper() or callable(value):
-                continue
-            if is_json(value):
-                saved[name] = value
-            else:
-                saved.setdefault(_AS_TEXT, {})[name] = repr(dict(value) if isinstance(value, dict) else value)
-        if self._random:
-            saved[_RANDOM_STATE] = self._random.getstate()
-        return saved
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        values = dict(snapshot)
-        if _RANDOM_STATE in values and self._random:
-            version, words, gauss = values.pop(_RANDOM_STATE)
-            self._random.setstate((version, tuple(words), gauss))
-        for name, text in values.pop(_AS_TEXT, {}).items():
-            try:
-                values[name] = ast.literal_eval(text)
-            except (ValueError, SyntaxError):
-                say_once(f"{self.script.name}: {name} cannot be saved, so it starts afresh when the run is resumed.")
-        for name, value in values.items():
-            if isinstance(value, dict) and isinstance(self.names.get(name), dict):  # a Counter stays one
-                self.names[name].clear()
-                self.names[name].update(value)
-            else:
-                self.names[name] = value
+    def __init__(self, script: Script, changes: dict[str, Any]) -> None:
+        """`changes` are other values for some of its constants."""
+        self.script, self.changes = script, changes
+        self.names: dict[str, Any] = {"__name__": MODULE, "__file__": script.name}
+        self.call(exec, script.code(changes), self.names)
+        self.variables = FileVariables(script, self.names)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         try:
@@ -95,7 +55,7 @@ class Program:
         return self.script.mistake(line, self._explain(error))
 
     def bad_answer(self, function: Callable[..., Any], step: TaskStep, text: str) -> UserError:
-        """Calls the function once more, to see from which line it returns."""
+        """Calls the function once more, to see from which line it returns. It may fail that time."""
         lines = [self.script.line_of(getattr(function, "__name__", ""))]
 
         def note(frame: Any, event: str, value: Any) -> None:
@@ -111,9 +71,9 @@ class Program:
 
     def _explain(self, error: BaseException) -> str:
         quoted = re.findall(r"'(\w+)'", str(error))
-        if isinstance(error, AttributeError) and quoted[:1] == [TaskStep.__name__]:
+        if isinstance(error, AttributeError) and quoted[:1] == ["TaskStep"]:
             return no_such_field(quoted[-1])
-        if isinstance(error, AttributeError) and "can't set" in str(error):
+        if isinstance(error, AttributeError) and re.search("can't set|no setter", str(error)):
             return 'step cannot be changed. To remember something, list it in MEMORY and use step.memory["its name"].'
         if isinstance(error, UnboundLocalError) and quoted:
             return f"{quoted[0]} has no value yet. To keep one between steps, list it in MEMORY and use step.memory."
@@ -138,6 +98,21 @@ class Program:
         return f"{type(error).__name__}: {str(error)[:200]}."
 
 
+def changed_constants(script: Script, settings: Resolved) -> dict[str, Any]:
+    """The constants to which the settings give other values than the file does."""
+    changes = {}
+    for constant in filter(str.isupper, script.lines):
+        name = setting_for(constant, settings)
+        if name is None or name in ("learner", "motors") or constant in RESERVED:
+            continue
+        if constant in script.literals:
+            if settings[name] != script.literals[constant]:
+                changes[constant] = settings[name]
+        elif settings.set_by.get(name) == BY_USER:
+            changes[constant] = settings[name]
+    return changes
+
+
 def setting_for(constant: str, known: Iterable[str]) -> str | None:
     """The name of the setting that a constant stands for, if there is one: LAMBDA is lambda_."""
     wanted = constant.lower()
@@ -145,8 +120,19 @@ def setting_for(constant: str, known: Iterable[str]) -> str | None:
 
 
 def no_such_field(name: str) -> str:
+    if name in STEP_FIELDS:
+        return _not_read(name)
     fix = hint(name, STEP_FIELDS, " Did you mean step.{}?") or f" It has {', '.join(STEP_FIELDS)}."
     return f"step has no {name}.{fix}"
+
+
+def _not_read(name: str) -> str:
+    sense = TABLE[name].sense
+    if sense == WHEELS:
+        return f"step.{name} is for the rover. A body with its own MOTORS has their angles, like step.a_deg."
+    if sense == MOTORS:
+        return f"step.{name} needs a motor that is not in MOTORS. The rover has left_mm and right_mm."
+    return f'step.{name} is not read. Mention it in this file, and if there is a list SENSES, add "{sense}" to that.'
 
 
 def hint(word: Any, known: Iterable[str], template: str = " Did you mean {}?") -> str:

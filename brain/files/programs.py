@@ -1,37 +1,46 @@
-"""The user's files of one run, each run once, when it is first needed."""
+"""The user's files of one run.
+
+A file is executed once for each set of its constants. Only if a run has changed its variables does the next need
+another execution.
+"""
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any
 
 from brain import learners
-from brain.files import SOURCES, is_file
+from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
 from brain.learners import Learner
-from hw.support.settings import Settings
+from hw.support.config import fill
 
 if TYPE_CHECKING:
     from brain.files.program import Program
 
 
 class Programs:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         self._settings = settings
-        self.running: dict[str, Program] = {}
+        self._running: dict[str, Program] = {}
 
     def of(self, name: str, text: str | None = None) -> Program:
         """`text` is for a file that ships with Tandem."""
-        if name not in self.running:
-            from brain.files.program import Program
+        if name not in self._running:
+            from brain.files.program import Program, changed_constants
             from brain.files.script import script_of
 
-            self.running[name] = Program(script_of(name, text or self._settings[SOURCES][name]), self._settings)
-        return self.running[name]
+            files = self._settings.files
+            script = script_of(name, text or files.sources[name])
+            changes = changed_constants(script, self._settings)
+            key = script, repr(sorted(changes.items()))
+            if key not in files.executed or not files.executed[key].variables.are_fresh():
+                files.executed[key] = Program(script, changes)
+            self._running[name] = files.executed[key]
+        return self._running[name]
 
     def learner(self) -> Learner:
         """The run's tabular learner."""
-        name = self._settings["learner"]
-        if self._settings["frozen"]:
+        name = fill(RunConfig, self._settings).learner
+        if fill(TableConfig, self._settings).frozen:
             return learners.FROZEN
         if not is_file(name):
             return learners.LEARNERS[name]
@@ -39,16 +48,14 @@ class Programs:
 
         return learner_in(self.of(name))
 
-    def variables(self) -> dict[str, dict[str, Any]]:
-        return {file: program.snapshot() for file, program in self.running.items()}
+    def seed(self, seed: int | None) -> None:
+        for program in self._running.values():
+            program.variables.seed(seed)
 
-    def restore(self, variables: dict[str, dict[str, Any]]) -> None:
-        for file, program in self.running.items():
-            program.restore(variables.get(file, {}))
+    def snapshot(self, memory: dict[str, Any]) -> dict[str, Any]:
+        """Of the files' variables, and of `step.memory`."""
+        return {file: program.variables.snapshot(memory) for file, program in self._running.items()}
 
-
-def is_json(value: object) -> bool:
-    try:
-        return json.loads(json.dumps(value)) == value
-    except (TypeError, ValueError):
-        return False
+    def restore(self, snapshot: dict[str, Any], memory: dict[str, Any]) -> None:
+        for file, program in self._running.items():
+            program.variables.restore(snapshot.get(file, {}), memory)

@@ -56,7 +56,6 @@ class Script:
 
     def code(self, changes: Mapping[str, Any]) -> CodeType:
         """The program, with these values for its constants, so that what is computed from them follows."""
-        changes = {name: value for name, value in changes.items() if repr(value) != repr(self.literals.get(name))}
         if not changes:
             return self._code
         tree = ast.parse(self.text, self.name)

@@ -5,26 +5,28 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 
-from brain.files import SOURCES
+from brain.core.settings import RunConfig, RunSettings
 from brain.files.program import setting_for
 from brain.files.programs import Programs
 from brain.files.script import RESERVED, Script, is_plain, own_setting
 from hw.support.cli import RECORD_KEYS, say_once
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
-from hw.support.settings import SET_BY, Setting, Settings, check
+from hw.support.settings import Setting, Settings, check
 
 _MAX_BYTES = 200_000
 # A file that is passed around must not choose a real robot, or lift its limits.
 _THE_USERS_OWN = (
     *("backend", "emulate", "body", "task", "policy", "frozen"),
     *("max_speed_mm_s", "max_motor_deg_s", "min_battery_v", "min_li_ion_v"),
-    *("max_arm_speed_mm_s", "slow_speed_mm_s", "workspace_mm", "centre_pose", "controller_port", "scale_port"),
+    *("max_arm_speed_mm_s", "slow_speed_mm_s", "workspace_mm", "centre_pose", "pose_frame", "position_variables"),
+    *("controller_port", "scale_port"),
 )
+_ONLY_LOWERED = ("joint_deg_s",)
 _STRUCTURED = ("arena", "senses", "motors")  # a file may give these as a table or a list
-_TAKEN = (*RECORD_KEYS, SET_BY, SOURCES, "deployed", "recorded", "vary", "runs", "run", "log_steps")
+_TAKEN = (*RECORD_KEYS, "set_by", "sources", "deployed", "recorded", "vary", "runs", "run", "log_steps")
 
 
 def read_source(path: str, sources: dict[str, str]) -> str:
@@ -62,7 +64,7 @@ def constants_of(
     return list(own.values()), defaults
 
 
-def implied_by_files(scripts: Sequence[Script], settings: Settings, known: Mapping[str, Setting]) -> Settings:
+def implied_by_files(scripts: Sequence[Script], settings: RunSettings, known: Mapping[str, Setting]) -> Settings:
     """The defaults that the files compute, like STEP_S = 30 / SPEED."""
     implied: Settings = {}
     for script in scripts:
@@ -75,16 +77,17 @@ def implied_by_files(scripts: Sequence[Script], settings: Settings, known: Mappi
     return implied
 
 
-def check_files(settings: Settings, own: Sequence[Setting]) -> None:
-    """Looks for likely mistakes before anything moves. A brick's files had that done when they were deployed."""
-    if not find_spec("brain.files.lint"):
+def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
+    """Looks for likely mistakes before anything moves."""
+    try:
+        from brain.files import lint
+    except ImportError:  # on a brick, whose files had that done when they were deployed
         return
-    from brain.files import lint
 
     tandems = {name.upper().rstrip("_") for name in set(settings) - {setting.name for setting in own}}
-    for name in settings[SOURCES]:
+    for name in settings.files.sources:
         program = Programs(settings).of(name)
-        if name == settings["task"]:
+        if name == fill(RunConfig, settings).task:
             lint.check_task(program)
         for sentence in lint.unused_names(program, tandems):
             say_once(sentence)
@@ -92,7 +95,7 @@ def check_files(settings: Settings, own: Sequence[Setting]) -> None:
 
 def _checked(script: Script, constant: str, setting: Setting, value: object) -> object:
     try:
-        return check(setting, value)
+        return check(setting._replace(high=setting.default) if setting.name in _ONLY_LOWERED else setting, value)
     except UserError as error:
         raise script.mistake(script.line_of(constant), str(error)) from None
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
+import json
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from brain.advice import KEEP, MUCH_MORE, WORDS
-from brain.core.bodies import Body, rover_with
-from brain.core.task import Advice, Task, TaskStep
+from brain.core.bodies import Body, MotorsBody, RoverBody
+from brain.core.recovery import ANSWERS
+from brain.core.senses import fields_read
+from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Advice, Task
 from brain.files.program import Program, hint
-from brain.files.programs import is_json
-from hw.ev3 import MOTOR_PORTS
 from hw.senses import FIELDS
 from hw.support.errors import UserError
 from hw.support.settings import fold
+
+if TYPE_CHECKING:
+    from brain.core.senses import TaskStep
 
 MAX_REWARD = 1e9
 _MAX_NAME_LENGTH = 60
@@ -27,24 +31,31 @@ _EXAMPLES = {
 }
 
 
-def task_in(program: Program) -> Task:
-    script = program.script
-    states = _names(program, "STATES", _listed(program, "STATES"))
-    actions, motor_values = _actions(program, "ACTIONS")
-    recovery_moves = list(zip(*_actions(program, "RECOVERY_MOVES"))) if "RECOVERY_MOVES" in program.names else []
+def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
+    """`order` is an earlier description of this task. Names from a set, or on Python 3.5 from a dictionary, come in
+    another order in each process, and would scramble a table that goes from one to the next.
+    """
+    script, order = program.script, order or {}
+    if len(_listed(program, "STATES")) * len(_listed(program, "ACTIONS")) > MAX_CELLS:
+        raise script.mistake(script.line_of("STATES"), TOO_MANY_CELLS)
+    listed_states = _names(program, "STATES", _listed(program, "STATES"))
+    states = _in_order(listed_states, order.get("states", ()))
+    values_of = _actions(program, "ACTIONS", order.get("actions", ()))
+    actions, motor_values = [name for name, _ in values_of], [values for _, values in values_of]
+    earlier_moves = [name for name, _ in order.get("recovery_moves", ())]
+    recovery_moves = _actions(program, "RECOVERY_MOVES", earlier_moves) if "RECOVERY_MOVES" in program.names else []
     memory = program.names.get("MEMORY", {})
-    if not (isinstance(memory, dict) and is_json(memory)):
+    if not (isinstance(memory, dict) and _is_json(memory)):
         raise script.mistake(script.line_of("MEMORY"), 'MEMORY names numbers, words or lists, like {"turns": 0}.')
-    senses = _senses(program)
     return Task(
+        title=script.title,
         states=states,
         actions=actions,
         motor_values=motor_values,
-        state=_checked_state(program, states),
+        state=_checked_state(program, listed_states, states),
         reward=_checked_reward(program),
         ended=_checked_ending(program) if "ended" in program.names else None,
-        senses=senses,
-        body=_body(program, senses),
+        body=_body(program),
         advice=_advice(program, states, actions),
         memory=memory,
         file=script.name,
@@ -57,28 +68,29 @@ def task_in(program: Program) -> Task:
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and math.isfinite(value)
+    return isinstance(value, Real) and abs(value) <= sys.float_info.max  # type: ignore[operator]
 
 
-def _senses(program: Program) -> set[str]:
-    """The fields that the file mentions. One that chooses its SENSES does without the other senses' fields."""
-    mentioned, chosen = program.script.names_used().intersection(TaskStep._fields), program.names.get("SENSES")
-    if "MOTORS" in program.script.lines:
-        mentioned -= {port.lower() + "_deg" for port in MOTOR_PORTS if port not in _ports(program)}
-    if not isinstance(chosen, (list, tuple)):
-        return mentioned
-    return mentioned.difference(*[FIELDS[sense] for sense in FIELDS if sense not in map(fold, chosen)])
+def _is_json(value: object) -> bool:
+    try:
+        return json.loads(json.dumps(value)) == value
+    except (TypeError, ValueError):
+        return False
 
 
-def _body(program: Program, senses: set[str]) -> Body:
-    has_physics = callable(program.names.get("MODEL"))
-    if "MOTORS" not in program.script.lines:
-        if has_physics:
-            raise program.script.mistake(program.script.line_of("MODEL"), "A MODEL is for a body with its own MOTORS.")
-        return rover_with(senses)
-    from brain.core.motors_body import motors_with
+def _in_order(names: list[str], earlier: Sequence[str]) -> list[str]:
+    return list(earlier) if sorted(earlier) == sorted(names) else names
 
-    return motors_with(_ports(program), senses, has_physics)
+
+def _body(program: Program) -> Body:
+    script, listed = program.script, program.names.get("SENSES")
+    senses = [sense for sense in FIELDS if sense in map(fold, listed)] if isinstance(listed, (list, tuple)) else None
+    fields = fields_read(script.names_used(), senses)
+    if "MOTORS" in script.lines:
+        return MotorsBody(fields, _ports(program))
+    if callable(program.names.get("MODEL")):
+        raise script.mistake(script.line_of("MODEL"), "A MODEL is for a body with its own MOTORS.")
+    return RoverBody(fields)
 
 
 def _ports(program: Program) -> list[str]:
@@ -111,7 +123,7 @@ def _names(program: Program, constant: str, items: Sequence[Any]) -> list[str]:
     return list(items)
 
 
-def _actions(program: Program, constant: str) -> tuple[list[str], list[tuple[float, ...]]]:
+def _actions(program: Program, constant: str, earlier: Sequence[str]) -> list[tuple[str, tuple[float, ...]]]:
     items = _listed(program, constant)
     for item in items:
         if not (isinstance(item, (list, tuple)) and len(item) > 1 and all(map(is_number, item[1:]))):
@@ -119,13 +131,15 @@ def _actions(program: Program, constant: str) -> tuple[list[str], list[tuple[flo
             raise program.script.mistake(
                 program.script.line_of(constant), f"{item!r:.80} in {constant} must be {wanted}."
             )
-    return _names(program, constant, [item[0] for item in items]), [tuple(map(float, item[1:])) for item in items]
+    names = _names(program, constant, [item[0] for item in items])
+    values = {item[0]: tuple(map(float, item[1:])) for item in items}
+    return [(name, values[name]) for name in _in_order(names, earlier)]
 
 
-def _checked_state(program: Program, states: list[str]) -> Callable[[TaskStep], int]:
+def _checked_state(program: Program, listed: list[str], states: list[str]) -> Callable[[TaskStep], int]:
     function = program.function("state", "step")
     index_of: dict[Any, int] = {name: index for index, name in enumerate(states)}
-    index_of.update({index: index for index in range(len(states))})
+    index_of.update({place: index_of[name] for place, name in enumerate(listed)})
 
     def state(step: TaskStep) -> int:
         answer = program.call(function, step)
@@ -151,7 +165,7 @@ def _checked_reward(program: Program) -> Callable[[TaskStep], float]:
     def reward(step: TaskStep) -> float:
         answer = program.call(function, step)
         if (type(answer) in (int, float) or isinstance(answer, Real)) and -MAX_REWARD <= answer <= MAX_REWARD:
-            return float(answer)
+            return float(answer) + 0.0  # never -0.0, as when compiled
         fix = "Every way through it must end with return and a number"
         if answer is not None:
             fix = f"It must be a number from {-MAX_REWARD:,.0f} to {MAX_REWARD:,.0f}"
@@ -170,8 +184,6 @@ def _checked_ending(program: Program) -> Callable[[TaskStep], bool]:
 
 
 def _checked_recovery(program: Program, actions: list[str], moves: Sequence[Any]) -> Callable[[TaskStep], int]:
-    from brain.core.recovery import ANSWERS
-
     function, script = program.function("recover", "step"), program.script
     answers = [*ANSWERS, *actions, *[name for name, _ in moves]]
     if "ended" not in program.names:

@@ -26,7 +26,6 @@ from brain.files.rewrite.module import Module, NotCompilable
 from brain.files.task import MAX_REWARD
 from brain.jit.compiler import is_ours
 from brain.learners import Learner
-from hw.senses import COLOURS
 from sim.rules import rule
 
 __all__ = ["CompilableLearner", "CompilableTask", "NotCompilable", "compilable_learner", "compilable_task"]
@@ -105,9 +104,11 @@ _FULL_LEARNER = {
 
 def compilable_task(program: Program, task: Task) -> CompilableTask:
     constants = Constants(task.states)
-    module = Module(program, constants, task.memory, task.senses)
+    module = Module(program, constants, task.memory, task.body.fields)
     if callable(program.names.get("MODEL")):
         raise module.refusal_at("MODEL", "it brings its own physics")
+    if list(program.names["STATES"]) != list(task.states):
+        raise module.refusal_at("STATES", "its states come in another order each time")
     constants.hand("the number of states", len(task.states))
     if task.recover:
         names = [*ANSWERS, *task.actions, *[name for name, _ in task.recovery_moves]]
@@ -115,8 +116,8 @@ def compilable_task(program: Program, task: Task) -> CompilableTask:
         constants.hand("the answers", [-1 if name in refused else constants.code_of(name) for name in names])
     functions = {name: program.names[name] for name in _TASK if getattr(task, name)}
     rules = _rules(module, _TASK, functions)
-    colour_codes, action_codes = (list(map(constants.code_of, names)) for names in (COLOURS, task.actions))
-    task = task._replace(**rules, constants=constants.values(), colour_labels=colour_codes)
+    action_codes = list(map(constants.code_of, task.actions))
+    task = task._replace(**rules, constants=constants.values())
     return CompilableTask(task, action_codes, np.array(list(task.memory.values()), float))
 
 

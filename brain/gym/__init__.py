@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 from gymnasium.vector import SyncVectorEnv, VectorEnv
+from gymnasium.wrappers import TimeLimit
 
 from brain.assist import env as assisted
-from brain.files import is_file
-from brain.gym.base import RobotEnv
+from brain.core.settings import STEPS, is_file
+from brain.gym.base import AGENT_LEARNS, RobotEnv
 from brain.gym.dock import DockEnv
 from brain.gym.shake import ShakeEnv
 from brain.gym.tables import save_table
 from brain.gym.task import open_task_env
 from brain.tasks import TASKS, run_settings, spec_of
 from brain.tasks.catalogue import kind_of_task
-from hw.support.settings import match
+from brain.tasks.effects import name_those_without_effect, without_effect
+from hw.support.settings import Setting, check, match
 
 __all__ = ["RobotEnv", "save_table"]
 _OPENERS: dict[str, Callable[..., RobotEnv]] = {"task": open_task_env, "shake": ShakeEnv, "dock": DockEnv}
+_NUM_ENVS = Setting("num_envs", 1, "", 1, 100_000)
 _ONE_BY_ONE = ("host", "key", "out", "continuous", "render_mode")
 
 
@@ -29,8 +33,13 @@ def open_env(task: str, **given: Any) -> RobotEnv:
     return _OPENERS[kind_of_task(task)](task=task, **given)
 
 
-def open_vector_env(num_envs: int, task: str, **given: Any) -> VectorEnv[Any, Any, Any]:
+def open_vector_env(
+    num_envs: int, task: str, max_episode_steps: int | None = None, **given: Any
+) -> VectorEnv[Any, Any, Any]:
     """Compiled if the task can be, on the simulator. Otherwise Gymnasium's own, over single environments."""
+    num_envs, most_steps = check(_NUM_ENVS, operator.index(num_envs)), max_episode_steps
+    if most_steps is not None:
+        most_steps = check(STEPS._replace(name="max_episode_steps"), operator.index(most_steps))
     if not any(given.get(name) for name in _ONE_BY_ONE):
         from brain.engine.simulator import simulator_for
         from brain.gym.vector import TaskVectorEnv
@@ -40,8 +49,14 @@ def open_vector_env(num_envs: int, task: str, **given: Any) -> VectorEnv[Any, An
         if settings["backend"] == "sim" and spec_of(settings).make_task and not settings["real_time"]:
             simulator = simulator_for(settings)
             if not simulator.slow_because:
-                return TaskVectorEnv(simulator, num_envs)
-    return SyncVectorEnv([lambda: open_env(task, **given)] * num_envs)
+                name_those_without_effect(settings, without_effect(settings, AGENT_LEARNS))
+                return TaskVectorEnv(simulator, num_envs, most_steps)
+
+    def open_one() -> gymnasium.Env[Any, Any]:
+        env = open_env(task, **given)
+        return TimeLimit(env, most_steps) if most_steps else env
+
+    return SyncVectorEnv([open_one] * num_envs)
 
 
 def _register(name: str, task: str) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import gymnasium
 
+from brain.core.settings import RunSettings
 from brain.core.trial import Trial
 from brain.gym.recorder import Recorder
 from brain.runs.operator import Operator
@@ -18,7 +19,7 @@ from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.support.cli import say_once
 from hw.support.errors import Unattended, UserError
 from hw.support.files import FilePath
-from hw.support.settings import SEED, Settings, match
+from hw.support.settings import SEED, match
 from robot.client import Command, Step
 from robot.open import open_robot
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 OwnTrial = TypeVar("OwnTrial", bound=Trial)
 
-_AGENT_LEARNS = "in an environment, whose agent does the learning"
+AGENT_LEARNS = "in an environment, whose agent does the learning"
 
 
 class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
@@ -51,7 +52,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
     ) -> None:
         self.render_mode = render_mode and match(render_mode, self.metadata["render_modes"], "render_mode")
         if "learner" in given:
-            say_once(f"learner has no effect {_AGENT_LEARNS}.")
+            say_once(f"learner has no effect {AGENT_LEARNS}.")
         # The agent does the learning, so the trial's own learner is one that does nothing.
         settings = run_settings(with_deployed({**given, "learner": "random"}, host), "ev3" if host else "sim")
         self._viewer: Viewer | None = None
@@ -59,9 +60,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         with contextlib.ExitStack() as opened:
             self.robot = opened.enter_context(open_robot(settings, host, key))
             self.settings = adopt_robot_settings(settings, self.robot)
-            unused = without_effect(self.settings).items()
-            unused_here = {name: why.replace("with the learner random", _AGENT_LEARNS) for name, why in unused}
-            name_those_without_effect(self.settings, unused_here)
+            name_those_without_effect(self.settings, without_effect(self.settings, AGENT_LEARNS))
             self.trial = self.open_trial(self.settings)
             if out:
                 self._recorder = opened.enter_context(contextlib.closing(Recorder(out, self.trial, agent)))
@@ -74,7 +73,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         self._first_seed: int | None = self.settings["seed"]
 
     @abstractmethod
-    def open_trial(self, settings: Settings) -> OwnTrial: ...
+    def open_trial(self, settings: RunSettings) -> OwnTrial: ...
 
     @abstractmethod
     def begin_episode(self) -> tuple[Any, dict[str, Any]]:

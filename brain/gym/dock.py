@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from brain.core.settings import RunSettings
 from brain.gym.base import RobotEnv
 from brain.plan.dock.trial import PUT_DOWN, DockTrial
 from hw.rover import NO_ECHO_CM, Reading
-from hw.support.settings import Settings
 from robot.client import Step
 
 
@@ -26,7 +26,7 @@ class DockEnv(RobotEnv[DockTrial]):
         self.observation_space = spaces.Box(0.0, np.array([NO_ECHO_CM, 1.0], np.float32))
         self.action_space = spaces.Discrete(len(self.trial.actions))
 
-    def open_trial(self, settings: Settings) -> DockTrial:
+    def open_trial(self, settings: RunSettings) -> DockTrial:
         return DockTrial(settings)
 
     def begin_episode(self) -> tuple[Any, dict[str, Any]]:

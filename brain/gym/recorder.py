@@ -6,7 +6,7 @@ import os
 import time
 
 from brain.core.trial import Rows, Trial
-from brain.runs.logbook import SYNC_EVERY_S
+from brain.runs.logbook import SYNC_EVERY_S, summary_of
 from brain.store.folder import create_folder, read_record, write_record
 from hw.support.files import FilePath, GrowingFile, write_json
 from hw.support.tables import csv_text
@@ -16,7 +16,7 @@ class Recorder:
     """The run is as long as the agent makes it. It has no table, and cannot be resumed."""
 
     def __init__(self, out: FilePath, trial: Trial, agent: str) -> None:
-        self._trial, self._settings = trial, {**trial.settings, "learner": str(agent)}
+        self._trial, self._settings = trial, trial.settings | {"learner": str(agent)}
         self._folder = create_folder(out, "run", self._settings, {"agent": str(agent)})
         self._logs = {name: GrowingFile(os.path.join(self._folder, name)) for name in trial.columns}
         for name, log in self._logs.items():
@@ -38,6 +38,6 @@ class Recorder:
         self._save_summary(finished=True)
 
     def _save_summary(self, finished: bool) -> None:
-        named = {name: self._settings[name] for name in ("task", "backend", "learner", "seed")}
-        write_json(os.path.join(self._folder, "summary.json"), {**named, **self._trial.scores(), "finished": finished})
+        summary = {**summary_of(self._trial, finished), "learner": self._settings["learner"]}
+        write_json(os.path.join(self._folder, "summary.json"), summary)
         self._summary_due = time.monotonic() + SYNC_EVERY_S

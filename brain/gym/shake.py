@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from brain.core.settings import RunSettings
 from brain.gym.base import RobotEnv
 from brain.shake.episode import reward_of
 from brain.shake.moves import CENTRE
 from brain.shake.trial import REFILL, REFILL_CHORE, ShakeTrial
 from hw.arm import ArmReading
-from hw.support.settings import BY_USER, SET_BY, Settings
+from hw.support.settings import BY_USER
 
 
 class ShakeEnv(RobotEnv[ShakeTrial]):
@@ -28,15 +29,15 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
 
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
-        self._moves, self._terms = self.trial.moves, self.trial.terms
-        actions, per_plan = len(self._moves.actions), self._terms.moves_per_plan
-        several = per_plan > 1 and self.settings[SET_BY].get("moves_per_plan") == BY_USER
+        self._moves, self._params = self.trial.moves, self.trial.params
+        actions, per_plan = len(self._moves.actions), self._params.moves_per_plan
+        several = per_plan > 1 and self.settings.set_by.get("moves_per_plan") == BY_USER
         self.observation_space = spaces.Discrete(len(self._moves.state_names))
         self.action_space = spaces.MultiDiscrete([actions] * per_plan) if several else spaces.Discrete(actions)
 
-    def open_trial(self, settings: Settings) -> ShakeTrial:
+    def open_trial(self, settings: RunSettings) -> ShakeTrial:
         trial = ShakeTrial(settings)
-        trial.terms = trial.terms._replace(epsilon_start=0.0, epsilon_end=0.0)  # for the log: Tandem explores nothing
+        trial.params = trial.params._replace(epsilon_start=0.0, epsilon_end=0.0)  # for the log: Tandem explores nothing
         return trial
 
     def begin_episode(self) -> tuple[int, dict[str, Any]]:
@@ -47,11 +48,11 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         self.require_action(action)
-        moves_left = max(1, self._terms.max_moves - self._moves_run)
+        moves_left = max(1, self._params.max_moves - self._moves_run)
         for wanted in np.atleast_1d(action).tolist()[:moves_left]:
             self._plan.append(self.action_made(self._state, wanted))
             self._state = self._moves.leads_to[self._plan[-1]]
-        if len(self._plan) < min(self._terms.moves_per_plan, moves_left):
+        if len(self._plan) < min(self._params.moves_per_plan, moves_left):
             return self._state, 0.0, False, False, self._info([])
         plan, self._plan = self._plan, []
         reading = self._shake(plan)
@@ -62,7 +63,7 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
         self._state = self._moves.leads_to[ran[-1]] if ran else self._state
         self._moves_run += len(ran)
         reward = float(sum(map(reward_of, reading.falls[: len(ran)], reading.times_s)))
-        ended = not reading.trouble and (not reading.objects_left or self._moves_run >= self._terms.max_moves)
+        ended = not reading.trouble and (not reading.objects_left or self._moves_run >= self._params.max_moves)
         return self._state, reward, ended, bool(reading.trouble), self._info(ran)
 
     def action_made(self, state: int, action: int) -> int:
@@ -79,7 +80,7 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
     def _shake(self, plan: list[int]) -> ArmReading:
         step = self.execute(self._moves.shake_command(plan))
         self._reading = step.reading
-        if self._moves_run < self._terms.max_moves:  # an agent may step on after the end
+        if self._moves_run < self._params.max_moves:  # an agent may step on after the end
             self.trial.follow_plan(plan)
             self.tell(step)
         return step.reading

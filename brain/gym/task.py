@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import math
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
-from brain.core.task import TaskStep
-from brain.engine.lookup import engine_for
+from brain.core.bodies import MotorsBody
+from brain.core.senses import with_distances
+from brain.core.settings import RunSettings
+from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, PUT_BACK_CHORE, TaskTrial
 from brain.gym.base import RobotEnv
 from hw.motors import ranges_of
-from hw.rover import NO_ECHO_CM
-from hw.support.settings import Settings
+from hw.senses import SENSED, STATUS, TABLE
 from robot.client import Step
 
-_SENSES = TaskStep._fields[: TaskStep._fields.index("action")]
-_RANGES = {
-    **dict.fromkeys(("bumped", "touching"), (0, 1)),
-    **dict.fromkeys(("distance_cm", "ultrasonic_cm"), (0, NO_ECHO_CM)),
-    **{name: (0, 100) for name in _SENSES if name.endswith("_percent")},
-}
-_ANY_NUMBER = (-1e6, 1e6)
+# The distances come where their sensors do.
+_OBSERVED = sorted(SENSED, key=lambda name: SENSED.index("ultrasonic_cm" if name == "distance_cm" else name))
 
 
 class TaskEnv(RobotEnv[TaskTrial]):
@@ -39,8 +34,8 @@ class TaskEnv(RobotEnv[TaskTrial]):
         self.observation_space = spaces.Discrete(len(self._task.states))
         self.action_space = spaces.Discrete(len(self._task.actions))
 
-    def open_trial(self, settings: Settings) -> TaskTrial:
-        return TaskTrial(engine_for(settings))
+    def open_trial(self, settings: RunSettings) -> TaskTrial:
+        return TaskTrial(Engine(settings))
 
     def begin_episode(self) -> tuple[Any, dict[str, Any]]:
         run = self.trial.run
@@ -48,7 +43,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
             self.tell(self.execute(self.trial.plan()))
         if run.now.ended:
             self.confirm(PUT_BACK_CHORE)
-        run.memory.update(json.loads(json.dumps(self._task.memory)))
+        run.memory.update(self.trial.engine.first_memory())
         reading = self.robot.read()
         self.tell(Step(PUT_BACK, reading, self.robot.truth()))
         return self.observation(reading), reading._asdict()
@@ -62,7 +57,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         step, now = self.execute(command), self.trial.run.now
         self.trial.run.agent.choice.action, self.trial.run.agent.choice.explored = action, False
         self.tell(step._replace(command=self.trial.commands[action]))
-        cut_off = now.number >= self.settings["steps"]
+        cut_off = now.number >= self.trial.total
         return self.observation(step.reading), now.reward, now.ended, cut_off, step.reading._asdict()
 
     def observation(self, reading: Any) -> Any:
@@ -82,12 +77,11 @@ class ContinuousTaskEnv(TaskEnv):
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         task = self._task
-        self.senses = [name for name in _SENSES if name in (*task.senses, "left_mm", "right_mm")]
+        self.senses = [name for name in _OBSERVED if name in task.body.fields and TABLE[name].sense != STATUS]
         self.full_speed = max(abs(value) for values in task.motor_values for value in values)
-        limits = ranges_of(self.settings) if "motors" in self.settings else ()
+        limits = ranges_of(self.settings) if isinstance(task.body, MotorsBody) else ()
         self._spans = [(low, high) for _, low, high in limits] or [(-self.full_speed, self.full_speed)] * 2
-        self._sensed = task.body.senser(task.senses, self.settings)
-        low, high = np.array([_RANGES.get(name, _ANY_NUMBER) for name in self.senses], np.float32).T
+        low, high = np.array([(TABLE[name].low, TABLE[name].high) for name in self.senses], np.float32).T
         self.observation_space = spaces.Box(low, high)
         self.action_space = spaces.Box(-1, 1, (len(task.motor_values[0]),), np.float32)
 
@@ -96,10 +90,11 @@ class ContinuousTaskEnv(TaskEnv):
         values = [(low + high) / 2 + (high - low) / 2 * float(share) for (low, high), share in zip(self._spans, action)]
         known = self._task.motor_values
         nearest = min(range(len(known)), key=lambda each: math.dist(known[each], values))
-        return self.make(nearest, self._task.body.command(values, self.settings))
+        config = self.trial.engine.config.step
+        return self.make(nearest, self._task.body.command(values, config.step_s, config.flow))
 
     def observation(self, reading: Any) -> Any:
-        sensed = {**dict(zip(_SENSES, self._sensed(reading))), "colour": reading.colour, "colour2": reading.colour2}
+        sensed = dict(zip(SENSED, with_distances(reading, self.trial.engine.params.ultrasonic)))
         return np.array([sensed[name] for name in self.senses], np.float32)
 
 

@@ -6,18 +6,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from brain.learners import dyna, q, replay
-from brain.learners.agent import Agent, Shape, any_action, explore_or_exploit
+from brain.learners.agent import Agent, AgentConfig, Shape, any_action, explore_or_exploit
+from hw.support.config import settings_in
 from hw.support.settings import Setting, Settings
 
-SETTINGS = (
-    Setting("alpha", 0.1, "Learning rate: how far one step moves a value.", 0, 1),
-    Setting("gamma", 0.9, "Discount: what a reward one step later is worth now.", 0, 0.999),
-    Setting("lambda_", 0.75, "How far back a TD error reaches, in learners with traces.", 0, 1),
-    Setting("cut_traces", True, "Watkins's rule: an exploring step cuts the traces."),
-    Setting("initial_q", 0.0, "The value of a cell never tried.", -1e6, 1e6),
-    Setting("epsilon_start", 1.0, "Exploration: the chance of a random action at the start.", 0, 1),
-    Setting("epsilon_end", 0.0, "The chance of a random action never falls below this.", 0, 1),
-)
+SETTINGS = settings_in(AgentConfig, q.TraceConfig)
 EXPLORING = ("initial_q", "epsilon_start", "epsilon_end")
 _ONE_STEP = ("alpha", "gamma", *EXPLORING)
 _WITH_TRACES = ("lambda_", "cut_traces", *_ONE_STEP)
@@ -49,7 +42,7 @@ LEARNERS = {
         make_memory=replay.make_experience,
         defaults={"epsilon_start": 0.0, "lambda_": 0.9, "optimism": 0.35},
         begin_episode=replay.begin_episode,
-        settings=replay.SETTINGS,
+        settings=settings_in(replay.ReplayConfig),
         uses=("gamma", "lambda_", "epsilon_start", "epsilon_end"),
     ),
     "q": Learner(q.learn_q, uses=_ONE_STEP),
@@ -61,7 +54,7 @@ LEARNERS = {
         make_memory=dyna.make_model,
         defaults={"epsilon_start": 0.0},
         optimistic=True,
-        settings=dyna.SETTINGS,
+        settings=settings_in(dyna.DynaConfig),
         uses=("gamma", *EXPLORING),
     ),
     "random": Learner(q.learn_nothing, any_action, uses=()),

@@ -5,13 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hw.support.settings import Setting, Settings
+from hw.support.config import config, setting, shared
+from hw.support.settings import Setting
 from sim.rng import below, generator, uniform
 from sim.rules import Floats, Ints, Variables, rule
 
 NO_ACTION = -1
 FORBIDDEN = -1e100  # the value of an action that is not open in its state
+GAMMA = Setting("gamma", 0.9, "Discount: what a reward one step later is worth now.", 0, 0.999)
+LAMBDA = Setting("lambda_", 0.75, "How far back a TD error reaches, in learners with traces.", 0, 1)
 OPTIMISM = Setting("optimism", 2.0, "q-replay and dyna-q: how many made-up good tries each cell starts with.", 0, 1000)
+
+
+@config
+class AgentConfig(NamedTuple):
+    alpha: float = setting(0.1, "Learning rate: how far one step moves a value.", 0, 1)
+    gamma: float = shared(GAMMA)
+    initial_q: float = setting(0.0, "The value of a cell never tried.", -1e6, 1e6)
+    epsilon_start: float = setting(1.0, "Exploration: the chance of a random action at the start.", 0, 1)
+    epsilon_end: float = setting(0.0, "The chance of a random action never falls below this.", 0, 1)
 
 
 class Rates(Variables):
@@ -53,16 +65,16 @@ class Shape(NamedTuple):
     ends: bool = False  # the last state is where every episode ends, and is worth 0 for ever
 
 
-def make_agent(settings: Settings, seed: int, shape: Shape, memory: Any) -> Agent:
+def make_agent(config: AgentConfig, frozen: bool, seed: int, shape: Shape, memory: Any) -> Agent:
     q, first_open = [], [0]
     for allowed in shape.open_actions:
-        q += [settings["initial_q"] if action in allowed else FORBIDDEN for action in range(shape.actions)]
+        q += [config.initial_q if action in allowed else FORBIDDEN for action in range(shape.actions)]
         first_open.append(first_open[-1] + len(allowed))
     if shape.ends:
         q[-shape.actions :] = [0.0] * shape.actions
     rates = Rates()
-    rates.alpha = settings["alpha"]
-    rates.epsilon = 0.0 if settings["frozen"] else max(settings["epsilon_start"], settings["epsilon_end"])
+    rates.alpha = config.alpha
+    rates.epsilon = 0.0 if frozen else max(config.epsilon_start, config.epsilon_end)
     return Agent(
         q=q,
         tries=[0] * len(q),
@@ -72,7 +84,7 @@ def make_agent(settings: Settings, seed: int, shape: Shape, memory: Any) -> Agen
         first_open=first_open,
         rng=generator(seed, "agent"),
         actions=shape.actions,
-        gamma=settings["gamma"],
+        gamma=config.gamma,
         memory=memory,
     )
 

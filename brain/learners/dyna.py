@@ -14,15 +14,19 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from brain.learners.agent import OPTIMISM, Agent, Shape
+from hw.support.config import config, fill, setting, shared
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings
+from hw.support.settings import Settings
 from sim.rules import Floats, Ints, Variables, rule
 
-SETTINGS = (
-    Setting("planning_steps", 20, "dyna-q: cells recomputed from the model after each real step.", 0, 10000),
-    OPTIMISM,
-    Setting("dither_cost", 5.0, "dyna-q: what a plan is charged for taking its last move back.", 0, 1e6),
-)
+
+@config
+class DynaConfig(NamedTuple):
+    planning_steps: int = setting(20, "dyna-q: cells recomputed from the model after each real step.", 0, 10000)
+    optimism: float = shared(OPTIMISM)
+    dither_cost: float = setting(5.0, "dyna-q: what a plan is charged for taking its last move back.", 0, 1e6)
+
+
 _MOST_COUNTS = 33_000_000  # of a state, an action and a next state; a checkpoint of more could not be read again
 
 
@@ -47,6 +51,7 @@ class Model(NamedTuple):
 
 
 def make_model(settings: Settings, shape: Shape) -> Model:
+    dyna = fill(DynaConfig, settings)
     states, cells = len(shape.open_actions), len(shape.open_actions) * shape.actions
     if max(cells * states, shape.actions**2) > _MOST_COUNTS:
         raise UserError("This task has too many states or actions for dyna-q's model. Use fewer, or use q-replay.")
@@ -60,9 +65,9 @@ def make_model(settings: Settings, shape: Shape) -> Model:
         seen=[0] * cells,
         planning=Planning(),
         stands_for=list(shape.stands_for or range(states)),
-        dither_costs=[settings["dither_cost"] * undoes for undoes in shape.undoes or [False] * shape.actions**2],
-        planning_steps=settings["planning_steps"],
-        optimism=settings["optimism"],
+        dither_costs=[dyna.dither_cost * undoes for undoes in shape.undoes or [False] * shape.actions**2],
+        planning_steps=dyna.planning_steps,
+        optimism=dyna.optimism,
     )
 
 

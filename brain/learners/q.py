@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from brain.learners.agent import Agent, Shape, best_value, explore_or_exploit, next_action
+from brain.learners.agent import GAMMA, LAMBDA, Agent, Shape, best_value, explore_or_exploit, next_action
+from hw.support.config import config, fill, setting, shared
 from hw.support.settings import Settings
 from sim.rules import Floats, Ints, Variables, rule
 
@@ -42,6 +43,13 @@ def forget_nothing(agent: Agent) -> None:
     pass
 
 
+@config
+class TraceConfig(NamedTuple):
+    gamma: float = shared(GAMMA)
+    lambda_: float = shared(LAMBDA)
+    cut_traces: bool = setting(True, "Watkins's rule: an exploring step cuts the traces.")
+
+
 class Ring(Variables):
     latest = 0
     length = 0
@@ -57,10 +65,10 @@ class Traces(NamedTuple):
 
 
 def make_traces(settings: Settings, shape: Shape) -> Traces:
-    weights = [1.0]
-    while weights[-1] * settings["gamma"] * settings["lambda_"] >= FAINTEST_TRACE and len(weights) < 1000:
-        weights.append(weights[-1] * settings["gamma"] * settings["lambda_"])
-    return Traces([0] * 2 * len(weights), weights, Ring(), settings["cut_traces"])
+    traces, weights = fill(TraceConfig, settings), [1.0]
+    while weights[-1] * traces.gamma * traces.lambda_ >= FAINTEST_TRACE and len(weights) < 1000:
+        weights.append(weights[-1] * traces.gamma * traces.lambda_)
+    return Traces([0] * 2 * len(weights), weights, Ring(), traces.cut_traces)
 
 
 @rule

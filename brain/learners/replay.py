@@ -13,15 +13,22 @@ from __future__ import annotations
 from math import sqrt
 from typing import NamedTuple
 
-from brain.learners.agent import FORBIDDEN, OPTIMISM, Agent, Shape, explore_or_exploit
-from hw.support.settings import Setting, Settings
+from brain.learners.agent import FORBIDDEN, LAMBDA, OPTIMISM, Agent, Shape, explore_or_exploit
+from hw.support.config import config, fill, setting, shared
+from hw.support.settings import Settings
 from sim.rules import Floats, Ints, Variables, rule
 
-SETTINGS = (
-    Setting("replay_steps", 4, "q-replay: older steps that each replay works out anew.", 0, 10000),
-    Setting("replay_every", 8, "q-replay: the most steps between two replays, once its moves are well tried.", 1, 50),
-    OPTIMISM,
-)
+
+@config
+class ReplayConfig(NamedTuple):
+    lambda_: float = shared(LAMBDA)
+    replay_steps: int = setting(4, "q-replay: older steps that each replay works out anew.", 0, 10000)
+    replay_every: int = setting(
+        8, "q-replay: the most steps between two replays, once its moves are well tried.", 1, 50
+    )
+    optimism: float = shared(OPTIMISM)
+
+
 POLICY_TRIES = 20  # a value from --policy counts as the average of this many
 _STEPS_BEFORE = 2  # a replay takes in these before the new steps, to pass blame back at once
 _TRIES_TO_WAIT_A_STEP = 8
@@ -31,26 +38,28 @@ _OTHER_REWARD = 0.25  # rewards this far apart, as a share of their range, are d
 _UNPREDICTABLE = 1 / 3  # a task gets full optimism if this share of its steps turn out otherwise than last time
 _PREDICTABLE_REPEATS = 15  # for each that turns out otherwise; a memory is then as good as a real step,
 _PREDICTABLE_REPLAY = 5  # so this many times more are replayed
-_HOPED_SHARE = 0.9  # of the way from the usual worth to the best
-_MOST_HOPE = 4.0  # in mean deviations above the usual worth, so that a rare prize does not keep it exploring for ever
-_USUAL_STEPS = 100  # over which the usual worth is averaged
-_APPRAISED_EVERY = 7  # steps, after the first of those, which spares a brick
+_OPTIMISTIC_SHARE = 0.9  # of the way from the usual return to the best
+_MOST_DEVIATIONS = (
+    4.0  # in mean deviations above the usual return, so that a rare prize does not keep it exploring for ever
+)
+_USUAL_STEPS = 100  # over which the usual return is averaged
+_PRIOR_EVERY = 7  # steps, after the first of those, which spares a brick
 _LONGEST_AVERAGE = 1000  # in tries; beyond that the past fades, in case the world changes
 _TIE_BREAK = 1e-9
 _NO_CELL = -1
 
 
 class Seen(Variables):
-    """A step's worth is its reward for ever, or just once if it ends an episode."""
+    """Statistics of one-step returns: a step's reward repeated for ever, or just once if it ends an episode."""
 
     steps = 0
-    best_worth = 0.0
-    worst_worth = 0.0
-    usual_worth = 0.0
+    best_return = 0.0
+    worst_return = 0.0
+    usual_return = 0.0
     deviation = 0.0
     repeats = 0  # steps whose cell was tried before
     differing = 0  # those among them with another outcome than the last time
-    hope = 0.0  # what a made-up try is worth
+    optimistic_value = 0.0  # the return of a made-up try
     optimism = 0.0
     in_episode = False
     waiting = 0  # steps since the last replay
@@ -62,7 +71,7 @@ class Experience(NamedTuple):
     # By cell:
     means: Floats
     counts: Ints
-    doubts: Floats  # how much the optimism weighs: it grows, but far more slowly than the count
+    prior_counts: Floats  # how much the optimism weighs: it grows, but far more slowly than the count
     last_rewards: Floats
     last_next_states: Ints
     # By step, in a ring:
@@ -80,14 +89,14 @@ class Experience(NamedTuple):
 
 
 def make_experience(settings: Settings, shape: Shape) -> Experience:
-    states = len(shape.open_actions)
+    replay, states = fill(ReplayConfig, settings), len(shape.open_actions)
     cells = states * shape.actions
     steps = min(max(_REMEMBERED_PER_CELL * cells, _LEAST_REMEMBERED), _MOST_REMEMBERED)
     return Experience(
         seen=Seen(),
         means=[0.0] * cells,
         counts=[0] * cells,
-        doubts=[0.0] * cells,
+        prior_counts=[0.0] * cells,
         last_rewards=[0.0] * cells,
         last_next_states=[-1] * cells,
         cells=[0] * steps,
@@ -97,10 +106,10 @@ def make_experience(settings: Settings, shape: Shape) -> Experience:
         returns=[0.0] * steps,
         size=steps,
         final_state=states - 1 if shape.ends else states,
-        lambda_=settings["lambda_"],
-        optimism=settings["optimism"],
-        replay_steps=settings["replay_steps"],
-        replay_every=settings["replay_every"],
+        lambda_=replay.lambda_,
+        optimism=replay.optimism,
+        replay_steps=replay.replay_steps,
+        replay_every=replay.replay_every,
     )
 
 
@@ -128,20 +137,20 @@ def learn_replay(agent: Agent, state: int, action: int, reward: float, next_stat
     memory, cell = agent.memory, state * agent.actions + action
     seen = memory.seen
     steps = seen.steps
-    worth = reward if next_state == memory.final_state else reward / (1.0 - agent.gamma)
+    step_return = reward if next_state == memory.final_state else reward / (1.0 - agent.gamma)
     if steps == 0:
         _adopt_policy(agent)
-    if steps == 0 or worth < seen.worst_worth:
-        seen.worst_worth = worth
-    if steps == 0 or worth > seen.best_worth:
-        seen.best_worth = worth
-        _appraise(agent, cell, reward, worth, next_state)
-        _raise_hopes(agent)
-    elif steps < _USUAL_STEPS or steps % _APPRAISED_EVERY == 0:
-        _appraise(agent, cell, reward, worth, next_state)
+    if steps == 0 or step_return < seen.worst_return:
+        seen.worst_return = step_return
+    if steps == 0 or step_return > seen.best_return:
+        seen.best_return = step_return
+        _update_prior(agent, cell, reward, step_return, next_state)
+        _renew_optimistic_values(agent)
+    elif steps < _USUAL_STEPS or steps % _PRIOR_EVERY == 0:
+        _update_prior(agent, cell, reward, step_return, next_state)
     _remember(memory, state, cell, reward, next_state)
     waiting = seen.waiting = seen.waiting + 1
-    is_news = worth <= seen.worst_worth or waiting * _TRIES_TO_WAIT_A_STEP >= memory.counts[cell]
+    is_news = step_return <= seen.worst_return or waiting * _TRIES_TO_WAIT_A_STEP >= memory.counts[cell]
     if is_news or waiting >= memory.replay_every:
         _replay(agent)
 
@@ -150,9 +159,20 @@ def learn_replay(agent: Agent, state: int, action: int, reward: float, next_stat
 def _replay(agent: Agent) -> None:
     """Works out the latest returns anew, and then some older ones, going back in time."""
     memory = agent.memory
-    seen, means, counts, doubts, _, _, cells, rewards, next_states, next_cells, returns = memory[:11]
+    seen, means, counts, prior_counts, returns = (
+        memory.seen,
+        memory.means,
+        memory.counts,
+        memory.prior_counts,
+        memory.returns,
+    )
+    cells, rewards, next_states, next_cells = memory.cells, memory.rewards, memory.next_states, memory.next_cells
     q, actions, gamma, lambda_, size = agent.q, agent.actions, agent.gamma, memory.lambda_, memory.size
-    near, hope, optimism = _NEAR_BEST * (seen.best_worth - seen.worst_worth), seen.hope, seen.optimism
+    near, optimistic_value, optimism = (
+        _NEAR_BEST * (seen.best_return - seen.worst_return),
+        seen.optimistic_value,
+        seen.optimism,
+    )
     latest, older = seen.waiting + _STEPS_BEFORE, memory.replay_steps
     if seen.repeats >= _PREDICTABLE_REPEATS * (1 + seen.differing):
         older *= _PREDICTABLE_REPLAY
@@ -166,10 +186,10 @@ def _replay(agent: Agent) -> None:
         future = max(q[row : row + actions])
         if next_cell >= 0 and q[next_cell] >= future - near:
             future += lambda_ * (returns[slot + 1 - size] - future)
-        new_return, tries, made_up = rewards[slot] + gamma * future, counts[cell], optimism * doubts[cell]
+        new_return, tries, prior = rewards[slot] + gamma * future, counts[cell], optimism * prior_counts[cell]
         mean = means[cell] = means[cell] + (new_return - returns[slot]) / tries
         returns[slot] = new_return
-        q[cell] = (tries * mean + made_up * hope) / (tries + made_up)
+        q[cell] = (tries * mean + prior * optimistic_value) / (tries + prior)
     seen.replayed, seen.waiting = slot, 0
 
 
@@ -185,22 +205,24 @@ def _remember(memory: Experience, state: int, cell: int, reward: float, next_sta
     memory.returns[slot] = memory.means[cell]  # which leaves the mean as it is, until the step is replayed
     tries = counts[cell] + 1
     if tries <= _LONGEST_AVERAGE + memory.size:
-        counts[cell], memory.doubts[cell] = tries, sqrt(sqrt(tries))
+        counts[cell], memory.prior_counts[cell] = tries, sqrt(sqrt(tries))
     seen.steps += 1
     seen.in_episode = True
 
 
 @rule
-def _appraise(agent: Agent, cell: int, reward: float, worth: float, next_state: int) -> None:
+def _update_prior(agent: Agent, cell: int, reward: float, step_return: float, next_state: int) -> None:
     """Sets the optimism from the rewards seen. Where an action always does the same, one real try tells all."""
     memory = agent.memory
     seen = memory.seen
     share = 1.0 / min(seen.steps + 1, _USUAL_STEPS)
-    seen.usual_worth += share * (worth - seen.usual_worth)
-    seen.deviation += share * (abs(worth - seen.usual_worth) - seen.deviation)
-    seen.hope = seen.usual_worth + min(_HOPED_SHARE * (seen.best_worth - seen.usual_worth), _MOST_HOPE * seen.deviation)
+    seen.usual_return += share * (step_return - seen.usual_return)
+    seen.deviation += share * (abs(step_return - seen.usual_return) - seen.deviation)
+    seen.optimistic_value = seen.usual_return + min(
+        _OPTIMISTIC_SHARE * (seen.best_return - seen.usual_return), _MOST_DEVIATIONS * seen.deviation
+    )
     if memory.last_next_states[cell] >= 0:
-        reward_range = (seen.best_worth - seen.worst_worth) * (1.0 - agent.gamma)
+        reward_range = (seen.best_return - seen.worst_return) * (1.0 - agent.gamma)
         other_reward = abs(reward - memory.last_rewards[cell]) > _OTHER_REWARD * reward_range
         seen.repeats += 1
         seen.differing += other_reward or next_state != memory.last_next_states[cell]
@@ -208,13 +230,13 @@ def _appraise(agent: Agent, cell: int, reward: float, worth: float, next_state: 
 
 
 @rule
-def _raise_hopes(agent: Agent) -> None:
+def _renew_optimistic_values(agent: Agent) -> None:
     memory = agent.memory
-    best, hope, optimism = memory.seen.best_worth, memory.seen.hope, memory.seen.optimism
+    best, optimistic_value, optimism = memory.seen.best_return, memory.seen.optimistic_value, memory.seen.optimism
     for cell in range(memory.final_state * agent.actions):
-        tries, made_up = memory.counts[cell], optimism * memory.doubts[cell]
+        tries, prior = memory.counts[cell], optimism * memory.prior_counts[cell]
         if tries > 0:
-            agent.q[cell] = (tries * memory.means[cell] + made_up * hope) / (tries + made_up)
+            agent.q[cell] = (tries * memory.means[cell] + prior * optimistic_value) / (tries + prior)
         elif agent.q[cell] != FORBIDDEN:
             agent.q[cell] = best + _TIE_BREAK * (1.0 + abs(best))
 

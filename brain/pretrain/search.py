@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from brain.pretrain.roll_outs import Outcomes, Policy, RollOuts
+from brain.pretrain.roll_outs import Actions, Outcomes, RollOuts
 
 ROUNDS = 40
 _POLICIES_A_WORLD = 5
@@ -26,12 +26,12 @@ _HEAD_START = 1.0  # of the first policy's actions, in the logarithm of their ch
 _STEP_SIZE = 4.0
 _KEPT = 0.9  # of the preferences from round to round: what suited the early, clumsy policies must fade
 _STRAYS = 1.0  # states in which a drawn policy takes any action, on average, so that none is given up for good
-_DOUBT = 4.0  # made-up drives without an advantage, which keep a rarely drawn action from jumping
+_PRIOR_DRIVES = 4.0  # made-up drives without an advantage, which keep a rarely drawn action from jumping
 _MOST_BEHIND = 4.0  # in the logarithm of the chance
 
 
 class Found(NamedTuple):
-    policy: Policy
+    policy: Actions
     tries: NDArray[np.int64]  # by state and action, over the whole search
     crashes: NDArray[np.int64]
     rewards: list[float]  # a step, of the policies tried in each round
@@ -41,7 +41,7 @@ def search(
     roll_outs: RollOuts,
     worlds: int,
     rng: Generator,
-    start: Policy | None = None,
+    start: Actions | None = None,
     cores: int = 1,
     on_round: Callable[[int], None] = lambda done: None,
 ) -> Found:
@@ -49,12 +49,12 @@ def search(
     # Compiled drives release the GIL, so threads use every core without each having to load numba.
     with Parallel(n_jobs=cores, backend="loky" if roll_outs.slow_because else "threading") as parallel:
 
-        def compare(groups: Sequence[Sequence[Policy]]) -> list[Outcomes]:
+        def compare(groups: Sequence[Sequence[Actions]]) -> list[Outcomes]:
             jobs = list(zip(groups, rng.integers(2**31, size=len(groups)).tolist()))
             shares = parallel(delayed(_compare_all)(roll_outs, jobs[core::cores]) for core in range(cores))
             return [shares[number % cores][number // cores] for number in range(len(jobs))]
 
-        def best_of(policies: Sequence[Policy], world_count: int) -> Policy:
+        def best_of(policies: Sequence[Actions], world_count: int) -> Actions:
             different = list(np.unique(policies, axis=0))
             rewards = sum(outcomes.rewards for outcomes in compare([different] * world_count))
             return different[int(np.argmax(rewards))]
@@ -81,11 +81,11 @@ def search(
         return Found(best_of(finalists, final_worlds), tries, crashes, rewards)
 
 
-def _compare_all(roll_outs: RollOuts, jobs: list[tuple[Sequence[Policy], int]]) -> list[Outcomes]:
+def _compare_all(roll_outs: RollOuts, jobs: list[tuple[Sequence[Actions], int]]) -> list[Outcomes]:
     return [roll_outs.compare(policies, seed) for policies, seed in jobs]
 
 
-def _draw(preferences: NDArray[np.float64], states_met: SupportsInt, size: tuple[int, int], rng: Generator) -> Policy:
+def _draw(preferences: NDArray[np.float64], states_met: SupportsInt, size: tuple[int, int], rng: Generator) -> Actions:
     chances = np.exp(preferences)
     chances /= chances.sum(axis=1, keepdims=True)
     straying = _STRAYS / max(2, int(states_met))
@@ -102,4 +102,4 @@ def _advantages(outcomes: Outcomes) -> NDArray[np.float64]:
     used = outcomes.tries > 0
     sums, counts = np.einsum("wp,wpsa->sa", gains, used), used.sum(axis=(0, 1))
     usual = sums.sum(axis=1, keepdims=True) / np.maximum(1, counts.sum(axis=1, keepdims=True))
-    return (sums - counts * usual) / (counts + _DOUBT)
+    return (sums - counts * usual) / (counts + _PRIOR_DRIVES)

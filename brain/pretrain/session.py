@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from brain.core.settings import RunSettings
 from brain.engine import standard_drive
-from brain.engine.lookup import engine_for
+from brain.engine.setup import Engine
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import ROUNDS, search
 from brain.pretrain.settings import WORLDS
@@ -17,18 +18,15 @@ from brain.store import q_table
 from brain.store.folder import create_folder
 from hw.support.cli import Progress, quoted, say
 from hw.support.files import write_json
-from hw.support.settings import Settings
 
 _INTERPRETED_SHARE = 0.1
 
 
-def pretrain(settings: Settings, worlds: int | None, out: str | None, cores: int) -> tuple[str, dict[str, Any], str]:
+def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: int) -> tuple[str, dict[str, Any], str]:
     """The folder, its summary, and the same in words."""
-    roll_outs, rng = RollOuts(engine_for(settings)), np.random.default_rng(settings["seed"])
-    task, start = roll_outs.engine.task, None
-    if settings["policy"]:
-        path = settings["policy"]
-        start = policy_of(q_table.arranged(q_table.read_table(path), task.states, task.actions, path))
+    engine = Engine(settings)
+    roll_outs, rng, first_table = RollOuts(engine), np.random.default_rng(engine.seed), engine.starting_table()
+    start = policy_of(first_table) if first_table else None
     worlds = worlds or round(WORLDS.default * (_INTERPRETED_SHARE if roll_outs.slow_because else 1))
     if roll_outs.slow_because:
         say(f"Searching in {worlds:,} worlds without compiling, which is slow: {roll_outs.slow_because}.")
@@ -37,7 +35,7 @@ def pretrain(settings: Settings, worlds: int | None, out: str | None, cores: int
     table = table_for(roll_outs, found, rng)
     summary = {
         "task": settings["task"],
-        "seed": settings["seed"],
+        "seed": engine.seed,
         "worlds": worlds,
         "steps": int(found.tries.sum()),
         "reward_by_round": [round(reward, 6) for reward in found.rewards],

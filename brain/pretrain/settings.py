@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from brain.core.trial import POLICY
-from brain.files import SOURCES
+from brain.core.settings import POLICY, TASK, RunSettings
 from brain.store.folder import with_seed
-from brain.tasks import TASK
-from brain.tasks.effects import name_those_without_effect, without_effect
-from brain.tasks.request import DEPLOYED, Request
+from brain.tasks.effects import ON_THE_BACKEND, name_those_without_effect, without_effect
+from brain.tasks.request import DEPLOYED, SOURCES, Request
 from brain.tasks.settings import settle
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, pick
@@ -24,7 +22,7 @@ WORLDS = Setting(
 SHORTCUTS = (TASK, WORLDS, SEED, POLICY._replace(help="Begin the search at the table in this run folder."))
 
 
-def pretrain_settings(given: Settings, host: str | None = None) -> tuple[Settings, int | None]:
+def pretrain_settings(given: Settings, host: str | None = None) -> tuple[RunSettings, int | None]:
     """The run's settings, and the number of worlds if it was given."""
     given = dict(given)
     worlds = check(WORLDS, given.pop(WORLDS.name)) if WORLDS.name in given else None
@@ -34,17 +32,13 @@ def pretrain_settings(given: Settings, host: str | None = None) -> tuple[Setting
     request = _request({**given, "backend": "sim"}, host)
     if request.spec.make_task is None:
         raise UserError(f"The task {request.names['task']} cannot be pretrained. Choose another --task.")
-    settings = with_seed({**settle(request), "frozen": False})
+    settings = with_seed(settle(request))
     unused = without_effect(settings)
     # A robot's ports and limits come with its calibration, and are nobody's mistake.
     name_those_without_effect(
-        settings, {name: why for name, why in unused.items() if name in given and not _of_robot(why)}
+        settings, {name: why for name, why in unused.items() if name in given and not why.startswith(ON_THE_BACKEND)}
     )
     return settings, worlds
-
-
-def _of_robot(why: str) -> bool:
-    return why.startswith("on the backend")
 
 
 def _request(given: Settings, host: str | None) -> Request:

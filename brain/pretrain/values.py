@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from brain.engine.simulator import LOGGED, Simulated
-from brain.pretrain.roll_outs import Policy, RollOuts
+from brain.pretrain.roll_outs import Actions, RollOuts
 from brain.pretrain.search import Found
 from brain.store.q_table import QTable
 
@@ -41,13 +41,13 @@ def table_for(roll_outs: RollOuts, found: Found, rng: Generator) -> QTable:
     )
 
 
-def policy_of(table: QTable) -> Policy:
+def policy_of(table: QTable) -> Actions:
     return np.array([table.choices(state)[0] for state in range(len(table.states))])
 
 
 def _returns(roll_outs: RollOuts, drive: Simulated) -> NDArray[np.float64]:
     """The cell of each step, and its return. The last steps count as if the drive went on at its mean reward."""
-    log, gamma = dict(zip(LOGGED, drive.log.T)), roll_outs.engine.settings["gamma"]
+    log, gamma = dict(zip(LOGGED, drive.log.T)), roll_outs.engine.agent_config.gamma
     returns, following = [], drive.rewards.mean() / (1 - gamma)
     for reward, ended in zip(drive.rewards[::-1], log["ended"][::-1]):
         following = reward if ended else reward + gamma * following

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from brain.core.trial import STEPS
+from brain.core.settings import STEPS
 from brain.store.folder import new_dated_folder, require_unused
 from hw.support.cli import Parser, counted, print_summary, run_command, say
 from hw.support.errors import UserError
@@ -27,17 +27,17 @@ def main() -> None:
         raise UserError(f"--runs must be from 1 to {_MAX_RUNS}, and --seconds above 0 and at most {_MAX_SECONDS}.")
     require_unused(args.out)
 
-    from brain.rank.entries import checked_terms, find_entries, judge_all
+    from brain.rank.entries import checked_contest, find_entries, judge_all
 
-    terms = checked_terms(args.task, args.learner, check(STEPS, args.steps), args.runs, args.seconds)
+    contest = checked_contest(args.task, args.learner, check(STEPS, args.steps), args.runs, args.seconds)
     entries = find_entries(list(map(Path, args.paths)))
     say(f"Running the code of {counted(len(entries), 'entry', 'entries')}.")
-    verdicts = judge_all(entries, terms)
+    verdicts = judge_all(entries, contest)
 
     from brain.rank import table
 
     rows = table.ranked(entries, verdicts)
-    report = table.page_of(rows, terms, Path(args.out or new_dated_folder())).save()
+    report = table.page_of(rows, contest, Path(args.out or new_dated_folder())).save()
     summary = {"ranking": [row._asdict() for row in rows], "report": str(report), "folder": str(report.parent)}
     print_summary(args, summary, f"{table.as_text(rows)}\n\nReport: {report}")
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brain.analysis.sources import names_of
-from brain.files import is_file
-from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
+from brain.core.settings import is_file
+from brain.rank.contest import KINDS, MISSAVED, Contest, Verdict
 from brain.store.folder import read_record
 from brain.tasks import run_settings, spec_of
 from hw.support.cli import Progress
@@ -31,11 +31,11 @@ class Entry(NamedTuple):
     path: Path
 
 
-def checked_terms(task: str, learner: str, steps: int, runs: int, seconds: float) -> Terms:
+def checked_contest(task: str, learner: str, steps: int, runs: int, seconds: float) -> Contest:
     if not spec_of(run_settings({"task": task, "learner": learner} if learner else {"task": task})).make_task:
         raise UserError(f"The task {task} has no test drive. Choose one of states, actions and rewards.")
     task, learner = (os.path.abspath(name) if is_file(name) else name for name in (task, learner))
-    return Terms(task, learner, steps, runs, seconds)
+    return Contest(task, learner, steps, runs, seconds)
 
 
 def find_entries(paths: Sequence[Path]) -> list[Entry]:
@@ -51,12 +51,12 @@ def find_entries(paths: Sequence[Path]) -> list[Entry]:
     return list(map(Entry, names, found))
 
 
-def judge_all(entries: Sequence[Entry], terms: Terms) -> list[Verdict]:
+def judge_all(entries: Sequence[Entry], contest: Contest) -> list[Verdict]:
     verdicts = []
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
         with Progress("entry", len(entries)) as progress:
-            for verdict in pool.map(lambda entry: _judged(entry, terms), entries):
+            for verdict in pool.map(lambda entry: _judged(entry, contest), entries):
                 verdicts.append(verdict)
                 progress.update(len(verdicts))
     finally:
@@ -91,18 +91,18 @@ def _has_learned(path: Path) -> bool:
     return True
 
 
-def _judged(entry: Entry, terms: Terms) -> Verdict:
+def _judged(entry: Entry, contest: Contest) -> Verdict:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         answer = Path(scratch, "answer.json")
-        command = [sys.executable, "-m", "brain.rank.judge", str(entry.path), json.dumps(terms), str(answer)]
+        command = [sys.executable, "-m", "brain.rank.judge", str(entry.path), json.dumps(contest), str(answer)]
         search_path = os.pathsep.join(filter(None, [str(_TANDEM), os.environ.get("PYTHONPATH")]))
         nowhere: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
             subprocess.run(
-                command, cwd=scratch, env={**os.environ, "PYTHONPATH": search_path}, timeout=terms.seconds, **nowhere
+                command, cwd=scratch, env={**os.environ, "PYTHONPATH": search_path}, timeout=contest.seconds, **nowhere
             )
             return Verdict(*json.loads(answer.read_bytes()))
         except subprocess.TimeoutExpired:
-            return Verdict(f"It was not done after {terms.seconds:g} s. Look for a wait, or a loop that never ends.")
+            return Verdict(f"It was not done after {contest.seconds:g} s. Look for a wait, or a loop that never ends.")
         except (OSError, ValueError):
             return Verdict("It ended Python before the test drive was over.")

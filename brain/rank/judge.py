@@ -1,7 +1,8 @@
-"""The process that runs one entry's code: PATH, the terms as JSON, and the file for its answer."""
+"""The process that runs one entry's code: PATH, the contest as JSON, and the file for its answer."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import json
 import os
@@ -13,20 +14,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from brain.engine.lookup import engine_for
+from brain.core.settings import RunSettings, is_file
+from brain.engine.model import simulated
+from brain.engine.models import model_of
+from brain.engine.setup import Engine
 from brain.engine.standard_drive import standard_drive
 from brain.engine.trial import TaskTrial
-from brain.engine.worlds import simulated, standard_worlds
-from brain.files import is_file
 from brain.files.script import script_of
-from brain.rank.terms import KINDS, MISSAVED, Terms, Verdict
-from brain.session import begin_trial, recorded_settings
+from brain.rank.contest import KINDS, MISSAVED, Contest, Verdict
+from brain.session import begin_trial, recorded_settings, unattended
 from brain.store import q_table
 from brain.store.folder import read_record
 from brain.tasks import run_settings
 from hw.support.errors import Fault, UserError
 from hw.support.files import read_document, read_text
-from hw.support.settings import Settings
 from robot.open import open_robot
 
 _MAX_MEMORY_BYTES = 2 << 30
@@ -34,40 +35,40 @@ _SHORTEST_ENDLESS_S = 5.0
 _ENDLESS_SHARE = 1 / 20  # of the time that the whole entry has
 
 
-def judge(path: Path, terms: Terms) -> Verdict:
+def judge(path: Path, contest: Contest) -> Verdict:
     if path.name.lower().endswith(MISSAVED):
         raise UserError(f"Save {path.name} as plain text, with a name that ends in .py.")
-    learned = [_stored(path)] if path.is_dir() else list(_trained(path, terms))
+    learned = [_stored(path)] if path.is_dir() else list(_trained(path, contest))
     settings = learned[0][0]
     drives = [standard_drive(own, table) for own, table in learned]
-    course = [settings["body"], standard_worlds(engine_for(settings).task.body, settings)]
-    steps = read_document(path / "summary.json").get("steps") if path.is_dir() else terms.steps
+    course = [settings["body"], model_of(Engine(settings)).standard_worlds(settings)]
+    steps = read_document(path / "summary.json").get("steps") if path.is_dir() else contest.steps
     learner = "its own" if is_file(settings["learner"]) else settings["learner"]
     return Verdict("", drives, learner, steps, json.dumps(course, sort_keys=True))
 
 
-def _stored(folder: Path) -> tuple[Settings, q_table.QTable]:
+def _stored(folder: Path) -> tuple[RunSettings, q_table.QTable]:
     record = read_record(folder)
     if record["kind"] not in KINDS:
         raise UserError("This folder holds no single table. Give a run's folder.")
     settings = recorded_settings(str(folder), record, {"policy": "", "frozen": False})
-    task = engine_for(settings).task
+    task = Engine(settings).task
     return settings, q_table.arranged(q_table.read_table(folder), task.states, task.actions, folder.name)
 
 
-def _trained(file: Path, terms: Terms) -> Iterator[tuple[Settings, q_table.QTable]]:
+def _trained(file: Path, contest: Contest) -> Iterator[tuple[RunSettings, q_table.QTable]]:
     script = script_of(file.name, read_text(file))
     parts = {"task": str(file)}
     if script.holds_learner and "STATES" not in script.lines:
-        parts = {"task": terms.task, "learner": str(file)}
-    elif terms.learner and not script.holds_learner:
-        parts["learner"] = terms.learner
-    for seed in range(1, terms.runs + 1):
-        settings = run_settings(simulated({**parts, "steps": terms.steps}, seed))
+        parts = {"task": contest.task, "learner": str(file)}
+    elif contest.learner and not script.holds_learner:
+        parts["learner"] = contest.learner
+    chosen = run_settings({**parts, "steps": contest.steps})
+    for seed in range(1, contest.runs + 1):
+        settings = simulated(chosen, seed)
         with open_robot(settings) as robot:
             trial = begin_trial(settings, robot)
-            while trial.done < trial.total:
-                trial.learn(robot.execute(trial.plan()), "learner")
+            collections.deque(unattended(trial, robot), maxlen=0)
         assert isinstance(trial, TaskTrial)
         yield settings, trial.table()
 
@@ -95,17 +96,17 @@ def _await_endless_call(seconds: float) -> str:
             return f"{own[0].f_code.co_filename}, line {own[0].f_lineno}: It seems to be in a loop that never ends."
 
 
-def main(path: str, terms_json: str, answer_file: str) -> None:
+def main(path: str, contest_json: str, answer_file: str) -> None:
     def answer(verdict: Verdict) -> NoReturn:
         Path(answer_file).write_text(json.dumps(verdict), encoding="utf-8")
         os._exit(0)  # without waiting for any thread
 
     _limit_memory()
-    terms = Terms(*json.loads(terms_json))
-    endless_s = max(_SHORTEST_ENDLESS_S, _ENDLESS_SHARE * terms.seconds)
+    contest = Contest(*json.loads(contest_json))
+    endless_s = max(_SHORTEST_ENDLESS_S, _ENDLESS_SHARE * contest.seconds)
     threading.Thread(target=lambda: answer(Verdict(_await_endless_call(endless_s))), daemon=True).start()
     try:
-        answer(judge(Path(path), terms))
+        answer(judge(Path(path), contest))
     except (UserError, Fault) as error:
         answer(Verdict(str(error).replace(os.path.dirname(path) + os.sep, "")))
 

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from brain.analysis import task_scores
 from brain.analysis.stats import mean_interval
 from brain.engine.standard_drive import DRIVE_S, DRIVES, loops
+from brain.rank.contest import Contest, Verdict
 from brain.rank.entries import Entry
-from brain.rank.terms import Terms, Verdict
 from brain.report.page import COLOURS, Page, new_figure
 from hw.support.cli import counted, text_table
 from hw.support.tables import csv_text
@@ -75,7 +75,7 @@ def as_text(rows: Sequence[Row]) -> str:
     return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
 
 
-def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
+def page_of(rows: Sequence[Row], contest: Contest, folder: Path) -> Page:
     page = Page(folder, "rank")
     page.title = "The class table"
     page.text(
@@ -91,7 +91,7 @@ def page_of(rows: Sequence[Row], terms: Terms, folder: Path) -> Page:
         page.heading("Without a place")
         page.table(("Name", "Why"), [(row.name, row.problem) for row in rows if row.problem])
     method = (
-        f"A file learned in the simulator for {terms.steps:,} steps, {counted(terms.runs, 'time')}, "
+        f"A file learned in the simulator for {contest.steps:,} steps, {counted(contest.runs, 'time')}, "
         "with the same seeds as every other. A run's folder brought its own table. "
         f"Each table then drove a simulated robot {DRIVES} times for {DRIVE_S:.0f} seconds, with no learning. "
         "Tandem steers a robot out of a loop, so even a table that only spins gets a few metres, and as many bumps. "

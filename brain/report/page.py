@@ -20,10 +20,9 @@ from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 from PIL import Image
 
-from brain.files import SOURCES
 from brain.report.fonts import fallback_font
 from brain.report.output import save_files
-from hw.support.settings import BY_FILE, BY_USER, SET_BY
+from hw.support.settings import BY_FILE, BY_USER, Resolved
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
@@ -101,8 +100,7 @@ class Page:
 
     def settings(self, settings: Mapping[str, Any]) -> None:
         """Those that were chosen, and then the rest, folded away until clicked."""
-        set_by = settings.get(SET_BY, {})
-        rows = sorted((name, value) for name, value in settings.items() if name not in (SET_BY, SOURCES))
+        set_by, rows = settings.set_by if isinstance(settings, Resolved) else {}, sorted(settings.items())
         chosen = [row for row in rows if set_by.get(row[0]) in (BY_USER, BY_FILE) or row[0] in ("task", "learner")]
         if set_by and chosen:
             self.heading("Settings")

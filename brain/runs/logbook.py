@@ -16,6 +16,8 @@ from typing import Any
 from brain.runs.journal import Events, whole_lines
 from brain.store.migration import FORMAT, upgraded_snapshot
 from brain.core.trial import Rows, Trial
+from brain.core.settings import RunConfig
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
 from hw.support.tables import csv_text, header_width
@@ -36,7 +38,6 @@ class Logbook:
         self._columns = {**trial.columns, PAUSES: (trial.unit, "cause"), WARNINGS: (trial.unit, "warning")}
         self._logs: dict[str, GrowingFile] = {}
         self._widths: dict[str, int] = {}
-        self._templates: dict[str, str] = {}
         self._lines = Events(trial.commands, robot.reading_type)
         self._files_due: list[Callable[[], None]] = []
         self._apply: dict[str, Callable[..., Rows | None]] = {
@@ -114,8 +115,7 @@ class Logbook:
             log.trim()
 
     def summary(self) -> dict[str, Any]:
-        settings = {name: self.trial.settings[name] for name in ("task", "backend", "learner", "seed")}
-        return {**settings, **self.trial.scores(), "finished": self.trial.done >= self.trial.total}
+        return summary_of(self.trial, self.trial.done >= self.trial.total)
 
     def save_results(self) -> None:
         self._save_table()
@@ -157,15 +157,10 @@ class Logbook:
             self._sync_due = time.monotonic() + SYNC_EVERY_S
 
     def _write(self, rows: Rows) -> None:
-        for name in rows:
-            template = self._templates.get(name)
-            if template:
-                for row in rows[name]:
-                    self._logs[name].append(template % row)
-            else:
-                self._write_as_csv(name, rows[name])
+        for name, added in rows.items():
+            self._append(name, added)
 
-    def _write_as_csv(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
+    def _append(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
         if name not in self._logs:
             self._logs[name] = self._open_log(name)
             self._logs[name].append(csv_text([self._columns[name]]))
@@ -176,6 +171,10 @@ class Logbook:
         log = GrowingFile(os.path.join(self.folder, name), *mark)
         # A log begun by an earlier version keeps its columns, which are the first of today's.
         self._widths[name] = header_width(log.path) if log.size else width
-        if name in self.trial.plain_logs and self._widths[name] == width:
-            self._templates[name] = ",".join(["%s"] * width) + "\n"
         return log
+
+
+def summary_of(trial: Trial, finished: bool) -> dict[str, Any]:
+    run = fill(RunConfig, trial.settings)
+    named = {"task": run.task, "backend": run.backend, "learner": run.learner, "seed": run.seed}
+    return {**named, **trial.scores(), "finished": finished}

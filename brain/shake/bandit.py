@@ -6,10 +6,9 @@ import math
 from typing import NamedTuple
 
 from brain.learners.agent import Agent
-from brain.shake.episode import REWARD_PER_OBJECT, Episode, Terms
+from brain.shake.episode import REWARD_PER_OBJECT, Episode, EpisodeParams
 from brain.shake.moves import Moves
 from brain.shake.swings import Swings, make_swings, show_value
-from hw.support.settings import Settings
 from sim.rng import uniform
 from sim.rules import Floats, Ints, Variables, rule
 
@@ -28,7 +27,7 @@ class Memory(NamedTuple):
     means: Floats  # of the logarithm of the seconds for each object
 
 
-def make_memory(settings: Settings, moves: Moves) -> Memory:
+def make_memory(moves: Moves) -> Memory:
     swings = make_swings(moves)
     return Memory(swings, BanditState(), [0] * len(swings.outs), [0.0] * len(swings.outs))
 
@@ -46,11 +45,11 @@ def begin(agent: Agent) -> None:
 
 
 @rule
-def finish(terms: Terms, agent: Agent, episode: Episode) -> None:
+def finish(params: EpisodeParams, agent: Agent, episode: Episode) -> None:
     memory, swing = agent.memory, agent.memory.now.swing
-    falls = max(0.5, terms.objects - episode.now.objects_left)
+    falls = max(0.5, params.objects - episode.now.objects_left)
     memory.now.episodes += 1
     memory.tries[swing] += 1
     slowness = math.log(max(1e-3, episode.now.seconds) / falls)
     memory.means[swing] += (slowness - memory.means[swing]) / memory.tries[swing]
-    show_value(agent, swing, REWARD_PER_OBJECT * math.exp(-memory.means[swing]) / terms.objects)
+    show_value(agent, swing, REWARD_PER_OBJECT * math.exp(-memory.means[swing]) / params.objects)

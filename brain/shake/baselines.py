@@ -18,11 +18,12 @@ class Baseline(NamedTuple):
     rewards: list[float]
 
 
-class RollOuts:
+class BagPlayer:
     """Plays episodes on a simulated bag without learning."""
 
     def __init__(self, settings: Settings) -> None:
-        self.moves, self._max_moves = Moves(settings), settings["max_steps_per_episode"]
+        self.moves = Moves(settings)
+        self._max_moves = self.moves.config.max_steps_per_episode
         self._bag, self._rng = make_bag(settings, 0), generator(0, "baseline")
         self._effects = [swing_effect(settings, move) for move in self.moves.arm_moves]
 

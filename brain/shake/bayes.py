@@ -17,11 +17,10 @@ from typing import NamedTuple
 
 from brain.advice import WORDS
 from brain.learners.agent import Agent
-from brain.shake.episode import REWARD_PER_OBJECT, Episode, Terms
+from brain.shake.episode import REWARD_PER_OBJECT, Episode, EpisodeParams
 from brain.shake.moves import CENTRE, Moves
 from brain.shake.swings import Swings, make_swings, show_value
 from hw.arm import AXES
-from hw.support.settings import Settings
 from sim.rng import uniform
 from sim.rules import Floats, Ints, Variables, rule
 
@@ -66,12 +65,12 @@ class Memory(NamedTuple):
     gain: Floats
 
 
-def make_memory(settings: Settings, moves: Moves) -> Memory:
-    swings, speeds = make_swings(moves), settings["speed_bins"]
+def make_memory(moves: Moves) -> Memory:
+    swings, speeds = make_swings(moves), moves.config.swings.speed_bins
     actions = [moves.actions[out] for out in swings.outs]
     mean = [
         _PRIOR_SLOWNESS
-        - _GAIN_OF_WIDEST * (action.level - 1) / max(1, settings["axis_levels"] - 1)
+        - _GAIN_OF_WIDEST * (action.level - 1) / max(1, moves.config.swings.axis_levels - 1)
         - _GAIN_OF_FASTEST * speeds.index(action.speed) / max(1, len(speeds) - 1)
         for action in actions
     ]
@@ -92,7 +91,9 @@ def make_memory(settings: Settings, moves: Moves) -> Memory:
         belief=Belief(list(mean), list(covariance)),
         advice=[0.0] * _AXES,
         axes=[action.axis for action in actions],
-        word_slowness=[_SLOWNESS_PER_LOG_MULTIPLIER * math.log(settings["ui_multipliers"][word]) for word in WORDS],
+        word_slowness=[
+            _SLOWNESS_PER_LOG_MULTIPLIER * math.log(moves.config.coach.ui_multipliers[word]) for word in WORDS
+        ],
         weights=[0.0] * len(actions),
         gain=[0.0] * len(actions),
     )
@@ -108,10 +109,10 @@ def begin(agent: Agent) -> None:
 
 
 @rule
-def finish(terms: Terms, agent: Agent, episode: Episode) -> None:
+def finish(params: EpisodeParams, agent: Agent, episode: Episode) -> None:
     """Measures the swing by the root mean square of its fall times; an object still inside adds its time so far."""
     memory, left, seconds = agent.memory, max(0, episode.now.objects_left), episode.now.seconds
-    falls = max(0.5, terms.objects - left)
+    falls = max(0.5, params.objects - left)
     slowness = 0.5 * math.log(max(1e-6, episode.now.squared_fall_times + left * seconds * seconds) / falls)
     for swing in range(len(memory.axes)):
         memory.weights[swing] = 1.0 if swing == memory.now.swing else 0.0

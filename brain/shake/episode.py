@@ -8,14 +8,13 @@ from typing import NamedTuple
 from brain.advice.coach import Coach, episode_alpha, record_episode, success_rate
 from brain.learners.agent import NO_ACTION, Agent, next_action
 from brain.shake.moves import CENTRE, Moves
-from hw.support.settings import Settings
 from sim.rules import Ints, Variables, rule
 
 REWARD_PER_OBJECT = 20.0  # divided by the seconds until it fell
 EARLY_EPISODES = 50
 
 
-class Terms(NamedTuple):
+class EpisodeParams(NamedTuple):
     leads_to: Ints  # by action
     max_moves: int
     moves_per_plan: int
@@ -52,22 +51,23 @@ class Episode(NamedTuple):
     totals: Totals
 
 
-def make_terms(settings: Settings, moves: Moves) -> Terms:
-    most, learning = settings["max_steps_per_episode"], not settings["frozen"]
-    return Terms(
+def make_params(moves: Moves) -> EpisodeParams:
+    config = moves.config
+    most, learning = config.max_steps_per_episode, not config.table.frozen
+    return EpisodeParams(
         leads_to=moves.leads_to,
         max_moves=most,
-        moves_per_plan=settings["moves_per_plan"] or most,
-        objects=settings["num_objects"],
-        epsilon_start=settings["epsilon_start"] if learning else 0.0,
-        epsilon_end=settings["epsilon_end"] if learning else 0.0,
-        epsilon_episodes=settings["epsilon_end_after_episode"],
+        moves_per_plan=config.moves_per_plan or most,
+        objects=config.arm.num_objects,
+        epsilon_start=config.agent.epsilon_start if learning else 0.0,
+        epsilon_end=config.agent.epsilon_end if learning else 0.0,
+        epsilon_episodes=config.epsilon_end_after_episode,
         learning=learning,
     )
 
 
-def make_episode(terms: Terms) -> Episode:
-    return Episode(EpisodeState(), [0] * terms.max_moves, Totals())
+def make_episode(params: EpisodeParams) -> Episode:
+    return Episode(EpisodeState(), [0] * params.max_moves, Totals())
 
 
 @rule
@@ -76,50 +76,50 @@ def reward_of(fallen: int, seconds: float) -> float:
 
 
 @rule
-def begin_episode(terms: Terms, agent: Agent, coach: Coach, episode: Episode) -> None:
+def begin_episode(params: EpisodeParams, agent: Agent, coach: Coach, episode: Episode) -> None:
     episode.now.moves_done = episode.now.moves_planned = 0
-    episode.now.state, episode.now.objects_left = CENTRE, terms.objects
+    episode.now.state, episode.now.objects_left = CENTRE, params.objects
     episode.now.reward = episode.now.seconds = episode.now.squared_fall_times = 0.0
     agent.choice.action = NO_ACTION
-    agent.rates.alpha, agent.rates.epsilon = episode_alpha(coach), terms.epsilon_end
-    if coach.counts.episodes + 1 < terms.epsilon_episodes:
-        progress = coach.counts.episodes / (terms.epsilon_episodes - 1)
-        agent.rates.epsilon = terms.epsilon_start + (terms.epsilon_end - terms.epsilon_start) * progress
+    agent.rates.alpha, agent.rates.epsilon = episode_alpha(coach), params.epsilon_end
+    if coach.counts.episodes + 1 < params.epsilon_episodes:
+        progress = coach.counts.episodes / (params.epsilon_episodes - 1)
+        agent.rates.epsilon = params.epsilon_start + (params.epsilon_end - params.epsilon_start) * progress
 
 
 @rule
-def plan_moves(choose: Callable[[Agent, int], int], terms: Terms, agent: Agent, episode: Episode) -> None:
+def plan_moves(choose: Callable[[Agent, int], int], params: EpisodeParams, agent: Agent, episode: Episode) -> None:
     """Moves are certain, so the states along a plan are known before it runs."""
     first, state = episode.now.moves_done, episode.now.state
-    episode.now.moves_planned = min(first + terms.moves_per_plan, terms.max_moves)
+    episode.now.moves_planned = min(first + params.moves_per_plan, params.max_moves)
     for move in range(first, episode.now.moves_planned):
         action = episode.plan[move] = next_action(choose, agent, state)
         agent.choice.action = NO_ACTION
-        state = terms.leads_to[action]
+        state = params.leads_to[action]
 
 
 @rule
 def learn_move(
-    learn: Callable[..., None], terms: Terms, agent: Agent, episode: Episode, fallen: int, seconds: float
+    learn: Callable[..., None], params: EpisodeParams, agent: Agent, episode: Episode, fallen: int, seconds: float
 ) -> float:
     """Takes in the next planned move, which ended `seconds` into the episode. Returns its reward."""
     now = episode.now
     state, action, reward = now.state, episode.plan[now.moves_done], reward_of(fallen, seconds)
     now.moves_done += 1
-    now.state = terms.leads_to[action]
+    now.state = params.leads_to[action]
     now.objects_left -= fallen
     now.reward += reward
     now.seconds = seconds
     now.squared_fall_times += fallen * seconds * seconds
     agent.choice.action = episode.plan[now.moves_done] if now.moves_done < now.moves_planned else NO_ACTION
     learn(agent, state, action, reward, now.state)
-    agent.tries[state * agent.actions + action] += terms.learning
+    agent.tries[state * agent.actions + action] += params.learning
     return reward
 
 
 @rule
-def is_over(terms: Terms, episode: Episode) -> bool:
-    return episode.now.objects_left <= 0 or episode.now.moves_done >= terms.max_moves
+def is_over(params: EpisodeParams, episode: Episode) -> bool:
+    return episode.now.objects_left <= 0 or episode.now.moves_done >= params.max_moves
 
 
 @rule
@@ -134,7 +134,7 @@ def step_row(
 
 
 @rule
-def end_episode(terms: Terms, agent: Agent, coach: Coach, episode: Episode) -> tuple[float, ...]:
+def end_episode(params: EpisodeParams, agent: Agent, coach: Coach, episode: Episode) -> tuple[float, ...]:
     """Adds the episode to the totals, and returns its row of `records.EPISODE_COLUMNS`."""
     reward, seconds, moves = episode.now.reward, episode.now.seconds, episode.now.moves_done
     totals = episode.totals
@@ -145,7 +145,7 @@ def end_episode(terms: Terms, agent: Agent, coach: Coach, episode: Episode) -> t
     totals.moves += moves
     totals.early_seconds += seconds if coach.counts.episodes < EARLY_EPISODES else 0.0
     trigger = success_rate(coach), coach.wanted_rate, float(len(coach.recent_rewards))
-    result = float(moves), seconds, reward, totals.reward, float(terms.objects - episode.now.objects_left)
+    result = float(moves), seconds, reward, totals.reward, float(params.objects - episode.now.objects_left)
     record_episode(coach, reward)
     head = (float(coach.counts.episodes), advised) + trigger + (agent.rates.epsilon,)
     return head + result + (success, advised, float(coach.counts.advised))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brain.advice.coach import Coach, ask_expert, wants_advice
+from brain.core.settings import RunSettings
 from brain.files.acceleration import Accelerated, compilable, with_rows
 from brain.files.programs import Programs
 from brain.jit.compiler import as_arrays, compile_rule, write_row
@@ -16,10 +17,9 @@ from brain.learners import Learner
 from brain.learners.agent import Agent
 from brain.shake import agents, records
 from brain.shake import episode as rules
-from brain.shake.episode import Episode, Terms
+from brain.shake.episode import Episode, EpisodeParams
 from brain.shake.moves import Moves
 from brain.shake.records import intervention_row
-from hw.support.settings import Settings
 from sim.bag import Bag, fill, make_bag, shake_once, swing_effect
 from sim.rules import Floats
 
@@ -35,20 +35,20 @@ class Run(NamedTuple):
     intervention_rows: np.ndarray
 
 
-class Simulator(Accelerated[Run]):
-    def __init__(self, settings: Settings) -> None:
+class ShakeSimulator(Accelerated[Run]):
+    def __init__(self, settings: RunSettings) -> None:
         self.settings, self.moves = settings, Moves(settings)
         self._programs = Programs(settings)
-        self._learner = agents.learner_of(settings, self._programs)
-        self._terms = rules.make_terms(settings, self.moves)
+        self._learner = agents.learner_of(self.moves.config, self._programs)
+        self._params = rules.make_params(self.moves)
         self._effects = [swing_effect(settings, move) for move in self.moves.arm_moves]
-        self._factors = agents.advice_factors(settings, self.moves, self._learner)
+        self._factors = agents.advice_factors(self.moves, self._learner)
         self.accelerate(settings, _SAMPLE_EPISODES)
 
     def compile(self) -> tuple[Any, ...]:
         learner, self._learner_constants = compilable(self._programs, self.settings, self._learner)
-        self._compilable, self._rules = learner, agents.rules_of(self.settings, learner)
-        self._fixed = np.array(self._effects), np.array(self._factors), as_arrays(self._terms)
+        self._compilable, self._rules = learner, agents.rules_of(self.moves.config, learner)
+        self._fixed = np.array(self._effects), np.array(self._factors), as_arrays(self._params)
         return self._rules
 
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Run:
@@ -58,7 +58,7 @@ class Simulator(Accelerated[Run]):
         return result.agent.q
 
     def run(self, seed: int, log_steps: bool = False) -> Run:
-        run = self.fastest(seed, self.settings["episodes"], log_steps)
+        run = self.fastest(seed, self.moves.config.episodes, log_steps)
         return run._replace(
             step_rows=run.step_rows[: run.episode.totals.moves],
             intervention_rows=run.intervention_rows[: run.coach.counts.advised],
@@ -71,20 +71,24 @@ class Simulator(Accelerated[Run]):
         return run
 
     def _interpreted(self, seed: int, episodes: int, logging: bool) -> Run:
-        settings = {**self.settings, "seed": seed}
-        learner = agents.learner_of(settings, Programs(settings))
-        run, loop = self._new_run(learner, seed, episodes, logging), _make_loop(agents.rules_of(settings, learner))
-        loop(make_bag(settings, seed), self._effects, self._factors, self._terms, *run)
+        programs = Programs(self.settings)
+        learner = agents.learner_of(self.moves.config, programs)
+        programs.seed(seed)
+        run, loop = (
+            self._new_run(learner, seed, episodes, logging),
+            _make_loop(agents.rules_of(self.moves.config, learner)),
+        )
+        loop(make_bag(self.settings, seed), self._effects, self._factors, self._params, *run)
         return run
 
     def _new_run(self, learner: Learner, seed: int, episodes: int, logging: bool) -> Run:
         agent = agents.agent_for(self.settings, seed, self.moves, learner)
         agents.start_from_policy(agent, self.settings, self.moves)
-        logged_moves = episodes * self._terms.max_moves if logging else 0
+        logged_moves = episodes * self._params.max_moves if logging else 0
         return Run(
             agent,
-            agents.coach_for(self.settings, seed, learner),
-            rules.make_episode(self._terms),
+            agents.coach_for(self.moves.config, seed, learner),
+            rules.make_episode(self._params),
             np.empty((episodes, len(records.EPISODE_COLUMNS))),
             np.empty((logged_moves, len(records.step_columns(self.moves)))),
             np.empty((episodes, len(records.INTERVENTION_COLUMNS))),
@@ -103,7 +107,7 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
         bag: Bag,
         effects: Floats,
         factors: Floats,
-        terms: Terms,
+        params: EpisodeParams,
         agent: Agent,
         coach: Coach,
         episode: Episode,
@@ -118,21 +122,21 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
                 take_advice(agent, coach.words, factors)
                 write_row(intervention_rows, coach.counts.advised - 1, intervention_row(coach))
             fill(bag)
-            rules.begin_episode(terms, agent, coach, episode)
+            rules.begin_episode(params, agent, coach, episode)
             begin(agent)
-            while not rules.is_over(terms, episode):
+            while not rules.is_over(params, episode):
                 if now.moves_planned == now.moves_done:
-                    rules.plan_moves(choose, terms, agent, episode)
+                    rules.plan_moves(choose, params, agent, episode)
                 state, action = now.state, episode.plan[now.moves_done]
                 fallen = shake_once(bag, effects[action][0], effects[action][1])
-                reward = rules.learn_move(learn, terms, agent, episode, fallen, bag.now.seconds)
+                reward = rules.learn_move(learn, params, agent, episode, fallen, bag.now.seconds)
                 if len(step_rows):
                     knot, tangle = bag.now.knot, bag.now.tangle
                     write_row(
                         step_rows, moves_run, rules.step_row(agent, coach, episode, state, reward, fallen, knot, tangle)
                     )
                     moves_run += 1
-            finish(terms, agent, episode)
-            write_row(episode_rows, number, rules.end_episode(terms, agent, coach, episode))
+            finish(params, agent, episode)
+            write_row(episode_rows, number, rules.end_episode(params, agent, coach, episode))
 
     return run_episodes

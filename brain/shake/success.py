@@ -6,8 +6,7 @@ import functools
 import json
 import statistics
 
-from brain.shake.baselines import RollOuts
-from brain.tasks import run_settings
+from brain.shake.baselines import BagPlayer
 from hw.support.settings import Settings
 
 _EPISODES = 300
@@ -21,6 +20,5 @@ def success_reward(bag: Settings) -> float:
 
 @functools.cache
 def _success_reward(bag: str) -> float:
-    settings = {**run_settings({"task": "shake"}), **json.loads(bag)}
-    rewards = RollOuts(settings).at_random(_EPISODES).rewards
+    rewards = BagPlayer(json.loads(bag)).at_random(_EPISODES).rewards
     return float(f"{statistics.quantiles(rewards, n=100)[_CHANCE_FAILS - 1]:.3g}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from brain.advice import Answer, Question
 from brain.advice.coach import hear, question_of, wants_advice
+from brain.core.settings import RunSettings
 from brain.core.trial import Rows, Trial
 from brain.files.programs import Programs
 from brain.shake import CONDITIONS, agents, records
@@ -18,7 +19,6 @@ from brain.store import q_table
 from brain.store.columns import decode
 from hw.arm import Arm, ArmReading
 from hw.support.cli import text_table
-from hw.support.settings import Settings
 from robot.client import Command, Step
 from sim.rules import Variables
 
@@ -34,17 +34,19 @@ class Stage(Variables):
 class ShakeTrial(Trial):
     unit = "episode"
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
-        self.total, self.moves = settings["episodes"], Moves(settings)
+        self.moves = Moves(settings)
+        self.total = self.moves.config.episodes
         self.states, self.actions = self.moves.state_names, self.moves.action_names
         self._programs = Programs(settings)
-        learner = agents.learner_of(settings, self._programs)
-        self.terms, self._rules = rules.make_terms(settings, self.moves), agents.rules_of(settings, learner)
-        self.agent = agents.agent_for(settings, settings["seed"], self.moves, learner)
-        self.coach = agents.coach_for(settings, settings["seed"], learner)
-        self.episode, self._stage = rules.make_episode(self.terms), Stage()
-        self._factors = agents.advice_factors(settings, self.moves, learner)
+        learner = agents.learner_of(self.moves.config, self._programs)
+        self._programs.seed(self.moves.config.run.seed)
+        self.params, self._rules = rules.make_params(self.moves), agents.rules_of(self.moves.config, learner)
+        self.agent = agents.agent_for(settings, self.moves.config.run.seed, self.moves, learner)
+        self.coach = agents.coach_for(self.moves.config, self.moves.config.run.seed, learner)
+        self.episode, self._stage = rules.make_episode(self.params), Stage()
+        self._factors = agents.advice_factors(self.moves, learner)
         self._step_rows: list[Sequence[float]] = []  # logged when the episode ends, since one cut short is left out
         self._history = History(self.moves)
         self.last_move: tuple[int, int, float] | None = None  # state, action and reward, for a live view
@@ -57,7 +59,7 @@ class ShakeTrial(Trial):
             "history": self._history.changing,
         }
         self._files = records.data_set_files(self.moves)
-        self._first_cells = [CONDITIONS.get(settings["learner"], settings["learner"]), 1]
+        self._first_cells = [CONDITIONS.get(self.moves.config.run.learner, self.moves.config.run.learner), 1]
         self.columns = {name: (*records.FIRST_COLUMNS, *columns) for name, columns in self._files.items()}
         self.columns["advice.csv"] = ("episode_id", "advisor", "seconds", "outcome")
         self.columns["cut_short.csv"] = ("episode_id", "moves_run", "objects_left", "cause")
@@ -67,7 +69,7 @@ class ShakeTrial(Trial):
         return self.coach.counts.episodes
 
     def begin(self) -> None:
-        if self.terms.learning:  # sooner or later it tries every move, and a refused one would end the run for good
+        if self.params.learning:  # sooner or later it tries every move, and a refused one would end the run for good
             self.moves.require_within_limits()
         self.load_policy()
 
@@ -118,11 +120,11 @@ class ShakeTrial(Trial):
         self._plan_if_due()
         for move, (fallen, seconds) in enumerate(zip(reading.falls, reading.times_s)):
             state, hidden = now.state, step.truth[2 * move : 2 * move + 2] or (math.nan, math.nan)
-            reward = rules.learn_move(self._rules.learn, self.terms, self.agent, self.episode, fallen, seconds)
+            reward = rules.learn_move(self._rules.learn, self.params, self.agent, self.episode, fallen, seconds)
             self.last_move = state, self.episode.plan[now.moves_done - 1], reward
             self._step_rows.append(rules.step_row(self.agent, self.coach, self.episode, state, reward, fallen, *hidden))
         now.moves_planned = now.moves_done
-        return self._end_episode() if rules.is_over(self.terms, self.episode) or not reading.objects_left else {}
+        return self._end_episode() if rules.is_over(self.params, self.episode) or not reading.objects_left else {}
 
     def follow_plan(self, actions: Sequence[int]) -> None:
         """The next moves are these, instead of the learner's."""
@@ -148,29 +150,29 @@ class ShakeTrial(Trial):
         q_table.write_table(folder, self.table())
 
     def snapshot(self) -> dict[str, Any]:
-        return {**super().snapshot(), "variables": self._programs.variables()}
+        return {**super().snapshot(), "variables": self._programs.snapshot({})}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         super().restore(snapshot)
-        self._programs.restore(snapshot.get("variables", {}))
+        self._programs.restore(snapshot.get("variables", {}), {})
 
     def _begin_episode(self) -> None:
-        rules.begin_episode(self.terms, self.agent, self.coach, self.episode)
+        rules.begin_episode(self.params, self.agent, self.coach, self.episode)
         self._rules.begin(self.agent)
         self._stage.begun = True
 
     def _plan_if_due(self) -> None:
         if self.episode.now.moves_planned == self.episode.now.moves_done:
-            rules.plan_moves(self._rules.choose, self.terms, self.agent, self.episode)
+            rules.plan_moves(self._rules.choose, self.params, self.agent, self.episode)
 
     def _planned(self) -> list[int]:
         self._plan_if_due()
         return self.episode.plan[self.episode.now.moves_done : self.episode.now.moves_planned]
 
     def _end_episode(self) -> Rows:
-        self._rules.finish(self.terms, self.agent, self.episode)
-        ended = rules.end_episode(self.terms, self.agent, self.coach, self.episode)
-        self._history.add(self.done, self.episode, self.terms.objects)
+        self._rules.finish(self.params, self.agent, self.episode)
+        ended = rules.end_episode(self.params, self.agent, self.coach, self.episode)
+        self._history.add(self.done, self.episode, self.params.objects)
         rows = {**self._rows("steps.csv", self._step_rows), **self._rows("episodes.csv", [ended])}
         self.leave_episode()
         return rows

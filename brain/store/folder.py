@@ -9,16 +9,21 @@ import sys
 import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from brain import files
-from brain.store.migration import FORMAT, upgraded_record
+from brain.core.settings import RunSettings, UserFiles, is_file
+from brain.store.migration import FORMAT, SET_BY, upgraded_record
 from hw.support import VERSION
 from hw.support.cli import RECORD_KEYS
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_document, read_text, write_atomically
-from hw.support.settings import BY_USER, SET_BY, Settings
+from hw.support.settings import BY_USER, SEED, Resolved, Settings
 
+CODE = "code"  # the folder of a run's copies of the user's files
+_DESCRIPTION = "task.json"
+_MAX_DESCRIPTION_BYTES = 5_000_000
+_LOCK = ".lock"
+AnySettings = TypeVar("AnySettings", bound=Settings)
 _NAMED_FIRST = ("task", "learner", "backend", "seed")
 
 
@@ -30,16 +35,36 @@ def create_folder(out: FilePath | None, kind: str, settings: Settings, origin: M
     if out:
         folder = str(out)
         require_unused(folder)
-        os.makedirs(folder, exist_ok=True)
+        _claim(folder)
     else:
         folder = new_dated_folder()
     versions = {"tandem": VERSION, "python": sys.version.split()[0]}
     record = {"format": FORMAT, "kind": kind, "versions": versions, "origin": dict(origin or {})}
-    for name, text in settings.get(files.SOURCES, {}).items():
-        os.makedirs(os.path.join(folder, files.FOLDER), exist_ok=True)
-        write_atomically(os.path.join(folder, files.FOLDER, name), text)
+    if isinstance(settings, RunSettings):
+        for name, text in settings.files.sources.items():
+            os.makedirs(os.path.join(folder, CODE), exist_ok=True)
+            write_atomically(os.path.join(folder, CODE, name), text)
+        if settings.description:
+            write_atomically(
+                os.path.join(folder, _DESCRIPTION), json.dumps(settings.description, sort_keys=True) + "\n"
+            )
+    if isinstance(settings, Resolved):
+        record[SET_BY] = settings.set_by
     write_record(folder, {**settings, **record})
     return folder
+
+
+def _claim(folder: str) -> None:
+    """Of two commands that have both found the folder unused, only one gets it."""
+    os.makedirs(folder, exist_ok=True)
+    try:
+        open(os.path.join(folder, _LOCK), "xb").close()
+    except FileExistsError:
+        raise _in_use(folder) from None
+
+
+def _in_use(folder: FilePath) -> UserError:
+    return UserError(f"{folder} already holds something, and results are never overwritten. Choose another --out.")
 
 
 def write_record(folder: FilePath, record: Mapping[str, Any]) -> None:
@@ -52,19 +77,19 @@ def write_record(folder: FilePath, record: Mapping[str, Any]) -> None:
         places = (set_by.get(name) != BY_USER, name not in set_by, name in no_effect, name in (*RECORD_KEYS, SET_BY))
         return max([0] + [place for place, is_late in enumerate(places, 1) if is_late]), name
 
-    ordered = OrderedDict((name, record[name]) for name in sorted(record, key=rank) if name != files.SOURCES)
+    ordered = OrderedDict((name, record[name]) for name in sorted(record, key=rank))
     write_atomically(os.path.join(str(folder), "settings.json"), json.dumps(ordered, indent=1, allow_nan=False) + "\n")
 
 
 def stored_sources(folder: FilePath, names: Iterable[Any]) -> dict[str, str]:
     """The folder's copies of those of `names` that are files."""
-    copies = [name for name in names if files.is_file(name)]
-    return {name: read_text(os.path.join(str(folder), files.FOLDER, os.path.basename(name))) for name in copies}
+    copies = [name for name in names if is_file(name)]
+    return {name: read_text(os.path.join(str(folder), CODE, os.path.basename(name))) for name in copies}
 
 
 def require_unused(out: FilePath | None) -> None:
     if out and os.path.exists(str(out)) and (not os.path.isdir(str(out)) or os.listdir(str(out))):
-        raise UserError(f"{out} already holds something, and results are never overwritten. Choose another --out.")
+        raise _in_use(out)
 
 
 def read_record(folder: FilePath) -> dict[str, Any]:
@@ -78,15 +103,23 @@ def read_record(folder: FilePath) -> dict[str, Any]:
     return upgraded_record(record, path)
 
 
-def settings_of(record: Mapping[str, Any]) -> Settings:
-    return {name: value for name, value in record.items() if name not in RECORD_KEYS}
+def settings_of(record: Mapping[str, Any], files: UserFiles | None = None) -> RunSettings:
+    values = {name: value for name, value in record.items() if name not in (*RECORD_KEYS, SET_BY)}
+    return RunSettings(values, record.get(SET_BY), files)
 
 
-def with_seed(settings: Settings) -> Settings:
+def stored_description(folder: FilePath) -> dict[str, Any] | None:
+    """Of the folder's task. Formats 1 to 3 kept none."""
+    path = os.path.join(str(folder), _DESCRIPTION)
+    return read_document(path, _MAX_DESCRIPTION_BYTES) if os.path.exists(path) else None
+
+
+def with_seed(settings: AnySettings) -> AnySettings:
     """`settings` with a fresh seed if none was given, so that every run can be repeated."""
-    if settings["seed"] is not None:
+    if settings[SEED.name] is not None:
         return settings
-    return {**settings, "seed": int.from_bytes(os.urandom(4), "big") % 1_000_000}
+    seed = {SEED.name: int.from_bytes(os.urandom(4), "big") % 1_000_000}
+    return settings | seed if isinstance(settings, Resolved) else {**settings, **seed}  # type: ignore[return-value]
 
 
 def new_dated_folder() -> str:
@@ -104,7 +137,7 @@ def new_dated_folder() -> str:
 @contextlib.contextmanager
 def sole_writer(folder: FilePath) -> Iterator[None]:
     """Keeps a second process from going on with the same run. The lock ends with the process, however that ends."""
-    with open(os.path.join(str(folder), ".lock"), "wb") as file:
+    with open(os.path.join(str(folder), _LOCK), "wb") as file:
         try:
             if sys.platform == "win32":
                 import msvcrt

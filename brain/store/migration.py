@@ -6,20 +6,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hw.support.errors import UserError
-from hw.support.settings import BY_USER, SET_BY
+from hw.support.settings import BY_USER
 
-FORMAT = 3
+FORMAT = 4
+SET_BY = "set_by"  # in a settings.json
 BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 
-# Format 1 had instant motors, took no time to think, and stood still between steps.
-_ROVER_AS_IT_WAS = {"motor_lag_s": 0.0, "thinking_s": 0.0}
-_AS_IT_WAS = {"avoid": {**_ROVER_AS_IT_WAS, "flow": False}, "dock": _ROVER_AS_IT_WAS}
 _OF_A_TABLE = ("actions", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s")
-_RETUNED_IN_LINE = ("speed", "gentle", "hard", "dark", "long_steps", "lost_steps", "gamma", "lambda_", "optimism")
-_LINE_AS_IT_WAS = {"pale": 1.0, "past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
+# With other values, a journal of format 2's `line` would give other states and rewards than those that were logged.
+_UNSAID_IN_LINE = {"pale": 1.0, "past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
+# Names in a checkpoint, up to format 3 and since.
+_RENAMED = {"escape.": "detours.", "_worth": "_return", ".doubts": ".prior_counts", ".hope": ".optimistic_value"}
 
-# Its checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all if it
-# never changes.
+# Format 1's checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all
+# if it never changes.
 _WORLDS = (
     ("", "world.body", "world.wheel_rng", "world.ir_rng", "world.echo_rng", "ranges"),
     ("bag.hidden", "bag.left", "bag.rng", "offset_mm"),
@@ -69,57 +69,67 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
         raise UserError(
             f"{path} is not in formats 1 to {FORMAT}, which this Tandem reads. Upgrade Tandem if it is newer."
         )
-    for upgrade in (_from_format_1, _from_format_2)[int(record["format"]) - 1 :]:
-        record = upgrade(record)
+    if record["format"] == 1:
+        record = _from_format_1(record)
+    if record["format"] == 2 and record.get("task") == "line":
+        record = _with_unsaid(record, _UNSAID_IN_LINE, BY_FORMAT_2)
     return {**record, "format": FORMAT}
 
 
 def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The first line of a checkpoint in today's format."""
-    if snapshot.get("format") in (2, FORMAT):
+    if snapshot.get("format") == FORMAT:
         return snapshot
-    world = snapshot["world"]
-    if world:
-        (names,) = [names for names in _WORLDS if len(names) == len(world)]
-        world = _named(names, world)
-    return {**snapshot, "world": world, "trial": _named_trial(snapshot["trial"], settings), "format": FORMAT}
+    world, trial = snapshot["world"], snapshot["trial"]
+    if snapshot.get("format") not in (2, 3):
+        trial = _named_trial(trial, settings)
+        if world:
+            (names,) = [names for names in _WORLDS if len(names) == len(world)]
+            world = _named(names, world)
+    for old, new in _RENAMED.items():
+        trial = {name.replace(old, new): value for name, value in trial.items()}
+    variables = {file: _pickled(own, trial.get("memory", {})) for file, own in trial.get("variables", {}).items()}
+    return {**snapshot, "world": world, "trial": {**trial, "variables": variables}, "format": FORMAT}
 
 
-def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
-    """Its q-replay replayed after every step. Its `line` had other speeds and rewards, which a table rests on."""
-    experiment = record.get("origin", {}).get("experiment", {})
-    varied = [name for table in experiment.get("vary", ()) for name in table.get("learner", ())]
-    as_it_was = {"replay_every": 1} if "q-replay" in [record.get("learner"), *varied] else {}
-    if record.get("task") == "line":
-        as_it_was.update({name: record[name] for name in _RETUNED_IN_LINE if name in record}, **_LINE_AS_IT_WAS)
-    if not as_it_was:
-        return record
-    set_by = record.get(SET_BY, {})
-    kept = {name: BY_FORMAT_2 for name in as_it_was if set_by.get(name) != BY_USER}
-    record = {**record, **as_it_was, SET_BY: {**set_by, **kept}}
-    if experiment:
-        record["origin"] = {**record["origin"], "experiment": {**experiment, **as_it_was}}
-    return record
+def _pickled(variables: dict[str, Any], memory: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 3 a file's variables were JSON, or Python's text for them."""
+    import ast
+    import binascii
+    import pickle
+
+    values, lost = {**variables, "step.memory": memory}, []
+    if "random state" in values:
+        version, words, gauss = values["random state"]
+        values["random state"] = version, tuple(words), gauss
+    for name, text in values.pop("as text", {}).items():
+        try:
+            values[name] = ast.literal_eval(text)
+        except (ValueError, SyntaxError):
+            lost.append(name)
+    return {"pickle": binascii.b2a_base64(pickle.dumps(values)).decode(), "lost": lost}
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """It left unsaid what had only one value then: the body, steps that end at rest, and a sweep's learner."""
     task = record.get("task")
     if record.get("kind") not in ("run", "sweep", "teleop") or task not in ("avoid", "shake", "dock"):
         return record
-    as_it_was = _AS_IT_WAS.get(task, {})
-    if task == "shake" and "success_reward_threshold_R" in record:  # which did not follow the bag
-        as_it_was = {"success_reward_threshold_R": record["success_reward_threshold_R"]}
-    set_by = {**dict.fromkeys(as_it_was, BY_FORMAT_1), **_sources_in(record)}
-    record = {**record, **as_it_was, "body": "arm" if task == "shake" else "rover", SET_BY: set_by}
+    record = {**record, "body": "arm" if task == "shake" else "rover", SET_BY: _sources_in(record)}
     if record["kind"] == "sweep":
-        experiment = {**record["origin"]["experiment"], **as_it_was}
+        experiment = dict(record["origin"]["experiment"])
         if task == "avoid" and not any("learner" in table for table in [experiment, *experiment["vary"]]):
             experiment["learner"] = "q"
         record["origin"] = {**record["origin"], "experiment": experiment}
-        set_by.update(
-            {name: BY_USER for name in record["origin"]["experiment"] if name in record and name not in as_it_was}
-        )
-    return record
+        record[SET_BY].update({name: BY_USER for name in experiment if name in record})
+    return _with_unsaid(record, {"flow": False}, BY_FORMAT_1) if task == "avoid" else record
+
+
+def _with_unsaid(record: dict[str, Any], values: Mapping[str, Any], source: str) -> dict[str, Any]:
+    origin = dict(record["origin"])
+    if "experiment" in origin:
+        origin["experiment"] = {**origin["experiment"], **values}
+    return {**record, **values, "origin": origin, SET_BY: {**record.get(SET_BY, {}), **dict.fromkeys(values, source)}}
 
 
 def _sources_in(record: Mapping[str, Any]) -> dict[str, str]:

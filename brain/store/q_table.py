@@ -8,11 +8,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from brain.core.settings import RunSettings, TableConfig
 from brain.learners.agent import Agent
 from brain.learners.q import bounded
 from hw.support.cli import text_table
+from hw.support.config import fill
 from hw.support.errors import UserError
-from hw.support.files import FilePath, write_atomically
+from hw.support.files import FilePath, read_text, write_atomically
 from hw.support.settings import fold
 from hw.support.tables import Table, csv_text, number_in
 
@@ -39,15 +41,15 @@ class QTable(NamedTuple):
         """The actions among which a frozen robot picks at random."""
         row = self.rows[state]
         harmless = self.harmless(state, range(len(row)))
-        highest = max(_worth(row[action]) for action in harmless)
-        return [action for action in harmless if _worth(row[action]) == highest]
+        highest = max(_value(row[action]) for action in harmless)
+        return [action for action in harmless if _value(row[action]) == highest]
 
     def harmless(self, state: int, actions: Sequence[int]) -> Sequence[int]:
         """Those not known only to crash, unless all are."""
         return [action for action in actions if (state, action) not in self.crashing] or actions
 
 
-def _worth(value: float | None) -> float:
+def _value(value: float | None) -> float:
     return _UNTRIED if value is None else value
 
 
@@ -172,3 +174,20 @@ def _read_crashing(table_path: FilePath, states: list[str], actions: list[str]) 
 
 def _name(text: str) -> str:
     return fold(text).lstrip("'")  # a name like "-5" is saved behind an apostrophe, to keep it text
+
+
+def starting_table(settings: RunSettings, states: Sequence[str], actions: Sequence[str]) -> QTable | None:
+    """The `policy` of a run with these states and actions, if it has one."""
+    path = fill(TableConfig, settings).policy
+    return arranged(read_table(settings.files.policy_at(path)), states, actions, path) if path else None
+
+
+def policy_files(policy: str) -> dict[str, str]:
+    """The text of a table and of the files that give it meaning, by the names that they have in a run folder."""
+    folder = policy if os.path.isdir(policy) else os.path.dirname(policy)
+    paths = {name: os.path.join(folder, name) for name in (FILE, CRASHES_FILE, "settings.json")}
+    if folder != policy:
+        paths[FILE] = policy
+        if os.path.basename(policy) != FILE:
+            del paths[CRASHES_FILE]
+    return {name: read_text(path, _MAX_BYTES) for name, path in paths.items() if os.path.exists(path)}

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from brain.analysis.words import label_of
-from brain.files import SOURCES
+from brain.core.settings import RunSettings
 from brain.store.folder import with_seed
 from brain.study.design import MAX_EPISODES, Round, require_comparable
 from brain.sweep.experiment import tables_of
-from brain.tasks.request import DEPLOYED
+from brain.tasks.request import DEPLOYED, SOURCES
 from hw.support.errors import UserError
 from hw.support.files import read_document, write_json
 from hw.support.settings import SEED, Settings, check, fold, match
@@ -59,7 +59,7 @@ class RoundLog:
 class Activity(ABC):
     columns: Sequence[str]  # of an episode's scores
     labels: list[dict[str, Any]]  # by condition: its varied settings
-    conditions: list[Settings]
+    conditions: list[RunSettings]
     record: Settings  # enough to make the same again
     seed: int
     scripted: bool  # no condition needs a person
@@ -95,11 +95,15 @@ class Activity(ABC):
             grid[name], count = options, count * len(options)
         require_comparable(count)
         chosen = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
-        self.conditions = [resolve({**base, **{fold(name): each[name] for name in grid}}) for each in chosen]
+        self.conditions = [_as_run(resolve({**base, **{fold(name): each[name] for name in grid}})) for each in chosen]
         self.labels = [{name: label_of(settings[name]) for name in grid} for settings in self.conditions]
         if any(self.labels.count(labels) > 1 for labels in self.labels):
             raise UserError("Under [vary], a setting has two values that are the same. Keep one.")
         self.record = {**base, "vary": [{name: options} for name, options in grid.items()]}
+
+
+def _as_run(settings: Settings) -> RunSettings:
+    return settings if isinstance(settings, RunSettings) else RunSettings(settings)
 
 
 def require_short(episodes: int) -> None:

@@ -8,16 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from brain.advice import Answer, Question
+from brain.core.settings import RunSettings
 from brain.core.trial import Trial
+from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.study.activity import PUT_AT_START, Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
-from brain.tasks import open_trial
 from hw.support.errors import Stopped, UserError
-from hw.support.settings import SET_BY, Settings
+from hw.support.settings import Settings
 from hw.support.tables import Table
 from robot.backends import is_real
 from robot.client import Robot, Step
@@ -115,8 +116,8 @@ class Advice(Activity):
             for number, own in enumerate(scores, 1)
         }
 
-    def _settings_of(self, round_: Round) -> Settings:
-        settings = {**self.conditions[round_.condition], "seed": round_.seed}
+    def _settings_of(self, round_: Round) -> RunSettings:
+        settings = self.conditions[round_.condition] | {"seed": round_.seed}
         if not round_.practice:
             return settings
         changes = {
@@ -124,7 +125,7 @@ class Advice(Activity):
             "force_no_human_first_k_episodes": 1,  # it asks early, so that there is something to practise
             "performance_threshold_Lambda": 1.0,
         }
-        return {**settings, **changes, SET_BY: {**settings[SET_BY], **dict.fromkeys(changes, "study")}}
+        return settings.with_values(changes, "study")
 
     def _operator(self, log: RoundLog) -> StudyOperator:
         if self._in_window:  # for every condition, so that all look alike

@@ -44,7 +44,7 @@ class Assistance(Activity):
         left = (round_.practice or settings["episodes"]) - len(log.episodes)
         if not left:
             return
-        settings = {**settings, "seed": round_.seed, "episodes": left}
+        settings = settings | {"seed": round_.seed, "episodes": left}
         control, assistant = _control(settings, [round_.seed, len(log.episodes)]), _assistant_of(settings)
         recorded = {name: value for name, value in settings.items() if name != ASSISTED.name}
         origin = {"command": "play", "assisted": settings["assisted"]}

@@ -6,7 +6,7 @@ import contextlib
 import json
 from pathlib import Path
 
-from brain.files import SOURCES
+from brain.core.settings import RunSettings, UserFiles
 from brain.report import report_after_work
 from brain.runs.operator import Operator
 from brain.store.folder import create_folder, read_record, require_unused, sole_writer, stored_sources, write_record
@@ -28,7 +28,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
         host, given = host or earlier["origin"]["host"], {"seed": earlier["seed"], **given}
     study, activity = _read(given, host, key)
     experiment = json.loads(json.dumps({**activity.record, "study": study}))
-    sources = {name: text for settings in activity.conditions for name, text in settings.get(SOURCES, {}).items()}
+    sources = {name: text for settings in activity.conditions for name, text in settings.files.sources.items()}
     if out and earlier:
         _require_same(out, earlier["origin"]["experiment"], experiment, sources)
     else:
@@ -38,7 +38,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
     if out and earlier:
         folder = out
     else:
-        folder = create_folder(out, "study", {"seed": activity.seed, SOURCES: sources}, origin)
+        folder = create_folder(out, "study", RunSettings({"seed": activity.seed}, files=UserFiles(sources)), origin)
         for remark in remarks:  # only now, when no participant is looking on
             say(remark)
     rounds = design.schedule(

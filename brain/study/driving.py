@@ -8,6 +8,7 @@ from pathlib import Path
 
 from brain.assist.settings import ASSISTANT
 from brain.assist.teleop import open_filter
+from brain.core.settings import RunSettings
 from brain.session import adopt_robot_settings
 from brain.store.folder import create_folder
 from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, RoundLog
@@ -48,14 +49,14 @@ class Driving(Activity):
     def play(self, round_: Round, log: RoundLog) -> None:
         condition = self.conditions[round_.condition]
         for number in range(len(log.episodes) + 1, (round_.practice or condition["drives"]) + 1):
-            settings, folder = {**condition, "seed": round_.seed}, log.new_folder("drive")
+            settings, folder = condition | {"seed": round_.seed}, log.new_folder("drive")
             if self.real:
                 on_robot.await_start(settings, self._host, self._key, PUT_AT_START, self.go_word)
             log.start_clock()
             self._drive(settings, folder)
             log.end_episode(number, **_scores(folder))
 
-    def _drive(self, settings: Settings, folder: Path) -> None:
+    def _drive(self, settings: RunSettings, folder: Path) -> None:
         from brain.console.window import Window
         from brain.study.driving_view import ParticipantTeleop
 
@@ -82,7 +83,7 @@ class Driving(Activity):
         settings = session_settings({name: value for name, value in given.items() if name not in own}, self._host)
         if settings["body"] != "rover":
             raise UserError("A study of driving needs a rover. Choose another task or backend.")
-        return {**settings, **own}
+        return settings | own
 
 
 def _scores(folder: Path) -> dict[str, float]:

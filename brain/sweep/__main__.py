@@ -6,11 +6,12 @@ import argparse
 import os
 from typing import Any
 
-from brain.core.trial import EPISODES, LEARNER, STEPS
+from brain.core.settings import EPISODES, LEARNER, STEPS, TASK
+from brain.report import report_after_work
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path
 from brain.sweep.store import unfinished_record
-from brain.tasks import TASK, with_deployed
+from brain.tasks import with_deployed
 from hw.support.cli import Parser, print_summary, quoted, run_command, text_table
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings, fold
@@ -56,7 +57,9 @@ def main() -> None:
         _study(args, {**given, **changes}, out)
         return
     given = with_deployed({**({"seed": earlier["seed"]} if earlier else {}), **given, **changes}, host)
-    summary = run_sweep(Experiment(given, "ev3" if host else "sim"), out, args.jobs, args.scheduler, host, key)
+    summary = run_sweep(
+        Experiment(given, "ev3" if host else "sim"), out, args.jobs, args.scheduler, host, key, report_after_work
+    )
     print_summary(args, summary, _in_words(summary))
 
 

@@ -6,17 +6,16 @@ import contextlib
 import os
 import shutil
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
-from brain.engine.worlds import simulated
-from brain.report import report_after_work
+from brain.engine.model import simulated
+from brain.engine.trial import open_trial
 from brain.session import start_run
 from brain.store.folder import require_unused, sole_writer
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
-from brain.tasks import open_trial
 from brain.tasks.effects import without_effect
 from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once, show_status
 from hw.support.errors import Stopped, UserError
@@ -35,6 +34,7 @@ def run_sweep(
     scheduler: str | None = None,
     host: str | None = None,
     key: str | None = None,
+    write_report: Callable[[str], Path | None] = lambda folder: None,
 ) -> dict[str, Any]:
     """Returns the summary. If `out` holds the same sweep, unfinished, that one goes on."""
     from brain.sweep.summary import summarise  # needs numpy, which --help should not wait for
@@ -76,7 +76,7 @@ def run_sweep(
         summary, example = summarise(experiment, Path(folder))
         if example is not None:
             _keep_example(experiment, example, folder, one_by_one)
-        if settings["report"] and (report := report_after_work(folder)):
+        if settings["report"] and (report := write_report(folder)):
             summary["report"] = str(report)
         write_json(Path(folder, "summary.json"), summary)
     return {**summary, "folder": folder}
@@ -94,7 +94,7 @@ def _require_simulable(experiment: Experiment) -> None:
 
 def _is_compiled(experiment: Experiment) -> bool:
     reason = workers.slow_because(experiment)
-    if reason and experiment.sources:
+    if reason and experiment.files.sources:
         say(f"This sweep is not compiled, and so about {workers.INTERPRETED_SLOWDOWN} times as slow: {reason}.")
     return not reason
 

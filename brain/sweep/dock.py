@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brain.engine.worlds import simulated
+from brain.core.settings import RunSettings
+from brain.engine.model import simulated
 from brain.plan.dock.trial import DockTrial
-from brain.session import begin_trial
+from brain.session import begin_trial, unattended
 from brain.store.columns import relabelled
 from brain.sweep.jobs import Job, Lines
-from hw.support.settings import Settings
 from hw.support.tables import csv_text
 from robot.open import open_robot
 
@@ -24,38 +24,38 @@ _USUAL_STEPS = 40
 _PUT_DOWN_S = 20
 
 
-class Simulator(NamedTuple):
-    settings: Settings
+class DockSimulator(NamedTuple):
+    settings: RunSettings
     slow_because: str = ""  # most of a step is the search, so threads can share one model and one compile
 
 
-def steps_per_run(settings: Settings) -> int:
+def steps_per_run(settings: RunSettings) -> int:
     return settings["episodes"] * _USUAL_STEPS
 
 
-def robot_seconds(settings: Settings) -> float:
+def robot_seconds(settings: RunSettings) -> float:
     return steps_per_run(settings) + settings["episodes"] * _PUT_DOWN_S
 
 
-def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
     return {name: [*varied, "run", *DockTrial.columns[name]] for name in _logged(log_steps)}
 
 
-def require_simulable(settings: Settings) -> None:
+def require_simulable(settings: RunSettings) -> None:
     with open_robot(settings) as robot:
         begin_trial(settings, robot)
 
 
-simulator = Simulator
+simulator = DockSimulator
 
 
-def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], Lines]:
+def simulate(simulator: DockSimulator, job: Job) -> tuple[dict[str, Any], Lines]:
     settings = simulated(simulator.settings, job.seed)
     rows: dict[str, list[Any]] = collections.defaultdict(list)
     with open_robot(settings) as robot:
         trial = begin_trial(settings, robot)
-        while trial.done < trial.total:
-            for name, added in trial.learn(robot.execute(trial.plan()), "learner").items():
+        for logged in unattended(trial, robot):
+            for name, added in logged.items():
                 rows[name] += [[*job.labels.values(), job.run, *row] for row in added]
     return trial.scores(), {name: csv_text(rows[name]).encode() for name in _logged(job.log_steps)}
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from brain.analysis.words import label_of
-from brain.files import SOURCES, is_file
+from brain.core.settings import RunSettings, UserFiles, is_file
 from brain.store.folder import read_record, stored_sources, with_seed
 from brain.sweep.jobs import Job, task_sweep
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect
-from brain.tasks.request import DEPLOYED, Request
+from brain.tasks.request import DEPLOYED, SOURCES, Request
 from hw.support.cli import duration_in_words, read_settings_file, say_once
 from hw.support.errors import UserError
-from hw.support.settings import BY_USER, SEED, SET_BY, Setting, Settings, check, fold, match, resolve
+from hw.support.settings import BY_USER, SEED, Setting, Settings, check, fold, match, resolve
 
 SHIPPED = Path(__file__).with_name("experiments")
 RUNS = Setting(
@@ -38,6 +38,7 @@ MAX_STEPS_PER_RUN = 10_000_000
 MAX_LOGGED_STEPS_PER_RUN = 2_000_000
 MAX_LOGGED_STEPS = 200_000_000
 _FIXED = ("seed", "task", "backend", "emulate", "body", "report", "runs", "log_steps")
+_POLICY_COPIES = "policy_copies"  # beside the settings of a sweep that is read from its folder
 _OWN_NAMES = ("runs", "num_runs", "log_steps")
 
 
@@ -52,10 +53,17 @@ def read_experiment(name: str) -> Settings:
         sources = stored_sources(name, [experiment.get("task"), experiment.get("learner"), *varied])
         if sources:
             say_once(f"Running the code in {name}: {', '.join(sources)}.")
-        return {**experiment, SOURCES: sources}
+        copies = {path: copy for path, copy in policy_copies(name, experiment).items() if os.path.isdir(copy)}
+        return {**experiment, SOURCES: sources, **({_POLICY_COPIES: copies} if copies else {})}
     if not (os.path.isfile(name) or os.path.splitext(name)[1]):
         name = str(shipped_path(name))
     return read_settings_file(name)
+
+
+def policy_copies(folder: str, experiment: Settings) -> dict[str, str]:
+    """Where a sweep keeps each table that its runs start from. The original may learn on while the sweep rests."""
+    paths = [experiment.get("policy"), *[path for table in experiment["vary"] for path in table.get("policy", ())]]
+    return {path: os.path.abspath(f"{folder}/policies/{number}") for number, path in enumerate(filter(None, paths), 1)}
 
 
 def shipped_path(name: str) -> Path:
@@ -66,11 +74,13 @@ class Experiment:
     def __init__(self, given: Settings, default_backend: str = "sim") -> None:
         given = {fold(name): value for name, value in given.items()}
         tables, own = tables_of(given.pop("vary", {})), {name: given.pop(name) for name in _OWN_NAMES if name in given}
-        request, known_by_learner = _request_for(given, tables, default_backend)
-        self.task, self.sources = task_sweep(request.names["task"]), request.sources
+        self.files = UserFiles(given.pop(SOURCES, {}))
+        self.files.policy_copies = given.pop(_POLICY_COPIES, {})
+        request, known_by_learner = _request_for(given, tables, default_backend, self.files)
+        self.task = task_sweep(request.names["task"])
         values = resolve(SETTINGS, own, {"log_steps": self.task.LOG_STEPS})
         self.runs, self.log_steps = values["runs"], values["log_steps"]
-        self.seed = with_seed({"seed": request.given.get("seed")})["seed"]
+        self.seed: int = with_seed(Settings(seed=request.given.get("seed")))["seed"]
         self.vary = _checked_grid(tables, request)
         self._refuse_too_many()
         base = {name: value for name, value in sorted(request.given.items()) if name != "seed"}
@@ -83,13 +93,14 @@ class Experiment:
             wanted = _with_varied({**base, "seed": self.seed}, chosen)
             others = set(request.known) - known_by_learner.get(wanted.get("learner", ""), set(request.known))
             wanted = {name: value for name, value in wanted.items() if name not in others}
-            self.conditions.append(run_settings({**wanted, SOURCES: self.sources}, default_backend))
+            self.conditions.append(run_settings(wanted, default_backend, self.files))
         first = self.conditions[0]
-        self.common = {
+        shared = {
             name: value for name, value in first.items() if all(each.get(name) == value for each in self.conditions)
         }
-        self.common[SET_BY] = {name: source for each in self.conditions for name, source in each[SET_BY].items()}
-        self.common[SOURCES] = self.sources
+        set_by = {name: source for each in self.conditions for name, source in each.set_by.items()}
+        self.common = RunSettings(shared, set_by, self.files)
+        self.common.description = first.description
         # Enough to make the same experiment again. The grid is a list, because JSON files sort their keys.
         grid = [{name: options} for name, options in self.vary.items()]
         whole = {"runs": self.runs, "log_steps": self.log_steps, "seed": self.seed, "backend": first["backend"]}
@@ -98,9 +109,9 @@ class Experiment:
 
     def without_effect(self, robot_settings: Settings) -> list[str]:
         """A sentence for each given setting that no condition uses, and for each varied one that some do not."""
-        unused = [without_effect({**settings, **robot_settings}) for settings in self.conditions]
+        unused = [without_effect(settings | robot_settings) for settings in self.conditions]
         sentences = []
-        for name, source in self.common[SET_BY].items():
+        for name, source in self.common.set_by.items():
             reasons = [
                 each.get(name) if name in own else f"with {own['learner']}"
                 for own, each in zip(self.conditions, unused)
@@ -162,20 +173,20 @@ def tables_of(vary: Any) -> dict[str, Any]:
     return flat
 
 
-def _request_for(given: Settings, tables: Settings, default_backend: str) -> tuple[Request, dict[str, set[str]]]:
+def _request_for(
+    given: Settings, tables: Settings, default_backend: str, files: UserFiles
+) -> tuple[Request, dict[str, set[str]]]:
     """What was asked for, knowing the settings of every learner file that is varied; and which each learner has."""
     options = next((options for name, options in tables.items() if fold(name) == "learner"), None)
     if not isinstance(options, list) or not any(map(is_file, options)):
-        return Request(given, default_backend), {}
-    parts = {name: value for name, value in given.items() if name in ("task", "backend", SOURCES)}
-    requests = [Request({**parts, "learner": learner}, default_backend) for learner in options[: MAX_CONDITIONS + 1]]
+        return Request(given, default_backend, files), {}
+    parts = {name: value for name, value in given.items() if name in ("task", "backend")}
+    requests = [
+        Request({**parts, "learner": learner}, default_backend, files) for learner in options[: MAX_CONDITIONS + 1]
+    ]
     options[:] = [each.names["learner"] for each in requests]
-    sources: dict[str, str] = {}
-    for name, text in (item for each in requests for item in each.sources.items()):
-        if sources.setdefault(name, text) != text:
-            raise UserError(f"Two different files are called {name}. Rename one.")
     more = [setting for each in requests for setting in each.known.values()]
-    request = Request({**given, SOURCES: sources}, default_backend, more)
+    request = Request(given, default_backend, files, more)
     return request, {each.names["learner"]: set(each.known) for each in requests}
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from brain.core.settings import RunSettings
 from brain.tasks.catalogue import kind_of_task
-from hw.support.settings import Settings
 
 Lines: TypeAlias = dict[str, bytes]  # of CSV, by file name
 
@@ -16,11 +16,11 @@ class Job(NamedTuple):
     run: int
     seed: int
     labels: dict[str, Any]  # the condition's varied settings, as results.csv shows them
-    settings: Settings
+    settings: RunSettings
     log_steps: bool
 
 
-class Simulator(Protocol):
+class AnySimulator(Protocol):
     slow_because: str  # why its runs hold on to Python, and so need a process for each core; empty if compiled
 
 
@@ -32,16 +32,16 @@ class TaskSweep(Protocol):
     SIMULATED_STEPS_PER_S: float
     EXAMPLE_SCORE: str | None  # for a `Task`: by which a typical run of the best condition is picked and kept whole
 
-    def steps_per_run(self, settings: Settings) -> int: ...
+    def steps_per_run(self, settings: RunSettings) -> int: ...
 
-    def robot_seconds(self, settings: Settings) -> float: ...
+    def robot_seconds(self, settings: RunSettings) -> float: ...
 
-    def files(self, varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+    def files(self, varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
         """The columns of its other CSV files."""
 
-    def require_simulable(self, settings: Settings) -> None: ...
+    def require_simulable(self, settings: RunSettings) -> None: ...
 
-    def simulator(self, settings: Settings) -> Simulator: ...
+    def simulator(self, settings: RunSettings) -> AnySimulator: ...
 
     def simulate(self, simulator: Any, job: Job) -> tuple[dict[str, Any], Lines]:
         """A run's scores, and its lines for those files."""

@@ -47,7 +47,7 @@ def on_robot(
         if (out / "settings.json").exists():
             outcome = resume_run(str(out), {}, host, key)
         else:
-            outcome = start_run({**job.settings, "seed": job.seed}, str(out), host, key, quiet=True)
+            outcome = start_run(job.settings | {"seed": job.seed}, str(out), host, key, quiet=True)
         if outcome.cut_short_by:
             raise outcome.cut_short_by
         yield as_batch([job], [(outcome.summary, experiment.task.collect(out, job))])

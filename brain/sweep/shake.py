@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brain.core.settings import RunSettings
 from brain.shake import CONDITIONS, records
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.store.columns import Columns, decode_to_csv, relabelled
 from brain.sweep.jobs import Job
-from hw.support.settings import Settings
 
 if TYPE_CHECKING:
-    from brain.shake.simulator import Simulator
+    from brain.shake.simulator import ShakeSimulator
 
 SCORES = ("total_reward", "mean_reward", "mean_time_s", "mean_time_first_50_s", "success_rate", "interventions")
 EXAMPLE_SCORE = None
@@ -24,15 +24,15 @@ _USUAL_MOVES = 90
 _REFILL_S = 30
 
 
-def steps_per_run(settings: Settings) -> int:
+def steps_per_run(settings: RunSettings) -> int:
     return settings["episodes"] * min(_USUAL_MOVES, settings["max_steps_per_episode"])
 
 
-def robot_seconds(settings: Settings) -> float:
+def robot_seconds(settings: RunSettings) -> float:
     return steps_per_run(settings) * settings["dt_seconds"] + settings["episodes"] * _REFILL_S
 
 
-def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
     return {name: [*records.FIRST_COLUMNS, *columns] for name, columns in _files(Moves(settings), log_steps).items()}
 
 
@@ -42,17 +42,17 @@ def condition_name(learner: str, labels: dict[str, object]) -> str:
     return " ".join([CONDITIONS.get(learner, learner), *others])
 
 
-def require_simulable(settings: Settings) -> None:
+def require_simulable(settings: RunSettings) -> None:
     Moves(settings).require_within_limits()
 
 
-def simulator(settings: Settings) -> Simulator:
-    from brain.shake.simulator import Simulator
+def simulator(settings: RunSettings) -> ShakeSimulator:
+    from brain.shake.simulator import ShakeSimulator
 
-    return Simulator(settings)
+    return ShakeSimulator(settings)
 
 
-def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, float], dict[str, bytes]]:
+def simulate(simulator: ShakeSimulator, job: Job) -> tuple[dict[str, float], dict[str, bytes]]:
     run = simulator.run(job.seed, log_steps=job.log_steps)
     rows = {"episodes.csv": run.episode_rows, "steps.csv": run.step_rows, "interventions.csv": run.intervention_rows}
     logged = _files(simulator.moves, job.log_steps)

@@ -8,10 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from brain.session import say_if_from_earlier_release
 from brain.store.folder import create_folder, read_record, stored_sources
-from brain.sweep.experiment import Experiment
+from brain.store.q_table import policy_files
+from brain.sweep.experiment import Experiment, policy_copies
 from hw.support.errors import UserError
-from hw.support.files import GrowingFile, read_document, write_json
+from hw.support.files import GrowingFile, read_document, write_atomically, write_json
 from hw.support.tables import csv_text, header_width
 
 _CHECKPOINT_EVERY_S = 1.0
@@ -27,20 +29,36 @@ def unfinished_record(out: str | None) -> dict[str, Any] | None:
 
 def open_folder(experiment: Experiment, out: str | None, host: str | None, key: str | None) -> str:
     record = unfinished_record(out)
-    if not (out and record):
-        origin: dict[str, Any] = {
-            "experiment": experiment.record,
-            "host": host,
-            "key": key and str(Path(key).absolute()),
-        }
-        origin["computed"] = experiment.computed_lengths()
-        return create_folder(out, "sweep", experiment.common, origin)
-    earlier = {"task": record["task"], "learner": record.get("learner"), **record["origin"]["experiment"]}
-    if {"learner": record.get("learner"), **json.loads(json.dumps(experiment.record))} != earlier or stored_sources(
-        out, experiment.sources
-    ) != experiment.sources:
-        raise UserError(f"{out} holds another, unfinished sweep. Choose another --out, or give that folder to go on.")
+    if out and record:
+        _require_same(experiment, out, record)
+        say_if_from_earlier_release(out, record)
+    else:
+        origin = {"experiment": experiment.record, "host": host, "key": key and str(Path(key).absolute())}
+        out = create_folder(out, "sweep", experiment.common, {**origin, "computed": experiment.computed_lengths()})
+    _keep_policies(experiment, out)
     return out
+
+
+def _require_same(experiment: Experiment, out: str, record: dict[str, Any]) -> None:
+    earlier = {"task": record["task"], "learner": record.get("learner"), **record["origin"]["experiment"]}
+    now, sources = (
+        {"learner": record.get("learner"), **json.loads(json.dumps(experiment.record))},
+        experiment.files.sources,
+    )
+    if now != earlier or stored_sources(out, sources) != sources:
+        raise UserError(f"{out} holds another, unfinished sweep. Choose another --out, or give that folder to go on.")
+
+
+def _keep_policies(experiment: Experiment, folder: str) -> None:
+    copies = policy_copies(folder, experiment.record)
+    for path, copy in copies.items():
+        if not Path(copy).exists():
+            partial = Path(copy + ".part")
+            partial.mkdir(parents=True, exist_ok=True)
+            for name, text in policy_files(path).items():
+                write_atomically(partial / name, text)
+            partial.rename(copy)
+    experiment.files.policy_copies = copies
 
 
 class Store:

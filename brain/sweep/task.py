@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brain.core import travel
-from brain.engine.lookup import engine_for
+from brain.core.settings import RunSettings
+from brain.core.step import StepConfig
+from brain.engine.models import model_of
+from brain.engine.setup import Engine
 from brain.store.columns import decode_to_csv, relabelled
 from brain.sweep.jobs import Job
-from hw.support.settings import Settings
+from hw.support.config import fill
 from hw.support.tables import Table, csv_text
 
 if TYPE_CHECKING:
@@ -25,26 +28,25 @@ CURVE_PARTS = 40
 CURVE_COLUMNS = [f"part_{part + 1}" for part in range(CURVE_PARTS)]
 
 
-def steps_per_run(settings: Settings) -> int:
-    return settings["steps"]
+def steps_per_run(settings: RunSettings) -> int:
+    return fill(StepConfig, settings).steps
 
 
-def robot_seconds(settings: Settings) -> float:
-    return 30 + settings["steps"] * (settings["step_s"] + 0.05)
+def robot_seconds(settings: RunSettings) -> float:
+    config = fill(StepConfig, settings)
+    return 30 + config.steps * (config.step_s + 0.05)
 
 
-def files(varied: list[str], log_steps: bool, settings: Settings) -> dict[str, Sequence[str]]:
+def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
     curves: dict[str, Sequence[str]] = {"curves.csv": [*varied, "run", *CURVE_COLUMNS]}
-    return {**curves, "steps.csv": [*varied, "run", *engine_for(settings).step_columns]} if log_steps else curves
+    return {**curves, "steps.csv": [*varied, "run", *Engine(settings).step_columns]} if log_steps else curves
 
 
-def require_simulable(settings: Settings) -> None:
-    from brain.engine.simulator import model_of
-
-    model_of(engine_for(settings)).world_maker(settings)(0)
+def require_simulable(settings: RunSettings) -> None:
+    model_of(Engine(settings)).world_maker(settings)(0)
 
 
-def simulator(settings: Settings) -> Simulator:
+def simulator(settings: RunSettings) -> Simulator:
     from brain.engine.simulator import simulator_for
 
     return simulator_for(settings)
@@ -99,13 +101,11 @@ def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:
     import numpy as np
 
     state, action, epsilon, next_state, explored, ended, *sensed = simulated.log.T
-    task, model, steps = simulator.engine.task, simulator.model, len(state)
-    kept = [model.columns.index(name) for name in task.body.columns]
-    sensed, decimals = [sensed[index] for index in kept], [model.decimals[index] for index in kept]
+    task, steps = simulator.engine.task, len(state)
     numbers = np.arange(1, steps + 1)
     cells = [numbers, state, action, np.zeros(steps), epsilon.round(4), simulated.rewards, next_state]
     kinds = [int, task.states, task.actions, ["learner"], float, float, task.states]
-    cells += [*map(np.round, sensed, decimals), explored, ended]
-    kinds += [*[float if places else int for places in decimals], int, int]
+    cells += [*[np.round(values * scale) / scale for values, scale in zip(sensed, task.body.scales)], explored, ended]
+    kinds += [*[float if scale > 1 else int for scale in task.body.scales], int, int]
     columns = dict(zip(simulator.engine.step_columns, kinds))
     return decode_to_csv([*job.labels.values(), job.run], columns, np.column_stack(cells))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import collections
 import functools
-import json
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any
 
+from brain.core.settings import RunSettings
 from brain.learners import LEARNERS, Learner
 from brain.sweep.experiment import Experiment
-from brain.sweep.jobs import Job, Lines, Simulator, task_sweep
+from brain.sweep.jobs import AnySimulator, Job, Lines, task_sweep
 from hw.support.errors import UserError
 from hw.support.tables import csv_text
 
@@ -18,12 +18,14 @@ Batch = tuple[int, Lines]  # how many runs, and their lines
 _BATCH_S = 0.05
 _CLUSTER_BATCH_S = 0.25
 INTERPRETED_SLOWDOWN = 100
+_MOST_SIMULATORS = 256
+_simulators: dict[str, AnySimulator] = {}
 
 
 def slow_because(experiment: Experiment) -> str:
     """Why some condition cannot be compiled, if that is so. Mistakes in users' files show here."""
     by_learner = {settings["learner"]: settings for settings in experiment.conditions}
-    reasons = (_simulator(json.dumps(settings)).slow_because for settings in by_learner.values())
+    reasons = (_simulator(settings).slow_because for settings in by_learner.values())
     return next(filter(None, list(reasons)), "")
 
 
@@ -65,7 +67,7 @@ def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: di
     results = []
     for job in jobs:
         if id(job.settings) not in simulators:
-            simulators[id(job.settings)] = _simulator(json.dumps(job.settings))
+            simulators[id(job.settings)] = _simulator(job.settings)
         results.append(task.simulate(simulators[id(job.settings)], job))
     return as_batch(jobs, results)
 
@@ -82,10 +84,14 @@ def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], Lines]]) -
     }
 
 
-@functools.lru_cache(256)
-def _simulator(settings_json: str) -> Simulator:
-    settings = json.loads(settings_json)
-    return task_sweep(settings["task"]).simulator(settings)
+def _simulator(settings: RunSettings) -> AnySimulator:
+    """Kept from batch to batch, although another process is sent the settings anew with each."""
+    key = settings.identity()
+    simulator = _simulators.get(key) or task_sweep(settings["task"]).simulator(settings)
+    if len(_simulators) >= _MOST_SIMULATORS:
+        _simulators.clear()
+    _simulators[key] = simulator
+    return simulator
 
 
 def _batches(experiment: Experiment, first: int, seconds: float, compiled: bool) -> Iterator[list[Job]]:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.advice import KEEP, LESS, MUCH_LESS, MUCH_MORE, WORDS
-from brain.core.task import Advice, Task, TaskStep
-from brain.engine import engine_spec
+from brain.core.bodies import RoverBody
+from brain.core.task import Advice, Task
 from brain.files.programs import Programs
+from brain.tasks.stepwise import stepwise_spec
 from hw.rover import NO_ECHO_CM
+from hw.support.config import config, fill, setting, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, check, fold
 from sim.rules import Floats, rule
+
+if TYPE_CHECKING:
+    from brain.core.senses import TaskStep
 
 # Each action's wheel speeds, as shares of speed_mm_s, and the kind of reward it earns.
 ACTIONS = {
@@ -36,44 +41,52 @@ def _parse_rewards(table: Any) -> dict[str, float]:
     return {name: value for name, value in checked.items() if name in _REWARDS or name in map(fold, table)}
 
 
-def _expert(name: str, place: str, **words: int) -> Setting:
+def _expert(place: str, **words: int) -> dict[str, str]:
     table = {action: WORDS[words.get(action, KEEP)] for action in ACTIONS}
-    return Setting(name, table, f"The scripted expert's word for each action {place}.", choices=WORDS)
+    return setting(table, f"The scripted expert's word for each action {place}.", choices=WORDS)
 
 
-SETTINGS = (
-    Setting(
-        "actions",
-        ["forward", "forward_left", "forward_right", "spin_left", "spin_right", "backward"],
-        "What the robot may do.",
-        choices=ACTIONS,
-    ),
-    Setting(
-        "rewards",
-        _REWARDS,
-        "Points for going forward, for a forward turn, for any other action, and instead of those for a bump. "
-        "An action's name, such as spin_left, gives that action its own.",
-        parse=_parse_rewards,
-    ),
-    Setting("distance_bins_cm", [14.0, 28.0, 42.0, 56.0], "Where one distance bin ends and the next begins.", 1, 255),
-    Setting(
-        "memory",
-        "none",
-        "Adds to the state the last action, the last distance bin, or (echo) the last bin heard while echoes are lost.",
-        choices=MEMORIES,
-    ),
-    Setting("speed_mm_s", 320.0, "Wheel speed when going forward.", 10, 2000),
-    _expert(
-        "expert_near",
+@config
+class ExpertConfig(NamedTuple):
+    expert_near: dict[str, str] = _expert(
         "near an obstacle",
         forward=MUCH_LESS,
         forward_right=MUCH_LESS,
         spin_left=MUCH_MORE,
         spin_right=LESS,
         backward=LESS,
-    ),
-    _expert("expert_far", "with a clear way", forward=MUCH_MORE, spin_left=LESS, spin_right=LESS, backward=MUCH_LESS),
-)
+    )
+    expert_far: dict[str, str] = _expert(
+        "with a clear way", forward=MUCH_MORE, spin_left=LESS, spin_right=LESS, backward=MUCH_LESS
+    )
+
+
+@config
+class AvoidConfig(NamedTuple):
+    actions: list[str] = setting(
+        ["forward", "forward_left", "forward_right", "spin_left", "spin_right", "backward"],
+        "What the robot may do.",
+        choices=ACTIONS,
+    )
+    rewards: dict[str, float] = setting(
+        _REWARDS,
+        "Points for going forward, for a forward turn, for any other action, and instead of those for a bump. "
+        "An action's name, such as spin_left, gives that action its own.",
+        parse=_parse_rewards,
+    )
+    distance_bins_cm: list[float] = setting(
+        [14.0, 28.0, 42.0, 56.0], "Where one distance bin ends and the next begins.", 1, 255
+    )
+    memory: str = setting(
+        "none",
+        "Adds to the state the last action, the last distance bin, or (echo) the last bin heard while echoes are lost.",
+        choices=MEMORIES,
+    )
+    speed_mm_s: float = setting(320.0, "Wheel speed when going forward.", 10, 2000)
+    expert: ExpertConfig = ExpertConfig()
+
+
+SETTINGS = settings_in(AvoidConfig)
 
 
 class Constants(NamedTuple):
@@ -107,33 +120,34 @@ def reward(step: TaskStep) -> float:
 
 
 def make_task(settings: Settings, programs: Programs | None = None) -> Task:
-    actions, edges_cm, rewards = settings["actions"], settings["distance_bins_cm"], settings["rewards"]
+    avoid = fill(AvoidConfig, settings)
+    actions, edges_cm, rewards = avoid.actions, avoid.distance_bins_cm, avoid.rewards
     if not actions or len(set(actions)) < len(actions):
         raise UserError("actions must name at least one action, and each only once.")
     if edges_cm != sorted(set(edges_cm)) or not 0 < len(edges_cm) < MAX_BINS:
         raise UserError(f"distance_bins_cm must be 1 to {MAX_BINS - 1} rising distances, such as [14, 28, 42, 56].")
-    states, bins, speed = _state_names(settings), len(edges_cm) + 1, settings["speed_mm_s"]
+    states, bins, speed = _state_names(avoid), len(edges_cm) + 1, avoid.speed_mm_s
     shares = [ACTIONS[name][:2] for name in actions]
     touches = [name.startswith("bump") for name in states]
     near = [touching or index % bins < bins // 2 for index, touching in enumerate(touches)]
     return Task(
+        title="Keep driving without hitting anything",
+        body=RoverBody(("bumped", "touching", "distance_cm")),
         states=states,
         actions=actions,
         motor_values=[(left * speed, right * speed) for left, right in shares],
         state=state,
         reward=reward,
-        ended=None,
-        senses=("bumped", "touching", "distance_cm"),
         advice=Advice(
             places=("when near", "when far"),
             place_of=[0 if is_near else 1 for is_near in near],
-            expert_words=[settings[table][action] for table in ("expert_near", "expert_far") for action in actions],
+            expert_words=[table[action] for table in avoid.expert for action in actions],
         ),
         constants=Constants(
             rewards=[rewards.get(name, rewards[ACTIONS[name][2]]) for name in actions],
             bump_reward=rewards["bump"],
             edges_cm=edges_cm,
-            memory=MEMORIES.index(settings["memory"]),
+            memory=MEMORIES.index(avoid.memory),
         ),
         # Against a wall, what the range sensor says hardly matters.
         stands_for=[index - index % bins if touching else index for index, touching in enumerate(touches)],
@@ -142,15 +156,15 @@ def make_task(settings: Settings, programs: Programs | None = None) -> Task:
     )
 
 
-def _state_names(settings: Settings) -> list[str]:
-    edges = [f"{edge:g}" for edge in settings["distance_bins_cm"]]
+def _state_names(avoid: AvoidConfig) -> list[str]:
+    edges = [f"{edge:g}" for edge in avoid.distance_bins_cm]
     bins = [f"{low}-{high} cm" for low, high in zip(["0", *edges], edges)] + [edges[-1] + "+ cm"]
     remembered = {
         "none": [""],
-        "action": [" after " + action for action in settings["actions"]],
+        "action": [" after " + action for action in avoid.actions],
         "reading": [" after " + distance for distance in bins],
         "echo": ["", " then no echo"],
-    }[settings["memory"]]
+    }[avoid.memory]
     return [f"{touch} {distance}{past}" for past in remembered for touch in ("free", "bump") for distance in bins]
 
 
@@ -160,9 +174,10 @@ def _undoes(first: tuple[float, float], second: tuple[float, float]) -> bool:
     return backs_off_then_drives_on or turns_back
 
 
-SPEC = engine_spec(
+SPEC = stepwise_spec(
     make_task,
     SETTINGS,
     table_settings=("actions", "distance_bins_cm", "memory", "speed_mm_s"),
-    best_reward=lambda settings: max(settings["rewards"].values()),
+    defaults={"detours": True},
+    best_reward=lambda settings: max(fill(AvoidConfig, settings).rewards.values()),
 )

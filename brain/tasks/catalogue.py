@@ -1,18 +1,17 @@
-"""Tasks by name. Nothing here runs a user's file."""
+"""Tasks by name. Only `task_of` runs a user's file."""
 
 from __future__ import annotations
 
-import importlib
 import os
 from typing import TYPE_CHECKING
 
+from brain.core.settings import RunConfig, RunSettings, UserFiles, is_file
 from brain.core.spec import TaskSpec
 from brain.core.task import Task
-from brain.core.trial import Trial
-from brain.engine import engine_spec
-from brain.files import SOURCES, is_file
 from brain.files.programs import Programs
+from brain.tasks.stepwise import stepwise_spec
 from hw.senses import senses_giving
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Settings
@@ -20,63 +19,72 @@ from hw.support.settings import Settings
 if TYPE_CHECKING:
     from brain.files.script import Script
 
-# Each is a module with a `SPEC`, or a task file in this package's folder.
-TASKS = {
-    "avoid": "brain.tasks.avoid",
-    "line": "line.py",
-    "crawl": "crawl.py",
-    "shake": "brain.shake",
-    "dock": "brain.plan.dock",
-}
+TASK_FILES = ("line", "crawl")  # in this package's folder
+TASKS = ("avoid", *TASK_FILES, "shake", "dock")
 
 
-def spec_of(settings: Settings) -> TaskSpec:
-    script = task_script(settings)
+def spec_of(settings: RunSettings) -> TaskSpec:
+    return spec_named(fill(RunConfig, settings).task, settings.files)
+
+
+def spec_named(task: str, files: UserFiles | None = None) -> TaskSpec:
+    """Each built-in task is imported only when it is needed."""
+    script = script_named(task, files)
     if script:
         return _file_spec(script)
-    module = TASKS[settings["task"]]
     try:
-        return importlib.import_module(module).SPEC
+        if task == "shake":
+            from brain.shake import SPEC
+        elif task == "dock":
+            from brain.plan.dock import SPEC
+        else:
+            from brain.tasks.avoid import SPEC
     except ImportError as error:
-        if not module.startswith(str(error.name)):
+        if not str(error.name).startswith("brain."):
             raise
-        raise UserError(f"A brick cannot do {settings['task']} by itself. Run it from a laptop, with --host.") from None
+        raise UserError(f"A brick cannot do {task} by itself. Run it from a laptop, with --host.") from None
+    return SPEC
 
 
-def open_trial(settings: Settings) -> Trial:
-    return spec_of(settings).open_trial(settings)
+def task_of(settings: RunSettings, programs: Programs | None = None) -> Task:
+    make_task = spec_of(settings).make_task
+    if make_task is None:
+        task = fill(RunConfig, settings).task
+        raise UserError(f"The task {task} is not one of states, actions and a reward for each step.")
+    return make_task(settings, programs or Programs(settings))
 
 
 def kind_of_task(task: str) -> str:
-    """ "shake" and "dock" have trials of their own. Any other is a "task", which the engine runs."""
+    """The tasks "shake" and "dock" have trials of their own. Any other is a "task", which the engine runs."""
     if not (is_file(task) or task in TASKS):
         raise UserError(f"This Tandem has no task {task!r:.60}. Upgrade it if the folder is from a newer one.")
     return task if task in ("shake", "dock") else "task"
 
 
-def task_script(settings: Settings) -> Script | None:
-    """The task's file, if it has one."""
-    task: str = settings["task"]
-    name = TASKS.get(task, task)
-    if not is_file(name):
+def script_named(task: str, files: UserFiles | None = None) -> Script | None:
+    """The task's file, if it has one and that is at hand."""
+    if task in TASK_FILES:
+        name = task + ".py"
+        text = read_text(os.path.join(os.path.dirname(__file__), name))
+    elif files and task in files.sources:
+        name, text = task, files.sources[task]
+    else:
         return None
     from brain.files.script import script_of
 
-    if task in TASKS:
-        return script_of(name, read_text(os.path.join(os.path.dirname(__file__), name)))
-    return script_of(name, settings[SOURCES][name])
+    return script_of(name, text)
 
 
 def _file_spec(script: Script) -> TaskSpec:
-    def make_task(settings: Settings, programs: Programs) -> Task:
+    def make_task(settings: RunSettings, programs: Programs) -> Task:
         from brain.files.task import task_in
 
-        return task_in(programs.of(script.name, script.text))
+        return task_in(programs.of(script.name, script.text), settings.description)
 
     def implied(settings: Settings) -> Settings:
         return {} if "EXPERT" in script.lines or "ADVISOR" in script.lines else {"advisor": "terminal"}
 
     robot = {"body": "motors" if "MOTORS" in script.lines else "rover", "senses": senses_giving(script.names_used())}
-    return engine_spec(
+    return stepwise_spec(
         make_task, table_settings=[name.lower() for name in script.literals], robot=robot, implied=implied
     )

@@ -1,58 +1,121 @@
-"""Which settings have no effect on a run, so that none is ignored in silence."""
+"""Which settings have no effect on a run, so that none is ignored in silence. It is decided here, and nowhere else.
+
+A setting has an effect if the run builds the component that it belongs to.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
 
 from brain import learners
-from brain.advice import coach
-from brain.engine import SCHEDULE, STRETCH_STEPS
-from brain.files import is_file
+from brain.advice.coach import CoachConfig, SuccessConfig
+from brain.core.senses import measured_for
+from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
+from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.files.programs import Programs
-from brain.tasks.catalogue import spec_of
+from brain.learners.agent import AgentConfig
+from brain.tasks.catalogue import task_of
+from hw.senses import DISTANCES
 from hw.support.cli import say_once
-from hw.support.settings import BY_FILE, BY_USER, SET_BY, Setting, Settings
+from hw.support.config import fill, names_in
+from hw.support.settings import BY_FILE, BY_USER, Setting
 from robot.backends import BODY, known_settings, settings_in_use
+from sim.sensor_settings import SETTINGS_OF
+
+# The settings of a component that is not built, and words that complete "it has no effect".
+Unbuilt: TypeAlias = Iterator[tuple[Iterable[str], str]]
+ON_THE_BACKEND = "on the backend"
+_OF_THE_EXPERT = ("expert_near", "expert_far", "center_control", "swing_control", "expert_error_rate")
 
 
-def without_effect(settings: Settings) -> dict[str, str]:
-    """Each such setting, with words that complete "it has no effect"."""
-    spec = spec_of(settings)
-    in_use = _names([BODY, *settings_in_use(settings)])
-    robot = f"on the backend {settings['backend']}"
-    unused = dict.fromkeys(_names(known_settings(settings["body"])) - in_use, robot)
-    if spec.tabular and settings["learner"] not in spec.own_learners:
-        unused.update(_unused_by_learner(settings))
-    unused.update(spec.unused(settings))
-    return {name: why for name, why in unused.items() if name in settings and name not in spec.always_used}
+def without_effect(settings: RunSettings, driver: str = "") -> dict[str, str]:
+    """Each such setting, with the reason. `driver` is the reason where someone else than the learner drives."""
+    task = fill(RunConfig, settings).task
+    of_the_task = {"shake": _of_shake, "dock": _of_dock}.get(task, _of_a_task)
+    unused: dict[str, str] = {}
+    for names, why in [*of_the_task(settings, driver), *_of_the_robot(settings)]:
+        for name in filter(settings.__contains__, names):
+            unused.setdefault(name, why)
+    return unused
 
 
-def name_those_without_effect(settings: Settings, unused: dict[str, str]) -> None:
+def name_those_without_effect(settings: RunSettings, unused: dict[str, str]) -> None:
     """Tells the person of those that they chose."""
-    own_file = is_file(settings.get("task")) or is_file(settings.get("learner"))  # ours are files too, such as line
     for name, why in sorted(unused.items()):
-        source = settings.get(SET_BY, {}).get(name)
-        if source == BY_USER or (own_file and source == BY_FILE and not why.startswith("on the backend")):
+        source = settings.set_by.get(name)
+        by_own_file = source == BY_FILE and settings.files.sources  # ours are files too, such as line
+        if source == BY_USER or (by_own_file and not why.startswith(ON_THE_BACKEND)):
             say_once(f"{name} has no effect {why}.")
 
 
-def _unused_by_learner(settings: Settings) -> dict[str, str]:
-    learner = Programs(settings).learner()
-    theirs = _names(setting for each in learners.LEARNERS.values() for setting in each.settings)
-    names = (_names(learners.SETTINGS) - set(learner.uses)) | (theirs - _names(learner.settings))
+def _of_the_robot(settings: RunSettings) -> Unbuilt:
+    in_use = _names([BODY, *settings_in_use(settings)])
+    yield _names(known_settings(settings["body"])) - in_use, f"{ON_THE_BACKEND} {fill(RunConfig, settings).backend}"
+
+
+def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
+    yield from _of_the_learner(settings, driver, names_in(CoachConfig, StretchConfig))
+    yield from _of_the_sensors(settings, task_of(settings).body.fields)
+    if "model" in settings and settings["model"] != "crawler":
+        from sim.crawler_world import OWN_SETTINGS
+
+        yield _names(OWN_SETTINGS), "without the model crawler"
+
+
+def _of_shake(settings: RunSettings, driver: str) -> Unbuilt:
+    from brain.shake import OWN_LEARNERS
+
+    learner, frozen = fill(RunConfig, settings).learner, fill(TableConfig, settings).frozen
+    of_advice = set(names_in(CoachConfig)).difference(names_in(SuccessConfig))  # successes are a score too
+    if learner in OWN_LEARNERS and not frozen:
+        of_tables = [*_of_any_learner(), "epsilon_end_after_episode", "alpha_sa_multiplier"]
+        yield [*of_tables, *(of_advice if learner == "bandit" else ())], f"with the learner {learner}"
+    asks = learner in ("cq-lambda", "cq-bayes") and not frozen and fill(CoachConfig, settings).advisor == "expert"
+    if not asks:
+        yield _OF_THE_EXPERT, "while the scripted expert is not asked"
+    if learner not in OWN_LEARNERS:
+        yield from _of_the_learner(settings, driver, of_advice)
+    if settings["emulate"]:
+        yield ("controller_port", "scale_port"), "with --emulate"
+
+
+def _of_dock(settings: RunSettings, driver: str) -> Unbuilt:
+    from brain.plan.settings import not_read
+
+    planner = fill(RunConfig, settings).learner
+    yield _names(not_read(planner, settings["rollout"])), f"with the planner {planner}"
+    yield from _of_the_sensors(settings, ["distance_cm"])
+
+
+def _of_the_learner(settings: RunSettings, driver: str, of_advice: Iterable[str]) -> Unbuilt:
+    name, learner = fill(RunConfig, settings).learner, Programs(settings).learner()
+    why = f"with {name}" if is_file(name) else f"with the learner {name}"
+    why = driver or ("while frozen" if fill(TableConfig, settings).frozen else why)
+    yield _of_any_learner().difference(learner.uses, _names(learner.settings)), why
     if not learner.takes_advice:
-        names |= _names([STRETCH_STEPS, *coach.SETTINGS]) | {name for name in settings if name.startswith("expert_")}
-    if "epsilon_start" in names:
-        names |= _names(SCHEDULE)
-    name = settings["learner"]
-    unused = dict.fromkeys(
-        names, "while frozen" if settings["frozen"] else f"with {'' if is_file(name) else 'the learner '}{name}"
-    )
-    if not settings["epsilon_start"]:
-        unused = {**dict.fromkeys(_names(SCHEDULE), "while epsilon_start is 0"), **unused}
-    elif settings.get("epsilon_half_steps"):
-        unused.setdefault("epsilon_decay", "beside epsilon_half_steps")
-    return unused
+        yield [*of_advice, *_OF_THE_EXPERT], why
+    if "epsilon_start" not in learner.uses:
+        yield names_in(DecayConfig), why
+    elif not fill(AgentConfig, settings).epsilon_start:
+        yield names_in(DecayConfig), "while epsilon_start is 0"
+    elif fill(DecayConfig, settings).epsilon_half_steps:
+        yield ["epsilon_decay"], "beside epsilon_half_steps"
+
+
+def _of_the_sensors(settings: RunSettings, fields: Iterable[str]) -> Unbuilt:
+    fields = list(fields)
+    if not set(fields).intersection(DISTANCES):
+        yield ["sensor"], "on a task that does not read distance_cm"
+    measured = measured_for(fields, fill(StepConfig, settings).sensor)
+    in_use = {name for field in measured for name in SETTINGS_OF.get(field, ())}
+    yield set(SETTINGS_OF["ir_percent"]) - in_use, "while the IR sensor is not read"
+    yield set(SETTINGS_OF["ultrasonic_cm"]) - in_use, "while the ultrasonic sensor is not read"
+    yield {name for names in SETTINGS_OF.values() for name in names} - in_use, "while that sense is not read"
+
+
+def _of_any_learner() -> set[str]:
+    return _names(learners.SETTINGS).union(*[_names(learner.settings) for learner in learners.LEARNERS.values()])
 
 
 def _names(settings: Iterable[Setting]) -> set[str]:

@@ -6,34 +6,40 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from brain import learners
-from brain.core.trial import ADVISOR, EPISODES, FROZEN, LEARNER, POLICY, STEPS
-from brain.files import SOURCES, is_file
+from brain.advice.coach import ADVISOR
+from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, REPORT, STEPS, TASK, RunSettings, UserFiles, is_file
 from brain.files.programs import Programs
-from brain.store.folder import settings_of
+from brain.store.folder import SET_BY, settings_of
 from brain.store.migration import upgraded_record
-from brain.tasks.catalogue import TASKS, spec_of, task_script
+from brain.tasks.catalogue import TASKS, script_named, spec_named
 from hw.support.cli import RECORDED
 from hw.support.errors import UserError
-from hw.support.settings import BY_FILE, BY_USER, SEED, SET_BY, Setting, Settings, check, fold, match
+from hw.support.settings import BY_FILE, BY_USER, SEED, Setting, Settings, check, fold, match
 from robot.backends import backend_and_body, known_settings
 
 if TYPE_CHECKING:
     from brain.files.script import Script
 
-TASK = Setting("task", "avoid", f"{', '.join(sorted(TASKS))}, or a Python file. On the arm the default is shake.")
-REPORT = Setting("report", True, "Write report.html and its figures at the end. A brick never does.")
-DEPLOYED = "deployed"
+# Besides settings, a document that is given may hold these: a robot's own settings, and the text of users' files.
+DEPLOYED, SOURCES = "deployed", "sources"
 # A recorded setting from one of these is worked out anew, since what it followed from may have been changed.
 _DERIVED = ("task", "learner", BY_FILE, "policy")
 
 
 class Request:
-    def __init__(self, given: Mapping[str, Any], default_backend: str = "sim", more: Iterable[Setting] = ()) -> None:
-        """`more` are settings to accept besides the run's own."""
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        default_backend: str = "sim",
+        files: UserFiles | None = None,
+        more: Iterable[Setting] = (),
+    ) -> None:
+        """`files` are those already read. `more` are settings to accept besides the run's own."""
+        self.files = files or (given.files if isinstance(given, RunSettings) else UserFiles())
         given = {fold(name): value for name, value in given.items() if name != SET_BY}
-        self.sources: dict[str, str] = dict(given.pop(SOURCES, {}))
+        self.files.sources.update(given.pop(SOURCES, {}))
         self.deployed: Settings = given.pop(DEPLOYED, {})
-        record = settings_of(upgraded_record(given.pop(RECORDED))) if RECORDED in given else {}
+        record = settings_of(upgraded_record(given.pop(RECORDED)) if RECORDED in given else {})
         self.paths: dict[str, str] = {}
         self.names = self._name_the_parts({**_parts_of(record, given), **given}, default_backend)
         self.known = self._known_settings()
@@ -57,8 +63,8 @@ class Request:
     def _name_the_parts(self, given: Settings, default_backend: str) -> Settings:
         usual = "shake" if backend_and_body(given, default_backend)["body"] == "arm" else TASK.default
         task = self._named(given.get("task", usual), TASKS, "task")
-        self.spec = spec_of({"task": task, SOURCES: self.sources})
-        script = task_script({"task": task, SOURCES: self.sources})
+        self.spec = spec_named(task, self.files)
+        script = script_named(task, self.files)
         usual = self.spec.defaults.get("learner", LEARNER.default)
         if script:
             usual = task if script.holds_learner else script.literals.get("LEARNER", usual)
@@ -68,8 +74,8 @@ class Request:
         if is_file(learner):
             from brain.files.script import script_of
 
-            self.scripts += [script_of(learner, self.sources[learner])] if learner != task else []
-            self.learner = Programs({"learner": learner, "frozen": False, SOURCES: self.sources}).learner()
+            self.scripts += [script_of(learner, self.files.sources[learner])] if learner != task else []
+            self.learner = Programs(RunSettings({"learner": learner}, files=self.files)).learner()
         body = self.spec.robot["body"]
         if fold(given.get("body", body)) != body:
             raise UserError(f"The task {task} needs the body {body}. Leave body out.")
@@ -79,11 +85,11 @@ class Request:
         if not is_file(value):
             return match(value, choices, what)
         path = str(value)
-        if path in self.sources:
+        if path in self.files.sources:
             return path
         from brain.files.settings import read_source
 
-        name = read_source(path, self.sources)
+        name = read_source(path, self.files.sources)
         self.paths[name] = path
         return name
 
@@ -115,9 +121,9 @@ class Request:
             checked[setting.name] = self.names[setting.name] if setting.name in self.names else check(setting, value)
         return checked
 
-    def _repeat(self, record: Settings, given: Settings) -> None:
+    def _repeat(self, record: RunSettings, given: Settings) -> None:
         """Takes over an earlier run's settings, but for those that follow from others, which may now be different."""
-        set_by, defaults = record.get(SET_BY, {}), {**self.spec.defaults, **self.spec.robot}
+        set_by, defaults = record.set_by, {**self.spec.defaults, **self.spec.robot}
         for name, value in record.items():
             source = set_by.get(name)
             if name not in self.known and source == BY_USER:
@@ -131,12 +137,12 @@ class Request:
                 self.given[name], self.set_by[name] = check(self.known[name], value), source or "config"
 
 
-def _parts_of(record: Settings, given: Settings) -> Settings:
+def _parts_of(record: RunSettings, given: Settings) -> Settings:
     """The recorded backend, task and learner. A record gets passed around, so it never runs a file by itself."""
     names = ["backend"]
     if fold(given.get("task", record.get("task"))) == fold(record.get("task")):
         names += "task", "learner"
-    elif record.get(SET_BY, {}).get("learner") == BY_USER:
+    elif record.set_by.get("learner") == BY_USER:
         names.append("learner")
     parts = {name: record[name] for name in names if name in record and name not in given}
     for name, value in parts.items():

@@ -1,7 +1,7 @@
 """Every setting of a run, from those that the user gave.
 
 A value comes from the last of these that has one: its own default, the task, the learner, a task or learner file, what
-was deployed to the robot, the run that made the policy, and the user. The result says which, under `set_by`.
+was deployed to the robot, the run that made the policy, and the user. The result's `set_by` says which.
 """
 
 from __future__ import annotations
@@ -11,26 +11,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from brain import learners
-from brain.files import SOURCES
-from brain.store.folder import read_record
+from brain.core.settings import RunSettings, TableConfig, UserFiles
+from brain.core.task import describe
+from brain.files.programs import Programs
+from brain.learners.agent import AgentConfig
+from brain.store.folder import read_record, settings_of
+from brain.tasks.catalogue import TASK_FILES
 from brain.tasks.request import DEPLOYED, Request
+from hw.support.config import fill
 from hw.support.errors import UserError
-from hw.support.settings import BY_FILE, BY_USER, SET_BY, Settings, check, pick
+from hw.support.settings import BY_FILE, BY_USER, Settings, check, pick
 from robot.backends import known_settings
 
-_HOPED_SHARE = 0.8  # of the best reward in every step for ever
+_OPTIMISTIC_SHARE = 0.8  # of the best reward in every step for ever
 _EXPLORING_FROM_A_POLICY = 0.1  # a robot that already knows something need not start by acting at random
 
 
-def run_settings(given: Mapping[str, Any], default_backend: str = "sim") -> Settings:
-    return settle(Request(given, default_backend))
+def run_settings(given: Mapping[str, Any], default_backend: str = "sim", files: UserFiles | None = None) -> RunSettings:
+    return settle(Request(given, default_backend, files))
 
 
 def robot_for(task: str) -> Settings:
     """What a task needs of a robot."""
     settings = run_settings({"task": task})
     needs = pick(settings, known_settings(settings["body"]))
-    return {name: value for name, value in needs.items() if name == "body" or name in settings[SET_BY]}
+    return {name: value for name, value in needs.items() if name == "body" or name in settings.set_by}
 
 
 def with_deployed(given: Settings, host: str | None) -> Settings:
@@ -42,11 +47,14 @@ def with_deployed(given: Settings, host: str | None) -> Settings:
     return {DEPLOYED: saved_settings(host), **given}
 
 
-def settle(request: Request) -> Settings:
+def settle(request: Request) -> RunSettings:
     settings = _with_defaults(request)
-    if settings.get("frozen") and not settings["policy"]:
+    table = fill(TableConfig, settings)
+    if table.frozen and not table.policy:
         raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
     request.spec.check(settings)
+    if request.spec.make_task:
+        settings.description = describe(request.spec.make_task(settings, Programs(settings)))
     if request.paths:
         from brain.files.settings import check_files
 
@@ -54,12 +62,10 @@ def settle(request: Request) -> Settings:
     return settings
 
 
-def _with_defaults(request: Request) -> Settings:
-    spec, set_by = request.spec, dict(request.set_by)
-    settings = {name: setting.default for name, setting in request.known.items()}
-    settings.update({**request.given, **request.names, SET_BY: set_by})
-    if request.sources:
-        settings[SOURCES] = {name: request.sources[name] for name in request.names.values() if name in request.sources}
+def _with_defaults(request: Request) -> RunSettings:
+    defaults = {name: setting.default for name, setting in request.known.items()}
+    settings = RunSettings({**defaults, **request.given, **request.names}, request.set_by, request.files)
+    spec, set_by = request.spec, settings.set_by
 
     def take(values: Mapping[str, Any], source: str) -> None:
         for name, value in values.items():
@@ -70,17 +76,18 @@ def _with_defaults(request: Request) -> Settings:
     take(request.learner.defaults, "learner")
     take(request.file_defaults, BY_FILE)
     take(_deployed(request), DEPLOYED)
-    if settings.get("policy"):
-        take(_inherited(request, settings["policy"]), "policy")
-        take({"epsilon_start": min(_EXPLORING_FROM_A_POLICY, settings["epsilon_start"])}, "policy")
+    policy = fill(TableConfig, settings).policy
+    if policy:
+        take(_inherited(request, request.files.policy_at(policy)), "policy")
+        take({"epsilon_start": min(_EXPLORING_FROM_A_POLICY, fill(AgentConfig, settings).epsilon_start)}, "policy")
     if request.scripts:
         from brain.files.settings import implied_by_files
 
         take(implied_by_files(request.scripts, settings, request.known), BY_FILE)
     take(spec.implied(settings), "task")
     if request.learner.optimistic and "initial_q" not in set_by:
-        hoped = _HOPED_SHARE * spec.best_reward(settings) / (1 - settings["gamma"])
-        take({"initial_q": round(hoped, 6)}, "learner")
+        optimistic = _OPTIMISTIC_SHARE * spec.best_reward(settings) / (1 - fill(AgentConfig, settings).gamma)
+        take({"initial_q": round(optimistic, 6)}, "learner")
     return settings
 
 
@@ -95,12 +102,12 @@ def _inherited(request: Request, policy: str) -> Settings:
     folder = policy if os.path.isdir(policy) else os.path.dirname(policy) or "."
     if not (os.path.exists(policy) and os.path.isfile(os.path.join(folder, "settings.json"))):
         return {}
-    earlier, inherited = read_record(folder), {}
-    another_file = request.scripts and earlier.get("task") != request.names["task"]
-    for name in request.spec.table_settings:
-        source = earlier.get(SET_BY, {}).get(name)
-        # What a file said then, it may say otherwise now.
-        outdated = source == BY_FILE or (another_file and source != BY_USER)
-        if name in earlier and name in request.known and not outdated:
+    earlier, task, inherited = settings_of(read_record(folder)), request.names["task"], {}
+    another_file = request.scripts and earlier.get("task") != task
+    for name in filter(earlier.__contains__, request.spec.table_settings):
+        source = earlier.set_by.get(name)
+        # A user may have edited a file since, and means that. A new release's edit is not to spoil an older table.
+        edited = source == BY_FILE and (task not in TASK_FILES or earlier[name] == request.file_defaults.get(name))
+        if name in request.known and not edited and not (another_file and source != BY_USER):
             inherited[name] = check(request.known[name], earlier[name])
     return inherited

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import hw.rover
 import sim.rover_world
-from brain import engine, learners
-from brain.core.trial import POLICY
+from brain import learners
+from brain.core.settings import POLICY, RunSettings
 from brain.neural.settings import HIDDEN_LAYERS, CloningConfig
 from brain.store.folder import read_record
-from brain.tasks import avoid
+from brain.tasks import avoid, stepwise
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
 from sim.arena import ARENA
@@ -81,7 +81,7 @@ _IDLE = {  # by command and by world
 }
 
 _TASK_NAMES = ("actions", "rewards", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s", "gamma")
-_OF_AVOID = (*avoid.SETTINGS, *engine.SETTINGS, *learners.SETTINGS)
+_OF_AVOID = (*avoid.SETTINGS, *stepwise.SETTINGS, *learners.SETTINGS)
 _TASK = (*(each for each in _OF_AVOID if each.name in _TASK_NAMES), *hw.rover.SETTINGS)
 ROVER_SETTINGS = (*_TASK, *sim.rover_world.SETTINGS)
 _CLONING = [each for each in settings_in(CloningConfig) if each != HIDDEN_LAYERS]
@@ -111,7 +111,7 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
         if folder and Path(str(folder), "settings.json").is_file():
             defaults |= resolve(inherited, pick(read_record(str(folder)), inherited), defaults)
     settings = resolve((*SETTINGS, *ROVER_SETTINGS), given, defaults)
-    avoid.SPEC.check({**resolve(_OF_AVOID, {}), **settings})
+    avoid.SPEC.check(RunSettings({**resolve(_OF_AVOID, {}), **settings}))
     return settings
 
 

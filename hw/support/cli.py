@@ -43,6 +43,7 @@ class Parser:
 
         self._parser = argparse.ArgumentParser(prog="tandem " + command, description=description, allow_abbrev=False)
         self._parser.error = self.error  # type: ignore[method-assign]
+        self._parser.register("action", None, _storing_once())
         self.add_argument("--json", action="store_true", help="Print the summary as one JSON object.")
         self._shortcuts = list(shortcuts or ())
         for setting in self._shortcuts:
@@ -75,8 +76,11 @@ class Parser:
     def given(self, args: argparse.Namespace) -> Settings:
         """The settings the user gave, unchecked, by folded name. Options beat `--set`, which beats `--config`."""
         given = read_settings_file(args.config) if args.config else {}
+        assigned: dict[str, str] = {}
         for assignment in args.set:
             name, equals, text = assignment.partition("=")
+            if assigned.setdefault(fold(name), text) != text:
+                raise UserError(f"--set gives {name} twice. Keep one.")
             if not equals:
                 raise UserError(f"--set needs NAME=VALUE, not '{assignment}'.")
             name, dot, key = fold(name).partition(".")
@@ -86,6 +90,22 @@ class Parser:
             if getattr(args, setting.name) is not None:
                 given[fold(setting.name)] = getattr(args, setting.name)
         return given
+
+
+def _storing_once() -> type[argparse.Action]:
+    """argparse's own action keeps the last of a repeated option, and drops the others in silence."""
+    import argparse
+
+    class StoreOnce(argparse.Action):
+        is_given = False
+
+        def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
+            if self.is_given and getattr(namespace, self.dest) != values:
+                parser.error(f"{option_string} is given twice, and takes only one value")
+            self.is_given = True
+            setattr(namespace, self.dest, values)
+
+    return StoreOnce
 
 
 def _number(text: str) -> Any:

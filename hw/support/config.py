@@ -72,6 +72,10 @@ def fill(kind: type[Config], settings: Mapping[str, Any]) -> Config:
     )
 
 
+def names_in(*kinds: type) -> list[str]:
+    return [each.name for each in settings_in(*kinds)]
+
+
 def flattened(filled: Any) -> dict[str, Any]:
     """The flat settings that would fill this config."""
     flat = {}

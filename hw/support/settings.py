@@ -3,15 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from hw.support.errors import UserError
 
 Settings: TypeAlias = dict[str, Any]
 MAX_LIST_ITEMS = 1000
-# Beside the values, settings may say where each came from that is not its own default.
-SET_BY = "set_by"
 BY_USER, BY_FILE = "user", "file"
+
+
+class Resolved(dict[str, Any]):
+    """Every setting's value by its flat name. `set_by` says where each came from that is not its own default."""
+
+    def __init__(self, values: Mapping[str, Any], set_by: Mapping[str, str] | None = None) -> None:
+        super().__init__(values)
+        self.set_by = dict(set_by or {})
+
+    def __or__(self, values: Mapping[str, Any]) -> Self:  # type: ignore[override]
+        changed = dict.__new__(type(self))
+        changed.update(self, **values)
+        vars(changed).update(vars(self))
+        return changed
+
+    def with_values(self, values: Mapping[str, Any], source: str) -> Self:
+        """Like `|`, and notes where the values came from."""
+        changed = self | values
+        changed.set_by = {**self.set_by, **dict.fromkeys(values, source)}
+        return changed
 
 
 class Setting(NamedTuple):

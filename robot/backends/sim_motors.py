@@ -11,7 +11,7 @@ EMULATOR_SETTINGS = ()
 
 
 def open_device(settings: Settings) -> Motors:
-    from brain.files.physics import OwnPhysics, program_with_physics  # this points up: only a task has its physics
+    from brain.engine.physics import OwnPhysics, program_with_physics
 
     program = program_with_physics(settings)
     return OwnPhysics(settings, program) if program else SimCrawler(settings)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from brain.rank.contest import Verdict
 from brain.rank.entries import Entry
 from brain.rank.table import ranked
-from brain.rank.terms import Verdict
 from brain.session import start_run
 from brain.tasks import run_settings
 from tests.helpers import ROOT, refusal_of, summary_of

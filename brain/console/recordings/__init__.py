@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from brain.console.demonstration import lesson_settings
@@ -12,15 +12,15 @@ from brain.console.recording import Recording, as_it_ended
 from brain.console.recordings.dock import DockRecording
 from brain.console.recordings.shake import ShakeRecording
 from brain.console.recordings.task import TaskRecording
-from brain.files import is_file
+from brain.core.settings import RunSettings, is_file
+from brain.learners import LEARNERS
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of
-from brain.tasks.catalogue import kind_of_task
+from brain.tasks.catalogue import kind_of_task, spec_named
 from hw.support.cli import say_once
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 
-_RECORDINGS: dict[str, Callable[[str, Settings], Recording]] = {
+_RECORDINGS: dict[str, Callable[[str, RunSettings], Recording]] = {
     "task": TaskRecording,
     "shake": ShakeRecording,
     "dock": DockRecording,
@@ -36,12 +36,16 @@ def open_recording(folder: str) -> Recording:
         settings = lesson_settings(settings)
     if "agent" in record["origin"]:  # an outside one, whose mind was not recorded
         settings["learner"] = "random"
-    elif is_file(settings["learner"]):
+    elif settings["learner"] not in (*LEARNERS, *_own_learners(record["task"])):
         settings = as_it_ended(settings, folder)
     elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
         say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
         settings = as_it_ended(settings, folder)
     return reopen(folder, settings)
+
+
+def _own_learners(task: str) -> Collection[str]:
+    return () if is_file(task) else spec_named(task).own_learners
 
 
 def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:

@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from brain.console.recording import Recording, ReplayedStep
+from brain.console.recording import Recording, ReplayedStep, checked
+from brain.core.settings import RunSettings
+from brain.plan.dock import SETTINGS
 from brain.plan.dock.trial import DockTrial
-from hw.support.settings import Settings
 from robot.client import Step
 
 
 class DockRecording(Recording):
     trial: DockTrial
 
-    def __init__(self, folder: str, settings: Settings) -> None:
+    def __init__(self, folder: str, settings: RunSettings) -> None:
         super().__init__(folder)
-        self.trial = DockTrial(self.harmless_settings(settings, "dock"))
+        self.trial = DockTrial(checked(settings, SETTINGS))
 
     def replay_log(self) -> Iterator[ReplayedStep]:
         trial, episode = self.trial, "1"
         for line, row in self.rows():
-            reading, pose = self.rover_reading(line, row)
+            reading, pose = self.reading_in(line, row)
             if row["episode"] != episode:
                 episode = row["episode"]
                 yield self.learned(Step(("reset", 0), reading, pose))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from brain.console.recording import Recording, ReplayedStep
+from brain.console.recording import Recording, ReplayedStep, checked
+from brain.core.settings import RunSettings
+from brain.shake import SETTINGS
 from brain.shake.trial import REFILL, ShakeTrial
 from hw.arm import ArmReading
-from hw.support.settings import Settings
 from robot.client import Step
 
 
@@ -16,9 +17,9 @@ class ShakeRecording(Recording):
     action_column = "a_id"
     trial: ShakeTrial
 
-    def __init__(self, folder: str, settings: Settings) -> None:
+    def __init__(self, folder: str, settings: RunSettings) -> None:
         super().__init__(folder)
-        self.trial = ShakeTrial(self.harmless_settings(settings, "shake"))
+        self.trial = ShakeTrial(checked(settings, SETTINGS))
         self.trial.load_policy()
 
     def replay_log(self) -> Iterator[ReplayedStep]:

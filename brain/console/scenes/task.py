@@ -8,19 +8,20 @@ from brain.console.curve import Curve
 from brain.console.scene import Scene
 from brain.console.scoreboard import Scoreboard
 from brain.console.table import TablePanel
+from brain.core.bodies import MotorsBody
 from brain.core.step import RECENT_STEPS
-from brain.engine.titles import task_title
 from brain.engine.trial import TaskTrial
 from robot.client import Step
 
+_MAX_TITLE_LENGTH = 80
 _CONFINED = "It is circling or shuffling in one place. Try the default learner, more steps, or other rewards."
 
 
 class TaskScene(Scene):
     def __init__(self, trial: TaskTrial) -> None:
         curve = Curve("Points for each step", trial.unit, trial.total, RECENT_STEPS, trial.done)
-        panel = MotorsPanel if trial.settings["body"] == "motors" else ArenaPanel
-        super().__init__(task_title(trial.settings), panel(trial.settings), curve)
+        panel = MotorsPanel if isinstance(trial.engine.task.body, MotorsBody) else ArenaPanel
+        super().__init__(trial.engine.task.title[:_MAX_TITLE_LENGTH], panel(trial.settings), curve)
         self._trial, self._steps_noted = trial, trial.done
         self.table: TablePanel = TablePanel(trial.table(), trial.run.now.state)
         self._take_scores()

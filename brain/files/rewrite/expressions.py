@@ -28,6 +28,7 @@ from brain.files.rewrite.kinds import (
     common_kind,
     described,
 )
+from hw.senses import TABLE
 
 if TYPE_CHECKING:
     from brain.files.rewrite.module import Module
@@ -151,6 +152,9 @@ class Expressions:
             raise self._module.refusal(node)
         if owner.kind is STEP and field in SENSES and field not in self._module.senses:
             return Value("exact.finite(math.nan)", kind)  # which raises, if the line is ever reached
+        if owner.kind is STEP and field in SENSES and kind is NAME:  # a reading has the number of the name
+            labels: Any = self._module.constants.hand(("the labels of", field), TABLE[field].labels)
+            return Value(f"{labels.source}[{owner.source}.{field}]", NAME)
         return as_float(f"{owner.source}.{field}", kind)
 
     def _tuple(self, node: ast.expr, parts: list[Value]) -> Value:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple, TypeAlias, get_type_hints
+from typing import NamedTuple, TypeAlias
 
-from brain.core.task import TaskStep
+from hw.senses import TABLE
 
 
 class Simple(enum.Enum):
@@ -36,13 +36,7 @@ CELLS = Items(NUMBER, is_table=True)
 ROWS = Items(CELLS)
 
 _BY_TYPE = {bool: WHOLE, int: WHOLE, float: NUMBER}
-SENSES: dict[str, Kind] = {
-    **{
-        name: _BY_TYPE[hint] for name, hint in get_type_hints(TaskStep).items() if hint in _BY_TYPE and name != "number"
-    },
-    "colour": NAME,
-    "colour2": NAME,
-}
+SENSES: dict[str, Kind] = {name: NAME if row.labels else _BY_TYPE[row.kind] for name, row in TABLE.items() if row.sense}
 FIELDS: dict[Kind, dict[str, Kind]] = {
     STEP: {**SENSES, "action": NAME, "last_state": NAME, "state": NAME, "number": WHOLE, "memory": MEMORY},
     AGENT: {

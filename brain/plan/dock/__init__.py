@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from brain.core.bodies import ROVER, SENSOR
+from brain.core.senses import SENSOR
+from brain.core.settings import EPISODES, RunSettings
 from brain.core.spec import TaskSpec
-from brain.core.trial import EPISODES, Trial
-from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS, not_read
+from brain.core.trial import Trial
+from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS
 from hw.support.cli import show_status
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
@@ -44,13 +45,7 @@ def check(settings: Settings) -> None:
         raise UserError("dock_cm must be two numbers, [x, y], in centimetres from the arena's bottom left corner.")
 
 
-def unused(settings: Settings) -> dict[str, str]:
-    planner = settings["learner"]
-    names = [setting.name for setting in not_read(planner, settings["rollout"])]
-    return ROVER.unused(["distance_cm"], settings) | dict.fromkeys(names, f"with the planner {planner}")
-
-
-def open_trial(settings: Settings) -> Trial:
+def open_trial(settings: RunSettings) -> Trial:
     from brain.plan.dock.trial import DockTrial
 
     show_status("Getting the planner ready. Its first use compiles it.")
@@ -66,7 +61,6 @@ SPEC = TaskSpec(
     open_trial=open_trial,
     check=check,
     implied=implied,
-    unused=unused,
     own_learners=PLANNERS,
     tabular=False,
 )

@@ -12,12 +12,12 @@ from brain.plan.dock.floor import HEADING_RAD, HEADINGS, Floor
 from brain.plan.dock.model import DECLARE, RIGHT_REWARD, WRONG_REWARD, docking_model, observation_of
 from brain.plan.model import Model
 from brain.plan.settings import SEARCH_SETTINGS
-from hw.support.settings import SET_BY, Settings
+from hw.support.settings import Settings
 from sim.rules import Floats, Ints
 
 # Each step leaves this much doubt, so that a robot that was pushed or picked up finds itself again.
 _CHANCE_OF_BEING_MOVED = 1e-4
-_NOT_OF_THE_MODEL = {"seed", "episodes", "learner", "real_time", SET_BY, *(setting.name for setting in SEARCH_SETTINGS)}
+_NOT_OF_THE_MODEL = {"seed", "episodes", "learner", "real_time", *(setting.name for setting in SEARCH_SETTINGS)}
 
 
 @functools.lru_cache(4)  # for a run's report, and the runs of a sweep

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from brain.core.bodies import ROVER, distance_cm
+from brain.core.bodies import RoverBody
+from brain.core.senses import distance_cm
+from brain.core.settings import RunSettings
 from brain.core.trial import Rows, Trial
 from brain.plan.dock import model
 from brain.plan.dock.locator import Locator
@@ -23,6 +25,7 @@ from robot.client import Command, Step
 from sim.rng import below, generator
 from sim.rules import Floats, Ints
 
+ROVER = RoverBody()
 STEP_COLUMNS = (
     *("episode", "step", "action", "by", "reward", "range_cm"),
     *("chance_docked", "believed_x_mm", "believed_y_mm", "believed_heading_deg"),
@@ -50,7 +53,7 @@ class DockTrial(Trial):
     unit = "episode"
     actions = ACTIONS
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
         self.total = settings["episodes"]
         self.locator = Locator(settings)
@@ -155,7 +158,7 @@ class DockTrial(Trial):
         return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
 
     def range_cm(self, reading: Reading) -> float:
-        return distance_cm(self.settings["sensor"] == "ultrasonic", reading)
+        return distance_cm(reading, self.settings["sensor"])
 
     def _rng(self, name: str) -> Ints:
         return np.array(generator(self.settings["seed"], "planner " + name))

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from brain.engine.standard_drive import in_words
-from brain.engine.titles import title_of
 from brain.report.charts import curves_figure, table_figure
 from brain.report.page import Page
 from brain.report.sections import add_each
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of
+from brain.tasks.stored import title_of
 from hw.support.files import read_document
 
 

@@ -13,7 +13,7 @@ from brain.analysis.scores import Score, yardstick_of
 from brain.report import compare
 from brain.report.charts import curves_figure
 from brain.report.page import Page
-from brain.shake.baselines import Baseline, RollOuts
+from brain.shake.baselines import BagPlayer, Baseline
 from brain.shake.comparison import Series, comparison_files
 from hw.support.errors import UserError
 from hw.support.tables import Table
@@ -73,7 +73,7 @@ def _add_baselines(page: Page, data: ResultSet) -> Sequence[Baseline]:
     simulated = not any(is_real(source.settings) for source in data.sources)
     if not simulated or not all(name in settings for name in _BASELINE_NEEDS):
         return ()
-    roll_outs, rows = RollOuts(settings), []
+    roll_outs, rows = BagPlayer(settings), []
     random_episodes = 200 if data.runs == 1 else 1000  # beside a mean of many runs, a noisy line would mislead
     references = roll_outs.at_random(random_episodes), roll_outs.best_swing(400)
     for name, seconds, rewards in references:

@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from brain.core.bodies import Sensed
-from brain.core.task import TaskStep
+from brain.core.settings import RunSettings
 from brain.engine import rover_model, rover_worlds
-from brain.engine.model import Model
+from brain.engine.model import Model, setter
 from brain.engine.rover_model import Rig
 from brain.neural.network import Array
 from brain.transfer.avoid.realities import Flaws
 from brain.transfer.signals import Traces
 from hw.rover import NO_ECHO_CM
-from hw.support.settings import BY_USER, SET_BY, Settings
+from hw.senses import IR_CM_PER_PERCENT, Reading
+from hw.support.settings import BY_USER
 from sim import rover_world
-from sim.rng import uniform
+from sim.rng import drawn, uniform
 from sim.rover_world import HEADING, World
 from sim.rules import Floats, Ints, Variables, rule
 
 EPISODE_STEPS = 400
-_DISTANCE = TaskStep._fields.index("distance_cm")
-_AFTER_DISTANCE = _DISTANCE + 1
+_ROUNDING = 1e-9  # a level of misreading begins at a bin's edge, and must not fall below it
+_with_ranges = setter("ir_percent", "ultrasonic_cm")
 _SENSOR_SETTINGS = ("ir_", "ultrasonic_", "echo_")
 
 
@@ -38,7 +39,7 @@ class Misreading(NamedTuple):
 
 
 class Departures(NamedTuple):
-    """The setting `departures`, which only this model has."""
+    """From the simulator."""
 
     flaws: Flaws = Flaws()
     misreading: Misreading = Misreading(np.zeros(0), np.zeros((0, 0, 0)))
@@ -70,25 +71,28 @@ def count_misreadings(levels_cm: Array, true: Traces, read: Traces) -> Misreadin
     return Misreading(levels_cm, counts / counts.sum(axis=2, keepdims=True))
 
 
-def varied(settings: Settings, rng: Random) -> Settings:
-    """Worlds around the robot's own arena. Its sensor stays as it was fitted, but for the setting `randomised`."""
+def flawed_model(departures: Departures, randomised: Mapping[str, tuple[float, float]]) -> Model:
+    """`randomised` gives the span of each setting of the sensor that differs from world to world."""
+    return Model(
+        make_rig=lambda task, config, settings, logging: rover_model.MODEL.make_rig(task, config, settings, False),
+        world_maker=functools.partial(_world_maker, departures),
+        look=_look,
+        move=_move,
+        put_back=_put_back,
+        pose=_pose,
+        varied=functools.partial(_varied, randomised),
+    )
+
+
+def _varied(randomised: Mapping[str, tuple[float, float]], settings: RunSettings, rng: Random) -> RunSettings:
+    """Worlds around the robot's own arena. Its sensor otherwise stays as it was fitted."""
     sensor = {name: value for name, value in settings.items() if name.startswith(_SENSOR_SETTINGS)}
-    drawn = {name: rng.uniform(*span) for name, span in settings.get("randomised", {}).items()}
-    return rover_worlds.varied(settings | {SET_BY: {"arena": BY_USER}}, rng) | sensor | drawn
+    sensor |= {name: rng.uniform(*span) for name, span in randomised.items()}
+    return rover_worlds.varied(settings.with_values({"arena": settings["arena"]}, BY_USER), rng) | sensor
 
 
-@rule
-def draw(chances: Floats, rng: Ints) -> int:
-    left = uniform(rng)
-    for outcome in range(len(chances) - 1):
-        left -= chances[outcome]
-        if left < 0.0:
-            return outcome
-    return len(chances) - 1
-
-
-def _world_maker(settings: Settings) -> Callable[[int], FlawedWorld]:
-    make_rover, departures = rover_model.MODEL.world_maker(settings), settings.get("departures", Departures())
+def _world_maker(departures: Departures, settings: RunSettings) -> Callable[[int], FlawedWorld]:
+    make_rover = rover_model.MODEL.world_maker(settings)
     return lambda seed: FlawedWorld(make_rover(seed), departures, History(), [0.0], [0.0])
 
 
@@ -110,15 +114,15 @@ def _misread(misreading: Misreading, range_cm: float, last_cm: float, rng: Ints)
     for edge in range(1, len(levels_cm)):
         level += range_cm >= levels_cm[edge]
     was_lost = int(last_cm >= levels_cm[-1])
-    return levels_cm[draw(misreading.chances[was_lost, level], rng)]
+    return levels_cm[drawn(rng, misreading.chances[was_lost, level])]
 
 
 @rule
-def _with_flawed_range(world: FlawedWorld, rig: Rig, sensed: Sensed) -> Sensed:
+def _with_flawed_range(world: FlawedWorld, rig: Rig, reading: Reading) -> Reading:
     flaws, misreading, median = world.departures
-    history, range_cm = world.history, sensed[_DISTANCE]
-    if rig.goes_by_ultrasonic:
-        range_cm = _distorted_echo(world.rover, flaws, range_cm)
+    history, range_cm = world.history, (reading.ir_percent or 0) * IR_CM_PER_PERCENT
+    if rig.reads_ultrasonic:
+        range_cm = _distorted_echo(world.rover, flaws, reading.ultrasonic_cm or 0.0)
     if history.steps == 0:
         history.measured_cm = history.newest_cm = history.older_cm = range_cm
     late_cm = history.measured_cm
@@ -128,16 +132,16 @@ def _with_flawed_range(world: FlawedWorld, rig: Rig, sensed: Sensed) -> Sensed:
     if median:
         low, high = min(range_cm, history.older_cm), max(range_cm, history.older_cm)
         range_cm = max(low, min(high, history.oldest_cm))
-    return sensed[:_DISTANCE] + (range_cm,) + sensed[_AFTER_DISTANCE:]
+    return _with_ranges(reading, (math.ceil(range_cm / IR_CM_PER_PERCENT - _ROUNDING), range_cm))  # one is for the log
 
 
 @rule
-def _look(world: FlawedWorld, rig: Rig) -> Sensed:
+def _look(world: FlawedWorld, rig: Rig) -> Reading:
     return _with_flawed_range(world, rig, rover_model.look(world.rover, rig))
 
 
 @rule
-def _move(world: FlawedWorld, rig: Rig, action: int) -> Sensed:
+def _move(world: FlawedWorld, rig: Rig, action: int) -> Reading:
     power = 1.0 - world.departures.flaws.battery_sag * min(world.history.steps / EPISODE_STEPS, 1.0)
     world.left_mm_s[0], world.right_mm_s[0] = power * rig.left_mm_s[action], power * rig.right_mm_s[action]
     world.history.steps += 1
@@ -151,28 +155,5 @@ def _put_back(world: FlawedWorld) -> None:
 
 
 @rule
-def _place(world: FlawedWorld) -> tuple[float, float]:
-    return rover_model.place(world.rover)
-
-
-@rule
-def _logged(world: FlawedWorld, sensed: Sensed) -> tuple[float, ...]:
-    bumped, touching = sensed[:2]
-    return (sensed[_DISTANCE], 1.0 * bumped, 1.0 * touching) + _place(world)
-
-
-MODEL = Model(
-    make_rig=lambda task, settings, logging: rover_model.MODEL.make_rig(task, settings, False),
-    world_maker=_world_maker,
-    look=_look,
-    move=_move,
-    put_back=_put_back,
-    place=_place,
-    logged=_logged,
-    columns=("range_cm", "bumped", "touching", "x_mm", "y_mm"),
-    decimals=(1, 0, 0, 1, 1),
-)
-
-
-def model_for(settings: Settings) -> Model:
-    return MODEL
+def _pose(world: FlawedWorld) -> tuple[float, ...]:
+    return rover_world.pose_of(world.rover)

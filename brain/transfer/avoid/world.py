@@ -93,7 +93,7 @@ class AvoidWorld(TransferWorld[QTable]):
         """
         levels_cm = np.unique([0.0, *self._avoid.distance_bins_cm, self.sensors.readable(np.array(np.inf))])
         departures = Departures(misreading=count_misreadings(levels_cm, demonstrations.traces, restyled))
-        table = FlawedRover(self._settings | {"randomised": ANY_SLANT}, departures).best_table(rng, self.expert)
+        table = FlawedRover(self._settings, departures, ANY_SLANT).best_table(rng, self.expert)
         as_logged = FlawedRover(self._settings, departures)
         comparisons = {"sensor as logged": _compare(as_logged, self.expert, table, rng, _MODEL_ERROR)}
         if self._avoid.sensor == "ultrasonic":
@@ -120,7 +120,7 @@ class AvoidWorld(TransferWorld[QTable]):
         return self._stand_in().best_table(rng, self.expert)
 
     def randomised(self, rng: Generator) -> QTable:
-        return FlawedRover(self._settings | {"randomised": RANDOMISED}).best_table(rng, self.expert)
+        return FlawedRover(self._settings, randomised=RANDOMISED).best_table(rng, self.expert)
 
     def _stand_in(self, median: bool = False) -> FlawedRover:
         return FlawedRover(self._settings | self._reality.settings, Departures(self._reality.flaws, median=median))

@@ -63,7 +63,7 @@ def compare_task(text, name="reward", tries=TRIES):
         left_mm = chance.choice([0.0, 2.5, chance.uniform(-1, 1), chance.uniform(-90, 90)])
         sensed = chance.random() < 0.5, chance.randint(-4, 4), left_mm, number
         colour, action, state = (chance.randrange(2) for _ in range(3))
-        codes = translated.colour_labels[colour], action_codes[action], state
+        codes = colour, action_codes[action], state
         try:
             answer = rule(Step(*sensed, *codes, array, translated.constants))
         except FALLS_BACK:

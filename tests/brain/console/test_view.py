@@ -14,8 +14,9 @@ from brain.console.scenes import open_scene
 from brain.console.steering import nearest_drive, stick_for, wheel_shares
 from brain.console.table import change_in_words
 from brain.console.view import View
+from brain.engine.trial import open_trial
 from brain.session import begin_trial, resume_run, start_run
-from brain.tasks import open_trial, run_settings
+from brain.tasks import run_settings
 from hw.joystick import ACCEPT, PAUSE, STEP
 from hw.support.errors import Stopped
 from robot.open import open_robot

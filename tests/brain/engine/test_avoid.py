@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from brain.core.task import TaskStep
-from brain.engine.simulator import simulator_for
+from brain.engine.simulator import CompiledStep, simulator_for
 from brain.store import q_table
 from brain.tasks import avoid, run_settings
 
@@ -38,7 +37,7 @@ def test_dyna_q_earns_twice_as_much_and_needs_a_fifth_of_the_steps(sensor):
 )
 def test_a_state_has_the_name_of_what_was_sensed(memory, distance_cm, name):
     task = avoid.make_task(run_settings({"memory": memory}))
-    blank = TaskStep(*[0] * len(TaskStep._fields))
+    blank = CompiledStep(*[0] * len(CompiledStep._fields))
     step = blank._replace(touching=True, distance_cm=distance_cm, last_state=2, action=3, constants=task.constants)
     assert task.states[task.state(step)] == name
 

@@ -17,7 +17,8 @@ from brain.session import resume_run, start_run
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.sweep.workers import slow_because
-from brain.tasks import TASKS, run_settings, spec_of
+from brain.tasks import TASKS, run_settings
+from brain.tasks.catalogue import spec_named
 from deploy.bundle import write_bundle
 from tests.brick import PYTHON35, needs_python35, stock_libraries
 from tests.helpers import command
@@ -25,7 +26,7 @@ from tests.rigs import rows_of
 
 FILES = {name: path for name, path in examples().items() if name not in TASKS}
 TASK_FILES = [str(path) for path in FILES.values() if "STATES" in path.read_text(encoding="utf-8")]
-ENGINE_TASKS = [*[name for name in TASKS if spec_of({"task": name}).make_task], *TASK_FILES]
+ENGINE_TASKS = [*[name for name in TASKS if spec_named(name).make_task], *TASK_FILES]
 ALL_TASKS = [*ENGINE_TASKS, "shake"]
 ALL_LEARNERS = [*LEARNERS, *[str(path) for path in FILES.values() if str(path) not in TASK_FILES]]
 EVERY_PAIR = list(itertools.product(ALL_TASKS, ALL_LEARNERS))

@@ -160,7 +160,7 @@ def test_a_file_s_own_variables_survive_a_resume_and_do_not_leak_between_swept_r
 
 
 def test_a_variable_that_cannot_be_saved_is_named_on_resuming(capsys):
-    run(task=write(TASK + "odd = iter([1])\n"), steps=5)
+    run(task=write(TASK + "odd = (each for each in [1])\n"), steps=5)
     assert resume_run("run", {"steps": 6}).summary["finished"] and "odd cannot be saved" in capsys.readouterr().err
 
 

@@ -5,15 +5,16 @@ import pytest
 
 from brain.engine.simulator import simulator_for
 from brain.learners import LEARNERS
-from brain.learners.agent import Shape, make_agent
+from brain.learners.agent import AgentConfig, Shape, make_agent
 from brain.tasks import run_settings
+from hw.support.config import fill
 
 LEARNER = LEARNERS["q-replay"]
 
 
 def agent_for(states, actions, ends=False, **given):
     settings, shape = run_settings(given), Shape(actions, [range(actions)] * states, ends=ends)
-    return make_agent(settings, 1, shape, LEARNER.make_memory(settings, shape))
+    return make_agent(fill(AgentConfig, settings), False, 1, shape, LEARNER.make_memory(settings, shape))
 
 
 def actions_in_a_corridor(reward_of, slip=0.0, steps=400):

@@ -3,8 +3,9 @@
 import pytest
 
 from brain.learners import LEARNERS
-from brain.learners.agent import NO_ACTION, Shape, best_action, explore_or_exploit, make_agent
+from brain.learners.agent import NO_ACTION, AgentConfig, Shape, best_action, explore_or_exploit, make_agent
 from brain.tasks import run_settings
+from hw.support.config import fill
 from hw.support.errors import UserError
 
 SHAPE = Shape(2, [[0, 1], [0, 1]], stands_for=[0, 1], undoes=[False] * 4)
@@ -12,7 +13,7 @@ SHAPE = Shape(2, [[0, 1], [0, 1]], stands_for=[0, 1], undoes=[False] * 4)
 
 def agent_with(learner, q, shape=SHAPE, **given):
     settings = run_settings({"learner": learner, "alpha": 0.5, "gamma": 0.9, "lambda_": 0.5, **given})
-    agent = make_agent(settings, 1, shape, LEARNERS[learner].make_memory(settings, shape))
+    agent = make_agent(fill(AgentConfig, settings), False, 1, shape, LEARNERS[learner].make_memory(settings, shape))
     agent.q[:] = q or agent.q
     return agent, lambda *step: LEARNERS[learner].learn(agent, *step)
 

@@ -7,7 +7,7 @@ import pytest
 
 from brain.core.travel import SCORES
 from brain.engine import rover_worlds
-from brain.engine.lookup import engine_for
+from brain.engine.setup import Engine
 from brain.engine.simulator import simulator_for
 from brain.engine.standard_drive import in_words, standard_drive
 from brain.new import examples
@@ -24,7 +24,7 @@ from tests.helpers import refusal_of, summary_of
 
 
 def table_preferring(settings, action_of):
-    task = engine_for(settings).task
+    task = Engine(settings).task
     rows = [[float(action == action_of(state)) for action in task.actions] for state in task.states]
     return q_table.QTable(task.states, task.actions, rows)
 
@@ -45,7 +45,7 @@ def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
 
 
 def test_the_search_is_the_same_on_any_number_of_cores():
-    roll_outs, start = RollOuts(engine_for(run_settings({"seed": 1}))), np.zeros(10, int)
+    roll_outs, start = RollOuts(Engine(run_settings({"seed": 1}))), np.zeros(10, int)
     one, three = (search(roll_outs, 140, np.random.default_rng(1), start, cores) for cores in (1, 3))
     assert one.rewards == three.rewards and one.rewards[-1] > one.rewards[0]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from matplotlib.figure import Figure
 
+from brain.rank.contest import Contest
 from brain.rank.table import Row, page_of
-from brain.rank.terms import Terms
 from brain.report import report_after_work, write_report
 from brain.report.output import save_files
 from brain.session import start_run
@@ -44,8 +44,8 @@ def test_a_poster_leaves_the_users_page():
 
 @pytest.mark.parametrize("name", ["report.html", "results.csv"])
 def test_a_report_leaves_the_class_table(name):
-    terms = Terms._make([1] * len(Terms._fields))
-    page_of([Row(None, "red", problem="It never ended.")], terms, Path("class")).save()
+    contest = Contest._make([1] * len(Contest._fields))
+    page_of([Row(None, "red", problem="It never ended.")], contest, Path("class")).save()
     with pytest.raises(UserError, match=name):
         save_files(Path("class"), "report", {name: b"new"})
 

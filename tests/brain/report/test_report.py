@@ -20,7 +20,9 @@ def text_of(report):
 
 def test_a_sweep_s_page_tells_a_real_difference_from_none_and_stands_alone():
     vary = {"learner": ["q", "dyna-q"], "ultrasonic_noise_cm": [1, 5]}  # the second cannot matter to the IR sensor
-    report = run_sweep(Experiment({"runs": 10, "seed": 1, "steps": 500, "vary": vary}), "sweep")["report"]
+    report = write_report(
+        [run_sweep(Experiment({"runs": 10, "seed": 1, "steps": 500, "vary": vary}), "sweep")["folder"]]
+    )
     learner, noise = re.findall(r"<tr><td>[^<]* or .*?</tr>", text_of(report))
     assert learner.count("dyna-q is better") >= 3 and noise.count("No clear difference") == 4
     figures = sorted(path.stem for path in Path("sweep").glob("*.png"))
@@ -57,7 +59,9 @@ def test_a_real_robot_s_path_is_worked_out_from_its_wheels():
 
 
 def test_the_data_set_has_the_reference_s_files_and_columns():
-    report = run_sweep(Experiment({**read_experiment("bag-shaking"), "runs": 2, "episodes": 30}), "set")["report"]
+    report = write_report(
+        [run_sweep(Experiment({**read_experiment("bag-shaking"), "runs": 2, "episodes": 30}), "set")["folder"]]
+    )
     headers = {
         "episodes": "episode_id mode L_ave_before Lambda window_N epsilon steps time_seconds total_reward "
         "accumulated_reward objects_dropped_total success_flag human_intervened human_intervention_count_so_far",

@@ -9,11 +9,11 @@ import pytest
 from benchmarks.random_bags import random_bag
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
-from brain.shake.baselines import RollOuts
+from brain.shake.baselines import BagPlayer
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.shake.records import EPISODE_COLUMNS
-from brain.shake.simulator import Simulator
+from brain.shake.simulator import ShakeSimulator
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect
 from hw.arm import Move
@@ -29,13 +29,13 @@ def settings_with(**given):
 
 
 def means(runs, **given):
-    simulator = Simulator(settings_with(**given))
+    simulator = ShakeSimulator(settings_with(**given))
     scores = [scores_of(run.coach, run.episode) for run in map(simulator.run, range(1, runs + 1))]
     return {name: statistics.mean(each[name] for each in scores) for name in scores[0]}
 
 
 def seconds(runs, **given):
-    simulator, column = Simulator(settings_with(**given)), list(EPISODE_COLUMNS).index("time_seconds")
+    simulator, column = ShakeSimulator(settings_with(**given)), list(EPISODE_COLUMNS).index("time_seconds")
     return np.array([simulator.run(seed).episode_rows[:, column] for seed in range(runs)])
 
 
@@ -95,7 +95,7 @@ def test_cq_bayes_is_near_the_best_swing_with_little_advice_and_that_advice_help
     ],
 )
 def test_cq_bayes_overrules_the_expert_on_another_bag(bag, swing):
-    best = RollOuts(settings_with(**bag)).best_swing(1000)
+    best = BagPlayer(settings_with(**bag)).best_swing(1000)
     assert swing in best.name
     assert means(30, learner="cq-bayes", **bag)["mean_time_s"] <= 1.1 * statistics.mean(best.seconds)
 
@@ -108,7 +108,7 @@ def test_a_resonance_at_a_weak_point_is_found(learner):
 
 def test_cq_bayes_ends_near_the_best_swing_of_random_bags():
     for bag in map(random_bag, range(500, 506)):
-        best = statistics.mean(RollOuts(settings_with(**bag)).best_swing(300).seconds)
+        best = statistics.mean(BagPlayer(settings_with(**bag)).best_swing(300).seconds)
         assert seconds(3, learner="cq-bayes", **bag)[:, -100:].mean() <= 1.15 * best
 
 
@@ -127,7 +127,7 @@ def test_the_bandit_tries_each_swing_once_and_asks_nobody():
     summary = start_run(settings_with(**given), "run").summary
     first_moves = [row["a_id"] for row in rows_of("run/steps.csv") if row["step_idx"] == "1"]
     assert len(set(first_moves[:18])) == 18 and summary["interventions"] == 0
-    compiled = Simulator(settings_with(**given)).run(4)
+    compiled = ShakeSimulator(settings_with(**given)).run(4)
     assert scores_of(compiled.coach, compiled.episode)["total_reward"] == summary["total_reward"]
 
 

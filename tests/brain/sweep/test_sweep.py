@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from brain.new import examples
+from brain.report import write_report
 from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.sweep import on_robot
@@ -176,4 +177,4 @@ def test_dock_is_swept_and_a_row_is_the_single_run():
     single = start_run(run_settings(given), "run").summary
     assert float(rows_of("sweep/results.csv")[0]["mean_bumps"]) == single["mean_bumps"]
     assert rows_of("sweep/episodes.csv")[0] == {"sensor": "ir", "run": "1", **rows_of("run/episodes.csv")[0]}
-    assert "Steps an episode" in Path(summary["report"]).read_text(encoding="utf-8")
+    assert "Steps an episode" in write_report([summary["folder"]]).read_text(encoding="utf-8")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from brain.core.settings import RunConfig, RunSettings
 from brain.files.program import Program, hint
 from brain.files.programs import Programs
 from brain.files.task import is_number
-from brain.tasks.catalogue import task_script
+from brain.tasks.catalogue import script_named
 from hw.motors import FREE, JOINT, Motors, joint_speed, joint_top_deg_s, motors_of
 from hw.rover import Reading
 from hw.senses import FIELDS
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim.rover import BATTERY_V
 from sim.simulated import Simulated
@@ -20,7 +22,9 @@ _AT_REST = Reading(False, False, None, None, 0.0, 0.0, BATTERY_V, "", blocked=Fa
 
 
 def program_with_physics(settings: Settings) -> Program | None:
-    script = task_script(settings) if "task" in settings else None
+    if not isinstance(settings, RunSettings):  # a robot alone, with no task
+        return None
+    script = script_named(fill(RunConfig, settings).task, settings.files)
     if script is None or "MODEL" not in script.lines:
         return None
     program = Programs(settings).of(script.name, script.text)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from brain.core.travel import Odometer, reckon
 from brain.learners.agent import Agent
-from hw.support.settings import Settings
 from sim.rng import below
 from sim.rules import Variables, rule
 
@@ -36,7 +35,7 @@ class Detour(Variables):
     least_value = 0.0  # of driving on: that in the state where the loop was noticed
 
 
-class Escape(NamedTuple):
+class Detours(NamedTuple):
     watch: Watch
     odometer: Odometer  # since the watch began
     detour: Detour
@@ -49,11 +48,10 @@ class Escape(NamedTuple):
     track_mm: float
 
 
-def make_escape(settings: Settings, motor_values: Sequence[Sequence[float]]) -> Escape:
+def make_detours(motor_values: Sequence[Sequence[float]], step_s: float, track_mm: float) -> Detours:
     slower_wheel = [min(values) for values in motor_values]
     leftwards = [values[-1] - values[0] for values in motor_values]
-    step_s = settings["step_s"]
-    return Escape(
+    return Detours(
         watch=Watch(),
         odometer=Odometer(),
         detour=Detour(),
@@ -63,15 +61,15 @@ def make_escape(settings: Settings, motor_values: Sequence[Sequence[float]]) -> 
         watch_steps=round(_WATCH_S / step_s),
         longest_turn=round(_LONGEST_TURN_S / step_s),
         onward_steps=round(_ONWARD_S / step_s),
-        track_mm=settings.get("track_mm", 1.0),
+        track_mm=track_mm,
     )
 
 
 @rule
-def watch_for_loops(escape: Escape, agent: Agent, state: int, crashed: bool, left_mm: float, right_mm: float) -> None:
+def watch_for_loops(detours: Detours, agent: Agent, state: int, crashed: bool, left_mm: float, right_mm: float) -> None:
     """After each step. While a detour lasts, it chooses the agent's next action."""
-    watch, detour = escape.watch, escape.detour
-    reckon(escape.odometer, left_mm, right_mm, escape.track_mm)
+    watch, detour = detours.watch, detours.detour
+    reckon(detours.odometer, left_mm, right_mm, detours.track_mm)
     watch.steps += 1
     watch.rolled_mm += 0.5 * (abs(left_mm) + abs(right_mm))
     if left_mm < 0.0 or right_mm < 0.0:
@@ -79,30 +77,30 @@ def watch_for_loops(escape: Escape, agent: Agent, state: int, crashed: bool, lef
     if crashed:
         watch.bumps += 1
         detour.onward_steps = 0
-    if watch.steps >= escape.watch_steps or watch.bumps >= _MOST_BUMPS:
-        _end_watch(escape, agent, state)
+    if watch.steps >= detours.watch_steps or watch.bumps >= _MOST_BUMPS:
+        _end_watch(detours, agent, state)
     if detour.turning_steps > 0:
         detour.turning_steps -= 1
         _take_if_open(agent, state, detour.turn)
     elif detour.onward_steps > 0:
         detour.onward_steps -= 1
-        if agent.q[state * agent.actions + escape.onward] >= detour.least_value:  # else the table sees an obstacle
-            _take_if_open(agent, state, escape.onward)
+        if agent.q[state * agent.actions + detours.onward] >= detour.least_value:  # else the table sees an obstacle
+            _take_if_open(agent, state, detours.onward)
 
 
 @rule
-def _end_watch(escape: Escape, agent: Agent, state: int) -> None:
-    watch, odometer, detour = escape.watch, escape.odometer, escape.detour
+def _end_watch(detours: Detours, agent: Agent, state: int) -> None:
+    watch, odometer, detour = detours.watch, detours.odometer, detours.detour
     least_mm = _LEAST_PROGRESS * watch.rolled_mm
     near_its_start = odometer.x * odometer.x + odometer.y * odometer.y < least_mm * least_mm
     forward_mm = watch.rolled_mm - 2.0 * watch.reversed_mm
     looping = watch.rolled_mm > _LEAST_ROLLED_MM and (near_its_start or forward_mm < least_mm)
     bumping = watch.bumps >= _MOST_BUMPS
     if looping or bumping:
-        detour.turn = escape.right if below(agent.rng, 2) else escape.left
-        detour.turning_steps = 1 + below(agent.rng, escape.longest_turn)
-        detour.onward_steps = 0 if bumping else escape.onward_steps
-        detour.least_value = agent.q[state * agent.actions + escape.onward]
+        detour.turn = detours.right if below(agent.rng, 2) else detours.left
+        detour.turning_steps = 1 + below(agent.rng, detours.longest_turn)
+        detour.onward_steps = 0 if bumping else detours.onward_steps
+        detour.least_value = agent.q[state * agent.actions + detours.onward]
     watch.steps = watch.bumps = 0
     watch.rolled_mm = watch.reversed_mm = odometer.x = odometer.y = 0.0
 

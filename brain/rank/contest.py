@@ -9,7 +9,7 @@ KINDS = ("run", "teleop", "pretrain")  # of folders that hold a table
 MISSAVED = (".py.txt", ".py.rtf")  # what Notepad and TextEdit make of a file's name
 
 
-class Terms(NamedTuple):
+class Contest(NamedTuple):
     task: str  # for a file that holds only a learner
     learner: str  # for one that holds only a task; empty for the task's usual one
     steps: int

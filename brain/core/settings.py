@@ -1,0 +1,69 @@
+"""A run's flat settings with what travels beside them, and the configs that every kind of run has."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from hw.support.config import config, shared
+from hw.support.settings import SEED, Resolved, Setting
+from robot.backends import BACKEND
+
+TASK = Setting("task", "avoid", "avoid, crawl, dock, line, shake, or a Python file. On the arm the default is shake.")
+LEARNER = Setting("learner", "q-replay", "How it learns: a learner's name, or a Python file of your own.")
+REPORT = Setting("report", True, "Write report.html and its figures at the end. A brick never does.")
+STEPS = Setting("steps", 2000, "Length of a run that has no episodes.", 1, 100_000_000)
+EPISODES = Setting("episodes", 500, "Length of a run in episodes.", 1, 1_000_000, published_name="episodes_per_run")
+POLICY = Setting("policy", "", "Start from the table in this run folder.")
+FROZEN = Setting("frozen", False, "Drive by the --policy table without learning or exploring.")
+
+
+@config
+class RunConfig(NamedTuple):
+    seed: int = shared(SEED)
+    task: str = shared(TASK)
+    learner: str = shared(LEARNER)
+    report: bool = shared(REPORT)
+    backend: str = shared(BACKEND)
+
+
+@config
+class TableConfig(NamedTuple):
+    """Of a run that has a Q table."""
+
+    policy: str = shared(POLICY)
+    frozen: bool = shared(FROZEN)
+
+
+def is_file(name: object) -> bool:
+    """Whether the value of `task` or `learner` names a file."""
+    return str(name).lower().endswith(".py")
+
+
+class UserFiles:
+    """The files that a run's settings name. They go with it to other processes, and into its folder."""
+
+    def __init__(self, sources: Mapping[str, str] | None = None) -> None:
+        self.sources = dict(sources or {})  # the text of each task or learner file, by its name
+        self.policy_copies: dict[str, str] = {}  # a sweep's own copy of each `policy`, which is read in its place
+        self.executed: dict[Any, Any] = {}  # see `brain.files.programs`
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "executed": {}}
+
+    def policy_at(self, path: str) -> str:
+        return self.policy_copies.get(path, path)
+
+
+class RunSettings(Resolved):
+    def __init__(
+        self, values: Mapping[str, Any], set_by: Mapping[str, str] | None = None, files: UserFiles | None = None
+    ) -> None:
+        super().__init__(values, set_by)
+        self.files = files or UserFiles()
+        self.description: dict[str, Any] | None = None  # of the task: see `brain.core.task.describe`
+
+    def identity(self) -> str:
+        """Equal for settings that give the same runs."""
+        return json.dumps([self, self.set_by, self.files.sources, self.files.policy_copies, self.description])

@@ -1,0 +1,77 @@
+"""The settings that all tasks of states, actions and a reward for each step share, and the rules across them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from brain.advice.coach import CoachConfig
+from brain.core.bodies import RoverBody
+from brain.core.settings import RunConfig, RunSettings, TableConfig
+from brain.core.spec import TaskSpec
+from brain.core.step import DecayConfig, StepConfig, StretchConfig
+from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Task
+from brain.files.programs import Programs
+from hw.senses import check_senses, senses_giving
+from hw.support.config import config, fill, settings_in
+from hw.support.errors import UserError
+from hw.support.settings import Setting
+
+
+@config
+class StepwiseConfig(NamedTuple):
+    step: StepConfig = StepConfig()
+    table: TableConfig = TableConfig()
+    decay: DecayConfig = DecayConfig()
+    stretch: StretchConfig = StretchConfig()
+    coach: CoachConfig = CoachConfig()
+
+
+SETTINGS = settings_in(StepwiseConfig)
+DEFAULTS = {
+    "success_reward_threshold_R": 25.0,
+    "performance_window_N": 4,
+    "max_human_interventions_per_run": 30,
+    "alpha_sa_multiplier": 1.0,  # with frequent rewards, learning faster only adds noise
+}
+
+
+def stepwise_spec(
+    make_task: Callable[[RunSettings, Programs], Task],
+    settings: Sequence[Setting] = (),
+    table_settings: Sequence[str] = (),
+    robot: Mapping[str, Any] | None = None,
+    defaults: Mapping[str, Any] | None = None,
+    **more: Any,
+) -> TaskSpec:
+    """`more` are further fields of the `TaskSpec`."""
+    return TaskSpec(
+        robot=robot or {"body": "rover"},
+        settings=(*settings, *SETTINGS),
+        defaults={**DEFAULTS, **(defaults or {})},
+        make_task=make_task,
+        check=lambda settings: _check(make_task(settings, Programs(settings)), settings),
+        table_settings=("sensor", "step_s", *table_settings),
+        **more,
+    )
+
+
+def _check(task: Task, settings: RunSettings) -> None:
+    stepwise = fill(StepwiseConfig, settings)
+    if stepwise.coach.advisor == "expert" and not task.advice.expert_words:
+        raise UserError(f"{task.file} has no EXPERT to give advice. Add one, or choose another --advisor.")
+    if len(task.states) * len(task.actions) > MAX_CELLS:
+        raise UserError(TOO_MANY_CELLS)
+    if stepwise.step.detours and not isinstance(task.body, RoverBody):
+        raise UserError("Only the rover can make detours. Leave that setting out.")
+    check_senses(settings)
+    unread = [sense for sense in senses_giving(task.body.fields) if sense not in settings["senses"]]
+    if unread:
+        raise UserError(
+            f"The robot is not set up to read {' and '.join(unread)}, which is not among its senses. "
+            f"Deploy or serve it with --task {fill(RunConfig, settings).task}."
+        )
+    for action, values in [*zip(task.actions, task.motor_values), *task.recovery_moves]:
+        problem = task.body.problem_with(values, settings)
+        if problem:
+            raise UserError(f"{task.blame_action(action)} {problem}")
