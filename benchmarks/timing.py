@@ -65,7 +65,7 @@ def steps(mark, touch):
     for way in (-100, 100) * 10:
         mark(); touch.number()
         mark(); clock.job()
-        mark(); rover._finish_step(100, -100, 0)
+        mark(); rover._finish_step((100, -100), 0)
         mark(); rover.flow(way, -way, 0)
 
 steps(os.getppid, rover._sensors.touch)

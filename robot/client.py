@@ -100,7 +100,7 @@ class Robot(Device):
         self.real = is_real(self.settings)
         self._truth: tuple[float, ...] = ()
         self._claimed, self._turn = False, ""
-        self._due: Callable[[], None] | None = None
+        self._pending: Callable[[], None] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -145,12 +145,12 @@ class Robot(Device):
         """`meanwhile` is called once: while the robot moves, or else as soon as it is known that it will not."""
         if meanwhile is None:
             return self._accept(self.line.ask("execute", self.commands_done + 1, command))
-        self._due = meanwhile
+        self._pending = meanwhile
         try:
-            return self._accept(self.line.execute(self.commands_done + 1, command, self._do_what_is_due))
+            return self._accept(self.line.execute(self.commands_done + 1, command, self._call_pending))
         finally:
-            if self._due is not None:
-                self._do_what_is_due()
+            if self._pending is not None:
+                self._call_pending()
 
     def recover(self) -> Step | None:
         """After a fault: the first step whose answer got lost, or None if the robot completed no more. Two may have."""
@@ -190,10 +190,10 @@ class Robot(Device):
         self.release()
         self.line.close()
 
-    def _do_what_is_due(self) -> None:
-        due, self._due = self._due, None
-        if due:
-            due()
+    def _call_pending(self) -> None:
+        pending, self._pending = self._pending, None
+        if pending:
+            pending()
 
     def _accept(self, answer: tuple[Any, ...]) -> Step:
         command, values, self._truth = answer

@@ -130,9 +130,9 @@ class Guard:
         # While someone drives, the device is theirs, and the last reading stands in.
         if measure is True and self._driver is None and not self._closed and self._device_lock.acquire(False):
             try:
-                reading = self._call_device(self.device.read)
+                self._last_reading, self._fault = self.device.read(), ""
                 if self._driver_lost:  # a press of a button is for that run
-                    self._notice(reading)
+                    self._notice(self._last_reading)
             except Fault as fault:
                 self._last_reading, self._fault = None, str(fault)
             finally:
@@ -290,19 +290,13 @@ class Guard:
         return reading
 
     def _use_device(self, caller: object, method: Callable[..., Any], *args: Any) -> Any:
+        """Calls a method that gives a reading, and keeps that or its fault for the status."""
         try:
-            return self._call_device(method, *args)
+            self._last_reading, self._fault = method(*args), ""
         except Stopped as stopped:
             with self._state_lock:
                 self._require_driver(caller)
                 self._stop(caller, str(stopped))
-            raise
-
-    def _call_device(self, method: Callable[..., Any], *args: Any) -> Any:
-        """Calls a method that gives a reading, and keeps that or its fault for the status."""
-        try:
-            self._last_reading, self._fault = method(*args), ""
-        except Stopped:
             raise
         except Fault as fault:
             self._fault = str(fault)
@@ -311,14 +305,13 @@ class Guard:
 
     def _notice(self, reading: Any) -> None:
         """Acts on a reading's battery and buttons."""
-        was_paused, last_read_at = self._limits.pause_reason(), self._read_at
-        self._read_at = time.monotonic()
+        last_read_at, self._read_at = self._read_at, time.monotonic()
         try:
             self._limits.notice(reading)
         except Stopped as stopped:
             self._stop(None, str(stopped))
             raise
-        if was_paused and getattr(reading, "button", "") == "pause" and not self._limits.pause_reason():
+        if getattr(reading, "button", "") == "pause" and not self._limits.pause_reason():
             # To end a pause by hand is a person's word, which may be as old as the reading before.
             self._pause.note_word(last_read_at)
 

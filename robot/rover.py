@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -30,13 +31,18 @@ class BrickLimits(limits.Limits):
     def __init__(self, settings: Settings, ranges: dict[str, Any]) -> None:
         super().__init__(settings)
         self._ranges = {**ranges, "put_back": ()}
+        # A run repeats a few commands, and a brick moves blind for 2 ms while it checks one.
+        self._check_ranges = functools.lru_cache(256, typed=True)(self._in_ranges)
         self._paused = False
         self._low_battery_v: float | None = None
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if verb not in self._ranges:
             raise UserError("Refused a command that this robot does not have.")
-        return limits.numbers(args, *self._ranges[verb])
+        try:
+            return self._check_ranges(verb, *args)
+        except TypeError:  # a list, which cannot be looked up
+            return self._in_ranges(verb, *args)
 
     def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
         if verb == "beep" and self.settings["backend"] == "ev3":
@@ -59,6 +65,9 @@ class BrickLimits(limits.Limits):
 
     def new_driver(self) -> None:
         self._paused = False
+
+    def _in_ranges(self, verb: str, *args: Any) -> tuple[float, ...]:
+        return limits.numbers(args, *self._ranges[verb])
 
 
 class Limits(BrickLimits):

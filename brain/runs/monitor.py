@@ -17,7 +17,7 @@ class RunMonitor:
     def new_warning(self, reading: object) -> str:
         """The reading's warning, unless that has been given before."""
         warning = getattr(reading, "warning", "")
-        if warning in self._warned:
+        if not warning or warning in self._warned:
             return ""
         self._warned.add(warning)
         return warning

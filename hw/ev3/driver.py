@@ -20,7 +20,7 @@ from hw.support.settings import Settings
 # Braked wheels roll on for longer than they took to get going, so a drive cuts the power this much early.
 USUAL_OVERRUN_S = 0.04
 _MOST_OVERRUN_S = 0.12
-_NAP_S = 0.03  # the watch does the braking, so a step may notice its early end this late
+_SLEEP_SLICE_S = 0.03  # the watch does the braking, so a step may notice its early end this late
 _LEAST_SHARE = 0.25  # of a flowing step is left for its motion, however late the command comes
 _BATTERY_LEAD_S = 0.015
 _NOTABLE_SHORTFALL = 0.95
@@ -74,7 +74,7 @@ class Ev3Rover(Ev3Device, Rover):
             from_rest, now = self._at_rest, self._clock.monotonic()
             end = now + powered_s
             speeds = self._start(left_mm_s, right_mm_s, now, end, False)
-            while not self._motion.bumped and self._nap(end):
+            while not self._motion.bumped and self._sleep_towards(end):
                 pass
             self._come_to_rest()
             self._motion.check()
@@ -135,7 +135,7 @@ class Ev3Rover(Ev3Device, Rover):
             self._come_to_rest()
 
     def _failing_parts(self) -> list[str]:
-        return self._health.suspicions()
+        return self._health.problems()
 
     def _note_found(self, motor: parts.Motor) -> None:
         self._health.clear_stalls()
@@ -181,17 +181,17 @@ class Ev3Rover(Ev3Device, Rover):
     def _wait_until(self, end: float) -> float:
         """Returns when the step counts as having ended: at `end`, however late the sleep woke, unless it overran."""
         end = max(end, self._clock.monotonic())
-        while self._nap(end):
+        while self._sleep_towards(end):
             pass
         return min(end, self._clock.monotonic())
 
-    def _nap(self, end: float) -> bool:
+    def _sleep_towards(self, end: float) -> bool:
         """Sleeps for part of a step, and says whether the step goes on."""
         self._motion.check()
         left_s = end - self._clock.monotonic()
         if left_s <= 0:
             return False
-        self._clock.sleep(min(left_s, _NAP_S))
+        self._clock.sleep(min(left_s, _SLEEP_SLICE_S))
         return True
 
     def _come_to_rest(self) -> None:
@@ -203,7 +203,7 @@ class Ev3Rover(Ev3Device, Rover):
             if positions == before:
                 break
             before = positions
-            self._clock.sleep(_NAP_S)
+            self._clock.sleep(_SLEEP_SLICE_S)
         self._motion.note_rest()
         self._at_rest, self._step_ended_at = True, None
 
@@ -211,7 +211,7 @@ class Ev3Rover(Ev3Device, Rover):
         """Each robot has its own inertia. Short, slow and hindered drives say too little about it."""
         if both_mm_s >= 200 and powered_s >= 0.1:
             overrun_s = (abs(reading.left_mm) + abs(reading.right_mm)) / both_mm_s - powered_s
-            if -_NAP_S < overrun_s < _MOST_OVERRUN_S:
+            if -_SLEEP_SLICE_S < overrun_s < _MOST_OVERRUN_S:
                 self._overrun_s += (max(0.0, overrun_s) - self._overrun_s) / 2
 
     def _judge_last_step(self) -> None:

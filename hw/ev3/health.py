@@ -24,7 +24,7 @@ _EACH_WAY_S, _STALLED_S = 0.5, 2.0
 _ALONE_MM = 40.0  # that the other wheel goes meanwhile
 
 
-class _View:
+class _RangeSensor:
     """Whether a range sensor's value ever changes. One that has lost its link keeps its last value, with no error."""
 
     def __init__(self, name: str, empty: float) -> None:
@@ -87,7 +87,7 @@ class Health:
         self._has_bumper = has_bumper
         self.warning = ""
         self.dead_wheel = ""  # with a dead encoder a motor gets full power whatever is asked, so it must not be driven
-        self._ir, self._ultrasonic = self._views = _View(IR, 100), _View(ULTRASONIC, NO_ECHO_CM)
+        self._ir, self._ultrasonic = self._range_sensors = _RangeSensor(IR, 100), _RangeSensor(ULTRASONIC, NO_ECHO_CM)
         self._left, self._right = self._wheels = _Wheel("left", mm_per_deg), _Wheel("right", mm_per_deg)
         self._pressed_left_mm = self._pressed_right_mm = self._unfelt_mm = 0.0
 
@@ -102,7 +102,7 @@ class Health:
         self._ir.notice(reading.ir_percent, travel_mm, bumped)
         self._ultrasonic.notice(reading.ultrasonic_cm, travel_mm, bumped)
         self._notice_bumper(reading)
-        stuck = [view.problem() for view in self._views if view.is_stuck()]
+        stuck = [sensor.problem() for sensor in self._range_sensors if sensor.is_stuck()]
         self.warning = self._stalled_wheel() or (stuck[0] if stuck else self._bumper_problem())
 
     def note_brake(self) -> None:
@@ -113,9 +113,9 @@ class Health:
         """Whether these speeds would drive a wheel the way in which it has stalled."""
         return self._left.forbids(speeds[0]) or self._right.forbids(speeds[1])
 
-    def suspicions(self) -> list[str]:
+    def problems(self) -> list[str]:
         """For a person who asks, and knows whether the room is an empty hall."""
-        stuck = [view.problem() for view in self._views if view.same_mm > _SAME_VIEW_MM]
+        stuck = [sensor.problem() for sensor in self._range_sensors if sensor.same_mm > _SAME_VIEW_MM]
         return [*stuck, *filter(None, [self._bumper_problem(), self.dead_wheel or self._stalled_wheel()])]
 
     def clear_stalls(self) -> None:

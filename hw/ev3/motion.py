@@ -39,7 +39,7 @@ class Motion:
         """Turns the motors until `end`, and if `runs_on` for up to FUSE_S more. To go `forward` at a wall bumps."""
         with self._lock:
             if now >= self._watched_until or not self._watching:
-                self._wake()
+                self._start_from_rest()
             if self._stopped or self._fault:
                 self.check()
             self._end, self._runs_on, self._watched_until = end, runs_on, end + _WATCHED_AFTER_S
@@ -67,7 +67,7 @@ class Motion:
     def take_events(self) -> tuple[bool, bool, str]:
         """Whether it bumped, whether the bumper is pressed now, and which button was pressed."""
         with self._lock:
-            self._feel()
+            self._poll_bumper()
             button = "pause" if self._buttons.take_centre_press() else ""
             if button:
                 self._brake()
@@ -110,11 +110,11 @@ class Motion:
             self._stopped = self.bumped = False
             self._fault = None
 
-    def _wake(self) -> None:
+    def _start_from_rest(self) -> None:
         self._speeds, self._touching = (), True  # one that starts at a wall may turn or back away
         for motor in self._motors:
             motor.forget_setpoints()
-        self._feel()
+        self._poll_bumper()
 
     def _watch(self) -> bool:
         with self._lock:
@@ -122,7 +122,7 @@ class Motion:
             self._watching = now < self._watched_until
             if self._watching:
                 try:
-                    self._feel()
+                    self._poll_bumper()
                     if self._stopped:
                         self._brake()
                     elif self._speeds and self._renew_at <= now < self._end:
@@ -132,7 +132,7 @@ class Motion:
                     self._brake()
             return self._watching
 
-    def _feel(self) -> None:
+    def _poll_bumper(self) -> None:
         if self._read_touch() != 1:
             self._touching = False
         elif not self._touching:

@@ -157,6 +157,8 @@ class AtTheScreen(Driver):
         screen._robot, screen.resumed = self.robot, lambda: None
         screen._draw = lambda lines: presses_at_the_question.append(self.room.presses)
         screen.wait = self.room.press_centre
+        if self.room.rng.random() < 0.2:
+            self.room.press_centre()  # too early
         screen.confirm("Ready?")
         assert self.room.presses > presses_at_the_question[0], "a press before the question started it"
 
