@@ -67,6 +67,7 @@ class Driver(Line, Operator):
     def __init__(self, room, folder):
         self.room, self.folder = room, folder
         self.connection, self.token, self.link_is_up = None, "", True
+        self.last_token = ""
         self.fate = None  # of the next request
         self.asks = self.ended = self.had_robot = self.saw_restart = self.has_word = False
         self._orders, self._halted = queue.SimpleQueue(), queue.SimpleQueue()
@@ -117,7 +118,7 @@ class Driver(Line, Operator):
         raise Fault("No link.")
 
     def keep_alive(self, token):
-        self.token = token
+        self.token = self.last_token = token
 
     def release(self, token):
         pass  # lost, which is the worst case
@@ -329,6 +330,8 @@ class Room:
             self._proceed(run, 25 if trouble == "battery" else 4)
         self.let_time_pass(self.rng.choice([5, 40]))
         if trouble == "back":
+            if self.rng.random() < 0.5:  # as after Ctrl-C in a notebook, whose agent may come back
+                self.guard.handle(None, "release", run.last_token)
             self.press_back()
         run.link_is_up = True
         self._free_driver()
