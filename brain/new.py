@@ -1,4 +1,4 @@
-"""tandem new: copies a commented task or learner, to make your own from."""
+"""tandem new: copies a commented task, learner or backend, to make your own from."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def examples() -> dict[str, Path]:
 
 
 def main() -> None:
-    parser = Parser("new", "Copy an example task or learner to a file of your own. Alone, it lists them.")
+    parser = Parser("new", "Copy an example task, learner or backend to a file of your own. Alone, it lists them.")
     parser.add_argument("example", nargs="?", help=", ".join(examples()))
     parser.add_argument("file", nargs="?", help="The new file. Default: my_EXAMPLE.py.")
     args = parser.parse_args()
@@ -35,8 +35,14 @@ def main() -> None:
     example = match(args.example, scripts, "example")
     path = _new_path(args.file or f"my_{example}")
     path.write_text(scripts[example].text.replace("THIS_FILE.py", quoted(path.name)), encoding="utf-8")
-    option = "--task" if "STATES" in scripts[example].lines else "--learner"
+    option = _option_for(scripts[example])
     print_summary(args, {"file": str(path)}, f"Edit {path}, then run: tandem run {option} {quoted(path)}")
+
+
+def _option_for(script: Script) -> str:
+    if "open_device" in script.functions:
+        return "--backend"
+    return "--task" if "STATES" in script.lines else "--learner"
 
 
 def _new_path(name: str) -> Path:

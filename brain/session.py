@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from brain.core.settings import RunSettings, UserFiles
+from brain.core.settings import RunSettings, UserFiles, is_file
 from brain.core.trial import Rows, Trial
 from brain.engine.trial import open_trial
 from brain.runs.logbook import CHECKPOINT, Logbook
@@ -16,10 +16,13 @@ from brain.runs.operator import Operator
 from brain.store import folder as folders
 from brain.tasks import run_settings, spec_of
 from brain.tasks.effects import name_those_without_effect, without_effect
+from brain.tasks.request import Request, require_own_names
+from brain.tasks.settings import settle
 from hw.support import VERSION
 from hw.support.cli import say_once
 from hw.support.errors import Stopped, UserError
-from hw.support.settings import BY_USER, SEED, Settings
+from hw.support.settings import BY_USER, SEED, Setting, Settings
+from robot.backends import BUILT_IN
 from robot.client import Robot
 from robot.open import open_robot
 
@@ -62,6 +65,10 @@ def resume_run(
         raise UserError(f"{folder} was not written by tandem run, so it cannot be resumed this way.")
     settings, origin = recorded_settings(folder, record, longer), record["origin"]
     host, key = host or origin.get("host"), key or origin.get("key")
+    if is_file(record["backend"]) and not host:
+        from robot.backends.user import load_file
+
+        load_file(record["backend"], _code_to_run(folder, [record["backend"]]))
     with folders.sole_writer(folder), open_robot(settings, host, key, origin.get("token")) as robot:
         robot.require_same_as(settings)
         if os.path.exists(os.path.join(folder, CHECKPOINT)):
@@ -86,12 +93,15 @@ def say_if_from_earlier_release(folder: str, record: dict[str, Any]) -> None:
 
 
 def recorded_settings(folder: str, record: dict[str, Any], changes: Settings) -> RunSettings:
-    """A folder's settings, with its copies of the user's files, which this runs."""
-    sources = folders.stored_sources(folder, (record.get("task"), record.get("learner")))
-    for name in sources:
-        say_once(f"Running the code in {os.path.join(folder, folders.CODE, name)}.")
+    """A folder's settings, with its copies of the task and learner files, which this runs. It runs no backend file."""
+    files = UserFiles(_code_to_run(folder, [record.get("task"), record.get("learner")]))
     recorded = folders.settings_of(record)
-    settings = run_settings({**recorded, **changes}, files=UserFiles(sources))
+    if recorded["backend"] in BUILT_IN:
+        settings = run_settings({**recorded, **changes}, files=files)
+    else:  # a user's backend, which may be on a server only, so its own settings are taken as they were recorded
+        unchecked = [Setting(name, value, "", parse=lambda value: value) for name, value in recorded.items()]
+        request = Request({**recorded, **changes, "backend": "sim"}, files=files, more=unchecked)
+        settings = settle(request) | {"backend": recorded["backend"]}
     settings.set_by = {**recorded.set_by, **dict.fromkeys(changes, BY_USER)}
     description = folders.stored_description(folder)
     if description and settings.description:
@@ -99,6 +109,13 @@ def recorded_settings(folder: str, record: dict[str, Any], changes: Settings) ->
             raise UserError(f"The task no longer has the states and actions that {folder} began with. Start a new run.")
         settings.description = description  # which puts them in the order of the checkpoint
     return settings
+
+
+def _code_to_run(folder: str, names: list[Any]) -> dict[str, str]:
+    sources = folders.stored_sources(folder, names)
+    for name in sources:
+        say_once(f"Running the code in {os.path.join(folder, folders.CODE, name)}.")
+    return sources
 
 
 def dry_run(settings: RunSettings, host: str | None = None, key: str | None = None) -> str:
@@ -111,6 +128,8 @@ def dry_run(settings: RunSettings, host: str | None = None, key: str | None = No
 
 def adopt_robot_settings(settings: RunSettings, robot: Robot) -> RunSettings:
     """A run records how the robot was really set up, and takes a server's seed unless it has its own."""
+    if robot.settings["backend"] != settings["backend"]:
+        require_own_names({**settings, **robot.settings}, robot.settings, settings)
     differing = {name: value for name, value in robot.settings.items() if value != settings.get(name)}
     seed = differing.pop(SEED.name, None) if settings[SEED.name] is None else settings[SEED.name]
     settings = folders.with_seed(settings.with_values(differing, "robot") | {SEED.name: seed})

@@ -19,7 +19,8 @@ BRICK_MODULES = {
     "floor picture senses sensing_rover sensor_settings crawler_world crawler ev3/*",
     "robot": "__init__ protocol limits rover motors latch pause guard client open keys roster address "
     "handshake tls authenticator wire service server serve waiting connection remote "
-    "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors",
+    "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "
+    "backends/user backends/checked",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
     "files/programs files/program files/script files/settings files/task files/learner engine/physics files/variables",

@@ -12,6 +12,7 @@ from robot import limits
 from robot.client import Robot
 
 SETTINGS = arm.SETTINGS
+Interface = Arm
 _MOVE_RANGES = [(name, -1e6, 1e6) for name in Move._fields]  # `check_move` has the real limits
 
 

@@ -10,6 +10,7 @@ from hw.support.settings import Settings
 from robot.rover import BATTERY_SETTINGS, BrickClient, BrickLimits
 
 SETTINGS = (*motors.SETTINGS, *BATTERY_SETTINGS)
+Interface = Motors
 
 
 class Limits(BrickLimits):

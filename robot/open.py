@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from hw.support.cli import Parser
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, Resolved, Settings, fold, resolve
-from robot.backends import backend_and_body, is_real, kind_module, kind_of, known_settings
+from robot.backends import BUILT_IN, backend_and_body, is_backend_file, is_real, kind_module, kind_of, known_settings
 from robot.client import Line, LocalLine
 
 if TYPE_CHECKING:
@@ -29,8 +29,12 @@ def robot_settings(given: Settings, default_backend: str = "sim") -> Resolved:
         from brain.tasks import robot_for  # the one import that points up: only a task knows what it needs
 
         given = {**robot_for(given.pop("task")), **given}
+    if is_backend_file(given.get("backend")):
+        from robot.backends.user import load_file
+
+        given["backend"] = load_file(str(given["backend"]), {})
     implied = backend_and_body(given, default_backend)
-    settings = resolve([SEED, *known_settings(kind_of(implied))], given, implied)
+    settings = resolve([SEED, *known_settings(kind_of(implied), implied["backend"])], {**given, **implied})
     return Resolved(settings, {name: BY_USER for name in settings if fold(name) in given})
 
 
@@ -46,7 +50,7 @@ def open_robot(
         line = on_failure.enter_context(contextlib.closing(_open_line(settings, host, key)))
         if host:
             _require_agreement(settings, line.status(False), host)
-        robot = kind_module(kind).Client(line, token)
+        robot: Any = kind_module(kind).Client(line, token)
         if claim:
             robot.claim()
         on_failure.pop_all()
@@ -70,11 +74,13 @@ def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> N
     if status["kind"] != kind:
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
     if is_real(served) and not is_real(wanted):
-        raise UserError(f"{host} is a real robot. To drive it, give --backend {served['backend']}.")
+        remedy = f"give --backend {served['backend']}" if served["backend"] in BUILT_IN else "leave out --backend"
+        raise UserError(f"{host} is a real robot. To drive it, {remedy}.")
     set_by = wanted.set_by if isinstance(wanted, Resolved) else {}
-    for setting in known_settings(kind):
-        name, source = setting.name, set_by.get(setting.name)
-        if name in ("backend", "emulate") or wanted[name] == served.get(name, wanted[name]):
+    defaults = {setting.name: setting.default for setting in known_settings(kind, wanted["backend"])}
+    for name in sorted(served):
+        if name in ("backend", "emulate", SEED.name) or wanted.get(name, served[name]) == served[name]:
             continue
-        if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != setting.default):
+        source = set_by.get(name)
+        if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != defaults.get(name)):
             raise UserError(f"{name} belongs to the server on {host}, where it differs. Set it there instead.")

@@ -20,6 +20,7 @@ BATTERY_SETTINGS = (
     Setting("min_li_ion_v", 7.1, "Below this too, with the rechargeable pack, which is then empty.", 0, 9),
 )
 SETTINGS = (*rover.SETTINGS, *BATTERY_SETTINGS)
+Interface = Rover
 # A tired battery recovers a little at rest, which must not restart the run.
 _BATTERY_MARGIN_V = 0.3
 STALE_S = 1.0  # between two moving `steer` commands

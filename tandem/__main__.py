@@ -10,7 +10,7 @@ from typing import NoReturn
 # Each command's module, and what it is for.
 COMMANDS = {
     "run": ("brain.run", "Let a robot learn. Add --view to watch."),
-    "new": ("brain.new", "Copy an example task or learner, to make your own."),
+    "new": ("brain.new", "Copy an example task, learner or robot, to make your own."),
     "sweep": ("brain.sweep", "Run an experiment many times, and compare."),
     "pretrain": ("brain.pretrain", "Find a good table in simulated worlds, to start from."),
     "report": ("brain.report", "Write the report of some runs."),

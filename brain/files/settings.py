@@ -85,7 +85,7 @@ def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
         return
 
     tandems = {name.upper().rstrip("_") for name in set(settings) - {setting.name for setting in own}}
-    for name in settings.files.sources:
+    for name in sorted(set(settings.files.sources) - {fill(RunConfig, settings).backend}):
         program = Programs(settings).of(name)
         if name == fill(RunConfig, settings).task:
             lint.check_task(program)

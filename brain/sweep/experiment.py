@@ -50,7 +50,7 @@ def read_experiment(name: str) -> Settings:
             raise UserError(f"{name} was not written by a sweep. Give an experiment file, or a sweep's folder.")
         experiment = record["origin"]["experiment"]
         varied = [value for table in experiment["vary"] for value in table.get("learner", ())]
-        sources = stored_sources(name, [experiment.get("task"), experiment.get("learner"), *varied])
+        sources = stored_sources(name, [*map(experiment.get, ("backend", "task", "learner")), *varied])
         if sources:
             say_once(f"Running the code in {name}: {', '.join(sources)}.")
         copies = {path: copy for path, copy in policy_copies(name, experiment).items() if os.path.isdir(copy)}

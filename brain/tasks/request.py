@@ -15,7 +15,7 @@ from brain.tasks.catalogue import TASKS, script_named, spec_named
 from hw.support.cli import RECORDED
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, Setting, Settings, check, fold, match
-from robot.backends import backend_and_body, known_settings
+from robot.backends import BUILT_IN, backend_and_body, kinds_of, known_settings, match_unless_file
 
 if TYPE_CHECKING:
     from brain.files.script import Script
@@ -61,6 +61,10 @@ class Request:
         return self._named(value, choices, "learner")
 
     def _name_the_parts(self, given: Settings, default_backend: str) -> Settings:
+        if is_file(given.get("backend")):
+            from robot.backends.user import load_file
+
+            given = {**given, "backend": load_file(str(given["backend"]), self.files.sources)}
         usual = "shake" if backend_and_body(given, default_backend)["body"] == "arm" else TASK.default
         task = self._named(given.get("task", usual), TASKS, "task")
         self.spec = spec_named(task, self.files)
@@ -83,7 +87,7 @@ class Request:
 
     def _named(self, value: object, choices: Collection[str], what: str) -> str:
         if not is_file(value):
-            return match(value, choices, what)
+            return match_unless_file(value, choices, what)
         path = str(value)
         if path in self.files.sources:
             return path
@@ -97,7 +101,11 @@ class Request:
         every_learners = [*learners.LEARNERS.values(), self.learner]
         of_learners = [*learners.SETTINGS, *[setting for learner in every_learners for setting in learner.settings]]
         known = [SEED, TASK, LEARNER, REPORT, *self.spec.settings, *(of_learners if self.spec.tabular else ())]
-        return {setting.name: setting for setting in [*known, *known_settings(self.names["body"])]}
+        of_robot = known_settings(self.names["body"], self.names["backend"])
+        constants = [name.lower() for script in self.scripts for name in script.lines if name.isupper()]
+        of_run = [*constants, *[setting.name for setting in known]]
+        require_own_names(self.names, [setting.name for setting in of_robot], of_run)
+        return {setting.name: setting for setting in [*known, *of_robot]}
 
     def _add_constants(self) -> Settings:
         """Makes the files' constants settings, and returns the defaults that they give."""
@@ -127,7 +135,8 @@ class Request:
         for name, value in record.items():
             source = set_by.get(name)
             if name not in self.known and source == BY_USER:
-                raise UserError(f"The earlier run was given {name}, which the task {self.names['task']} does not have.")
+                parts = f"the task {self.names['task']} nor the backend {self.names['backend']}"
+                raise UserError(f"The earlier run was given {name}, which neither {parts} has.")
             if name not in self.known or name in self.names or source in _DERIVED:
                 continue
             if name in self.given:
@@ -137,9 +146,23 @@ class Request:
                 self.given[name], self.set_by[name] = check(self.known[name], value), source or "config"
 
 
+def require_own_names(robot: Settings, of_robot: Iterable[str], of_run: Iterable[str]) -> None:
+    """A user's backend must not call a setting of its own as the task or the learner calls one."""
+    if robot["backend"] in BUILT_IN:
+        return
+    from robot.backends.user import name_is_taken
+
+    usual = [SEED.name, *[setting.name for setting in known_settings(robot["body"])]]
+    taken = set(of_robot).intersection(of_run).difference(usual)
+    if taken:
+        raise name_is_taken(robot["backend"], min(taken))
+
+
 def _parts_of(record: RunSettings, given: Settings) -> Settings:
     """The recorded backend, task and learner. A record gets passed around, so it never runs a file by itself."""
-    names = ["backend"]
+    backend = record.get("backend", "")
+    only_on_its_server = record.set_by.get("backend") == "robot" and (is_file(backend) or not kinds_of(backend))
+    names = [] if only_on_its_server else ["backend"]
     if fold(given.get("task", record.get("task"))) == fold(record.get("task")):
         names += "task", "learner"
     elif record.set_by.get("learner") == BY_USER:

@@ -1,51 +1,114 @@
-"""Backends by name.
-
-A backend is a module with `SETTINGS`, `EMULATOR_SETTINGS` (which apply with `--emulate`) and `open_device(settings)`.
-A kind of robot is a module with its `SETTINGS`, its `Limits` and its `Client`.
-"""
+"""Backends and kinds of robot, by name. Each is imported when it is first needed, since a brick imports slowly."""
 
 from __future__ import annotations
 
-import importlib
-from types import ModuleType
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
+from hw.support.cli import quoted
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, match
 
-KINDS = {"rover": "robot.rover", "motors": "robot.motors", "arm": "robot.arm"}
-BACKENDS = {
-    "ev3": {"rover": "robot.backends.ev3", "motors": "robot.backends.ev3_motors"},
-    "motoman": {"arm": "robot.backends.motoman"},
-    "sim": {
-        "rover": "robot.backends.sim_rover",
-        "motors": "robot.backends.sim_motors",
-        "arm": "robot.backends.sim_arm",
-    },
-}
+if TYPE_CHECKING:
+    from robot.backends.interfaces import Backend, Kind
+    from robot.backends.user import UserBackend
 
-BACKEND = Setting("backend", "sim", "The robot: ev3, motoman, or sim for the simulator.", choices=BACKENDS)
+KINDS = ("rover", "motors", "arm")
+BUILT_IN = {"ev3": ("rover", "motors"), "motoman": ("arm",), "sim": KINDS}  # with the kinds that each can be
+USER_BACKENDS: dict[str, dict[str, UserBackend]] = {}  # those loaded in this process, by name and kind
+
+BACKEND = Setting("backend", "sim", "The robot: ev3, motoman, sim for the simulator, or a Python file of your own.")
 EMULATE = Setting("emulate", False, "Run the real driver on emulated devices.")
 BODY = Setting("body", "rover", "The kind of robot. A task names the one that it needs.", choices=KINDS)
 TASK = Setting("task", "", "Set the robot up as this task, or task file, needs it.")
 
 
+def kind_module(kind: str) -> Kind:
+    if kind == "arm":
+        from robot import arm
+
+        return arm
+    if kind == "motors":
+        from robot import motors
+
+        return motors
+    from robot import rover
+
+    return rover
+
+
+def backend_module(backend: str, kind: str) -> Backend:
+    if backend in USER_BACKENDS:
+        return USER_BACKENDS[backend][kind]
+    if (backend, kind) == ("ev3", "rover"):
+        from robot.backends import ev3
+
+        return ev3
+    if (backend, kind) == ("ev3", "motors"):
+        from robot.backends import ev3_motors
+
+        return ev3_motors
+    if (backend, kind) == ("motoman", "arm"):
+        from robot.backends import motoman
+
+        return motoman
+    if (backend, kind) == ("sim", "rover"):
+        from robot.backends import sim_rover
+
+        return sim_rover
+    if (backend, kind) == ("sim", "motors"):
+        from robot.backends import sim_motors
+
+        return sim_motors
+    if (backend, kind) == ("sim", "arm"):
+        from robot.backends import sim_arm
+
+        return sim_arm
+    raise UserError(f"The backend {backend} is not on this computer. Reach its server with --host.")
+
+
 def register_backend(name: str, kind: str, module: str) -> None:
-    """Makes `backend=name` open the robot that `module` describes."""
-    BACKENDS.setdefault(name, {})[kind] = module
+    """Makes `backend=name` open the robot that `module` describes, as a backend file would."""
+    from robot.backends.user import register_module
+
+    register_module(name, kind, module)
+
+
+def is_backend_file(backend: object) -> bool:
+    return str(backend).lower().endswith(".py")
+
+
+def match_unless_file(word: object, known: Iterable[str], what: str) -> str:
+    """Like `match`, for a setting that may name a Python file instead. It notices a file's name without its ending."""
+    try:
+        return match(word, known, what)
+    except UserError:
+        if os.path.isfile(f"{word}.py"):
+            raise UserError(f"A file's name needs its ending. Give --{what} {quoted(f'{word}.py')}") from None
+        raise
+
+
+def kinds_of(backend: str) -> list[str]:
+    """Empty for a backend that only a server or a run's record knows."""
+    return list(USER_BACKENDS.get(backend) or BUILT_IN.get(backend, ()))
 
 
 def backend_and_body(given: Settings, default_backend: str) -> Settings:
-    """The backend and the kind of robot that `given` names or implies."""
+    """The backend and the kind of robot that `given` names or implies. A backend file must have been loaded."""
     body = match(given["body"], KINDS, "body") if "body" in given else None
     body = body or ("motors" if "motors" in given else None)
-    if body and body not in BACKENDS[default_backend]:
-        default_backend = min(name for name in BACKENDS if body in BACKENDS[name])
-    backend = match(given.get("backend", default_backend), BACKENDS, "backend")
-    if body and body not in BACKENDS[backend]:
+    if body and body not in kinds_of(default_backend):
+        default_backend = min(name for name in BUILT_IN if body in BUILT_IN[name])
+    backend = given.get("backend", default_backend)
+    if not is_backend_file(backend):
+        registered = [name for name in USER_BACKENDS if not is_backend_file(name)]
+        backend = match_unless_file(backend, [*BUILT_IN, *registered], "backend")
+    if body and body not in kinds_of(backend):
         raise UserError(
             f"The backend {backend} cannot do the tasks of the body {body}. Choose another task, or use --backend sim."
         )
-    return {"backend": backend, "body": body or (BODY.default if BODY.default in BACKENDS[backend] else "arm")}
+    return {"backend": backend, "body": body or min(kinds_of(backend), key=KINDS.index)}
 
 
 def kind_of(settings: Settings) -> str:
@@ -53,31 +116,28 @@ def kind_of(settings: Settings) -> str:
 
 
 def is_real(settings: Settings) -> bool:
-    """Whether a command to this robot moves anything in the room."""
+    """Whether a command to this robot moves anything in the room. A user's simulator counts as emulated."""
     return settings["backend"] != "sim" and not settings["emulate"]
 
 
-def kind_module(kind: str) -> ModuleType:
-    return importlib.import_module(KINDS[kind])
+def known_settings(kind: str, backend: str = BACKEND.default) -> list[Setting]:
+    """Those of every built-in backend of this kind, so that one settings file serves them all, and of `backend`.
 
-
-def backend_module(backend: str, kind: str) -> ModuleType:
-    return importlib.import_module(BACKENDS[backend][kind])
-
-
-def known_settings(kind: str) -> list[Setting]:
-    """The settings of every backend of this kind, so that one settings file serves them all."""
+    Of two with one name, the later counts.
+    """
     known = [BACKEND, EMULATE, BODY, *kind_module(kind).SETTINGS]
-    for backend in sorted(BACKENDS):
-        if kind in BACKENDS[backend]:
-            module = backend_module(backend, kind)
+    for name in [*sorted(BUILT_IN), *([] if backend in BUILT_IN else [backend])]:
+        if kind in kinds_of(name):
+            module = backend_module(name, kind)
             known += [*module.SETTINGS, *module.EMULATOR_SETTINGS]
     return known
 
 
 def settings_in_use(settings: Settings) -> list[Setting]:
-    """The settings that bear on the robot that `settings` opens."""
-    kind = kind_of(settings)
-    module = backend_module(settings["backend"], kind)
-    emulated = module.EMULATOR_SETTINGS if settings["emulate"] else ()
-    return [BACKEND, EMULATE, *kind_module(kind).SETTINGS, *module.SETTINGS, *emulated]
+    """The settings that bear on the robot that `settings` opens, as far as this process knows its backend."""
+    kind, backend = kind_of(settings), settings["backend"]
+    in_use = [BACKEND, EMULATE, *kind_module(kind).SETTINGS]
+    if kind in kinds_of(backend):
+        module = backend_module(backend, kind)
+        in_use += [*module.SETTINGS, *(module.EMULATOR_SETTINGS if settings["emulate"] else ())]
+    return in_use
