@@ -23,7 +23,8 @@ BRICK_MODULES = {
     "backends/user backends/checked",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
-    "files/programs files/program files/script files/settings files/task files/learner engine/physics files/variables",
+    "files/programs files/program files/script files/settings files/task files/scores "
+    "files/learner engine/physics files/variables",
     "deploy": "__init__ launch screen",
 }
 # What rpyc's server and connection need. The two emptied files would import all the rest, its classic tools included.

@@ -8,8 +8,10 @@ from collections import defaultdict, deque
 
 from brain.console.steering import nearest_drive
 from brain.core.settings import RunConfig, RunSettings, is_file
+from brain.core.step import is_over
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
+from brain.files.programs import Programs
 from hw.rover import Reading
 from hw.support.config import fill
 from hw.support.errors import Fault
@@ -24,7 +26,10 @@ _WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
 def lesson_settings(settings: RunSettings) -> RunSettings:
     """A lesson is learned by plain Q-learning, or by the user's own learner."""
     learner = fill(RunConfig, settings).learner
-    return settings | {"learner": learner if is_file(learner) else "q", "frozen": False}
+    return settings | {
+        "learner": learner if is_file(learner) and not Programs(settings).is_rule(learner) else "q",
+        "frozen": False,
+    }
 
 
 class Demonstration:
@@ -67,7 +72,7 @@ class Demonstration:
         self._steps.append(
             (now.last_state, now.action, now.reward, engine.params.final_state if now.ended else now.state)
         )
-        if now.ended:  # the person drives on from wherever that is
+        if is_over(now):  # the person drives on from wherever that is
             self.trial.learn(steered._replace(command=PUT_BACK), "person")
         row = dict(zip(engine.step_columns, cells))
         return {name: row[name] for name in COLUMNS}

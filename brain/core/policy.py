@@ -1,9 +1,12 @@
-"""A policy chooses an action in each state, and learns nothing. A Q table stands for one: its best actions."""
+"""A policy chooses an action, and learns nothing: by a chance for each action in each state, or by a hand-written rule.
+
+A Q table stands for a policy too: that of its best actions.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from brain.learners import FROZEN, Learner
 from brain.learners.agent import Agent
@@ -13,6 +16,14 @@ from sim.rules import Floats, rule
 
 class Policy(NamedTuple):
     chances: Floats  # by cell; those of a state add up to 1
+
+
+class Rule(NamedTuple):
+    """The `policy(step)` of a file. It sees what the task sees, with states and actions by their names."""
+
+    choose: Callable[[Any], int]
+    memory: Mapping[str, Any]  # what it adds to the task's
+    file: str
 
 
 def policy_among(choices: Sequence[Sequence[int]], actions: int, epsilon: float = 0.0) -> Policy:

@@ -40,6 +40,9 @@ class StepConfig(NamedTuple):
     flow: bool = setting(
         True, "The motors keep turning between steps: it chooses an action, then learns from the last."
     )
+    episode_steps: int = setting(
+        0, "Above 0, a time limit: the robot then starts again, but it is no ending.", 0, 10**8
+    )
     detours: bool = setting(False, "A frozen rover that gets nowhere turns and drives on, whatever its table says.")
 
 
@@ -66,13 +69,16 @@ class Now(Variables):
     bumped = False
     state = NO_STATE
     ended = False
+    cut_off = False  # by the time limit
     number = 0  # in its episode
+    ruled_action = NO_ACTION  # what the hand-written rule would do next
 
 
 class Totals(Variables):
     steps = 0
     collisions = 0
     endings = 0
+    time_outs = 0
     reward = 0.0
     stretch_reward = 0.0
 
@@ -85,6 +91,8 @@ class Run(NamedTuple):
     now: Now
     totals: Totals
     recent_rewards: Floats  # a ring
+    step_scores: Floats  # these two by the task's own scores
+    total_scores: Floats
     crashes: Ints  # by cell
     travel: Travel
     detours: Detours
@@ -92,12 +100,20 @@ class Run(NamedTuple):
     memory: Any  # the task's
 
 
+class Labels(NamedTuple):
+    """What some rules call each state and each action, and the constants that they are handed."""
+
+    states: Any
+    actions: Any
+    constants: Any
+
+
 class Params(NamedTuple):
     """The numbers that stay the same through a run. Runs that differ only in these share their machine code."""
 
-    state_labels: Any  # what the task's rules call each state, and each action
-    action_labels: Any
-    constants: Any
+    labels: Labels  # of the task
+    rule_labels: Labels
+    episode_steps: int
     advice_factors: Floats
     final_state: int
     ultrasonic: bool
@@ -116,7 +132,10 @@ class Parts(NamedTuple):
     state: Callable[[TaskStep], int]
     reward: Callable[[TaskStep], float]
     ended: Callable[[TaskStep], bool]
+    cut_off: Callable[[TaskStep], bool]
+    score: Callable[[TaskStep, Floats], None] | None
     recover: Callable[[TaskStep], int] | None
+    rule: Callable[[TaskStep], int] | None  # which then acts in the learner's place
     choose: Callable[[Agent, int], int]
     learn: Callable[[Agent, int, int, float, int], None]
     forget: Callable[[Agent], None]
@@ -132,39 +151,58 @@ class StepRules(NamedTuple):
 
 def make_step(parts: Parts) -> StepRules:
     """A move is an index into `Task.moves`, or PUT_BACK. What hangs on a part that a run lacks is not compiled."""
-    step_type, state_of, reward_of, has_ended, recover, choose, learn, forget, advised, makes_detours = parts
-    recovers = recover is not None
+    # numba takes functions and constants from a closure, but not from a tuple.
+    step_type, state_of, reward_of, has_ended, is_cut_off = (
+        parts.step_type,
+        parts.state,
+        parts.reward,
+        parts.ended,
+        parts.cut_off,
+    )
+    choose, learn, forget, advised, makes_detours = (
+        parts.choose,
+        parts.learn,
+        parts.forget,
+        parts.advised,
+        parts.makes_detours,
+    )
+    optional: Any = parts.score, parts.recover, parts.rule
+    score, recover, by_rule = optional
+    scored, recovers, ruled = map(bool, optional)
 
     def before_command(run: Run, params: Params, move: int, reading: Reading) -> bool:
         """Works out all that the next move depends on. Says whether `move` was a step, which is to be learned from."""
-        now, agent, memory = run.now, run.agent, run.memory
+        now, agent, memory, labels = run.now, run.agent, run.memory, params.labels
         sensed = with_distances(reading, params.ultrasonic)
-        is_step, begins = move != PUT_BACK and not now.ended, move == PUT_BACK
+        is_step, begins = move != PUT_BACK and not is_over(now), move == PUT_BACK
         if is_step:
-            now.last_state, now.action, now.number = now.state, move, now.number + 1
-            now.explored = agent.choice.explored and agent.choice.action == move
-            agent.choice.action = NO_ACTION
-            now.state = state_of(task_step(step_type, params, sensed, now, now.last_state, now.number, memory))
-            step = task_step(step_type, params, sensed, now, now.state, now.number, memory)
+            _note_action(now, agent, move)
+            now.state = state_of(task_step(step_type, labels, sensed, now, now.last_state, now.number, memory))
+            step = task_step(step_type, labels, sensed, now, now.state, now.number, memory)
             now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), reading.bumped
+            now.cut_off = not now.ended and (now.number == params.episode_steps or is_cut_off(step))
+            if scored:
+                score(step, run.step_scores)
             if makes_detours:
                 watch_for_loops(run.detours, agent, now.state, _crashed(now), reading.left_mm, reading.right_mm)
-            if params.flowing and not now.ended:
-                next_action(choose, agent, now.state)
         if recovers:
             progress = run.recovery.progress
             if is_step:
                 note_step(run.recovery, now.number, move)
             # Once a person is called, the task is not asked again, even if that person drives the robot.
-            if now.ended and not begins and (is_step or progress.next_move != PUT_BACK):
-                answer = recover(task_step(step_type, params, sensed, now, now.state, progress.moves, memory))  # type: ignore[misc]
+            if is_over(now) and not begins and (is_step or progress.next_move != PUT_BACK):
+                answer = recover(task_step(step_type, labels, sensed, now, now.state, progress.moves, memory))
                 begins = follow_answer(run.recovery, answer, now.number, agent.actions)
         if begins:
-            now.last_state, now.action, now.number, now.ended = NO_STATE, 0, 0, False
-            now.state = state_of(task_step(step_type, params, sensed, now, NO_STATE, 0, memory))
-            agent.choice.action = NO_ACTION
+            _begin_episode(run)
+            now.state = state_of(task_step(step_type, labels, sensed, now, NO_STATE, 0, memory))
             forget(agent)
-            lift(run.travel)
+        if ruled:  # noqa: SIM102 (numba drops what hangs on a constant alone)
+            if not is_over(now):
+                labelled = task_step(step_type, params.rule_labels, sensed, now, now.state, now.number, memory)
+                now.ruled_action = by_rule(labelled)
+        if is_step and params.flowing:
+            next_move(run)
         return is_step
 
     def after_command(run: Run, params: Params, x_mm: float, y_mm: float) -> None:
@@ -181,8 +219,10 @@ def make_step(parts: Parts) -> StepRules:
 
     def next_move(run: Run) -> int:
         """Asking again gives the same one."""
-        if run.now.ended:
+        if is_over(run.now):
             return run.recovery.progress.next_move
+        if ruled:
+            return run.now.ruled_action
         return next_action(choose, run.agent, run.now.state)
 
     return StepRules(before_command, after_command, next_move)
@@ -190,11 +230,15 @@ def make_step(parts: Parts) -> StepRules:
 
 @rule
 def task_step(
-    step_type: Any, params: Params, sensed: tuple[Any, ...], now: Now, state: int, number: int, memory: Any
+    step_type: Any, labels: Labels, sensed: tuple[Any, ...], now: Now, state: int, number: int, memory: Any
 ) -> TaskStep:
-    labels = params.state_labels
-    told = params.action_labels[now.action], labels[now.last_state], labels[state], number, memory, params.constants
-    return as_named(step_type, sensed + told)
+    names = labels.actions[now.action], labels.states[now.last_state], labels.states[state]
+    return as_named(step_type, sensed + names + (number, memory, labels.constants))
+
+
+@rule
+def is_over(now: Now) -> bool:
+    return now.ended or now.cut_off
 
 
 @rule
@@ -204,8 +248,23 @@ def take_advice(run: Run, params: Params) -> None:
 
 
 @rule
-def never_ends(step: TaskStep) -> bool:
+def never(step: TaskStep) -> bool:
     return False
+
+
+@rule
+def _note_action(now: Now, agent: Agent, action: int) -> None:
+    now.last_state, now.action, now.number = now.state, action, now.number + 1
+    now.explored = agent.choice.explored and agent.choice.action == action
+    agent.choice.action = NO_ACTION
+
+
+@rule
+def _begin_episode(run: Run) -> None:
+    now = run.now
+    now.last_state, now.action, now.number, now.ended, now.cut_off = NO_STATE, 0, 0, False, False
+    run.agent.choice.action = NO_ACTION
+    lift(run.travel)
 
 
 @rule
@@ -216,6 +275,9 @@ def _count_step(run: Run) -> None:
     totals.reward += now.reward
     totals.collisions += now.bumped
     totals.endings += now.ended
+    totals.time_outs += now.cut_off
+    for index in range(len(run.step_scores)):
+        run.total_scores[index] += run.step_scores[index]
 
 
 @rule

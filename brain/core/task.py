@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.core.bodies import Body
 from brain.core.recovery import retracing
+from brain.core.scores import BUILT_IN, BY_POINTS, Score, asks_for_travel
+from sim.rules import Floats
 
 if TYPE_CHECKING:
     from brain.core.senses import TaskStep
@@ -30,18 +32,29 @@ class Task(NamedTuple):
     actions: Sequence[str]
     motor_values: Sequence[Sequence[float]]  # by action
     advice: Advice
-    state: Callable[[TaskStep], int]  # these four are rules (see `sim.rules`), unless the task has a `file`
+    state: Callable[[TaskStep], int]  # these six are rules (see `sim.rules`), unless the task has a `file`
     reward: Callable[[TaskStep], float]
     ended: Callable[[TaskStep], bool] | None = None
-    # After an ending: an index into `recovery.ANSWERS`, the actions and the `recovery_moves`, one after another.
+    score: Callable[[TaskStep, Floats], None] | None = None  # fills in the step's value of each of `own_scores`
+    cut_off: Callable[[TaskStep], bool] | None = None  # the episode is over, but what follows would still count
+    # After an episode: an index into `recovery.ANSWERS`, the actions and the `recovery_moves`, one after another.
     recover: Callable[[TaskStep], int] | None = None
     recovery_moves: Sequence[tuple[str, Sequence[float]]] = ()
+    scores: Sequence[Score] = BY_POINTS
     constants: Any = 0
     memory: Mapping[str, Any] = {}
     stands_for: Sequence[int] = ()  # hints for dyna-q: see `Shape`
     undoes: Sequence[bool] = ()
     file: str = ""  # the task file that it came from
     blame_action: Callable[[str], str] = str  # says where an action's motor values come from
+
+    @property
+    def own_scores(self) -> list[str]:
+        return [name for name, _ in self.scores if name not in BUILT_IN]
+
+    @property
+    def travels(self) -> bool:
+        return asks_for_travel([name for name, _ in self.scores])
 
     @property
     def moves(self) -> Sequence[Sequence[float]]:
@@ -51,7 +64,17 @@ class Task(NamedTuple):
         return [*self.motor_values, *[values for _, values in self.recovery_moves], *retracing(self.motor_values)]
 
 
-_DESCRIBED = ("title", "states", "actions", "motor_values", "advice", "recovery_moves", "stands_for", "undoes")
+_DESCRIBED = (
+    "title",
+    "scores",
+    "states",
+    "actions",
+    "motor_values",
+    "advice",
+    "recovery_moves",
+    "stands_for",
+    "undoes",
+)
 
 
 def describe(task: Task) -> dict[str, Any]:
@@ -62,4 +85,5 @@ def describe(task: Task) -> dict[str, Any]:
 def described(description: Mapping[str, Any], body: Body, **rules: Any) -> Task:
     """The task of that description, with other rules in place of its own."""
     parts = {name: description[name] for name in _DESCRIBED if name in description}
-    return Task(**{**parts, "advice": Advice(*parts["advice"]), **rules}, body=body)
+    parts.update(advice=Advice(*parts["advice"]), scores=[Score(*each) for each in parts["scores"]])
+    return Task(**{**parts, **rules}, body=body)

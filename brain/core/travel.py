@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from brain.core.scores import OF_TRAVEL
 from sim.rules import Ints, Variables, as_list, rule
 
-SCORES = ("made_good_m", "floor_covered", "collisions_per_m", "confined")
 LEG_S = 5.0  # about as long as the tightest circle takes, which therefore makes nothing good
 SQUARE_MM = 250.0
 LATELY_S = 100.0
@@ -113,9 +113,9 @@ def _length_mm(leg: Leg) -> float:
 
 
 def travel_scores(travel: Travel, steps: int, collisions: int) -> dict[str, Any]:
-    """The SCORES. None where one is unknown."""
+    """None where one is unknown."""
     if not travel.leg.whole:
-        return dict.fromkeys(SCORES)
+        return dict.fromkeys(OF_TRAVEL)
     made_good_m = float(travel.leg.made_good_mm + _length_mm(travel.leg)) / 1000
     visits = list(filter(None, as_list(travel.last_visits)))
     lately = len([step for step in visits if step > steps - travel.lately_steps])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from typing import Any
 
 from brain.advice import KEEP, WORDS
@@ -13,14 +14,14 @@ from brain.core.detours import make_detours
 from brain.core.recovery import make_recovery
 from brain.core.senses import step_type
 from brain.core.settings import RunConfig, RunSettings
-from brain.core.step import RECENT_STEPS, Now, Params, Parts, Run, Totals, never_ends
+from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, never
 from brain.core.task import Task
 from brain.core.travel import make_travel, travel_scores
 from brain.files.programs import Programs
 from brain.learners import Learner
 from brain.learners.agent import AgentConfig, Shape, make_agent
 from brain.store import q_table
-from brain.tasks.catalogue import task_of
+from brain.tasks.catalogue import rule_of, task_of
 from brain.tasks.stepwise import StepwiseConfig
 from hw.support.config import fill
 from robot.backends import is_real
@@ -36,27 +37,34 @@ class Engine:
         self.config, self.seed = fill(StepwiseConfig, settings), fill(RunConfig, settings).seed
         self.agent_config = fill(AgentConfig, settings)
         self.programs = Programs(settings)
-        self.task = task = task or task_of(settings, self.programs)
+        task = task or task_of(settings, self.programs)
         self.learner = learner or self.programs.learner()
+        self.rule = None if learner else rule_of(settings, self.programs, task)
+        self.task = task = task._replace(memory={**task.memory, **self.rule.memory}) if self.rule else task
         self.programs.seed(self.seed)
         self.track_mm: float | None = settings["track_mm"] if isinstance(task.body, RoverBody) else None
         self.topics = [f"{action} {place}" for place in task.advice.places for action in task.actions]
-        self.step_columns = (*CHOICE_COLUMNS, *task.body.columns, "explored", *(["ended"] if task.ended else []))
+        self.times_out = bool(self.config.step.episode_steps or task.cut_off)
+        self.marks = ["explored", *["ended"] * bool(task.ended), *["cut_off"] * self.times_out]  # fields of `Now`
+        self.step_columns = (*CHOICE_COLUMNS, *task.body.columns, *self.marks, *task.own_scores)
         rows, everything = len(task.states) + bool(task.ended), range(len(task.actions))
         self._shape = Shape(len(everything), [everything] * rows, task.stands_for, task.undoes, bool(task.ended))
-        self.parts, self.params = self.parts_with(task, self.learner), self._params()
+        self.parts, self.params = self.parts_with(task, self.learner, self.rule and self.rule.choose), self._params()
 
     def afresh(self, **changes: Any) -> Engine:
         """For another run, since the user's files may keep variables of their own."""
         return Engine(self.settings | changes, *self._stand_ins)
 
-    def parts_with(self, task: Task, learner: Learner) -> Parts:
+    def parts_with(self, task: Task, learner: Learner, rule: Callable[[Any], int] | None) -> Parts:
         return Parts(
             step_type=step_type(task.body.fields),
             state=task.state,
             reward=task.reward,
-            ended=task.ended or never_ends,
+            ended=task.ended or never,
+            cut_off=task.cut_off or never,
+            score=task.score,
             recover=task.recover,
+            rule=rule,
             choose=learner.choose,
             learn=learner.learn,
             forget=learner.begin_episode,
@@ -76,6 +84,8 @@ class Engine:
             now=Now(),
             totals=Totals(),
             recent_rewards=[0.0] * RECENT_STEPS,
+            step_scores=[0.0] * len(task.own_scores),
+            total_scores=[0.0] * len(task.own_scores),
             crashes=[0] * len(agent.q),
             travel=make_travel(step_s, roams, self.settings["arena"] if roams and not is_real(self.settings) else None),
             detours=make_detours(task.motor_values, step_s, self.track_mm or 1.0),
@@ -111,15 +121,26 @@ class Engine:
             "collisions": collisions,
             **travel_scores(run.travel, steps, collisions),
             **({"endings": int(run.totals.endings)} if self.task.ended else {}),
+            **({"time_outs": int(run.totals.time_outs)} if self.times_out else {}),
             **({"calls_for_help": int(run.recovery.progress.calls_for_help)} if self.task.recover else {}),
+            **{name: _plain(total) for name, total in zip(self.task.own_scores, as_list(run.total_scores))},
         }
+
+    def scores_shown(self) -> list[str]:
+        """The task's, and then those that are true of any task. `scores_of` has more, which may say nothing of it."""
+        always = ["total_reward", "mean_reward_last_100", *["endings"] * bool(self.task.ended)]
+        always += [*["time_outs"] * self.times_out, *["calls_for_help"] * bool(self.task.recover)]
+        listed = [name for name, _ in self.task.scores]
+        return listed + [name for name in always if name not in listed]
 
     def _params(self) -> Params:
         task, config = self.task, self.config
+        by_name = Labels(list(task.states), list(task.actions), 0)
+        by_index = Labels(list(range(len(task.states))), list(range(len(task.actions))), task.constants)
         return Params(
-            state_labels=list(task.states if task.file else range(len(task.states))),
-            action_labels=list(task.actions if task.file else range(len(task.actions))),
-            constants=task.constants,
+            labels=by_name if task.file else by_index,
+            rule_labels=by_name,
+            episode_steps=config.step.episode_steps,
             advice_factors=self._advice_factors() if self.learner.takes_advice else [1.0],
             final_state=len(self._shape.open_actions) - 1,
             ultrasonic=config.step.sensor == "ultrasonic",
@@ -139,3 +160,8 @@ class Engine:
             return self.config.coach.ui_multipliers[WORDS[word]] if topic == place_of[state] * actions + action else 1.0
 
         return word_factors(len(self.topics), len(self._shape.open_actions) * actions, factor)
+
+
+def _plain(total: float) -> float:
+    """A count is a whole number."""
+    return int(total) if total % 1 == 0 else total

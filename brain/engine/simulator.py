@@ -15,19 +15,19 @@ from brain.core.policy import Policy
 from brain.core.recovery import PUT_BACK
 from brain.core.senses import STEP_FIELDS
 from brain.core.settings import RunSettings
-from brain.core.step import NO_STATE, Params, Parts, Run, StepRules, make_step, take_advice
+from brain.core.step import NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
 from brain.engine.model import Model
 from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.files.acceleration import Accelerated, compilable, with_rows
-from brain.files.translate import compilable_task
+from brain.files.translate import compilable_rule, compilable_task
 from brain.jit.compiler import as_arrays, compile_rule, copier, write_row
 from brain.store.q_table import QTable
 from sim.rng import generator
 from sim.rules import Floats, generated, rule
 
 # The first columns of a log. The body's own follow.
-LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended")
+LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended", "cut_off")
 _SAMPLE_STEPS = 300
 # It has every field, but compiled rules read only those that their file mentions.
 CompiledStep = collections.namedtuple("CompiledStep", STEP_FIELDS)  # type: ignore[misc]
@@ -36,6 +36,7 @@ CompiledStep = collections.namedtuple("CompiledStep", STEP_FIELDS)  # type: igno
 class Simulated(NamedTuple):
     run: Run
     rewards: Floats  # of each step
+    tallies: Floats  # a row for each step: 1 if its episode is then over, and the task's own scores
     log: Floats  # a row for each step, or none
 
 
@@ -56,15 +57,16 @@ class Simulator(Accelerated[Simulated]):
             self.slow_because = "it is over before it would be compiled"
 
     def compile(self) -> tuple[Any, ...]:
-        engine, task, params = self.engine, self.engine.task, self.engine.params
-        memory: Any = np.empty(0)
+        engine, task, rule_of_file = self.engine, self.engine.task, self.engine.rule
+        labels, rule_labels, choose = engine.params.labels, None, None
         if task.file:
-            task, action_codes, memory = compilable_task(engine.programs.of(task.file), task)
-            labels = list(range(len(task.states)))
-            params = params._replace(state_labels=labels, action_labels=action_codes, constants=task.constants)
+            task, labels = compilable_task(engine.programs.of(task.file), task)
+        if rule_of_file:
+            choose, rule_labels = compilable_rule(engine.programs.of(rule_of_file.file), task)
+        memory = np.array(list(task.memory.values()), float)
         learner, self._learner_constants = compilable(engine.programs, self.settings, engine.learner)
-        self.parts = engine.parts_with(task, learner)._replace(step_type=CompiledStep)
-        self.params: Params = as_arrays(params)
+        self.parts = engine.parts_with(task, learner, choose)._replace(step_type=CompiledStep)
+        self.params: Params = as_arrays(engine.params._replace(labels=labels, rule_labels=rule_labels or labels))
         self.rigs = {logging: as_arrays(self._rig(logging)) for logging in (False, True)}
         self._copy_of_run = copier(as_arrays(self._new_run(engine, 0)._replace(memory=memory)))
         return tuple(part for part in self.parts if callable(part))
@@ -83,12 +85,13 @@ class Simulator(Accelerated[Simulated]):
             )
         if self.policy:
             run = run._replace(agent=run.agent._replace(memory=self.policy))
-        simulated = Simulated(run, np.empty(length), np.empty((length if logging else 0, len(LOGGED) + len(columns))))
+        tallies = np.empty((length, 1 + len(run.step_scores)))
+        simulated = Simulated(run, np.empty(length), tallies, np.empty((length * logging, len(LOGGED) + len(columns))))
         loop(world, rig, params, *simulated)
         return simulated
 
-    def table_of(self, result: Simulated) -> Floats:
-        return result.run.agent.q
+    def numbers_of(self, result: Simulated) -> Floats:
+        return np.concatenate([result.run.agent.q, result.run.total_scores, [result.run.totals.reward]])
 
     def run(self, seed: int, log_steps: bool = False) -> Simulated:
         return self.fastest(seed, self.engine.config.step.steps, log_steps)
@@ -132,7 +135,9 @@ def _make_loop(
     (look, make_move, put_back, pose_of), (before_command, after_command, next_move) = physics, step
     logging, cells_of = bool(columns), _cells_rule(columns)
 
-    def run_steps(world: Any, rig: Any, params: Params, run: Run, rewards: Floats, log: Floats) -> None:
+    def run_steps(
+        world: Any, rig: Any, params: Params, run: Run, rewards: Floats, tallies: Floats, log: Floats
+    ) -> None:
         now, move = run.now, PUT_BACK
         while run.totals.steps < len(rewards):
             if move == PUT_BACK and now.state != NO_STATE:
@@ -141,11 +146,13 @@ def _make_loop(
             if before_command(run, params, move, reading):
                 number, epsilon, (x_mm, y_mm, heading) = run.totals.steps, run.agent.rates.epsilon, pose_of(world)
                 after_command(run, params, x_mm, y_mm)
-                rewards[number] = now.reward
+                rewards[number], tallies[number, 0] = now.reward, is_over(now)
+                for index in range(len(run.step_scores)):
+                    tallies[number, 1 + index] = run.step_scores[index]
                 if logging:
                     choice = float(now.last_state), float(move), epsilon, float(now.state)
                     cells = cells_of(reading[:] + (x_mm, y_mm, math.degrees(heading)))
-                    write_row(log, number, choice + (1.0 * now.explored, 1.0 * now.ended) + cells)
+                    write_row(log, number, choice + (1.0 * now.explored, 1.0 * now.ended, 1.0 * now.cut_off) + cells)
             if advised:  # noqa: SIM102 (numba drops what hangs on a constant alone)
                 if run.totals.steps < len(rewards) and wants_advice(run.coach):
                     ask_expert(run.coach)

@@ -33,13 +33,13 @@ LOOPING_ADVICE = (
 _FIRST_SEED = 7001
 
 
-def standard_drive(settings: RunSettings, table: q_table.QTable) -> dict[str, Any]:
+def standard_drive(settings: RunSettings, table: q_table.QTable | None) -> dict[str, Any]:
     """The travel scores of a drive, as means over DRIVES. `confined` is the share of them that ended so.
 
     `detours` is the share of the moves that led it out of a loop, and were not the table's own.
-    `settings` are a run's, and give the task, whose code this runs.
+    `settings` are a run's, and give the task, whose code this runs. Without a table, their hand-written rule drives.
     """
-    engine = Engine(simulated(settings, _FIRST_SEED) | {"frozen": True})
+    engine = Engine(simulated(settings, _FIRST_SEED) | {"frozen": table is not None})
     engine = engine.afresh(steps=round(DRIVE_S / engine.config.step.step_s))
     worlds = model_of(engine).standard_worlds(settings)
     drives = [
@@ -61,11 +61,14 @@ def standard_drive(settings: RunSettings, table: q_table.QTable) -> dict[str, An
 
 
 def with_test_drive(folder: str, trial: Trial, summary: dict[str, Any]) -> dict[str, Any]:
-    """A finished run's summary, which gains `test_drive` in its folder too if the task can be simulated."""
-    if not isinstance(trial, TaskTrial):
+    """A finished run's summary, which gains `test_drive` in its folder too if its task asks for travel."""
+    if not (isinstance(trial, TaskTrial) and trial.engine.task.travels):
         return summary
     try:
-        summary = {**summary, "test_drive": standard_drive(trial.settings, trial.table())}
+        summary = {
+            **summary,
+            "test_drive": standard_drive(trial.settings, None if trial.engine.rule else trial.table()),
+        }
     except UserError as error:
         say(f"The results are saved, but there is no test drive: {error}")
         return summary
@@ -88,10 +91,11 @@ def loops(scores: dict[str, Any]) -> bool:
     return scores.get("detours", 0.0) > MANY_DETOURS
 
 
-def _drive(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
+def _drive(engine: Engine, table: q_table.QTable | None) -> dict[str, Any]:
     """Interpreted, since so few steps are over before numba has loaded. A simulator of its own needs no guard."""
     trial, robot = TaskTrial(engine), backend_module("sim", engine.settings["body"]).open_device(engine.settings)
-    engine.start_from(trial.run, table)
+    if table:
+        engine.start_from(trial.run, table)
     trial.observe(robot.read())
     detours = 0
     while trial.done < trial.total:

@@ -6,9 +6,10 @@ from typing import Any
 
 from brain.advice import WORDS, Answer, Question, coach
 from brain.core import recovery
+from brain.core.scores import BUILT_IN, title_of
 from brain.core.senses import measured_for, require_values, with_distances
 from brain.core.settings import RunSettings
-from brain.core.step import NO_STATE, make_step, take_advice, task_step
+from brain.core.step import NO_STATE, is_over, make_step, take_advice, task_step
 from brain.core.travel import Odometer, reckon
 from brain.core.trial import Rows, Trial
 from brain.engine.setup import Engine
@@ -25,16 +26,7 @@ CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
     "Try the default learner, more steps, or a table from tandem pretrain."
 )
-_PRINTED = (
-    ("steps", "Steps", "d"),
-    ("total_reward", "Points", ".7g"),
-    ("mean_reward_last_100", "Points a step, at the end", ".3g"),
-    ("collisions", "Bumps", "d"),
-    ("endings", "Fresh starts", "d"),
-    ("calls_for_help", "Calls for help", "d"),
-    ("made_good_m", "Metres travelled", ".2f"),
-    ("floor_covered", "Floor covered", ".0%"),
-)
+_MOST_ROWS_PRINTED = 100
 # What a reading says of where the robot is, and not of the motion before it.
 _SURROUNDINGS = [name for name in Reading._fields if TABLE[name].sense not in ("", STATUS, WHEELS) and name != "bumped"]
 
@@ -75,18 +67,10 @@ class TaskTrial(Trial):
 
     def observe(self, reading: Reading) -> None:
         require_values(reading, self._needed)
-        engine, run, now = self.engine, self.run, self.run.now
-        if now.state == NO_STATE:
-            self._rules.before_command(run, engine.params, recovery.PUT_BACK, reading)
-        elif not now.ended and _surroundings(reading) != _surroundings(self._last_reading):
-            import copy
-
-            # No step was made, so what the task notes down now is dropped.
-            sensed, memory = with_distances(reading, engine.params.ultrasonic), copy.deepcopy(run.memory)
-            step = task_step(engine.parts.step_type, engine.params, sensed, now, now.last_state, now.number, memory)
-            state = engine.task.state(step)
-            if state != now.state:
-                now.state, run.agent.choice.action = state, NO_ACTION
+        if self.run.now.state == NO_STATE:
+            self._rules.before_command(self.run, self.engine.params, recovery.PUT_BACK, reading)
+        elif not is_over(self.run.now) and _surroundings(reading) != _surroundings(self._last_reading):
+            self._look_again(reading)
         self._last_reading = reading
 
     def question(self) -> Question | None:
@@ -119,7 +103,7 @@ class TaskTrial(Trial):
         self._is_step = self._rules.before_command(run, params, self._move_of(step.command), step.reading)
         self._reacted_to = step
         may_ask = self.engine.parts.advised and number % params.stretch_steps == 0
-        flows_on = self._is_step and params.flowing and not run.now.ended
+        flows_on = self._is_step and params.flowing and not is_over(run.now)
         return self.plan() if flows_on and number < self.total and not may_ask else None
 
     def learn(self, step: Step, by: str) -> Rows:
@@ -133,8 +117,8 @@ class TaskTrial(Trial):
         self._rules.after_command(self.run, self.engine.params, x_mm, y_mm)
         choice = [self.done, task.states[now.last_state], task.actions[now.action], by, epsilon]
         outcome = [now.reward, task.states[now.state], *task.body.cells(step.reading, step.truth)]
-        marks = [int(now.explored and by == "learner"), *([int(now.ended)] if task.ended else ())]
-        return {"steps.csv": [choice + outcome + marks]}
+        marks = [int(getattr(now, name)) if name != "explored" or by == "learner" else 0 for name in self.engine.marks]
+        return {"steps.csv": [choice + outcome + marks + self.run.step_scores]}
 
     def table(self) -> q_table.QTable:
         return self.engine.table_of(self.run)
@@ -144,18 +128,20 @@ class TaskTrial(Trial):
         return {"steps": self.done, **self.engine.scores_of(self.run), **advice}
 
     def describe(self) -> str:
-        scores = self.scores()
-        known = [(name, title, form) for name, title, form in _PRINTED if scores.get(name) is not None]
-        lines = [[title, format(scores[name], form)] for name, title, form in known]
-        parts = [
-            "What the robot learned: the higher the number, the better it thinks the action is.",
-            q_table.as_text(self.table()),
-            text_table(lines),
-        ]
-        return "\n\n".join([*parts, CONFINED_ADVICE] if scores["confined"] else parts)
+        scores, shown = self.scores(), self.engine.scores_shown()
+        known = [name for name in shown if scores[name] is not None and name != "confined"]
+        lines = [[title_of(name), format(scores[name], BUILT_IN.get(name, ("", ".7g"))[1])] for name in known]
+        parts = [text_table([["Steps", self.done], *lines])]
+        if self.engine.rule:
+            return f"It drove by the rule in {self.engine.rule.file}, and learned nothing.\n\n{parts[0]}"
+        if len(self.engine.task.states) <= _MOST_ROWS_PRINTED:
+            legend = "What the robot learned: the higher the number, the better it thinks the action is."
+            parts = [legend, q_table.as_text(self.table()), *parts]
+        return "\n\n".join([*parts, CONFINED_ADVICE] if "confined" in shown and scores["confined"] else parts)
 
     def save(self, folder: str) -> None:
-        q_table.write_table(folder, self.table())
+        if not self.engine.rule:
+            q_table.write_table(folder, self.table())
 
     def snapshot(self) -> dict[str, Any]:
         variables = self.engine.programs.snapshot(self.run.memory)
@@ -166,10 +152,25 @@ class TaskTrial(Trial):
         self.engine.programs.restore(snapshot.get("variables", {}), self.run.memory)
         self._last_reading = Reading(**snapshot["surroundings"]) if snapshot.get("surroundings") else None
 
+    def _look_again(self, reading: Reading) -> None:
+        """The robot may have been moved. No step was made, so what the task notes down now is dropped."""
+        import copy
+
+        parts, params, now = self.engine.parts, self.engine.params, self.run.now
+        sensed, memory = with_distances(reading, params.ultrasonic), copy.deepcopy(self.run.memory)
+        state = parts.state(task_step(parts.step_type, params.labels, sensed, now, now.last_state, now.number, memory))
+        if state != now.state:
+            now.state, self.run.agent.choice.action = state, NO_ACTION
+        if parts.rule:
+            now.ruled_action = parts.rule(
+                task_step(parts.step_type, params.rule_labels, sensed, now, state, now.number, memory)
+            )
+
     def _move_of(self, command: Command) -> int:
         if command == PUT_BACK:
             return recovery.PUT_BACK
-        chosen = self.run.agent.choice.action  # two actions may have the same command
+        now = self.run.now  # two actions may have the same command
+        chosen = now.ruled_action if self.engine.rule else self.run.agent.choice.action
         return chosen if chosen != NO_ACTION and self._moves[chosen] == command else self._moves.index(command)
 
     def _place_after(self, step: Step) -> tuple[float, ...]:

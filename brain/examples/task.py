@@ -18,6 +18,9 @@ ACTIONS = [
     ("spin", -SPEED / 2, SPEED / 2),
     ("back", -SPEED / 2, -SPEED / 2),
 ]
+# What it is judged by. These three are built in; a function of your own can be a score too.
+SCORES = {"made_good_m": "more", "collisions": "fewer", "confined": "fewer"}
+DETOURS = True  # with --frozen, a robot that gets nowhere turns and drives on
 
 
 def state(step):

@@ -36,14 +36,15 @@ class Accelerated(ABC, Generic[Result]):
         """One run of `length` steps or episodes."""
 
     @abstractmethod
-    def table_of(self, result: Result) -> Floats: ...
+    def numbers_of(self, result: Result) -> Floats:
+        """Those that a mistake in a rule would spoil."""
 
     def fastest(self, seed: int, length: int, logging: bool) -> Result:
         if not self.slow_because:
             # Either is a mistake in a user's file, which the interpreter can say more about.
             with contextlib.suppress(IndexError, ValueError, ArithmeticError):
                 result = self.play(True, seed, length, logging)
-                if math.isfinite(self.table_of(result).sum()):
+                if math.isfinite(self.numbers_of(result).sum()):
                     return result
         return self.play(False, seed, length, logging)
 
@@ -66,7 +67,7 @@ class Accelerated(ABC, Generic[Result]):
 
     def _try_out(self, settings: RunSettings, length: int) -> str:
         def sample(compiled: bool) -> list[float]:
-            return list(self.table_of(self.play(compiled, fill(RunConfig, settings).seed or 0, length, False)))
+            return list(self.numbers_of(self.play(compiled, fill(RunConfig, settings).seed or 0, length, False)))
 
         expected = sample(compiled=False)  # where a mistake in the code gets its message
         try:

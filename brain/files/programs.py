@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from brain.files.program import Program
 
 
+OWN_RULE = "rule"  # as a learner's name: the hand-written rule that comes with the task
+
+
 class Programs:
     def __init__(self, settings: RunSettings) -> None:
         self._settings = settings
@@ -42,11 +45,17 @@ class Programs:
         name = fill(RunConfig, self._settings).learner
         if fill(TableConfig, self._settings).frozen:
             return learners.FROZEN
+        if name == OWN_RULE or self.is_rule(name):
+            return learners.FROZEN
         if not is_file(name):
             return learners.LEARNERS[name]
         from brain.files.learner import learner_in
 
         return learner_in(self.of(name))
+
+    def is_rule(self, learner: str) -> bool:
+        """Whether that is a file with a `policy`, and no learner."""
+        return is_file(learner) and self.of(learner).script.holds_rule and not self.of(learner).script.holds_learner
 
     def seed(self, seed: int | None) -> None:
         for program in self._running.values():

@@ -13,7 +13,7 @@ from hw.support.errors import UserError
 from hw.support.settings import Setting, check
 
 # Upper-case names that describe the task, whatever their values.
-RESERVED = ("STATES", "ACTIONS", "MEMORY", "EXPERT", "RECOVERY_MOVES")
+RESERVED = ("STATES", "ACTIONS", "MEMORY", "EXPERT", "RECOVERY_MOVES", "SCORES")
 _CONSTANT_NODES = ("Constant", "Num", "Str", "NameConstant")  # all but the first are Python 3.5's
 
 
@@ -43,6 +43,15 @@ class Script:
     @property
     def holds_learner(self) -> bool:
         return "learn" in self.functions or ("LEARNER" in self.lines and "LEARNER" not in self.literals)
+
+    @property
+    def holds_rule(self) -> bool:
+        return "policy" in self.functions
+
+    def keys_of(self, name: str) -> list[Any]:
+        """Those of a dictionary that is written out, in their order."""
+        values = [value for target, value in _assignments(self.tree) if target == name]
+        return [key and _literal(key) for key in values[-1].keys] if values and isinstance(values[-1], ast.Dict) else []
 
     def mistake(self, line: int | None, text: str) -> UserError:
         return UserError(f"{self.name}, line {line}: {text}" if line else f"{self.name}: {text}")

@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from brain.advice import KEEP, MUCH_MORE, WORDS
 from brain.core.bodies import Body, MotorsBody, RoverBody
+from brain.core.policy import Rule
 from brain.core.recovery import ANSWERS
+from brain.core.scores import BUILT_IN
 from brain.core.senses import fields_read
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Advice, Task
 from brain.files.program import Program, hint
+from brain.files.scores import scores_in
 from hw.senses import FIELDS
 from hw.support.errors import UserError
 from hw.support.settings import fold
@@ -44,20 +47,20 @@ def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
     actions, motor_values = [name for name, _ in values_of], [values for _, values in values_of]
     earlier_moves = [name for name, _ in order.get("recovery_moves", ())]
     recovery_moves = _actions(program, "RECOVERY_MOVES", earlier_moves) if "RECOVERY_MOVES" in program.names else []
-    memory = program.names.get("MEMORY", {})
-    if not (isinstance(memory, dict) and _is_json(memory)):
-        raise script.mistake(script.line_of("MEMORY"), 'MEMORY names numbers, words or lists, like {"turns": 0}.')
+    scores = scores_in(program)
     return Task(
         title=script.title,
         states=states,
         actions=actions,
         motor_values=motor_values,
         state=_checked_state(program, listed_states, states),
-        reward=_checked_reward(program),
+        reward=_checked_number(program, "reward"),
+        scores=scores,
+        score=_scoring(program, [name for name, _ in scores if name not in BUILT_IN]),
         ended=_checked_ending(program) if "ended" in program.names else None,
         body=_body(program),
         advice=_advice(program, states, actions),
-        memory=memory,
+        memory=_memory(program),
         file=script.name,
         recover=_checked_recovery(program, actions, recovery_moves) if "recover" in program.names else None,
         recovery_moves=recovery_moves,
@@ -65,6 +68,27 @@ def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
             script.mistake(script.line_of("ACTIONS" if action in actions else "RECOVERY_MOVES"), f"The action {action}")
         ),
     )
+
+
+def rule_in(program: Program, task: Task) -> Rule:
+    function, index_of = program.function("policy", "step"), {name: index for index, name in enumerate(task.actions)}
+
+    def choose(step: TaskStep) -> int:
+        answer = program.call(function, step)
+        if isinstance(answer, str) and answer in index_of:
+            return index_of[answer]
+        fix = hint(answer, task.actions, " Did you mean {!r}?") if isinstance(answer, str) else ""
+        usual = f" Every way through it must end with return and one of {', '.join(map(repr, task.actions)):.200}."
+        raise program.bad_answer(function, step, f"policy gave {answer!r:.80}, which is no action.{fix or usual}")
+
+    return Rule(choose, _memory(program), program.script.name)
+
+
+def _memory(program: Program) -> dict[str, Any]:
+    script, memory = program.script, program.names.get("MEMORY", {})
+    if not (isinstance(memory, dict) and _is_json(memory)):
+        raise script.mistake(script.line_of("MEMORY"), 'MEMORY names numbers, words or lists, like {"turns": 0}.')
+    return memory
 
 
 def is_number(value: Any) -> bool:
@@ -159,19 +183,28 @@ def not_a_state(answer: Any, states: Sequence[str]) -> str:
     return f"state gave {answer!r:.80}, which is not in STATES.{fix or usual}"
 
 
-def _checked_reward(program: Program) -> Callable[[TaskStep], float]:
-    function = program.function("reward", "step")
+def _scoring(program: Program, names: list[str]) -> Callable[[TaskStep, list[float]], None] | None:
+    functions = [_checked_number(program, name) for name in names]
 
-    def reward(step: TaskStep) -> float:
+    def score(step: TaskStep, values: list[float]) -> None:
+        values[:] = [function(step) for function in functions]
+
+    return score if names else None
+
+
+def _checked_number(program: Program, name: str) -> Callable[[TaskStep], float]:
+    function = program.function(name, "step")
+
+    def number(step: TaskStep) -> float:
         answer = program.call(function, step)
         if (type(answer) in (int, float) or isinstance(answer, Real)) and -MAX_REWARD <= answer <= MAX_REWARD:
             return float(answer) + 0.0  # never -0.0, as when compiled
         fix = "Every way through it must end with return and a number"
         if answer is not None:
             fix = f"It must be a number from {-MAX_REWARD:,.0f} to {MAX_REWARD:,.0f}"
-        raise program.bad_answer(function, step, f"reward gave {answer!r:.80}. {fix}.")
+        raise program.bad_answer(function, step, f"{name} gave {answer!r:.80}. {fix}.")
 
-    return reward
+    return number
 
 
 def _checked_ending(program: Program) -> Callable[[TaskStep], bool]:
@@ -186,7 +219,7 @@ def _checked_ending(program: Program) -> Callable[[TaskStep], bool]:
 def _checked_recovery(program: Program, actions: list[str], moves: Sequence[Any]) -> Callable[[TaskStep], int]:
     function, script = program.function("recover", "step"), program.script
     answers = [*ANSWERS, *actions, *[name for name, _ in moves]]
-    if "ended" not in program.names:
+    if "ended" not in program.names and "EPISODE_STEPS" not in program.names:
         raise script.mistake(script.line_of("recover"), "recover is called after an ending. Add def ended(step):")
     for name in answers:
         if answers.count(name) > 1:

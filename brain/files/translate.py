@@ -10,12 +10,13 @@ import hashlib
 import pickle
 import sys
 import types
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from brain.core.recovery import ANSWERS
+from brain.core.step import Labels
 from brain.core.task import Task
 from brain.files.learner import full_learner
 from brain.files.program import Program
@@ -28,13 +29,7 @@ from brain.jit.compiler import is_ours
 from brain.learners import Learner
 from sim.rules import rule
 
-__all__ = ["CompilableLearner", "CompilableTask", "NotCompilable", "compilable_learner", "compilable_task"]
-
-
-class CompilableTask(NamedTuple):
-    task: Task  # with rules in place of the file's functions
-    action_codes: list[int]
-    memory: Any
+__all__ = ["CompilableLearner", "NotCompilable", "compilable_learner", "compilable_rule", "compilable_task"]
 
 
 class CompilableLearner(NamedTuple):
@@ -64,12 +59,12 @@ def state(step):
         raise IndexError("not a state")
     return int(index)
 """
-_REWARD_RULE = f"""
-def reward(step):
+_NUMBER_RULE = f"""
+def NAME(step):
     constants = step.constants
     points = {{call}}
     if not -{MAX_REWARD} <= points <= {MAX_REWARD}:
-        raise ValueError("not a reward")
+        raise ValueError("too large")
     return points + 0.0  # never -0.0, which an int cannot be
 """
 _ENDED_RULE = """
@@ -82,6 +77,11 @@ def recover(step):
     constants = step.constants
     return int(exact.index_of(constants[1], {call}))
 """
+_POLICY_RULE = """
+def policy(step):
+    constants = step.constants
+    return int(exact.index_of(constants[0], {call}))
+"""
 _LEARN_ON_ROWS_RULE = """
 def learn(learning, state, action, reward, next_state):
     rows, constants = learning.memory
@@ -89,7 +89,7 @@ def learn(learning, state, action, reward, next_state):
 """
 _TASK = {
     "state": _Entry(_STATE_RULE, [_STEP], FLOATS),
-    "reward": _Entry(_REWARD_RULE, [_STEP], NUMBERS),
+    "reward": _Entry(_NUMBER_RULE.replace("NAME", "reward"), [_STEP], NUMBERS),
     "ended": _Entry(_ENDED_RULE, [_STEP]),
     "recover": _Entry(_RECOVER_RULE, [_STEP], [NAME]),
 }
@@ -102,7 +102,8 @@ _FULL_LEARNER = {
 }
 
 
-def compilable_task(program: Program, task: Task) -> CompilableTask:
+def compilable_task(program: Program, task: Task) -> tuple[Task, Labels]:
+    """The task with rules in place of the file's functions."""
     constants = Constants(task.states)
     module = Module(program, constants, task.memory, task.body.fields)
     if callable(program.names.get("MODEL")):
@@ -115,10 +116,26 @@ def compilable_task(program: Program, task: Task) -> CompilableTask:
         refused = ["retrace"] if "MOTORS" in program.script.lines else []
         constants.hand("the answers", [-1 if name in refused else constants.code_of(name) for name in names])
     functions = {name: program.names[name] for name in _TASK if getattr(task, name)}
-    rules = _rules(module, _TASK, functions)
-    action_codes = list(map(constants.code_of, task.actions))
-    task = task._replace(**rules, constants=constants.values())
-    return CompilableTask(task, action_codes, np.array(list(task.memory.values()), float))
+    scored = {f"score_{index}": program.names[name] for index, name in enumerate(task.own_scores)}
+    entries = {**_TASK, **{name: _Entry(_NUMBER_RULE.replace("NAME", name), [_STEP], NUMBERS) for name in scored}}
+    scoring = "".join(f"\n    values[{index}] = {name}(step)" for index, name in enumerate(scored))
+    rules = _rules(module, entries, functions | scored, more=scoring and "def score(step, values):" + scoring)
+    own = {name: rules[name] for name in (*_TASK, "score") if getattr(task, name)}
+    return task._replace(**own), _labels(constants, task)
+
+
+def compilable_rule(program: Program, task: Task) -> tuple[Callable[..., int], Labels]:
+    """A file's `policy`, whose first constant lists the actions."""
+    constants = Constants(task.states)
+    module = Module(program, constants, task.memory, task.body.fields)
+    constants.hand("the actions", list(map(constants.code_of, task.actions)))
+    rules = _rules(module, {"policy": _Entry(_POLICY_RULE, [_STEP], [NAME])}, {"policy": program.names["policy"]})
+    return rules["policy"], _labels(constants, task)
+
+
+def _labels(constants: Constants, task: Task) -> Labels:
+    states, actions = (list(map(constants.code_of, names)) for names in (task.states, task.actions))
+    return Labels(states, actions, constants.values())
 
 
 def compilable_learner(program: Program, learner: Learner) -> CompilableLearner:
@@ -134,7 +151,7 @@ def compilable_learner(program: Program, learner: Learner) -> CompilableLearner:
 
 
 def _rules(
-    module: Module, entries: Mapping[str, _Entry], functions: Mapping[str, Any], frozen: bool = False
+    module: Module, entries: Mapping[str, _Entry], functions: Mapping[str, Any], frozen: bool = False, more: str = ""
 ) -> dict[str, Any]:
     wanted = {name: (each, entries[name].arguments, not entries[name].gives) for name, each in functions.items()}
     try:
@@ -143,10 +160,10 @@ def _rules(
             if entries[name].gives and call.kind not in entries[name].gives:
                 raise module.refusal_at(name, f"{name} may give the wrong kind of answer")
             source += "\n" + entries[name].source.format(call=call.source)
-        loaded = _load(source, module.constants.values() if frozen else ())
+        loaded = _load(f"{source}\n{more}", module.constants.values() if frozen else ())
     except (RecursionError, SyntaxError):  # the new source is nested more deeply than the file's
         raise module.refusal_at("", "its code or its lists are nested too deeply") from None
-    return {name: getattr(loaded, name) for name in functions}
+    return {name: getattr(loaded, name) for name in [*functions, *["score"] * bool(more)]}
 
 
 def _load(source: str, constants: tuple[Any, ...]) -> types.ModuleType:

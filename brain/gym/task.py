@@ -11,6 +11,7 @@ from gymnasium import spaces
 from brain.core.bodies import MotorsBody
 from brain.core.senses import with_distances
 from brain.core.settings import RunSettings
+from brain.core.step import is_over
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, PUT_BACK_CHORE, TaskTrial
 from brain.gym.base import RobotEnv
@@ -25,7 +26,8 @@ _OBSERVED = sorted(SENSED, key=lambda name: SENSED.index("ultrasonic_cm" if name
 class TaskEnv(RobotEnv[TaskTrial]):
     """Observations are rows of the Q table and actions its columns.
 
-    An episode ends when the task's `ended` says so, and is cut off after `steps`. `info` holds the raw reading.
+    An episode ends when the task's `ended` says so, and is cut off by its time limit or after `steps`.
+    `info` holds the raw reading.
     """
 
     def __init__(self, **given: Any) -> None:
@@ -39,9 +41,9 @@ class TaskEnv(RobotEnv[TaskTrial]):
 
     def begin_episode(self) -> tuple[Any, dict[str, Any]]:
         run = self.trial.run
-        while self.robot.real and run.now.ended and self.trial.plan() != PUT_BACK:
+        while self.robot.real and is_over(run.now) and self.trial.plan() != PUT_BACK:
             self.tell(self.execute(self.trial.plan()))
-        if run.now.ended:
+        if is_over(run.now):
             self.confirm(PUT_BACK_CHORE)
         run.memory.update(self.trial.engine.first_memory())
         reading = self.robot.read()
@@ -57,7 +59,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         step, now = self.execute(command), self.trial.run.now
         self.trial.run.agent.choice.action, self.trial.run.agent.choice.explored = action, False
         self.tell(step._replace(command=self.trial.commands[action]))
-        cut_off = now.number >= self.trial.total
+        cut_off = now.cut_off or now.number >= self.trial.total
         return self.observation(step.reading), now.reward, now.ended, cut_off, step.reading._asdict()
 
     def observation(self, reading: Any) -> Any:

@@ -133,7 +133,7 @@ def _compiled_step_all(physics: tuple[Any, ...], parts: Parts) -> Callable[..., 
                 reading = look(world, rig) if move == PUT_BACK else make_move(world, rig, move)
                 if before_command(run, params, move, reading):
                     rewards[number], ended[number] = run.now.reward, run.now.ended
-                    cut_off[number] = run.now.number >= most_steps
+                    cut_off[number] = run.now.cut_off or run.now.number >= most_steps
                 due[number] = _PUT_BACK if ended[number] or cut_off[number] else _MOVE
             states[number] = run.now.state
 

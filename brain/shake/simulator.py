@@ -54,7 +54,7 @@ class ShakeSimulator(Accelerated[Run]):
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Run:
         return (self._compiled if compiled else self._interpreted)(seed, length, logging)
 
-    def table_of(self, result: Run) -> Floats:
+    def numbers_of(self, result: Run) -> Floats:
         return result.agent.q
 
     def run(self, seed: int, log_steps: bool = False) -> Run:

@@ -16,7 +16,6 @@ from brain.sweep.jobs import Job, Lines
 from hw.support.tables import csv_text
 from robot.open import open_robot
 
-SCORES = ("right_rate", "mean_steps", "mean_bumps", "planning_ms_per_step")
 EXAMPLE_SCORE = None
 LOG_STEPS = False
 SIMULATED_STEPS_PER_S = 100.0
@@ -27,6 +26,10 @@ _PUT_DOWN_S = 20
 class DockSimulator(NamedTuple):
     settings: RunSettings
     slow_because: str = ""  # most of a step is the search, so threads can share one model and one compile
+
+
+def scores(conditions: Sequence[RunSettings]) -> Sequence[str]:
+    return ("right_rate", "mean_steps", "mean_bumps", "planning_ms_per_step")
 
 
 def steps_per_run(settings: RunSettings) -> int:

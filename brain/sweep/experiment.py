@@ -94,7 +94,7 @@ class Experiment:
             others = set(request.known) - known_by_learner.get(wanted.get("learner", ""), set(request.known))
             wanted = {name: value for name, value in wanted.items() if name not in others}
             self.conditions.append(run_settings(wanted, default_backend, self.files))
-        first = self.conditions[0]
+        first, self.scores = self.conditions[0], self.task.scores(self.conditions)
         shared = {
             name: value for name, value in first.items() if all(each.get(name) == value for each in self.conditions)
         }
@@ -133,7 +133,7 @@ class Experiment:
         """All conditions take turns, so that an interrupted sweep has as many runs of each."""
         run, condition = divmod(index, len(self.conditions))
         seed = (self.seed + run) % (int(SEED.high) + 1)
-        return Job(run + 1, seed, self._labels[condition], self.conditions[condition], self.log_steps)
+        return Job(run + 1, seed, self._labels[condition], self.conditions[condition], self.log_steps, self.scores)
 
     def seconds(self, on_robot: bool) -> float:
         """A rough forecast for the robot or for one core. Refuses an experiment that could never be finished."""

@@ -18,6 +18,7 @@ class Job(NamedTuple):
     labels: dict[str, Any]  # the condition's varied settings, as results.csv shows them
     settings: RunSettings
     log_steps: bool
+    scores: Sequence[str]  # the columns of results.csv
 
 
 class AnySimulator(Protocol):
@@ -27,10 +28,12 @@ class AnySimulator(Protocol):
 class TaskSweep(Protocol):
     """A task's module `sweep`, which is light to import. New columns go last, so that an older sweep can go on."""
 
-    SCORES: Sequence[str]  # the columns of results.csv
     LOG_STEPS: bool  # the default of that setting
     SIMULATED_STEPS_PER_S: float
     EXAMPLE_SCORE: str | None  # for a `Task`: by which a typical run of the best condition is picked and kept whole
+
+    def scores(self, conditions: Sequence[RunSettings]) -> Sequence[str]:
+        """The columns of results.csv."""
 
     def steps_per_run(self, settings: RunSettings) -> int: ...
 

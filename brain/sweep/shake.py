@@ -16,12 +16,15 @@ from brain.sweep.jobs import Job
 if TYPE_CHECKING:
     from brain.shake.simulator import ShakeSimulator
 
-SCORES = ("total_reward", "mean_reward", "mean_time_s", "mean_time_first_50_s", "success_rate", "interventions")
 EXAMPLE_SCORE = None
 LOG_STEPS = True
 SIMULATED_STEPS_PER_S = 8e6
 _USUAL_MOVES = 90
 _REFILL_S = 30
+
+
+def scores(conditions: Sequence[RunSettings]) -> Sequence[str]:
+    return ("total_reward", "mean_reward", "mean_time_s", "mean_time_first_50_s", "success_rate", "interventions")
 
 
 def steps_per_run(settings: RunSettings) -> int:

@@ -65,7 +65,7 @@ class Store:
     def __init__(self, folder: str, experiment: Experiment) -> None:
         varied, task = list(experiment.vary), experiment.task
         columns = {
-            "results.csv": (*varied, "run", "seed", *task.SCORES),
+            "results.csv": (*varied, "run", "seed", *experiment.scores),
             **task.files(varied, experiment.log_steps, experiment.conditions[0]),
         }
         self._path = Path(folder, "checkpoint.json")

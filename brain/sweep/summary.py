@@ -16,7 +16,7 @@ from hw.support.settings import SEED
 
 def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int | None]:
     """The summary, and for a task with an example the index of a typical run of the report's best condition."""
-    names, example_score = experiment.task.SCORES, experiment.task.EXAMPLE_SCORE
+    names, example_score = experiment.scores, experiment.task.EXAMPLE_SCORE
     batches = batches_in(Source(folder, folder.name), [Score(name, name, True, 0, optional=True) for name in names])
     results = [result for batch in batches for result in batch.results]
     known = [name for name in names if all(name in result.scores for result in results)]

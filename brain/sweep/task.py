@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.core import travel
+from brain.core.scores import OF_TRAVEL
 from brain.core.settings import RunSettings
 from brain.core.step import StepConfig
 from brain.engine.models import model_of
@@ -20,12 +20,17 @@ from hw.support.tables import Table, csv_text
 if TYPE_CHECKING:
     from brain.engine.simulator import Simulated, Simulator
 
-SCORES = ("total_reward", "mean_reward_last_100", "collisions", *travel.SCORES)
+_OF_ANY_TASK = ("total_reward", "mean_reward_last_100", "collisions", *OF_TRAVEL)
 EXAMPLE_SCORE = "total_reward"
 LOG_STEPS = False
 SIMULATED_STEPS_PER_S = 2e6
 CURVE_PARTS = 40
 CURVE_COLUMNS = [f"part_{part + 1}" for part in range(CURVE_PARTS)]
+
+
+def scores(conditions: Sequence[RunSettings]) -> list[str]:
+    shown = [name for settings in conditions for name in Engine(settings).scores_shown()]
+    return list(dict.fromkeys([*_OF_ANY_TASK, *shown]))
 
 
 def steps_per_run(settings: RunSettings) -> int:
@@ -100,12 +105,15 @@ def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:
     """The same cells as a single run's steps.csv."""
     import numpy as np
 
-    state, action, epsilon, next_state, explored, ended, *sensed = simulated.log.T
+    state, action, epsilon, next_state, *others = simulated.log.T
+    marks, sensed = dict(zip(("explored", "ended", "cut_off"), others)), others[3:]
     task, steps = simulator.engine.task, len(state)
     numbers = np.arange(1, steps + 1)
     cells = [numbers, state, action, np.zeros(steps), epsilon.round(4), simulated.rewards, next_state]
     kinds = [int, task.states, task.actions, ["learner"], float, float, task.states]
-    cells += [*[np.round(values * scale) / scale for values, scale in zip(sensed, task.body.scales)], explored, ended]
-    kinds += [*[float if scale > 1 else int for scale in task.body.scales], int, int]
+    cells += [np.round(values * scale) / scale for values, scale in zip(sensed, task.body.scales)]
+    kinds += [float if scale > 1 else int for scale in task.body.scales]
+    cells += [*[marks[name] for name in simulator.engine.marks], *simulated.tallies.T[1:]]
+    kinds += [*[int] * len(simulator.engine.marks), *[float] * len(task.own_scores)]
     columns = dict(zip(simulator.engine.step_columns, kinds))
     return decode_to_csv([*job.labels.values(), job.run], columns, np.column_stack(cells))

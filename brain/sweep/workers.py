@@ -73,9 +73,9 @@ def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: di
 
 
 def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], Lines]]) -> Batch:
-    names, rows, lines = task_sweep(jobs[0].settings["task"]).SCORES, [], collections.defaultdict(list)
+    rows, lines = [], collections.defaultdict(list)
     for job, (scores, files) in zip(jobs, results):
-        rows.append([*job.labels.values(), job.run, job.seed, *[scores[name] for name in names]])
+        rows.append([*job.labels.values(), job.run, job.seed, *map(scores.get, job.scores)])
         for name, text in files.items():
             lines[name].append(text)
     return len(jobs), {

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.advice import KEEP, LESS, MUCH_LESS, MUCH_MORE, WORDS
 from brain.core.bodies import RoverBody
+from brain.core.scores import FEWER, MORE, Score
 from brain.core.task import Advice, Task
 from brain.files.programs import Programs
 from brain.tasks.stepwise import stepwise_spec
@@ -33,6 +34,14 @@ ACTIONS = {
 MEMORIES = ("none", "action", "reading", "echo")
 _LAST_ACTION, _LAST_READING, _LAST_ECHO = range(1, 4)
 MAX_BINS = 12
+_SCORES = (
+    Score("total_reward", MORE),
+    Score("collisions", FEWER),
+    Score("made_good_m", MORE),
+    Score("floor_covered", MORE),
+    Score("collisions_per_m", FEWER),
+    Score("confined", FEWER),
+)
 _REWARDS = {"forward": 1.0, "turn": 0.5, "other": 0.0, "bump": -5.0}
 
 
@@ -136,6 +145,7 @@ def make_task(settings: Settings, programs: Programs | None = None) -> Task:
         states=states,
         actions=actions,
         motor_values=[(left * speed, right * speed) for left, right in shares],
+        scores=_SCORES,
         state=state,
         reward=reward,
         advice=Advice(

@@ -1,14 +1,15 @@
-"""Tasks by name. Only `task_of` runs a user's file."""
+"""Tasks by name. Only `task_of` and `rule_of` run a user's file."""
 
 from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING
 
-from brain.core.settings import RunConfig, RunSettings, UserFiles, is_file
+from brain.core.policy import Rule
+from brain.core.settings import RunConfig, RunSettings, TableConfig, UserFiles, is_file
 from brain.core.spec import TaskSpec
 from brain.core.task import Task
-from brain.files.programs import Programs
+from brain.files.programs import OWN_RULE, Programs
 from brain.tasks.stepwise import stepwise_spec
 from hw.senses import senses_giving
 from hw.support.config import fill
@@ -54,6 +55,19 @@ def task_of(settings: RunSettings, programs: Programs | None = None) -> Task:
     return make_task(settings, programs or Programs(settings))
 
 
+def rule_of(settings: RunSettings, programs: Programs, task: Task) -> Rule | None:
+    """The hand-written rule that the settings name as the learner, if they do."""
+    run = fill(RunConfig, settings)
+    if fill(TableConfig, settings).frozen or not (run.learner == OWN_RULE or programs.is_rule(run.learner)):
+        return None
+    from brain.files.task import rule_in
+
+    if run.learner != OWN_RULE:
+        return rule_in(programs.of(run.learner), task)
+    script = script_named(run.task, settings.files) or _shipped(run.task + "_rule.py")
+    return rule_in(programs.of(script.name, script.text), task)
+
+
 def kind_of_task(task: str) -> str:
     """The tasks "shake" and "dock" have trials of their own. Any other is a "task", which the engine runs."""
     if not (is_file(task) or task in TASKS):
@@ -64,12 +78,15 @@ def kind_of_task(task: str) -> str:
 def script_named(task: str, files: UserFiles | None = None) -> Script | None:
     """The task's file, if it has one and that is at hand."""
     if task in TASK_FILES:
-        name = task + ".py"
-        text = read_text(os.path.join(os.path.dirname(__file__), name))
-    elif files and task in files.sources:
-        name, text = task, files.sources[task]
-    else:
-        return None
+        return _shipped(task + ".py")
+    return _script(task, files.sources[task]) if files and task in files.sources else None
+
+
+def _shipped(name: str) -> Script:
+    return _script(name, read_text(os.path.join(os.path.dirname(__file__), name)))
+
+
+def _script(name: str, text: str) -> Script:
     from brain.files.script import script_of
 
     return script_of(name, text)

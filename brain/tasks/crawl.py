@@ -26,6 +26,7 @@ ACTIONS = [
 ]
 STATES = [action[0] for action in ACTIONS]
 MEMORY = {"place_cm": 0, "moved_cm": 0}
+SCORES = {"total_reward": "more", "made_good_m": "more"}
 
 
 def nearest(angle, travel):
@@ -51,3 +52,10 @@ def reward(step):
 
 def ended(step):
     return MEASURE == "ultrasonic" and step.memory["place_cm"] > FAR_CM
+
+
+def policy(step):
+    """The hand-written rival, for --learner rule: reach out, put the arm down, pull, and lift it."""
+    if step.state == "level out":
+        return "down in"
+    return "up in" if step.state == "down in" else "level out"

@@ -32,6 +32,7 @@ ACTIONS = [
 ]
 RECOVERY_MOVES = [("spin left", -60, 60), ("spin right", 60, -60)]
 MEMORY = {"darkest": 100, "brightest": 0, "floor_steps": 0, "on_tape": 0, "crossed": 0, "found": 0}
+SCORES = {"total_reward": "more", "made_good_m": "more", "calls_for_help": "fewer"}
 
 
 def beneath(step):
@@ -97,3 +98,10 @@ def recover(step):
     # A person will lift it, and the sensor then sees nothing like the floor.
     step.memory["darkest"], step.memory["brightest"] = 100, 0
     return "help"
+
+
+def policy(step):
+    """The hand-written rival, for --learner rule."""
+    if step.state == "floor for long":
+        return "hard left"
+    return "left" if step.state == "floor" else "right"

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Sequence
 from typing import Any
 
+from brain.core.scores import BY_POINTS
 from brain.core.settings import UserFiles, is_file
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of, stored_description, stored_sources
@@ -31,6 +32,7 @@ def description_of(folder: FilePath) -> dict[str, Any]:
     table = q_table.read_table(folder)
     return {
         "title": _title_of(folder),
+        "scores": BY_POINTS,
         "states": table.states,
         "actions": table.actions,
         "motor_values": [(0.0, 0.0)] * len(table.actions),

@@ -34,9 +34,11 @@ def open_recording(folder: str) -> Recording:
     reopen, settings = _RECORDINGS[kind_of_task(record["task"])], settings_of(record)
     if record["kind"] == "teleop":
         settings = lesson_settings(settings)
-    if "agent" in record["origin"]:  # an outside one, whose mind was not recorded
+    is_own = settings["learner"] in (*LEARNERS, *_own_learners(record["task"]))
+    if not (is_own or os.path.exists(os.path.join(folder, q_table.FILE))) or "agent" in record["origin"]:
+        # A hand-written rule has no table, and an outside agent's was not recorded.
         settings["learner"] = "random"
-    elif settings["learner"] not in (*LEARNERS, *_own_learners(record["task"])):
+    elif not is_own:
         settings = as_it_ended(settings, folder)
     elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
         say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")

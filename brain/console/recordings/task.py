@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from brain.console.recording import Recording, ReplayedStep, as_it_ended, checked
 from brain.core.bodies import MotorsBody, RoverBody
 from brain.core.settings import RunConfig, RunSettings
+from brain.core.step import is_over
 from brain.core.task import described
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
@@ -14,6 +15,7 @@ from brain.learners import LEARNERS
 from brain.tasks import stepwise
 from brain.tasks.stored import description_of
 from hw.support.config import fill
+from hw.support.settings import fold
 from robot.client import Step
 
 
@@ -22,13 +24,15 @@ class TaskRecording(Recording):
 
     def __init__(self, folder: str, settings: RunSettings) -> None:
         super().__init__(folder)
-        self._state, self._reward, self._ended = 0, 0.0, False
+        self._state, self._logged = 0, dict[str, float]()  # of the step that is being told
         self._task = described(
             description_of(folder),
             RoverBody() if "left_mm" in self.log.columns else MotorsBody(),
             state=lambda step: self._state,
-            reward=lambda step: self._reward,
-            ended=(lambda step: self._ended) if "ended" in self.log.columns else None,
+            reward=lambda step: self._logged["reward"],
+            ended=(lambda step: bool(self._logged["ended"])) if "ended" in self.log.columns else None,
+            cut_off=(lambda step: bool(self._logged["cut_off"])) if "cut_off" in self.log.columns else None,
+            score=self._score,
         )
         if LEARNERS[fill(RunConfig, settings).learner].takes_advice and not self._task.advice.places:
             settings = as_it_ended(settings, folder)  # an older folder does not say what its advice was about
@@ -37,10 +41,11 @@ class TaskRecording(Recording):
 
     def replay_log(self) -> Iterator[ReplayedStep]:
         trial, states = self.trial, self._task.states
+        numbers = ["reward", "ended", "cut_off", *self._task.own_scores]
         for number, (line, row) in enumerate(self.rows()):
             reading, pose = self.reading_in(line, row)
             self._state = self.place_of(row["state"], states, line)
-            if number == 0 or trial.run.now.ended:
+            if number == 0 or is_over(trial.run.now):
                 trial.learn(Step(PUT_BACK, reading, pose), "person")
             self.advise()
             trial.run.now.state = self._state
@@ -50,5 +55,8 @@ class TaskRecording(Recording):
             if trial.engine.config.table.frozen and row.get("epsilon"):  # as a learner file's run is, for its replay
                 trial.run.agent.rates.epsilon = self.log.number(row["epsilon"], line)
             self._state = self.place_of(row["next_state"], states, line)
-            self._reward, self._ended = self.log.number(row["reward"], line), row.get("ended") == "1"
+            self._logged = {name: self.log.number(row[fold(name)], line) for name in numbers if fold(name) in row}
             yield self.learned(Step(trial.commands[action], reading, pose), row.get("by", "person"))
+
+    def _score(self, step: object, values: list[float]) -> None:
+        values[:] = [self._logged[name] for name in self._task.own_scores]

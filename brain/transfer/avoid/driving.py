@@ -45,7 +45,7 @@ class FlawedRover:
         return self._episode(simulator, seed, steps)
 
     def _episode(self, simulator: Simulator, seed: int, steps: int) -> dict[str, Array]:
-        _, rewards, log = simulator.play(True, seed, steps, logging=True)
+        _, rewards, _, log = simulator.play(True, seed, steps, logging=True)
         columns = dict(zip((*LOGGED, *self.task.body.columns), log.T), reward=rewards)
         return {**columns, "range_cm": columns["ultrasonic_cm"]}
 
@@ -70,7 +70,7 @@ class FlawedRover:
         engine, now, states = self._engine, Now(), []
         for touches, distance_cm, action in zip(touching.tolist(), range_cm.tolist(), actions.tolist()):
             sensed = with_distances(Reading(touching=bool(touches), ultrasonic_cm=distance_cm), True)
-            state = self.task.state(task_step(engine.parts.step_type, engine.params, sensed, now, 0, 0, None))
+            state = self.task.state(task_step(engine.parts.step_type, engine.params.labels, sensed, now, 0, 0, None))
             now.last_state, now.action = state, int(action)
             states.append(state)
         return states

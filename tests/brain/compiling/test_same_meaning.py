@@ -56,16 +56,17 @@ def compare_task(text, name="reward", tries=TRIES):
     """Asserts that the interpreter agrees with each answer of the translated rule, and returns how many it gave."""
     program, chance = program_of(text), random.Random(1)
     task = task_in(program)
-    translated, action_codes, first_memory = compilable_task(program, task)
+    translated, labels = compilable_task(program, task)
+    first_memory = np.array(list(task.memory.values()), float)
     rule, answers = compile_rule(getattr(translated, name)), 0
     memory, array = dict(task.memory), first_memory.copy()
     for number in range(tries):
         left_mm = chance.choice([0.0, 2.5, chance.uniform(-1, 1), chance.uniform(-90, 90)])
         sensed = chance.random() < 0.5, chance.randint(-4, 4), left_mm, number
         colour, action, state = (chance.randrange(2) for _ in range(3))
-        codes = colour, action_codes[action], state
+        codes = colour, labels.actions[action], state
         try:
-            answer = rule(Step(*sensed, *codes, array, translated.constants))
+            answer = rule(Step(*sensed, *codes, array, labels.constants))
         except FALLS_BACK:
             memory, array = dict(task.memory), first_memory.copy()
             continue
@@ -204,9 +205,9 @@ def test_other_values_of_constants_give_the_same_rules():
     text = task_with("return NEAR * (step.action == LIKED) + sum(LISTED)")
     constants = "NEAR, LIKED, LISTED = 20, 'forward', [1]", "NEAR, LIKED, LISTED = 0.5, 'other', [2, 3]"
     programs = [program_of(text + each) for each in constants]
-    first, second = (compilable_task(program, task_in(program)).task for program in programs)
+    (first, labels), (second, other_labels) = (compilable_task(program, task_in(program)) for program in programs)
     assert first.reward is second.reward
-    assert numba.typeof(first.constants) == numba.typeof(second.constants)
+    assert numba.typeof(labels.constants) == numba.typeof(other_labels.constants)
 
 
 FULL_LEARNER = """from brain.learners import Learner
@@ -234,7 +235,7 @@ LEARNER = Learner(learn, choose, make_memory)
 def test_a_full_learner_with_a_memory_is_compiled_and_learns_the_same():
     Path("mine.py").write_text(FULL_LEARNER, encoding="utf-8")
     simulator = simulator_for(run_settings({"learner": "mine.py", "seed": 1}))
-    compiled, interpreted = (simulator.table_of(simulator.play(each, 2, 1000, False)) for each in (True, False))
+    compiled, interpreted = (simulator.numbers_of(simulator.play(each, 2, 1000, False)) for each in (True, False))
     assert list(compiled) == interpreted
 
 

@@ -5,7 +5,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from brain.core.travel import SCORES
+from brain.core.scores import OF_TRAVEL
 from brain.engine import rover_worlds
 from brain.engine.setup import Engine
 from brain.engine.simulator import simulator_for
@@ -90,7 +90,7 @@ def test_a_frozen_table_that_shuns_open_floor_is_led_out_of_its_loops(in_the_ope
 
 def test_a_run_keeps_its_test_drive():
     summary = summary_of("brain.run", "--steps", 300, "--seed", 1, "--out", "run", "--set", "report=false")
-    assert set(summary["test_drive"]) == {*SCORES, "collisions", "detours"}
+    assert set(summary["test_drive"]) == {*OF_TRAVEL, "collisions", "detours"}
     assert json.loads(Path("run/summary.json").read_bytes())["test_drive"] == summary["test_drive"]
 
 
