@@ -19,8 +19,9 @@ from pathlib import Path
 from benchmarks.measure import brick_environment, scratch
 from brain.session import start_run
 from brain.tasks import run_settings
-from hw.rover import mm_per_count
+from hw.rover import WheelConfig
 from hw.support.cli import text_table
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.open import open_robot, robot_settings
 from sim.ev3.brick import Brick
@@ -88,9 +89,11 @@ def pace(step_s: float, given: Settings) -> tuple[str, str, str]:
         for move in moves:
             speeds.clear()
             readings.append(rover.flow(*move, step_s, lambda: None))
-            slowest.append(min(speeds, default=0.0) * mm_per_count(settings))
+            slowest.append(min(speeds, default=0.0) * fill(WheelConfig, settings).mm_per_count)
         rover.brick.catch_up()
-        unlogged_mm = motor.counts * mm_per_count(settings) - sum(reading.left_mm for reading in readings)
+        unlogged_mm = motor.counts * fill(WheelConfig, settings).mm_per_count - sum(
+            reading.left_mm for reading in readings
+        )
     periods = [after.time_s - before.time_s for before, after in itertools.pairwise(readings)]
     # A wheel has its speed after 0.25 s, so only what follows that much driving forward counts.
     lead = round(0.25 / step_s + 0.5)

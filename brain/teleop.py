@@ -6,23 +6,21 @@ import math
 import os
 
 from brain.console.demonstration import lesson_settings
-from brain.core.settings import TASK, RunSettings, is_file
+from brain.console.mappings import TeleopConfig
+from brain.core.settings import TASK, RunConfig, RunSettings, is_file
 from brain.session import adopt_robot_settings
 from brain.store import folder as folders
 from brain.tasks import run_settings, with_deployed
 from brain.tasks.effects import name_those_without_effect, without_effect
-from hw.joystick import DEAD_ZONE
 from hw.support.cli import Parser, print_summary, quoted, run_command
+from hw.support.config import fill, settings_in
 from hw.support.errors import UserError
 from hw.support.files import write_json
-from hw.support.settings import SEED, Setting, Settings, pick, resolve
-from robot.backends import BACKEND, EMULATE
+from hw.support.settings import SEED, Settings, pick, resolve
+from robot.backends import BACKEND, EMULATE, kind_of
 from robot.open import add_host_options, open_robot
 
-SETTINGS = (
-    DEAD_ZONE,
-    Setting("jog_speed_mm_s", 50.0, "How fast a full push of the stick jogs the arm.", 5, 200),
-)
+SETTINGS = settings_in(TeleopConfig)
 
 
 def main() -> None:
@@ -39,14 +37,17 @@ def main() -> None:
     if not args.seconds > 0:
         raise UserError("--seconds must be more than 0.")
     settings = session_settings(parser.given(args), args.host)
-    if args.assist is not None and settings["body"] != "rover":
+    if args.assist is not None and kind_of(settings) != "rover":
         raise UserError("--assist helps with a rover. Leave it out for the arm.")
     folders.require_unused(args.out)
 
     from brain.console.teleop import Teleop
     from brain.console.window import Window
 
-    with Window("drive it", settings["dead_zone"]) as window, open_robot(settings, args.host, args.key) as robot:
+    with (
+        Window("drive it", fill(TeleopConfig, settings).dead_zone) as window,
+        open_robot(settings, args.host, args.key) as robot,
+    ):
         settings = adopt_robot_settings(settings, robot)
         assistant = None
         if args.assist is not None:
@@ -54,7 +55,8 @@ def main() -> None:
 
             assistant = open_filter(args.assist, settings)
         name_those_without_effect(settings, _without_effect(settings))
-        robot.reset(settings["seed"])
+        run = fill(RunConfig, settings)
+        robot.reset(run.seed)
         # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
         own = pick(settings, SETTINGS)
         shared = settings | {}
@@ -69,7 +71,7 @@ def main() -> None:
         given = " ".join(f"{option} {quoted(value)}" for option, value in options.items() if value)
         text += f"\nYou taught it {summary['steps']} steps. To let it go on: tandem run --view {given}"
     print_summary(args, {**summary, "folder": folder}, text)
-    if settings["report"]:
+    if run.report:
         from brain.report import report_after_work
 
         report_after_work(folder)
@@ -80,9 +82,9 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
     own = resolve(SETTINGS, pick(given, SETTINGS))
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
     settings = run_settings(rest, "ev3" if host else "sim")
-    if settings["body"] == "motors":
+    if kind_of(settings) == "motors":
         raise UserError("Only a rover or an arm can be driven by hand. To watch this task, use tandem run --view.")
-    if settings["task"] == "dock":
+    if fill(RunConfig, settings).task == "dock":
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
@@ -91,9 +93,9 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
 
 def _without_effect(settings: RunSettings) -> dict[str, str]:
     of_a_run = ["steps", "episodes", "frozen", "advisor", *[name for name in settings if name.startswith("epsilon_")]]
-    if not is_file(settings["learner"]):
+    if not is_file(fill(RunConfig, settings).learner):
         of_a_run.append("learner")
-    unused = without_effect(lesson_settings(settings) if settings["body"] == "rover" else settings)
+    unused = without_effect(lesson_settings(settings) if kind_of(settings) == "rover" else settings)
     return {**unused, **dict.fromkeys(of_a_run, "while you drive")}
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hw.device import Device
-from hw.support.config import config, fill, setting, settings_in
+from hw.support.config import config, setting, settings_in
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings, check
+from hw.support.settings import Setting, check
 
 AXES = ("X", "Y", "Z")
 MAX_MOVES = 998  # in one shake: a job has 999 steps, and the last returns to the centre
@@ -65,10 +65,6 @@ class ArmConfig(NamedTuple):
 
 
 SETTINGS = tuple(settings_in(ArmConfig))
-
-
-def check_move(settings: Settings, move: Move) -> None:
-    fill(ArmConfig, settings).check_move(move)
 
 
 class ArmReading(NamedTuple):

@@ -9,6 +9,7 @@ from hw import senses
 from hw.device import Device
 from hw.ev3 import MOTOR_PORTS
 from hw.rover import Reading
+from hw.support.config import config, fill, setting, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, check, match
 
@@ -43,34 +44,52 @@ def parse_motors(items: Any) -> list[list[Any]]:
     return motors
 
 
+@config
+class MotorsConfig(NamedTuple):
+    motors: list[list[Any]] = setting(
+        [], "Each motor's port, role and limit. A task file gives them as MOTORS.", parse=parse_motors
+    )
+    inversed_motors: list[str] = setting([], "The ports of motors that turn the wrong way.", choices=MOTOR_PORTS)
+    joint_deg_s: float = setting(300.0, "How fast a joint turns at most.", 30, 1500)
+    max_motor_deg_s: float = setting(750.0, "No motor is ever driven faster than this.", 30, 1500)
+
+    @property
+    def described(self) -> list[Motor]:
+        return [Motor(*item) for item in self.motors]
+
+    @property
+    def joint_top_deg_s(self) -> float:
+        return min(self.joint_deg_s, self.max_motor_deg_s)
+
+    def ranges(self) -> list[tuple[str, float, float]]:
+        """The name, the lowest and the highest of each value in a move."""
+        ranges = []
+        for port, role, limit in self.described:
+            if role == JOINT:
+                ranges.append((f"the angle of joint {port}", 0.0, limit))
+            elif role == SPEED:
+                top = min(limit, self.max_motor_deg_s)
+                ranges.append((f"the speed of motor {port}", -top, top))
+        return ranges
+
+
 SETTINGS = (
-    Setting("motors", [], "Each motor's port, role and limit. A task file gives them as MOTORS.", parse=parse_motors),
-    Setting("inversed_motors", [], "The ports of motors that turn the wrong way.", choices=MOTOR_PORTS),
-    Setting("joint_deg_s", 300.0, "How fast a joint turns at most.", 30, 1500),
-    Setting("max_motor_deg_s", 750.0, "No motor is ever driven faster than this.", 30, 1500),
-    senses.SETTINGS[0]._replace(default=[]),
-    *senses.SETTINGS[1:],
+    *settings_in(MotorsConfig),
+    senses.SENSES._replace(default=[]),
+    *settings_in(senses.LightScale, senses.Light2Scale),
 )
 
 
 def motors_of(settings: Settings) -> list[Motor]:
-    return [Motor(*item) for item in settings["motors"]]
+    return fill(MotorsConfig, settings).described
 
 
 def ranges_of(settings: Settings) -> list[tuple[str, float, float]]:
-    """The name, the lowest and the highest of each value in a move."""
-    ranges = []
-    for port, role, limit in motors_of(settings):
-        if role == JOINT:
-            ranges.append((f"the angle of joint {port}", 0.0, limit))
-        elif role == SPEED:
-            top = min(limit, settings["max_motor_deg_s"])
-            ranges.append((f"the speed of motor {port}", -top, top))
-    return ranges
+    return fill(MotorsConfig, settings).ranges()
 
 
 def joint_top_deg_s(settings: Settings) -> float:
-    return min(settings["joint_deg_s"], settings["max_motor_deg_s"])
+    return fill(MotorsConfig, settings).joint_top_deg_s
 
 
 def joint_speed(to_go_deg: float, top_deg_s: float) -> float:

@@ -5,40 +5,52 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import NamedTuple
 
 from hw import senses
 from hw.device import Device
 from hw.senses import IR_CM_PER_PERCENT as IR_CM_PER_PERCENT
 from hw.senses import NO_ECHO_CM as NO_ECHO_CM
 from hw.senses import Reading
-from hw.support.settings import Setting, Settings
+from hw.support.config import config, fill, setting, settings_in
+from hw.support.settings import Settings
 
 MAX_DRIVE_S = 2.0
 FUSE_S = 0.2  # whatever happens to the program, the wheels stop this long after its last word
 COUNTS_PER_TURN = 360
 MAX_COUNTS_PER_S = 1050  # of the large motor at 9 V; the driver knows what its own motors and battery give
 
-SETTINGS = (
-    Setting("wheel_diameter_mm", 56.0, "Tyre diameter: 56 in the Education set, 43.2 in the retail set.", 20, 200),
-    Setting("track_mm", 120.0, "Distance between the middles of the two tyres.", 40, 400),
-    Setting("max_speed_mm_s", 400.0, "No wheel is ever driven faster than this.", 10, 2000),
-    *senses.SETTINGS,
-)
+
+@config
+class WheelConfig(NamedTuple):
+    wheel_diameter_mm: float = setting(56.0, "Tyre diameter: 56 in the Education set, 43.2 in the retail set.", 20, 200)
+    track_mm: float = setting(120.0, "Distance between the middles of the two tyres.", 40, 400)
+    max_speed_mm_s: float = setting(400.0, "No wheel is ever driven faster than this.", 10, 2000)
+
+    @property
+    def mm_per_count(self) -> float:
+        return math.pi * self.wheel_diameter_mm / COUNTS_PER_TURN
+
+    @property
+    def top_speed_mm_s(self) -> float:
+        return min(self.max_speed_mm_s, MAX_COUNTS_PER_S * self.mm_per_count)
 
 
-def mm_per_count(settings: Settings) -> float:
-    return math.pi * settings["wheel_diameter_mm"] / COUNTS_PER_TURN
+@config
+class BatteryConfig(NamedTuple):
+    min_battery_v: float = setting(6.2, "Below this a run pauses. AA cells are then empty.", 0, 9)
+    min_li_ion_v: float = setting(7.1, "Below this too, with the rechargeable pack, which is then empty.", 0, 9)
+
+    def empty_v(self, reading: Reading) -> float:
+        return max(self.min_battery_v, self.min_li_ion_v) if reading.li_ion else self.min_battery_v
 
 
-def top_speed_mm_s(settings: Settings) -> float:
-    return min(settings["max_speed_mm_s"], MAX_COUNTS_PER_S * mm_per_count(settings))
-
-
+SETTINGS = (*settings_in(WheelConfig), *senses.SETTINGS)
 FIRST_EXTRA_FIELD = Reading._fields.index(senses.EXTRA_FIELDS[0])
 
 
-def empty_battery_v(settings: Settings, reading: Reading) -> float:
-    return max(settings["min_battery_v"], settings["min_li_ion_v"]) if reading.li_ion else settings["min_battery_v"]
+def top_speed_mm_s(settings: Settings) -> float:
+    return fill(WheelConfig, settings).top_speed_mm_s
 
 
 class Rover(Device):

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from hw.support.config import config, fill, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 
@@ -96,13 +97,48 @@ BASIC = ["bumper", "range"]
 EXTRA_FIELDS = [name for name in fields_of(set(FIELDS).difference(BASIC)) if name not in DISTANCES]
 COLOUR_SENSOR_USES = ("light", "ambient", "colour")
 
-SETTINGS = (
-    Setting("senses", BASIC, "What the robot reads. A task file's are those that it mentions.", choices=sorted(FIELDS)),
-    Setting("light_black", 0.0, "What the colour sensor reads on black, which light_percent then gives as 0.", 0, 100),
-    Setting("light_white", 100.0, "What it reads on white, which light_percent then gives as 100.", 0, 100),
-    Setting("light2_black", 0.0, "The same for a second colour sensor.", 0, 100),
-    Setting("light2_white", 100.0, "The same for a second colour sensor.", 0, 100),
+SENSES = Setting(
+    "senses", BASIC, "What the robot reads. A task file's are those that it mentions.", choices=sorted(FIELDS)
 )
+
+
+@config
+class LightScale(NamedTuple):
+    black: float = shared(
+        Setting(
+            "light_black", 0.0, "What the colour sensor reads on black, which light_percent then gives as 0.", 0, 100
+        )
+    )
+    white: float = shared(
+        Setting("light_white", 100.0, "What it reads on white, which light_percent then gives as 100.", 0, 100)
+    )
+
+
+@config
+class Light2Scale(NamedTuple):
+    black: float = shared(Setting("light2_black", 0.0, "The same for a second colour sensor.", 0, 100))
+    white: float = shared(Setting("light2_white", 100.0, "The same for a second colour sensor.", 0, 100))
+
+
+@config
+class SensesConfig(NamedTuple):
+    names: list[str] = shared(SENSES)
+    light: LightScale = LightScale()
+    light2: Light2Scale = Light2Scale()
+
+    def check(self) -> None:
+        for second, (black, white) in (("", self.light), ("2", self.light2)):
+            uses = [FIELDS[use + second][0] for use in COLOUR_SENSOR_USES if use + second in self.names]
+            if len(uses) > 1:
+                raise UserError(
+                    f"One colour sensor cannot give both {uses[0]} and {uses[1]} in a run. "
+                    "Use one, or add a second sensor."
+                )
+            if white <= black:
+                raise UserError(f"light{second}_white must be above light{second}_black. Calibrate again.")
+
+
+SETTINGS = tuple(settings_in(SensesConfig))
 
 
 def senses_giving(fields: Collection[str]) -> list[str]:
@@ -114,14 +150,7 @@ def extra_fields(senses: Collection[str]) -> list[str]:
 
 
 def check_senses(settings: Settings) -> None:
-    for second in ("", "2"):
-        uses = [FIELDS[use + second][0] for use in COLOUR_SENSOR_USES if use + second in settings["senses"]]
-        if len(uses) > 1:
-            raise UserError(
-                f"One colour sensor cannot give both {uses[0]} and {uses[1]} in a run. Use one, or add a second sensor."
-            )
-        if settings[f"light{second}_white"] <= settings[f"light{second}_black"]:
-            raise UserError(f"light{second}_white must be above light{second}_black. Calibrate again.")
+    fill(SensesConfig, settings).check()
 
 
 def calibrated(raw_percent: float, black: float, white: float) -> int:

@@ -7,7 +7,9 @@ from typing import Any
 
 from hw import arm
 from hw.arm import MAX_MOVES, Arm, ArmReading, Move
+from hw.support.config import fill
 from hw.support.errors import UserError
+from hw.support.settings import Settings
 from robot import limits
 from robot.client import Robot
 
@@ -17,6 +19,9 @@ _MOVE_RANGES = [(name, -1e6, 1e6) for name in Move._fields]  # `check_move` has 
 
 
 class Limits(limits.Limits):
+    def __init__(self, settings: Settings) -> None:
+        self._config = fill(arm.ArmConfig, settings)
+
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         if verb == "refill":
             return limits.numbers(args)
@@ -36,7 +41,7 @@ class Limits(limits.Limits):
 
     def _move(self, values: object) -> Move:
         move = Move(*limits.numbers(values, *_MOVE_RANGES))
-        arm.check_move(self.settings, move)
+        self._config.check_move(move)
         return move
 
 

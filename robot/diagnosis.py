@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from hw.rover import Reading, empty_battery_v
+from hw.rover import BatteryConfig, Reading
+from hw.support.config import fill
 from hw.support.errors import Fault
 from robot.client import Line
 
@@ -24,7 +25,7 @@ def diagnose(line: Line, status: dict[str, Any], driven: bool) -> tuple[dict[str
         reading = Reading(*status["reading"])
         if reading.touching and not driven:
             problems.append("The bumper is pressed. If nothing touches it, loosen it so that it springs back.")
-        needed_v = empty_battery_v(status["settings"], reading) + _BATTERY_RESERVE_V
+        needed_v = fill(BatteryConfig, status["settings"]).empty_v(reading) + _BATTERY_RESERVE_V
         if reading.battery_v < needed_v and not status["fault"]:
             problems.append(f"The battery is too low for a run ({reading.battery_v:.1f} V). Charge or change it.")
         if reading.warning and reading.warning not in problems:

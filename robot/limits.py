@@ -6,12 +6,10 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 
 
 class Limits(ABC):
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    """A subclass is made from the robot's flat settings."""
 
     @abstractmethod
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from hw import motors
-from hw.motors import Motors, ranges_of
+from hw.motors import Motors, MotorsConfig
 from hw.rover import MAX_DRIVE_S, Reading
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot.rover import BATTERY_SETTINGS, BrickClient, BrickLimits
@@ -15,9 +16,10 @@ Interface = Motors
 
 class Limits(BrickLimits):
     def __init__(self, settings: Settings) -> None:
-        if not ranges_of(settings):
+        ranges = fill(MotorsConfig, settings).ranges()
+        if not ranges:
             raise UserError("This body has no motor to drive. Give --task with a file that lists its MOTORS.")
-        step = (*ranges_of(settings), ("seconds", 0, MAX_DRIVE_S))
+        step = (*ranges, ("seconds", 0, MAX_DRIVE_S))
         super().__init__(settings, {"move": step, "move_on": step})
 
 

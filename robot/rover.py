@@ -9,16 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from hw import rover
-from hw.rover import FUSE_S, MAX_DRIVE_S, Reading, Rover, empty_battery_v, top_speed_mm_s
+from hw.rover import FUSE_S, MAX_DRIVE_S, BatteryConfig, Reading, Rover, top_speed_mm_s
+from hw.support.config import fill, settings_in
 from hw.support.errors import Fault, Stopped, UserError
-from hw.support.settings import Setting, Settings
+from hw.support.settings import Settings
 from robot import limits
-from robot.client import Robot
+from robot.client import Identity, Robot
 
-BATTERY_SETTINGS = (
-    Setting("min_battery_v", 6.2, "Below this a run pauses. AA cells are then empty.", 0, 9),
-    Setting("min_li_ion_v", 7.1, "Below this too, with the rechargeable pack, which is then empty.", 0, 9),
-)
+BATTERY_SETTINGS = settings_in(BatteryConfig)
 SETTINGS = (*rover.SETTINGS, *BATTERY_SETTINGS)
 Interface = Rover
 # A tired battery recovers a little at rest, which must not restart the run.
@@ -30,7 +28,7 @@ class BrickLimits(limits.Limits):
     """`ranges` has the name, the lowest and the highest of each argument, by verb."""
 
     def __init__(self, settings: Settings, ranges: dict[str, Any]) -> None:
-        super().__init__(settings)
+        self._battery, self._beeps = fill(BatteryConfig, settings), fill(Identity, settings).backend == "ev3"
         self._ranges = {**ranges, "put_back": ()}
         # A run repeats a few commands, and a brick moves blind for 2 ms while it checks one.
         self._check_ranges = functools.lru_cache(256, typed=True)(self._in_ranges)
@@ -46,14 +44,14 @@ class BrickLimits(limits.Limits):
             return self._in_ranges(verb, *args)
 
     def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
-        if verb == "beep" and self.settings["backend"] == "ev3":
+        if verb == "beep" and self._beeps:
             return limits.numbers(args)
         return super().check_inquiry(verb, args)
 
     def notice(self, reading: Reading) -> None:
         volts, button = reading.battery_v, reading.button
         margin_v = 0 if self._low_battery_v is None else _BATTERY_MARGIN_V
-        self._low_battery_v = volts if volts < empty_battery_v(self.settings, reading) + margin_v else None
+        self._low_battery_v = volts if volts < self._battery.empty_v(reading) + margin_v else None
         if button == "pause":
             self._paused = not self._paused
         elif button == "stop":

@@ -6,22 +6,28 @@ from typing import Any
 
 from hw.motors import Motors
 from hw.rover import Reading
+from hw.support.config import fill
+from hw.support.settings import Settings
 from sim import crawler_world
-from sim.crawler_world import CLOCK_S, IR_PERCENT, ULTRASONIC_CM, X, measure_range
+from sim.crawler_world import CLOCK_S, IR_PERCENT, ULTRASONIC_CM, BodyConfig, X, measure_range
 from sim.rover import BATTERY_V
 from sim.simulated import Simulated
 
 
 class SimCrawler(Simulated, Motors):
+    def __init__(self, settings: Settings) -> None:
+        self._config = fill(BodyConfig, settings)
+        super().__init__(settings)
+
     def reset(self, seed: int) -> None:
-        self._fields = [port.lower() + "_deg" for port in crawler_world.ports_of(self.settings)]
-        self._crawler = crawler_world.make_crawler(self.settings, seed)
+        self._fields = [port.lower() + "_deg" for port in crawler_world.crawler_ports(self._config)]
+        self._crawler = crawler_world.new_crawler(self._config, seed)
         measure_range(self._crawler)
         self.world = {"crawler": self._crawler}
 
     def read(self) -> Reading:
         body = self._crawler.body
-        ir, echo = (int(body[IR_PERCENT]), body[ULTRASONIC_CM]) if "range" in self.settings["senses"] else (None, None)
+        ir, echo = (int(body[IR_PERCENT]), body[ULTRASONIC_CM]) if "range" in self._config.senses else (None, None)
         angles: dict[str, Any] = dict(zip(self._fields, crawler_world.encoders(self._crawler)))
         return Reading(False, False, ir, echo, 0.0, 0.0, BATTERY_V, "", body[CLOCK_S], blocked=False, **angles)
 

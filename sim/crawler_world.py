@@ -9,26 +9,45 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from hw.motors import FREE, JOINT, joint_speed, joint_top_deg_s, motors_of
+from hw.motors import FREE, JOINT, MotorsConfig, joint_speed
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.senses import SENSES
+from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from sim.rng import bounded_normal, generator, uniform
-from sim.rover_world import SETTINGS as ROVER_SETTINGS
+from sim.rover_world import LagConfig
 from sim.rules import Floats, Ints, rule
+from sim.sensor_settings import EchoConfig, IrConfig
 
-_ROVERS = {setting.name: setting for setting in ROVER_SETTINGS}
-OWN_SETTINGS = (
-    Setting("upper_arm_mm", 80.0, "The crawler's arm, from shoulder to elbow.", 20, 300),
-    Setting("forearm_mm", 90.0, "From its elbow to its tip.", 20, 300),
-    Setting("shoulder_height_mm", 70.0, "How far its shoulder is above the floor.", 20, 300),
-    Setting("tip_slip", 0.3, "In each step its tip loses a random share of its pull, up to this.", 0, 1),
-    Setting("free_wheel_mm", 43.2, "Diameter of the wheel on its free motor.", 10, 200),
-    _ROVERS["ir_noise_percent"],
-    _ROVERS["ultrasonic_noise_cm"],
-)
+_OF_RANGE = {each.name: each for each in settings_in(IrConfig, EchoConfig)}
 MODEL = Setting("model", "none", "The built-in model that simulates the body.", choices=("none", "crawler"))
-SETTINGS = (MODEL, *OWN_SETTINGS, _ROVERS["motor_lag_s"], _ROVERS["thinking_s"])
+
+
+@config
+class CrawlerConfig(NamedTuple):
+    upper_arm_mm: float = setting(80.0, "The crawler's arm, from shoulder to elbow.", 20, 300)
+    forearm_mm: float = setting(90.0, "From its elbow to its tip.", 20, 300)
+    shoulder_height_mm: float = setting(70.0, "How far its shoulder is above the floor.", 20, 300)
+    tip_slip: float = setting(0.3, "In each step its tip loses a random share of its pull, up to this.", 0, 1)
+    free_wheel_mm: float = setting(43.2, "Diameter of the wheel on its free motor.", 10, 200)
+    ir_noise_percent: float = shared(_OF_RANGE["ir_noise_percent"])
+    ultrasonic_noise_cm: float = shared(_OF_RANGE["ultrasonic_noise_cm"])
+
+
+@config
+class BodyConfig(NamedTuple):
+    """Of a simulated body other than the rover."""
+
+    model: str = shared(MODEL)
+    crawler: CrawlerConfig = CrawlerConfig()
+    lag: LagConfig = LagConfig()
+    motors: MotorsConfig = MotorsConfig()
+    senses: list[str] = shared(SENSES)
+
+
+OWN_SETTINGS = settings_in(CrawlerConfig)
+SETTINGS = (MODEL, *OWN_SETTINGS, *settings_in(LagConfig))
 SHOULDER_AHEAD_MM = 120.0
 RAISED_DEG = 45.0  # the upper arm's slope at its angle 0; larger angles lower it
 BENT_DEG = 30.0  # the elbow's bend at its angle 0; larger angles fold the forearm under
@@ -57,37 +76,45 @@ class Crawler(NamedTuple):
 
 
 def ports_of(settings: Settings) -> list[str]:
+    return crawler_ports(fill(BodyConfig, settings))
+
+
+def crawler_ports(config: BodyConfig) -> list[str]:
     """The shoulder's, the elbow's and, if it has one, the free wheel's."""
-    if settings["model"] == "none":
+    if config.model == "none":
         raise UserError(
             "This body has no MODEL to simulate here, so it runs on a brick only. Give --host and its name. "
             "(A file's own physics runs in the simulator, but is never served or emulated.)"
         )
-    motors = motors_of(settings)
+    motors = config.motors.described
     if [motor.role for motor in motors] not in ([JOINT, JOINT], [JOINT, JOINT, FREE]):
         raise UserError(
             "The model crawler needs two joints, the shoulder and the elbow, and then at most a free motor."
         )
-    if set(settings["senses"]) - {"range"}:
+    if set(config.senses) - {"range"}:
         raise UserError("The model crawler has no sense but range, so with others the body runs on a brick only.")
     return [motor.port for motor in motors]
 
 
 def make_crawler(settings: Settings, seed: int) -> Crawler:
+    return new_crawler(fill(BodyConfig, settings), seed)
+
+
+def new_crawler(config: BodyConfig, seed: int) -> Crawler:
     crawler = Crawler(
         body=[0.0] * 9,
         grip_rng=generator(seed, "grip"),
         range_rng=generator(seed, "range"),
-        upper_arm_mm=settings["upper_arm_mm"],
-        forearm_mm=settings["forearm_mm"],
-        shoulder_height_mm=settings["shoulder_height_mm"],
-        slip=settings["tip_slip"],
-        wheel_deg_per_mm=360 / (math.pi * settings["free_wheel_mm"]),
-        top_deg_s=joint_top_deg_s(settings),
-        motor_lag_s=settings["motor_lag_s"],
-        thinking_s=settings["thinking_s"],
-        ir_noise_percent=settings["ir_noise_percent"],
-        echo_noise_cm=settings["ultrasonic_noise_cm"],
+        upper_arm_mm=config.crawler.upper_arm_mm,
+        forearm_mm=config.crawler.forearm_mm,
+        shoulder_height_mm=config.crawler.shoulder_height_mm,
+        slip=config.crawler.tip_slip,
+        wheel_deg_per_mm=360 / (math.pi * config.crawler.free_wheel_mm),
+        top_deg_s=config.motors.joint_top_deg_s,
+        motor_lag_s=config.lag.motor_lag_s,
+        thinking_s=config.lag.thinking_s,
+        ir_noise_percent=config.crawler.ir_noise_percent,
+        echo_noise_cm=config.crawler.ultrasonic_noise_cm,
     )
     bend(crawler, 0.0, 0.0)  # with no grip yet
     return crawler

@@ -6,15 +6,31 @@ from collections.abc import Callable
 from typing import Any
 
 from hw.rover import Reading, Rover
-from sim.rover_world import CLOCK_S, PRESSED, make_world, pose_of, put_back, run_step, sense_ir, sense_ultrasonic
+from hw.support.config import fill
+from hw.support.settings import Settings
+from sim.rover_world import (
+    CLOCK_S,
+    PRESSED,
+    WorldConfig,
+    new_world,
+    pose_of,
+    put_back,
+    run_step,
+    sense_ir,
+    sense_ultrasonic,
+)
 from sim.simulated import Simulated
 
 BATTERY_V = 7.8
 
 
 class SimRover(Simulated, Rover):
+    def __init__(self, settings: Settings) -> None:
+        self._config = fill(WorldConfig, settings)
+        super().__init__(settings)
+
     def reset(self, seed: int) -> None:
-        self._world = make_world(self.settings, seed)
+        self._world = new_world(self._config, seed)
         # Like the real sensors' drivers, `read` gives the last values measured, so reading changes nothing.
         self._ranges: list[Any] = [sense_ir(self._world), sense_ultrasonic(self._world, 0.0)]
         self.world = {"world": self._world, "ranges": self._ranges}

@@ -5,51 +5,44 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, WheelConfig
+from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings
+from hw.support.settings import Settings
 from sim.arena import ARENA, start_of, walls_of
 from sim.geometry import nearest_in_cone, nearest_wall, on_free_floor
 from sim.rng import below, bounded_normal, generator, uniform
 from sim.rules import Floats, Ints, rule
+from sim.sensor_settings import EchoConfig, FurtherSensorsConfig, IrConfig, LightMount, RangeMount
 
-SENSOR_SETBACK_MM = 30.0  # behind the bumper, which keeps walls outside the ultrasonic sensor's blind zone
-LIGHT_AHEAD_MM = 65.0
 
-SETTINGS = (
-    ARENA,
-    Setting("robot_radius_mm", 90.0, "From the middle of the axle to the bumper.", 40, 300),
-    Setting("wheel_slip", 0.1, "In each step each wheel loses a random share of its travel, up to this.", 0, 1),
-    Setting("wheel_mismatch", 0.02, "How much farther the left wheel rolls than the right.", -0.5, 0.5),
-    Setting("motor_lag_s", 0.05, "How long a simulated or emulated wheel runs behind a change of speed.", 0, 1),
-    Setting("thinking_s", 0.02, "A simulated or emulated robot's time from a reading to the next command.", 0, 1),
-    Setting("ir_noise_percent", 1.5, "Standard deviation of an IR reading.", 0, 50),
-    Setting("ir_wild_rate", 0.05, "Share of IR readings that have nothing to do with the distance.", 0, 1),
-    Setting(
-        "ir_surface_factor", 1.0, "How much farther the walls look to the IR sensor; dark ones, up to 1.5.", 0.2, 5
-    ),
-    Setting("ir_beam_deg", 12.0, "Half-angle of the IR beam.", 1, 60),
-    Setting("ultrasonic_noise_cm", 1.0, "Standard deviation of an ultrasonic reading.", 0, 50),
-    Setting("ultrasonic_cone_deg", 21.0, "Half-angle of the ultrasonic cone.", 1, 60),
-    Setting("ultrasonic_slant_deg", 40.0, "A wall hit farther from square on than this returns no echo.", 0, 90),
-    Setting("echo_loss_rate", 0.1, "Share of the time that echoes are lost although a wall faces the sensor.", 0, 0.95),
-    Setting("echo_loss_s", 0.35, "Mean length of a run of lost echoes.", 0.01, 60),
-)
-SENSE_SETTINGS = (
-    Setting("range_facing_deg", 0.0, "Which way the range sensor faces: 90 is to the left.", -180, 180),
-    Setting("range2_facing_deg", -90.0, "The same for a second range sensor.", -180, 180),
-    Setting("range_setback_mm", SENSOR_SETBACK_MM, "How far inside the robot's rim a range sensor sits.", 0, 600),
-    Setting("light_ahead_mm", LIGHT_AHEAD_MM, "How far ahead of the axle the colour sensors sit.", -300, 300),
-    Setting("light_left_mm", 0.0, "How far left of the middle the colour sensor sits.", -300, 300),
-    Setting("light2_left_mm", 19.0, "The same for a second colour sensor.", -300, 300),
-    Setting("light_facing_deg", 0.0, "Which way it faces for ambient light. Otherwise it faces down.", -180, 180),
-    Setting("light2_facing_deg", 0.0, "The same for a second colour sensor.", -180, 180),
-    Setting("light_spot_mm", 12.0, "Diameter of the spot that a colour sensor sees.", 1, 50),
-    Setting("light_noise_percent", 1.0, "Standard deviation of a colour sensor's reading.", 0, 50),
-    Setting("tape_percent", 8.0, "What a simulated colour sensor reads on tape, before any calibration.", 0, 100),
-    Setting("floor_percent", 70.0, "What it reads on the bare floor.", 0, 100),
-    Setting("gyro_drift_deg_s", 0.0, "How fast a simulated gyro turns while the robot stands.", -50, 50),
-)
+@config
+class LagConfig(NamedTuple):
+    motor_lag_s: float = setting(0.05, "How long a simulated or emulated wheel runs behind a change of speed.", 0, 1)
+    thinking_s: float = setting(0.02, "A simulated or emulated robot's time from a reading to the next command.", 0, 1)
+
+
+@config
+class ChassisConfig(NamedTuple):
+    robot_radius_mm: float = setting(90.0, "From the middle of the axle to the bumper.", 40, 300)
+    wheel_slip: float = setting(0.1, "In each step each wheel loses a random share of its travel, up to this.", 0, 1)
+    wheel_mismatch: float = setting(0.02, "How much farther the left wheel rolls than the right.", -0.5, 0.5)
+
+
+@config
+class WorldConfig(NamedTuple):
+    arena: str | dict[str, Any] = shared(ARENA)
+    chassis: ChassisConfig = ChassisConfig()
+    lag: LagConfig = LagConfig()
+    ir: IrConfig = IrConfig()
+    echo: EchoConfig = EchoConfig()
+    range: RangeMount = RangeMount()
+    light: LightMount = LightMount()  # a robot on a track starts with this on the tape's edge
+    wheels: WheelConfig = WheelConfig()
+
+
+SETTINGS = (ARENA, *settings_in(ChassisConfig, LagConfig, IrConfig, EchoConfig))
+SENSE_SETTINGS = tuple(settings_in(RangeMount, FurtherSensorsConfig))
 
 # Items of `World.body`. COS and SIN follow HEADING; GRIP is the share of each wheel's turning that becomes travel.
 X, Y, HEADING, COS, SIN, PRESSED, LEFT_GRIP, RIGHT_GRIP, ECHO_LOST, CLOCK_S, LEFT_MM_S, RIGHT_MM_S = range(12)
@@ -89,35 +82,38 @@ class World(NamedTuple):
 
 
 def make_world(settings: Settings, seed: int, walls: list[float] | None = None) -> World:
+    return new_world(fill(WorldConfig, settings), seed, walls)
+
+
+def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) -> World:
     """The robot at the arena's start, or on a random free spot. `walls` saves working out `walls_of` the arena."""
+    chassis, lag, ir, echo = config.chassis, config.lag, config.ir, config.echo
     world = World(
-        walls=walls or walls_of(settings["arena"]),
+        walls=walls or walls_of(config.arena),
         start=[-1.0] * 3,
         body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0] + [0.0] * 7,
         wheel_rng=generator(seed, "wheels"),
         ir_rng=generator(seed, "ir"),
         echo_rng=generator(seed, "echo"),
-        radius_mm=settings["robot_radius_mm"],
-        track_mm=settings["track_mm"],
-        slip=settings["wheel_slip"],
-        mismatch=settings["wheel_mismatch"],
-        motor_lag_s=settings["motor_lag_s"],
-        thinking_s=settings["thinking_s"],
-        ir_noise_percent=settings["ir_noise_percent"],
-        ir_wild_rate=settings["ir_wild_rate"],
-        ir_surface_factor=settings["ir_surface_factor"],
-        ir_spread=math.tan(math.radians(settings["ir_beam_deg"])),
-        echo_noise_cm=settings["ultrasonic_noise_cm"],
-        echo_spread=math.tan(math.radians(settings["ultrasonic_cone_deg"])),
-        echo_squareness=math.cos(math.radians(settings["ultrasonic_slant_deg"])),
-        echo_loss_rate=settings["echo_loss_rate"],
-        echo_loss_s=settings["echo_loss_s"],
-        range_out_mm=settings["robot_radius_mm"] - settings.get("range_setback_mm", SENSOR_SETBACK_MM),
-        **facing(settings.get("range_facing_deg", 0.0)),
+        radius_mm=chassis.robot_radius_mm,
+        track_mm=config.wheels.track_mm,
+        slip=chassis.wheel_slip,
+        mismatch=chassis.wheel_mismatch,
+        motor_lag_s=lag.motor_lag_s,
+        thinking_s=lag.thinking_s,
+        ir_noise_percent=ir.ir_noise_percent,
+        ir_wild_rate=ir.ir_wild_rate,
+        ir_surface_factor=ir.ir_surface_factor,
+        ir_spread=math.tan(math.radians(ir.ir_beam_deg)),
+        echo_noise_cm=echo.ultrasonic_noise_cm,
+        echo_spread=math.tan(math.radians(echo.ultrasonic_cone_deg)),
+        echo_squareness=math.cos(math.radians(echo.ultrasonic_slant_deg)),
+        echo_loss_rate=echo.echo_loss_rate,
+        echo_loss_s=echo.echo_loss_s,
+        range_out_mm=chassis.robot_radius_mm - config.range.setback_mm,
+        **facing(config.range.range_facing_deg),
     )
-    start = start_of(
-        settings["arena"], settings.get("light_ahead_mm", LIGHT_AHEAD_MM), settings.get("light_left_mm", 0)
-    )
+    start = start_of(config.arena, *config.light)
     if start:
         if not has_room(world, start[0], start[1], 0.0):
             raise UserError("The arena's start is inside or too near a wall or obstacle. Give it another start.")

@@ -7,7 +7,8 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from hw.senses import EXTRA_FIELDS, TABLE, calibrated, check_senses
+from hw.senses import EXTRA_FIELDS, TABLE, SensesConfig, calibrated
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim.floor import Floor, brightness, colour_at
 from sim.geometry import nearest_in_cone, nearest_wall
@@ -26,6 +27,7 @@ from sim.rover_world import (
     sense_ultrasonic,
 )
 from sim.rules import Floats, Ints, rule
+from sim.sensor_settings import FurtherSensorsConfig
 
 # Items of `Senses.values`.
 LIGHT, LIGHT2 = EXTRA_FIELDS.index("light_percent"), EXTRA_FIELDS.index("light2_percent")
@@ -60,14 +62,17 @@ class Senses(NamedTuple):
 
 
 def make_senses(settings: Settings, seed: int, world: World, floor: Floor) -> Senses:
-    check_senses(settings)
+    return new_senses(fill(SensesConfig, settings), fill(FurtherSensorsConfig, settings), seed, world, floor)
 
-    def of_both(name: str) -> list[float]:
-        return [settings["light_" + name], settings["light2_" + name]]
+
+def new_senses(
+    senses_read: SensesConfig, config: FurtherSensorsConfig, seed: int, world: World, floor: Floor
+) -> Senses:
+    senses_read.check()
+    (black, white), (black2, white2) = senses_read.light, senses_read.light2
 
     def as_each_reads(percent: float) -> list[float]:
         """The second sensor differs from the first as their calibrations say."""
-        (black, black2), (white, white2) = of_both("black"), of_both("white")
         return [percent, black2 + (percent - black) * (white2 - black2) / (white - black)]
 
     second = world._replace(body=list(world.body), ir_rng=generator(seed, "ir2"), echo_rng=generator(seed, "echo2"))
@@ -75,18 +80,18 @@ def make_senses(settings: Settings, seed: int, world: World, floor: Floor) -> Se
         values=[0.0] * len(EXTRA_FIELDS),
         gyro=[0.0] * 3,
         light_rng=generator(seed, "light"),
-        second=second._replace(**facing(settings["range2_facing_deg"])),
+        second=second._replace(**facing(config.range2.range2_facing_deg)),
         floor=floor,
-        ahead_mm=settings["light_ahead_mm"],
-        left_mm=of_both("left_mm"),
-        facing_rad=list(map(math.radians, of_both("facing_deg"))),
-        black=of_both("black"),
-        white=of_both("white"),
-        spot_mm=settings["light_spot_mm"],
-        tape_percent=as_each_reads(settings["tape_percent"]),
-        floor_percent=as_each_reads(settings["floor_percent"]),
-        noise_percent=settings["light_noise_percent"],
-        drift_deg_s=settings["gyro_drift_deg_s"],
+        ahead_mm=config.light.ahead_mm,
+        left_mm=[config.light.light_left_mm, config.light2.light2_left_mm],
+        facing_rad=[math.radians(config.ambient.light_facing_deg), math.radians(config.ambient2.light2_facing_deg)],
+        black=[black, black2],
+        white=[white, white2],
+        spot_mm=config.reflected.light_spot_mm,
+        tape_percent=as_each_reads(config.reflected.tape_percent),
+        floor_percent=as_each_reads(config.reflected.floor_percent),
+        noise_percent=config.reflected.noise_percent,
+        drift_deg_s=config.gyro.gyro_drift_deg_s,
     )
     zero_gyro(world, senses)
     return senses

@@ -54,7 +54,6 @@ class ArenaPanel:
     """`see` may be called from another thread than `draw`."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings  # for subclasses
         self.config = config = fill(ArenaPanelConfig, settings)
         self.clock: Callable[[], float] = time.monotonic
         self.scale = 1.0  # pixels a millimetre
@@ -201,7 +200,7 @@ class ArenaPanel:
         self.scale = area.height / 1050
         self._origin = Vector2(area.left + area.width * 0.3, area.bottom - 110 * self.scale)
         for cm in (25, 50, 75) if "range" in self._senses_read else ():
-            x, y = self.to_screen(0, 10 * cm + self.config.robot_radius_mm - rover_world.SENSOR_SETBACK_MM)
+            x, y = self.to_screen(0, 10 * cm + self.config.robot_radius_mm - self.config.range_setback_mm)
             pygame.draw.line(surface, paint.EDGE, (x - 100, y), (x + 100, y))
             paint.text(surface, f"{cm} cm", 13, paint.GREY, midright=(x - 108, y))
         surface.set_clip(area)

@@ -9,7 +9,8 @@ import pygame
 from pygame import Rect, Surface, Vector2, Vector3
 
 from brain.console import paint
-from hw.arm import AXES
+from hw.arm import AXES, ArmConfig
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.client import Step
 
@@ -24,8 +25,9 @@ class BagPanel:
 
     def __init__(self, settings: Settings) -> None:
         self.clock: Callable[[], float] = time.monotonic
-        self._objects = settings["num_objects"]
-        self._scale = _SWING_PIXELS / max([3 * settings["level_step_mm"], *map(abs, settings["workspace_mm"])])
+        arm = fill(ArmConfig, settings)
+        self._objects = arm.num_objects
+        self._scale = _SWING_PIXELS / max([3 * arm.level_step_mm, *map(abs, arm.workspace_mm)])
         # The arm's offset and the objects left, before the last step and after each of its moves; and its timing.
         self._keyframes: tuple[list[tuple[Vector3, int]], float, float] = [(Vector3(), self._objects)], 0.0, 0.0
 

@@ -10,10 +10,11 @@ import pygame
 from pygame import Rect, Surface, Vector2
 
 from brain.console import paint
-from hw.motors import JOINT, motors_of
+from hw.motors import JOINT
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.client import Step
-from sim.crawler_world import SHOULDER_AHEAD_MM, arm_of, make_crawler
+from sim.crawler_world import SHOULDER_AHEAD_MM, BodyConfig, arm_of, new_crawler
 
 _OVERSAMPLING = 2
 _VIEW_MM, _MARK_MM, _WHEEL_MM = 470, 100, 22
@@ -24,8 +25,9 @@ class MotorsPanel:
 
     def __init__(self, settings: Settings) -> None:
         self.clock: Callable[[], float] = time.monotonic
-        self._motors = motors_of(settings)
-        self._crawler = make_crawler(settings, 0) if settings["model"] == "crawler" else None
+        body = fill(BodyConfig, settings)
+        self._motors = body.motors.described
+        self._crawler = new_crawler(body, 0) if body.model == "crawler" else None
         self._blocked = False
         at_rest = (0.0,) * (len(self._motors) + 1)  # each motor's angle, then how far the body has gone
         self._glide = at_rest, at_rest, 0.0, 0.0

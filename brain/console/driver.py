@@ -91,6 +91,8 @@ class TeleopLoop:
         now = self._relay.read()
         self.armed = not now.unplugged and (self.armed or not now.held)
         now = now._replace(held=now.held and self.armed)
+        if now.held and not self._held:
+            self._robot.go_on()  # to press the button is the person's word, however long the robot has stood
         sent_at = time.monotonic()
         seconds = min(sent_at - self._sent_at, FUSE_S) if self._held else TICK_S
         setpoint = self.setpoint = self._mapping.setpoint(now, self._reading, seconds)

@@ -11,9 +11,11 @@ from brain.console import demonstration
 from brain.console.steering import wheel_shares
 from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, RoverBody
 from brain.core.settings import RunSettings
-from hw.arm import ArmReading
-from hw.joystick import Input
+from brain.tasks.avoid import AvoidConfig
+from hw.arm import ArmConfig, ArmReading
+from hw.joystick import DEAD_ZONE, Input
 from hw.rover import FUSE_S, Reading, top_speed_mm_s
+from hw.support.config import config, fill, setting, shared
 from hw.support.errors import Fault
 from robot.client import Command, Step
 
@@ -23,6 +25,12 @@ MAX_JOG_MM = 10.0  # a jog runs to its end, so none is longer than this, or than
 _PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
 
 _ROVER = RoverBody()
+
+
+@config
+class TeleopConfig(NamedTuple):
+    dead_zone: float = shared(DEAD_ZONE)
+    jog_speed_mm_s: float = setting(50.0, "How fast a full push of the stick jogs the arm.", 5, 200)
 
 
 class Setpoint(NamedTuple):
@@ -52,7 +60,8 @@ class RoverMapping(StickMapping[Reading]):
     def __init__(self, settings: RunSettings, assistant: Assistant | None = None) -> None:
         self.demonstration = demonstration.Demonstration(settings)
         fastest = max(abs(speed) for speeds in self.demonstration.trial.engine.task.motor_values for speed in speeds)
-        self.speed_mm_s, self._top_mm_s = settings.get("speed_mm_s") or fastest or 1.0, top_speed_mm_s(settings)
+        self.speed_mm_s = fill(AvoidConfig, settings).speed_mm_s if "speed_mm_s" in settings else fastest or 1.0
+        self._top_mm_s = top_speed_mm_s(settings)
         self._assistant = assistant
 
     def setpoint(self, now: Input, reading: Reading, seconds: float) -> Setpoint:
@@ -76,9 +85,10 @@ class ArmMapping(StickMapping[ArmReading]):
     columns = ("objects_left",)
 
     def __init__(self, settings: RunSettings) -> None:
-        self._speed_mm_s = min(settings["jog_speed_mm_s"], settings["max_arm_speed_mm_s"])
+        arm = fill(ArmConfig, settings)
+        self._speed_mm_s = min(fill(TeleopConfig, settings).jog_speed_mm_s, arm.max_arm_speed_mm_s)
         self._jog_mm = min(MAX_JOG_MM, self._speed_mm_s * FUSE_S)
-        self._box = settings["workspace_mm"] or _PRETEND_BOX_MM
+        self._box = arm.workspace_mm or _PRETEND_BOX_MM
 
     def setpoint(self, now: Input, reading: ArmReading, seconds: float) -> Setpoint | None:
         push = (now.y, -now.x, now.y2)

@@ -96,7 +96,7 @@ class Activity(ABC):
         require_comparable(count)
         chosen = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
         self.conditions = [_as_run(resolve({**base, **{fold(name): each[name] for name in grid}})) for each in chosen]
-        self.labels = [{name: label_of(settings[name]) for name in grid} for settings in self.conditions]
+        self.labels = [{name: label_of(each[name]) for name in grid} for each in self.conditions]
         if any(self.labels.count(labels) > 1 for labels in self.labels):
             raise UserError("Under [vary], a setting has two values that are the same. Keep one.")
         self.record = {**base, "vary": [{name: options} for name, options in grid.items()]}

@@ -6,9 +6,12 @@ import collections
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from brain.advice import Answer, Question
-from brain.core.settings import RunSettings
+from brain.advice.coach import CoachConfig
+from brain.core.settings import EPISODES, STEPS, TASK, RunSettings
+from brain.core.step import StretchConfig
 from brain.core.trial import Trial
 from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
@@ -17,6 +20,7 @@ from brain.study.activity import PUT_AT_START, Activity, Results, RoundLog, requ
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
+from hw.support.config import config, fill, shared
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import Settings
 from hw.support.tables import Table
@@ -26,6 +30,24 @@ from robot.client import Robot, Step
 _OF_SHAKE = {"seconds": ("time_seconds", float), "reward": ("total_reward", float), "success": ("success_flag", int)}
 
 
+@config
+class RoundConfig(NamedTuple):
+    task: str = shared(TASK)
+    episodes: int = shared(EPISODES)
+    steps: int = shared(STEPS)
+    stretch: StretchConfig = StretchConfig()
+    coach: CoachConfig = CoachConfig()
+
+    @property
+    def is_shake(self) -> bool:
+        return self.task == "shake"
+
+    @property
+    def episode_length(self) -> int:
+        """In the trial's own unit."""
+        return 1 if self.is_shake else self.stretch.stretch_steps
+
+
 class StudyOperator(Operator):
     """Notes when each episode ends, and lets nobody switch the questions off."""
 
@@ -33,7 +55,7 @@ class StudyOperator(Operator):
 
     def begin(self, trial: Trial, robot: Robot) -> None:
         super().begin(trial, robot)
-        self._episode_length = episode_length(trial.settings)
+        self._episode_length = fill(RoundConfig, trial.settings).episode_length
         self._episodes = trial.done // self._episode_length
         self.log.start_clock()
 
@@ -62,14 +84,15 @@ class Advice(Activity):
         require_comparable(len(self.conditions))
         self.labels = [experiment.job(index).labels for index in range(len(self.conditions))]
         self.record = {name: value for name, value in experiment.record.items() if name not in ("runs", "log_steps")}
-        advisors = {settings["advisor"] for settings in self.conditions}
+        self._rounds = [fill(RoundConfig, settings) for settings in self.conditions]
+        advisors = {each.coach.advisor for each in self._rounds}
         self.scripted, self._in_window = not advisors & {"terminal", "console"}, "console" in advisors
         if self._in_window and "terminal" in advisors:
             raise UserError("A study asks either at the terminal or in the console. Keep one of the two advisors.")
-        self._is_shake = self.conditions[0]["task"] == "shake"
+        self._is_shake = self._rounds[0].is_shake
         self.columns = (*(_OF_SHAKE if self._is_shake else ["reward"]), "asked", "advised", "answering_s")
-        for settings in self.conditions:
-            episodes, rest = divmod(settings[_length_name(settings)], episode_length(settings))
+        for each in self._rounds:
+            episodes, rest = divmod(each.episodes if each.is_shake else each.steps, each.episode_length)
             if rest:
                 raise UserError("An episode of this study is a stretch. Make steps a multiple of stretch_steps.")
             require_short(episodes)
@@ -95,7 +118,7 @@ class Advice(Activity):
 
     def results(self, round_: Round, log: RoundLog) -> Results:
         """From the run's own logs, which a crash cannot put out of step with the run."""
-        run, length = log.folder / "run", episode_length(self.conditions[round_.condition])
+        run, length = log.folder / "run", self._rounds[round_.condition].episode_length
         if self._is_shake:
             rows = _rows(run / "episodes.csv")
             scores = [{name: kind(row[column]) for name, (column, kind) in _OF_SHAKE.items()} for row in rows]
@@ -121,7 +144,7 @@ class Advice(Activity):
         if not round_.practice:
             return settings
         changes = {
-            _length_name(settings): round_.practice * episode_length(settings),
+            "episodes" if self._is_shake else "steps": round_.practice * self._rounds[round_.condition].episode_length,
             "force_no_human_first_k_episodes": 1,  # it asks early, so that there is something to practise
             "performance_threshold_Lambda": 1.0,
         }
@@ -136,15 +159,6 @@ class Advice(Activity):
             operator = StudyOperator()
         operator.log, operator.go_word = log, self.go_word
         return operator
-
-
-def episode_length(settings: Settings) -> int:
-    """In the trial's own unit."""
-    return 1 if _length_name(settings) == "episodes" else settings["stretch_steps"]
-
-
-def _length_name(settings: Settings) -> str:
-    return "episodes" if settings["task"] == "shake" else "steps"
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:

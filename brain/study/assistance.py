@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 import contextlib
+from typing import NamedTuple
 
 import numpy as np
 
 from brain.assist.control import SharedControl, Transition
 from brain.assist.pilots import Person, PilotMix
 from brain.assist.recordings import Session
-from brain.assist.settings import PERSON, idle_settings, resolve_for_world
+from brain.assist.settings import PERSON, AssistConfig, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_class
 from brain.neural.network import Policy
 from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog, require_short
 from brain.study.design import ASSISTED, Round
+from hw.support.config import config, fill, shared
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import Settings, check, fold
+
+
+@config
+class ConditionConfig(NamedTuple):
+    assisted: bool = shared(ASSISTED)
+    play: AssistConfig = AssistConfig()
+
+    @property
+    def by_person(self) -> bool:
+        return fold(self.play.pilot) == PERSON
+
+    def assistant(self) -> Policy | None:
+        return load_assistant(self.play.world, self.play.assistant, self.play.shield) if self.assisted else None
 
 
 class Assistance(Activity):
@@ -27,31 +42,32 @@ class Assistance(Activity):
         if host:
             raise UserError('These worlds are simulated. To study assistance on a robot, set of = "driving".')
         self.lay_out(given, _resolve)
-        self.scripted = not any(map(_by_person, self.conditions))
-        for settings in self.conditions:
-            require_short(settings["episodes"])
+        self._configs = [fill(ConditionConfig, settings) for settings in self.conditions]
+        self.scripted = not any(each.by_person for each in self._configs)
+        for each in self._configs:
+            require_short(each.play.episodes)
 
     def prepare(self) -> list[str]:
-        for settings in self.conditions:
-            _assistant_of(settings)
-            _control(settings, [self.seed])
-        first = self.conditions[0]
-        idle = idle_settings(first) if len({settings["world"] for settings in self.conditions}) == 1 else []
-        return [f"{name} has no effect in the world {first['world']}." for name in idle]
+        for settings, each in zip(self.conditions, self._configs):
+            each.assistant()
+            _control(settings, each, [self.seed])
+        world, *others = {each.play.world for each in self._configs}
+        idle = [] if others else idle_settings(self.conditions[0])
+        return [f"{name} has no effect in the world {world}." for name in idle]
 
     def play(self, round_: Round, log: RoundLog) -> None:
-        settings = self.conditions[round_.condition]
-        left = (round_.practice or settings["episodes"]) - len(log.episodes)
+        settings, condition = self.conditions[round_.condition], self._configs[round_.condition]
+        left = (round_.practice or condition.play.episodes) - len(log.episodes)
         if not left:
             return
         settings = settings | {"seed": round_.seed, "episodes": left}
-        control, assistant = _control(settings, [round_.seed, len(log.episodes)]), _assistant_of(settings)
+        control, assistant = _control(settings, condition, [round_.seed, len(log.episodes)]), condition.assistant()
         recorded = {name: value for name, value in settings.items() if name != ASSISTED.name}
-        origin = {"command": "play", "assisted": settings["assisted"]}
+        origin = {"command": "play", "assisted": condition.assisted}
         folder = create_folder(log.new_folder("sitting"), "assist", recorded, origin)
         with contextlib.closing(_LoggedSession(control, assistant, folder, log)) as session:
-            if _by_person(settings):
-                _play_in_window(session, settings)
+            if condition.by_person:
+                _play_in_window(session, settings, condition.play.dead_zone)
             else:
                 while len(session.episodes) < left:
                     session.step()
@@ -84,11 +100,11 @@ class _LoggedSession(Session):
         return step
 
 
-def _play_in_window(session: Session, settings: Settings) -> None:
+def _play_in_window(session: Session, settings: Settings, dead_zone: float) -> None:
     from brain.console.assist.screen import Screen
     from brain.console.window import Window
 
-    with Window(WINDOW_TITLE, settings["dead_zone"]) as window:
+    with Window(WINDOW_TITLE, dead_zone) as window:
         Screen(window, session, settings, blind=True).run()
 
 
@@ -98,18 +114,8 @@ def _resolve(given: Settings) -> Settings:
     return {**resolve_for_world({"pilot": PERSON, "episodes": 10, **rest}), ASSISTED.name: assisted}
 
 
-def _by_person(settings: Settings) -> bool:
-    return fold(settings["pilot"]) == PERSON
-
-
-def _assistant_of(settings: Settings) -> Policy | None:
-    if not settings["assisted"]:
-        return None
-    return load_assistant(settings["world"], settings["assistant"], settings["shield"])
-
-
-def _control(settings: Settings, seed: list[int]) -> SharedControl:
+def _control(settings: Settings, condition: ConditionConfig, seed: list[int]) -> SharedControl:
     world_rng, pilot_rng = np.random.default_rng(seed).spawn(2)
-    world = world_class(settings["world"])(settings, 1, world_rng)
-    pilot = Person(world, pilot_rng) if _by_person(settings) else PilotMix(world, pilot_rng, [settings["pilot"]])
+    world = world_class(condition.play.world)(settings, 1, world_rng)
+    pilot = Person(world, pilot_rng) if condition.by_person else PilotMix(world, pilot_rng, [condition.play.pilot])
     return SharedControl(world, pilot, shielded=False)

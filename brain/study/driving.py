@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from brain.assist.settings import ASSISTANT
 from brain.assist.teleop import open_filter
-from brain.core.settings import RunSettings
+from brain.console.mappings import TeleopConfig
+from brain.core.settings import RunConfig, RunSettings
 from brain.session import adopt_robot_settings
 from brain.store.folder import create_folder
 from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, RoundLog
@@ -16,19 +18,25 @@ from brain.study.design import ASSISTED, MAX_EPISODES, Round
 from brain.sweep import on_robot
 from brain.teleop import SETTINGS as CONSOLE_SETTINGS
 from brain.teleop import session_settings
+from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
-from hw.support.settings import Setting, Settings, pick, resolve
+from hw.support.settings import Settings, pick, resolve
 from hw.support.tables import Table
-from robot.backends import is_real
+from robot.backends import is_real, kind_of
 from robot.open import open_robot
 
-SETTINGS = (
-    ASSISTED,
-    Setting("drives", 3, "In a study of driving: the episodes of a round.", 1, MAX_EPISODES),
-    Setting("drive_s", 60.0, "How long each of them lasts.", 0.1, 3600),
-)
-_OWN = (*SETTINGS, ASSISTANT)
+
+@config
+class DrivingConfig(NamedTuple):
+    assisted: bool = shared(ASSISTED)
+    drives: int = setting(3, "In a study of driving: the episodes of a round.", 1, MAX_EPISODES)
+    drive_s: float = setting(60.0, "How long each of them lasts.", 0.1, 3600)
+    assistant: str = shared(ASSISTANT)
+
+
+_OWN = settings_in(DrivingConfig)
+SETTINGS = [each for each in _OWN if each != ASSISTANT]
 
 
 class Driving(Activity):
@@ -42,13 +50,14 @@ class Driving(Activity):
     def prepare(self) -> list[str]:
         for settings in self.conditions:
             with open_robot(settings, self._host, self._key, claim=False) as robot:
-                open_filter(settings["assistant"], robot.settings)
+                open_filter(fill(DrivingConfig, settings).assistant, robot.settings)
                 self.real = is_real(robot.settings)
         return []
 
     def play(self, round_: Round, log: RoundLog) -> None:
         condition = self.conditions[round_.condition]
-        for number in range(len(log.episodes) + 1, (round_.practice or condition["drives"]) + 1):
+        drives = round_.practice or fill(DrivingConfig, condition).drives
+        for number in range(len(log.episodes) + 1, drives + 1):
             settings, folder = condition | {"seed": round_.seed}, log.new_folder("drive")
             if self.real:
                 on_robot.await_start(settings, self._host, self._key, PUT_AT_START, self.go_word)
@@ -60,28 +69,29 @@ class Driving(Activity):
         from brain.console.window import Window
         from brain.study.driving_view import ParticipantTeleop
 
+        driving = fill(DrivingConfig, settings)
         with (
-            Window(WINDOW_TITLE, settings["dead_zone"]) as window,
+            Window(WINDOW_TITLE, fill(TeleopConfig, settings).dead_zone) as window,
             open_robot(settings, self._host, self._key) as robot,
         ):
             settings = adopt_robot_settings(settings, robot)
-            assistant = open_filter(settings["assistant"], robot.settings) if settings["assisted"] else None
-            robot.reset(settings["seed"])
+            assistant = open_filter(driving.assistant, robot.settings) if driving.assisted else None
+            robot.reset(fill(RunConfig, settings).seed)
             own = pick(settings, (*_OWN, *CONSOLE_SETTINGS))
             shared = {name: value for name, value in settings.items() if name not in own}
-            origin = {"host": self._host, "assist": settings["assistant"] if assistant else None, **own}
+            origin = {"host": self._host, "assist": driving.assistant if assistant else None, **own}
             teleop = ParticipantTeleop(
                 window, robot, settings, create_folder(folder, "teleop", shared, origin), assistant
             )
-            ends_at = time.monotonic() + settings["drive_s"]
-            write_json(folder / "summary.json", teleop.run(settings["drive_s"]))
+            ends_at = time.monotonic() + driving.drive_s
+            write_json(folder / "summary.json", teleop.run(driving.drive_s))
             if window.closed or time.monotonic() < ends_at:
                 raise Stopped("The participant stopped the round.")
 
     def _resolve(self, given: Settings) -> Settings:
         own = resolve(_OWN, pick(given, _OWN))
         settings = session_settings({name: value for name, value in given.items() if name not in own}, self._host)
-        if settings["body"] != "rover":
+        if kind_of(settings) != "rover":
             raise UserError("A study of driving needs a rover. Choose another task or backend.")
         return settings | own
 

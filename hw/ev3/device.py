@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from hw.device import Device
-from hw.ev3 import diagnosis, parts
+from hw.ev3 import SensorsConfig, diagnosis, parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import Clock
 from hw.ev3.motion import Motion
 from hw.ev3.sensors import Sensors
 from hw.rover import FUSE_S, Reading
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 
 SETTLE_S = 1.0  # a sensor's values are unreliable for this long after it is plugged in or changes mode
 
@@ -22,15 +21,16 @@ SETTLE_S = 1.0  # a sensor's values are unreliable for this long after it is plu
 class Ev3Device(Device):
     def __init__(
         self,
-        settings: Settings,
+        config: SensorsConfig,
         list_devices: parts.ListDevices,
         buttons: Buttons,
         clock: Clock,
         wheels: Sequence[parts.Motor],
     ) -> None:
         """`wheels` are the motors that are driven by speed."""
-        self._settings, self._list_devices, self._buttons, self._clock = settings, list_devices, buttons, clock
-        self._sensors, self._battery = Sensors(settings, list_devices), parts.Battery(list_devices)
+        self._senses = config.senses.names
+        self._list_devices, self._buttons, self._clock = list_devices, buttons, clock
+        self._sensors, self._battery = Sensors(config, list_devices), parts.Battery(list_devices)
         self._motion = Motion(wheels, self._sensors, buttons, clock)
         self._miswired, self._has_driver = "", False
         self._run_began_at = self._read_at = clock.monotonic()
@@ -65,7 +65,7 @@ class Ev3Device(Device):
 
     def diagnose(self) -> tuple[dict[str, Any], list[str]]:
         facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
-        wiring = diagnosis.wiring_problems(facts["ports"], self._settings)
+        wiring = self._wiring_problems(facts["ports"])
         return facts, wiring + self._failing_parts() + self._sensors.problems()
 
     def beep(self) -> None:
@@ -86,12 +86,19 @@ class Ev3Device(Device):
     def read(self) -> Reading: ...
 
     @abstractmethod
+    def _motor_problems(self, ports: dict[str, str]) -> list[str]:
+        """What is wrong with the motors that are plugged into these ports."""
+
+    @abstractmethod
     def _failing_parts(self) -> list[str]:
         """A problem for each part that answers but does not work."""
 
     @abstractmethod
     def _note_found(self, motor: parts.Motor) -> None:
         """A motor has been plugged in, or was reset, so its count has begun anew."""
+
+    def _wiring_problems(self, ports: dict[str, str]) -> list[str]:
+        return self._motor_problems(ports) + diagnosis.sensor_problems(ports, self._senses)
 
     def _look_for(self, motors: Sequence[parts.Motor]) -> None:
         """And for the sensors and the battery. Raises `Fault` if something is missing that the robot needs."""
@@ -106,7 +113,7 @@ class Ev3Device(Device):
         if any(not sensor.name.endswith(parts.TOUCH) for sensor in new_sensors):
             self._clock.sleep(SETTLE_S)
         if found or new_sensors or missing or self._miswired:
-            problems = diagnosis.wiring_problems(diagnosis.ports(self._list_devices), self._settings)
+            problems = self._wiring_problems(diagnosis.ports(self._list_devices))
             self._miswired = problems[0] if problems else ""
         if missing:
             raise Fault(f"The {missing[0].name} is not connected. {self._miswired or 'Check its cable.'}")

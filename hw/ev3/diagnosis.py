@@ -9,11 +9,10 @@ from typing import Any
 
 import ev3dev2
 
-from hw.ev3 import MOTOR_PORTS, parts
+from hw.ev3 import MOTOR_PORTS, WiringConfig, parts
 from hw.ev3.parts import COLOUR, DRIVERS, GYRO, IR, LARGE_MOTOR, MEDIUM_MOTOR, TOUCH, ULTRASONIC
 from hw.senses import COLOUR_SENSOR_USES
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 
 _USES = (
     ((TOUCH,), ("bumper",)),
@@ -53,18 +52,15 @@ def ports(list_devices: parts.ListDevices) -> dict[str, str]:
     return found
 
 
-def wiring_problems(ports: dict[str, str], settings: Settings) -> list[str]:
-    if "motors" in settings:
-        empty = [port for port, *_ in settings["motors"] if port not in ports]
-        problems = [f"No motor is on port {port}. Plug it in there, or try another cable." for port in empty]
-    else:
-        problems = _wheel_problems(ports, settings)
-    return problems + sensor_problems(ports, settings["senses"])
+def motor_problems(ports: dict[str, str], needed: Collection[str]) -> list[str]:
+    return [
+        f"No motor is on port {port}. Plug it in there, or try another cable." for port in needed if port not in ports
+    ]
 
 
-def _wheel_problems(ports: dict[str, str], settings: Settings) -> list[str]:
+def wheel_problems(ports: dict[str, str], wiring: WiringConfig) -> list[str]:
     problems = []
-    wheels = [settings["left_motor"], settings["right_motor"]]
+    wheels = [wiring.left_motor, wiring.right_motor]
     spare = [port for port in MOTOR_PORTS if port in ports and port not in wheels]
     for side, port in zip(("left", "right"), wheels):
         if port in ports:

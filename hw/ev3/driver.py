@@ -6,14 +6,15 @@ import contextlib
 import math
 from collections.abc import Callable
 
-from hw.ev3 import parts
+from hw.ev3 import SensorsConfig, WiringConfig, diagnosis, parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import Clock
 from hw.ev3.device import Ev3Device
 from hw.ev3.health import Health, Speeds
 from hw.ev3.motion import ROLL_ON_S
 from hw.ev3.sensor_health import Movement
-from hw.rover import FUSE_S, Reading, Rover, mm_per_count
+from hw.rover import FUSE_S, Reading, Rover, WheelConfig
+from hw.support.config import fill
 from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
 
@@ -28,14 +29,15 @@ _NOTABLE_SHORTFALL = 0.95
 
 class Ev3Rover(Ev3Device, Rover):
     def __init__(self, settings: Settings, list_devices: parts.ListDevices, buttons: Buttons, clock: Clock) -> None:
-        if settings["left_motor"] == settings["right_motor"]:
+        wiring = self._wiring = fill(WiringConfig, settings)
+        if wiring.left_motor == wiring.right_motor:
             raise UserError("left_motor and right_motor are the same port. Give each wheel its own.")
-        self._left, self._right = self._wheels = [
-            parts.Motor(list_devices, side, settings[side + "_motor"], settings[side + "_polarity"])
-            for side in ("left", "right")
-        ]
-        super().__init__(settings, list_devices, buttons, clock, self._wheels)
-        self._mm_per_count = mm_per_count(settings)
+        self._left = parts.Motor(list_devices, "left", wiring.left_motor, wiring.left_polarity)
+        self._right = parts.Motor(list_devices, "right", wiring.right_motor, wiring.right_polarity)
+        self._wheels = [self._left, self._right]
+        super().__init__(fill(SensorsConfig, settings), list_devices, buttons, clock, self._wheels)
+        sizes = fill(WheelConfig, settings)
+        self._mm_per_count, self._track_mm = sizes.mm_per_count, sizes.track_mm
         self._top_mm_s = 0.0
         self._overrun_s = USUAL_OVERRUN_S
         self._step_ended_at: float | None = None  # of the last step, if the next one flows on from it
@@ -133,6 +135,9 @@ class Ev3Rover(Ev3Device, Rover):
         # A motor that cannot be asked has lost its cable, and its power with it.
         with contextlib.suppress(Fault):
             self._come_to_rest()
+
+    def _motor_problems(self, ports: dict[str, str]) -> list[str]:
+        return diagnosis.wheel_problems(ports, self._wiring)
 
     def _failing_parts(self) -> list[str]:
         return self._health.problems()
@@ -239,7 +244,7 @@ class Ev3Rover(Ev3Device, Rover):
         return reading
 
     def _movement(self, time_s: float, left_mm: float, right_mm: float) -> Movement:
-        turn_deg = math.degrees(abs(right_mm - left_mm) / self._settings["track_mm"])
+        turn_deg = math.degrees(abs(right_mm - left_mm) / self._track_mm)
         if self._motion.bumped or (left_mm < 0 and right_mm < 0):  # the wheels may be slipping at a wall
             return Movement(time_s, 0.0, turn_deg, 0.0)
         return Movement(time_s, (abs(left_mm) + abs(right_mm)) / 2 / self._mm_per_count, turn_deg, turn_deg)

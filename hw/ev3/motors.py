@@ -7,15 +7,16 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from hw.ev3 import parts
+from hw.ev3 import SensorsConfig, diagnosis, parts
 from hw.ev3.buttons import Buttons
 from hw.ev3.clock import POLL_S, Clock
 from hw.ev3.device import Ev3Device
 from hw.ev3.joint import Axle, Joint
 from hw.ev3.motion import ROLL_ON_S
 from hw.ev3.sensor_health import Movement
-from hw.motors import FREE, JOINT, SPEED, Motors, joint_top_deg_s, motors_of
+from hw.motors import FREE, JOINT, SPEED, Motors, MotorsConfig
 from hw.rover import FUSE_S, Reading
+from hw.support.config import fill
 from hw.support.errors import Fault
 from hw.support.settings import Settings
 
@@ -24,16 +25,18 @@ class Ev3Motors(Ev3Device, Motors):
     def __init__(self, settings: Settings, list_devices: parts.ListDevices, buttons: Buttons, clock: Clock) -> None:
         self._axles: list[Axle] = []
         self._driven: list[Axle] = []
-        for port, role, limit in motors_of(settings):
-            polarity = "inversed" if port in settings["inversed_motors"] else "normal"
+        body = fill(MotorsConfig, settings)
+        for port, role, limit in body.described:
+            polarity = "inversed" if port in body.inversed_motors else "normal"
             motor = parts.Motor(list_devices, "driving" if role == SPEED else role, port, polarity, role == FREE)
-            axle = Joint(motor, port, limit, joint_top_deg_s(settings)) if role == JOINT else Axle(motor, port)
+            axle = Joint(motor, port, limit, body.joint_top_deg_s) if role == JOINT else Axle(motor, port)
             self._axles.append(axle)
             if role != FREE:
                 self._driven.append(axle)
         self._joints = [axle for axle in self._driven if isinstance(axle, Joint)]
         self._wheels = [axle for axle in self._driven if not isinstance(axle, Joint)]
-        super().__init__(settings, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
+        sensors = fill(SensorsConfig, settings)
+        super().__init__(sensors, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
         self._joint_lock = threading.Lock()
         with contextlib.suppress(Fault):
             self._look_for_parts()
@@ -79,6 +82,9 @@ class Ev3Motors(Ev3Device, Motors):
                     joint.brake()
             finally:
                 self._joint_lock.release()
+
+    def _motor_problems(self, ports: dict[str, str]) -> list[str]:
+        return diagnosis.motor_problems(ports, [axle.port for axle in self._axles])
 
     def _failing_parts(self) -> list[str]:
         return [axle.problem() for axle in self._axles if axle.problem()]

@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+from hw.ev3 import SensorsConfig
 from hw.ev3.parts import COLOUR, GYRO, IR, TOUCH, ULTRASONIC, ListDevices, Sensor
 from hw.ev3.sensor_health import FreezeDetector, Movement, gyro_change, gyro_restarted
-from hw.senses import EXTRA_FIELDS, calibrated, check_senses
+from hw.senses import EXTRA_FIELDS, calibrated
 from hw.support.errors import Fault
-from hw.support.settings import Settings
 
 _Reader: TypeAlias = Callable[[], float | None]
 _COLOUR_MODES = {"light": "COL-REFLECT", "ambient": "COL-AMBIENT", "colour": "COL-COLOR"}
@@ -20,16 +20,16 @@ _GYRO_RESTARTED = "The gyro sensor started again from 0, so its angle may be off
 class Sensors:
     """A bumper that is plugged in always brakes the robot, but only a robot with that sense needs one."""
 
-    def __init__(self, settings: Settings, list_devices: ListDevices) -> None:
-        check_senses(settings)
-        self._settings, self._list_devices = settings, list_devices
+    def __init__(self, config: SensorsConfig, list_devices: ListDevices) -> None:
+        config.senses.check()
+        self._config, self._list_devices = config.senses, list_devices
         self._of_kind: dict[str, list[Sensor]] = {}
         self._readers: list[tuple[int, _Reader]] = []
         self._gyro: _Gyro | None = None
         self._monitored: list[_Monitored] = []
         self._lights: dict[str, Sensor] = {}
         self.warning = ""  # about the gyro or a colour sensor, as of the last `extra_values`
-        senses = settings["senses"]
+        senses = config.senses.names
         self.touch = self._sensor(TOUCH, "TOUCH")
         self.needed = [self.touch] if "bumper" in senses else []
         self.ir: Callable[[], int | None] = _nothing
@@ -43,7 +43,7 @@ class Sensors:
         if "bumper2" in senses:
             self._give("touching2", _converted(self._sensor(TOUCH, "TOUCH", 1).value_if_present, bool))
         if "gyro" in senses:
-            gyro = self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), settings["gyro_polarity"])
+            gyro = self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), config.gyro_polarity)
             self._monitored.append(gyro)
             self._give("gyro_deg", lambda: gyro.degrees)
             self._give("gyro_deg_s", lambda: gyro.rate)
@@ -108,7 +108,7 @@ class Sensors:
         self._monitored.append(colour)
         if use == "light":
             self._lights[sense] = sensor
-            black, white = self._settings[sense + "_black"], self._settings[sense + "_white"]
+            black, white = self._config.light if sense == use else self._config.light2
             self._give(sense + "_percent", _converted(lambda: colour.value, lambda raw: calibrated(raw, black, white)))
         else:
             self._give(sense if use == "colour" else sense + "_percent", lambda: colour.value)

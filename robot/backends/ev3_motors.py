@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import sim.ev3
-from hw.ev3 import GYRO_POLARITY, MOTOR_PORTS
+from hw.ev3 import GYRO_POLARITY
 from hw.motors import Motors
-from hw.support.settings import Setting, Settings
+from hw.support.config import settings_in
+from hw.support.settings import Settings
 from robot.backends import sim_motors
 from robot.backends.ev3 import this_brick
 
@@ -13,7 +14,7 @@ SETTINGS = (GYRO_POLARITY,)
 EMULATOR_SETTINGS = (
     *sim_motors.SETTINGS,
     *sim.ev3.BOARD_SETTINGS,
-    Setting("medium_motors", [], "The emulated brick's ports that have a medium motor.", choices=MOTOR_PORTS),
+    *settings_in(sim.ev3.MotorKindsConfig),
 )
 
 

@@ -11,13 +11,17 @@ import math
 import statistics
 from collections.abc import Callable
 
-from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, top_speed_mm_s
+from hw.ev3 import WiringConfig
+from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, WheelConfig
+from hw.senses import SensesConfig
 from hw.support.cli import say
+from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 from hw.support.terminal import discard_typing
 from robot.check import timing
 from robot.check.light import calibrate_light
+from robot.client import Identity
 from robot.rover import Client
 
 SIDES = ("left", "right")
@@ -43,7 +47,8 @@ class Calibration:
 
     def __init__(self, robot: Client, ask: Callable[[str], str] = ask_at_terminal) -> None:
         self._robot, self._ask = robot, ask
-        self._speed = min(_SPEED_MM_S, top_speed_mm_s(robot.settings))
+        self._wheels = fill(WheelConfig, robot.settings)
+        self._speed = min(_SPEED_MM_S, self._wheels.top_speed_mm_s)
         # Until the results are deployed the robot keeps its old settings, so commands are corrected here.
         self._swapped, self._signs = False, [1, 1]
         self.found: Settings = {}
@@ -58,7 +63,7 @@ class Calibration:
         light, problems = calibrate_light(self._robot, self._prepare)
         self.found.update(light)
         self.problems += problems
-        if "range" in self._robot.settings["senses"]:
+        if "range" in fill(SensesConfig, self._robot.settings).names:
             self.found.update(self._range_sensors())
         else:
             self._prepare("4/4 Put the robot on the floor. Press Enter and let go: it twists on the spot.")
@@ -66,7 +71,8 @@ class Calibration:
         return self.found
 
     def _wheel_directions(self) -> Settings:
-        settings, found, sides = self._robot.settings, {}, []
+        wiring, found, sides = fill(WiringConfig, self._robot.settings), {}, []
+        ports, polarities = (wiring.left_motor, wiring.right_motor), (wiring.left_polarity, wiring.right_polarity)
         for index, setting in enumerate(SIDES):
             self._prepare("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
             left_mm_s, right_mm_s = [self._speed if side == setting else 0.0 for side in SIDES]
@@ -81,9 +87,9 @@ class Calibration:
             backwards = self._choice("Which way would that drive the robot?", "forwards", "backwards") == "backwards"
             sides.append(side)
             self._signs[index] = -1 if backwards else 1
-            if settings["backend"] == "ev3":
-                inversed = (settings[setting + "_polarity"] == "inversed") != backwards
-                found[side + "_motor"] = settings[setting + "_motor"]
+            if fill(Identity, self._robot.settings).backend == "ev3":
+                inversed = (polarities[index] == "inversed") != backwards
+                found[side + "_motor"] = ports[index]
                 found[side + "_polarity"] = "inversed" if inversed else "normal"
         if sides[0] == sides[1]:
             raise UserError(f"Both motors cannot turn the {sides[0]} wheel. No setting was saved; calibrate again.")
@@ -95,7 +101,7 @@ class Calibration:
         self._prepare("2/4 Put the robot on the floor with 1 m free ahead, and mark where it stands. Then press Enter.")
         wheel_mm = self._drive(1, 1, MAX_DRIVE_S)
         share = 10 * self._number("How many centimetres did it go?", wheel_mm / 20, wheel_mm / 6) / wheel_mm
-        rolled_mm = share * self._robot.settings["wheel_diameter_mm"]
+        rolled_mm = share * self._wheels.wheel_diameter_mm
         # A little less than a LEGO tyre is that tyre slipping. The simulator's mean slip is half of wheel_slip.
         tyre_mm = next((tyre for tyre in TYRES_MM if 0.87 * tyre < rolled_mm < 1.03 * tyre), rolled_mm)
         slip = max(0.0, 2 * (1 - rolled_mm / tyre_mm))
@@ -103,7 +109,7 @@ class Calibration:
 
     def _track(self, floor_per_wheel_mm: float) -> Settings:
         self._prepare("3/4 Mark which way the robot faces. Press Enter, and it spins about once round.")
-        seconds = math.pi * self._robot.settings["track_mm"] / floor_per_wheel_mm / self._speed
+        seconds = math.pi * self._wheels.track_mm / floor_per_wheel_mm / self._speed
         drives = math.ceil(seconds / MAX_DRIVE_S)
         floor_mm = floor_per_wheel_mm * sum(self._drive(1, -1, seconds / drives) for _ in range(drives))
         degrees_times_track = 2 * math.degrees(floor_mm)

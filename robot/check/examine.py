@@ -8,11 +8,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from hw.rover import FIRST_EXTRA_FIELD, Reading
-from hw.senses import BASIC, COLOURS
+from hw.senses import COLOURS, SensesConfig
 from hw.support import VERSION
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot import roster
-from robot.client import Line
+from robot.client import Identity, Line
 from robot.diagnosis import diagnose
 
 UNREACHABLE = "unreachable"
@@ -45,7 +46,7 @@ def clear(line: Line, name: str) -> Finding:
 
 
 def beep(line: Line, name: str) -> Finding:
-    if line.status(False)["settings"]["backend"] != "ev3":
+    if fill(Identity, line.status(False)["settings"]).backend != "ev3":
         return Finding(name, "silent", ["Only an EV3 can beep."])
     line.inquire("beep")
     return Finding(name, "beeped")
@@ -58,11 +59,12 @@ def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
     if is_brick:
         status = line.status()
     facts, problems = diagnose(line, status, bool(status["driver"]))
+    identity = fill(Identity, settings)
     finding = Finding(
         name,
         problems=problems,
-        backend=settings["backend"],
-        emulated=settings["emulate"],
+        backend=identity.backend,
+        emulated=identity.emulate,
         driver=status["driver"],
         battery_v=facts.pop("battery_v", None),
         link_delay_ms=link_delay_ms(line),
@@ -84,7 +86,7 @@ def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
 
 def sensor_values(reading: Reading, settings: Settings) -> dict[str, Any]:
     """Of the sensors that the robot reads, and that are plugged in."""
-    bumper = ["touching"] if "bumper" in settings.get("senses", BASIC) else []
+    bumper = ["touching"] if "bumper" in fill(SensesConfig, settings).names else []
     further = [name for name in Reading._fields[FIRST_EXTRA_FIELD:] if name != "blocked"]
     values = {name: getattr(reading, name) for name in (*bumper, "ir_percent", "ultrasonic_cm", *further)}
     return {
@@ -141,7 +143,7 @@ def _deployment_problems(finding: Finding, served: Settings) -> list[str]:
     plugged = [
         sensor for sensor in ("ir", "ultrasonic") if f"{sensor} sensor" in map(str.lower, finding.ports.values())
     ]
-    if plugged and "range" in served.get("senses", BASIC) and saved.get("sensor", "ir") not in plugged:
+    if plugged and "range" in fill(SensesConfig, served).names and saved.get("sensor", "ir") not in plugged:
         remedy = f"tandem deploy {entry.name} --set sensor={plugged[0]}"
         problems.append(f"Its range sensor is not the one it is set to use. Run: {remedy}")
     return problems

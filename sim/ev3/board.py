@@ -5,14 +5,18 @@ from __future__ import annotations
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from hw.ev3.device import Ev3Device
 from hw.rover import Reading
-from hw.support.settings import Settings
+from hw.support.config import config
+from sim.ev3 import ElectronicsConfig
 from sim.ev3.clock import FastClock, RealTimeClock
 from sim.ev3.devices import EmulatedButtons, SysfsDevice
 from sim.ev3.motor import TICK_S, TachoMotor
 from sim.ev3.sysfs import Sysfs
+from sim.rover_world import LagConfig
+from sim.simulated import SimulatedConfig
 
 _TICKS_AT_ONCE = 6
 _BATTERIES = {"li-ion": ("Li-ion", 0.25), "aa": ("Unknown", 0.9)}  # what the kernel calls it, and its ohms
@@ -20,14 +24,26 @@ _BATTERIES = {"li-ion": ("Li-ion", 0.25), "aa": ("Unknown", 0.9)}  # what the ke
 _TIME_CONSTANT_PER_LAG = 1.9
 
 
+@config
+class BoardConfig(NamedTuple):
+    electronics: ElectronicsConfig = ElectronicsConfig()
+    lag: LagConfig = LagConfig()
+    simulated: SimulatedConfig = SimulatedConfig()
+
+    @property
+    def gap_s(self) -> float:
+        """From a reading to the next command."""
+        return self.lag.thinking_s + self.electronics.link_delay_s
+
+
 class Board(ABC):
     motors: Sequence[TachoMotor]
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.clock = RealTimeClock() if settings["real_time"] else FastClock()
-        self.resting_v = settings["battery_charge_v"]
-        technology, self._battery_ohms = _BATTERIES[settings["battery_type"]]
+    def __init__(self, config: BoardConfig) -> None:
+        self.config = config
+        self.clock = RealTimeClock() if config.simulated.real_time else FastClock()
+        self.resting_v = config.electronics.battery_charge_v
+        technology, self._battery_ohms = _BATTERIES[config.electronics.battery_type]
         gauge = {"voltage_now": lambda: round(1e6 * self.battery_v()), "technology": technology}
         self.battery = SysfsDevice("power_supply", "lego-ev3-battery", gauge)
         self.buttons = EmulatedButtons()
@@ -43,10 +59,12 @@ class Board(ABC):
         """Lets the motors run from `moved_until`, for so many turns of the kernel's loop."""
 
     def new_motor(self, port: str, driver: str) -> TachoMotor:
-        return TachoMotor(port, _TIME_CONSTANT_PER_LAG * self.settings["motor_lag_s"], driver)
+        return TachoMotor(port, _TIME_CONSTANT_PER_LAG * self.config.lag.motor_lag_s, driver)
 
     def switch_on(self, sensors: Sequence[SysfsDevice]) -> None:
-        self.sysfs = Sysfs(self.catch_up, functools.partial(self.clock.call_kernel, self.settings["sysfs_call_s"]))
+        self.sysfs = Sysfs(
+            self.catch_up, functools.partial(self.clock.call_kernel, self.config.electronics.sysfs_call_s)
+        )
         for device in (*self.motors, *sensors, self.battery):
             self.sysfs.plug(device)
 

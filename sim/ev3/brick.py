@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from hw.ev3 import SensorsConfig, WiringConfig
 from hw.ev3.driver import USUAL_OVERRUN_S, Ev3Rover
-from hw.rover import Reading, mm_per_count
+from hw.rover import Reading
 from hw.senses import extra_fields
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim import rover_world
-from sim.ev3 import MISPLUGGED
-from sim.ev3.board import Board, OnEmulatedBrick
+from sim.ev3 import MISPLUGGED, BuildConfig
+from sim.ev3.board import Board, BoardConfig, OnEmulatedBrick
 from sim.ev3.clock import FastClock
 from sim.ev3.devices import sensor
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S, TachoMotor
+from sim.rover_world import WorldConfig
+from sim.sensor_settings import FurtherSensorsConfig
 
 if TYPE_CHECKING:
     from sim.ev3.sensors import FurtherSensors
@@ -38,35 +42,40 @@ class Brick(Board):
     """Wired as the settings say, but for `build_mistakes`. Tests reach in to unplug, jam or press something."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        mistakes = settings["build_mistakes"]
+        super().__init__(fill(BoardConfig, settings))
+        self._build, self._world_config = fill(BuildConfig, settings), fill(WorldConfig, settings)
+        mistakes, wiring, sensors = (
+            self._build.build_mistakes,
+            fill(WiringConfig, settings),
+            fill(SensorsConfig, settings),
+        )
         ports = [MISPLUGGED[mistake] for mistake in mistakes if mistake in MISPLUGGED]
-        wired = ports[0] if ports else settings["left_motor"] + settings["right_motor"]
+        wired = ports[0] if ports else wiring.left_motor + wiring.right_motor
         self.motors = self.left, self.right = self._motor("left", wired[0]), self._motor("right", wired[1])
         self.touch = sensor("lego-ev3-touch", 1, "TOUCH", 0, lambda: int(self.world.body[rover_world.PRESSED]))
         self.ultrasonic = sensor("lego-ev3-us", 3, "US-DIST-CM US-DIST-IN US-SI-CM", 1, lambda: self._ranges()[1])
         self.ir = sensor("lego-ev3-ir", 4, "IR-PROX IR-SEEK IR-REMOTE", 0, lambda: self._ranges()[0])
         # A motor that needs the polarity "inversed" is one that was built in backwards.
         self._left_mm, self._right_mm = [
-            mm_per_count(settings)
-            * (-1 if settings[side + "_polarity"] == "inversed" or side + "_backwards" in mistakes else 1)
-            for side in ("left", "right")
+            self._world_config.wheels.mm_per_count
+            * (-1 if polarity == "inversed" or side + "_backwards" in mistakes else 1)
+            for side, polarity in (("left", wiring.left_polarity), ("right", wiring.right_polarity))
         ]
         self._further: FurtherSensors | None = None
         self.sensors = {"touch": self.touch, "ultrasonic": self.ultrasonic, "ir": self.ir}
-        if extra_fields(settings["senses"]):
-            self._fit_further_sensors()
-        self.reset(settings["seed"] or 0)
+        if extra_fields(sensors.senses.names):
+            self._fit_further_sensors(sensors, fill(FurtherSensorsConfig, settings))
+        self.reset(self.config.simulated.seed or 0)
         for mistake in set(mistakes).intersection(_FIXED_VALUES):
             name = mistake.partition("_")[2]
             if name not in self.sensors:
                 raise UserError(f"This robot has no such sensor, so it cannot have the build mistake {mistake}.")
             self.sensors[name].values["value0"] = _FIXED_VALUES[mistake]
-        sensors = [self.sensors[name] for name in _SENSORS if name in self.sensors and "no_" + name not in mistakes]
-        self.switch_on(sensors)
+        plugged = [self.sensors[name] for name in _SENSORS if name in self.sensors and "no_" + name not in mistakes]
+        self.switch_on(plugged)
 
     def reset(self, seed: int) -> None:
-        self.world = rover_world.make_world(self.settings, seed)
+        self.world = rover_world.new_world(self._world_config, seed)
         self.stand_still()
         self._ranged_at = self._gripped_at = self.moved_until - 1.0
         self._blocked_way = 0
@@ -79,14 +88,15 @@ class Brick(Board):
         if self._further:
             self._further.put_back()
 
-    def _fit_further_sensors(self) -> None:
+    def _fit_further_sensors(self, sensors: SensorsConfig, models: FurtherSensorsConfig) -> None:
         """The robot is then built with the sensors that it reads and no others, in its four ports."""
         from sim.ev3.sensors import FurtherSensors
+        from sim.floor import floor_of
 
-        senses = self.settings["senses"]
-        self._further = FurtherSensors(self.settings, lambda: self.moved_until)
+        senses = sensors.senses.names
+        self._further = FurtherSensors(sensors, models, floor_of(self._world_config.arena), lambda: self.moved_until)
         self.sensors.update(self._further.devices)
-        unused = {mistake[len("no_") :] for mistake in self.settings["build_mistakes"] if mistake.startswith("no_")}
+        unused = {mistake[len("no_") :] for mistake in self._build.build_mistakes if mistake.startswith("no_")}
         if not {"bumper", "bumper2"}.intersection(senses):
             unused.add("touch")
         if not {"range", "range2"}.intersection(senses):
@@ -101,7 +111,7 @@ class Brick(Board):
             self.sensors[name].values["address"] = f"ev3-ports:in{port}"
 
     def _motor(self, side: str, port: str) -> TachoMotor:
-        mistakes = self.settings["build_mistakes"]
+        mistakes = self._build.build_mistakes
         driver = MEDIUM if "medium_" + side in mistakes else LARGE
         motor = self.new_motor(port, driver)
         motor.jammed, motor.encoder_dead = "jammed_" + side in mistakes, f"dead_{side}_encoder" in mistakes
@@ -124,7 +134,7 @@ class Brick(Board):
         if spinning and abs(left + right) < _SPIN_SLACK_MM_S:
             left, right = (left - right) / 2, (right - left) / 2
         blocked = rover_world.roll(self.world, left, right, seconds) < seconds
-        self._blocked_way = (1 if left + right > 0 else -1) if blocked and self.settings["wheels_stall"] else 0
+        self._blocked_way = (1 if left + right > 0 else -1) if blocked and self._build.wheels_stall else 0
 
     def _ranges(self) -> tuple[int, int]:
         """The IR percentage and the ultrasonic millimetres, as last measured."""
@@ -145,7 +155,7 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
 
     def __init__(self, settings: Settings) -> None:
         self.brick = Brick(settings)
-        self._gap_s = settings["thinking_s"] + settings["link_delay_s"]
+        self._gap_s = self.brick.config.gap_s
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
         self._forget_overrun()
 
@@ -159,7 +169,7 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
         def slowly() -> None:
             if meanwhile:
                 meanwhile()
-            self.brick.clock.work(self._settings["learning_s"])
+            self.brick.clock.work(self.brick.config.electronics.learning_s)
 
         self.brick.clock.work(self._gap_s)
         # With or without work, so that all runs agree. A step of no time is a calibration's, which learns nothing.
@@ -181,4 +191,4 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
         self._forget_overrun()
 
     def _forget_overrun(self) -> None:
-        self._overrun_s = USUAL_OVERRUN_S if self._settings["motor_lag_s"] else 0.0  # whatever earlier runs taught
+        self._overrun_s = USUAL_OVERRUN_S if self.brick.config.lag.motor_lag_s else 0.0  # whatever earlier runs taught

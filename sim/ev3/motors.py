@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from hw.ev3.motors import Ev3Motors
-from hw.motors import FREE, JOINT, STOP_MARGIN_DEG, motors_of
+from hw.motors import FREE, JOINT, STOP_MARGIN_DEG
 from hw.rover import Reading
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim import crawler_world
-from sim.crawler_world import IR_PERCENT, ROLLED, ULTRASONIC_CM, X
-from sim.ev3.board import Board, OnEmulatedBrick
+from sim.crawler_world import IR_PERCENT, ROLLED, ULTRASONIC_CM, BodyConfig, X
+from sim.ev3 import MotorKindsConfig
+from sim.ev3.board import Board, BoardConfig, OnEmulatedBrick
 from sim.ev3.devices import sensor
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S
 from sim.rng import generator, uniform
@@ -23,13 +25,15 @@ class MotorsBrick(Board):
     """Without a model the motors turn in the air. Tests reach in to unplug or jam one, or to move its `stops`."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
-        self._described = motors_of(settings)
-        self._has_model = settings["model"] != "none" or bool(settings["senses"])
+        super().__init__(fill(BoardConfig, settings))
+        body = self.body = fill(BodyConfig, settings)
+        medium_motors = fill(MotorKindsConfig, settings).medium_motors
+        self._described = body.motors.described
+        self._has_model = body.model != "none" or bool(body.senses)
         if self._has_model:
-            crawler_world.ports_of(settings)
+            crawler_world.crawler_ports(body)
         self.on_port = {
-            motor.port: self.new_motor(motor.port, MEDIUM if motor.port in settings["medium_motors"] else LARGE)
+            motor.port: self.new_motor(motor.port, MEDIUM if motor.port in medium_motors else LARGE)
             for motor in self._described
         }
         self.motors = list(self.on_port.values())
@@ -37,17 +41,17 @@ class MotorsBrick(Board):
             port: (-STOP_MARGIN_DEG, limit + _FAR_STOP_DEG) for port, role, limit in self._described if role == JOINT
         }
         # A motor that needs to be inversed is one that was built in backwards.
-        self._signs = {port: -1 if port in settings["inversed_motors"] else 1 for port in self.on_port}
-        self.reset(settings["seed"] or 0)
+        self._signs = {port: -1 if port in body.motors.inversed_motors else 1 for port in self.on_port}
+        self.reset(self.config.simulated.seed or 0)
         ultrasonic = sensor("lego-ev3-us", 3, "US-DIST-CM", 1, lambda: self._range(ULTRASONIC_CM, 10))
         ir = sensor("lego-ev3-ir", 4, "IR-PROX", 0, lambda: self._range(IR_PERCENT, 1))
-        self.switch_on([ultrasonic, ir] if "range" in settings["senses"] else [])
+        self.switch_on([ultrasonic, ir] if "range" in body.senses else [])
 
     def reset(self, seed: int) -> None:
         self.stand_still()
         rng = generator(seed, "joints")
         self.angles = {port: limit * uniform(rng) if role == JOINT else 0.0 for port, role, limit in self._described}
-        self.crawler = crawler_world.make_crawler(self.settings, seed)
+        self.crawler = crawler_world.new_crawler(self.body, seed)
         self._gripped_at = self._ranged_at = self.moved_until - 1.0
         self._bend()
 
@@ -94,7 +98,7 @@ class EmulatedMotors(OnEmulatedBrick, Ev3Motors):
 
     def __init__(self, settings: Settings) -> None:
         self.brick = MotorsBrick(settings)
-        self._gap_s = settings["thinking_s"] + settings["link_delay_s"] + settings["learning_s"]
+        self._gap_s = self.brick.config.gap_s + self.brick.config.electronics.learning_s
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
 
     def move(self, *values: float) -> Reading:
@@ -106,4 +110,4 @@ class EmulatedMotors(OnEmulatedBrick, Ev3Motors):
         return super().move_on(*values)
 
     def truth(self) -> tuple[float, ...]:
-        return () if self._settings["model"] == "none" else (self.brick.crawler.body[X], 0.0, 0.0)
+        return () if self.brick.body.model == "none" else (self.brick.crawler.body[X], 0.0, 0.0)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from hw.ev3 import SensorsConfig
 from hw.senses import COLOUR_SENSOR_USES
-from hw.support.settings import Settings
 from sim import senses as rules
 from sim.ev3.devices import SysfsDevice, sensor
-from sim.floor import floor_of
+from sim.floor import Floor
 from sim.rover_world import World
+from sim.sensor_settings import FurtherSensorsConfig
 
 _STALE_S = 0.03  # after a change of mode, the old mode's value lingers for this long
 _GYRO_REFRESH_S, _RANGE_REFRESH_S = 0.02, 0.05
@@ -34,11 +35,12 @@ class ColourSensor(SysfsDevice):
 class FurtherSensors:
     """Those that `senses` calls for beyond the bumper and the range sensors, by name in `devices`."""
 
-    def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
-        self._settings, self._now = settings, now
-        self._floor = floor_of(settings["arena"])
+    def __init__(
+        self, sensors: SensorsConfig, models: FurtherSensorsConfig, floor: Floor, now: Callable[[], float]
+    ) -> None:
+        self._sensors, self._models, self._floor, self._now = sensors, models, floor, now
         self.devices: dict[str, SysfsDevice] = {}  # each is on port 0 until the brick gives it one
-        senses = settings["senses"]
+        senses = sensors.senses.names
         second_colour = any(use + "2" in senses for use in COLOUR_SENSOR_USES)
         if second_colour or any(use in senses for use in COLOUR_SENSOR_USES):
             self.devices["colour"] = self._colour_sensor(0)
@@ -56,7 +58,8 @@ class FurtherSensors:
             self.devices["ultrasonic2"] = sensor("lego-ev3-us", 0, "US-DIST-CM", 1, echo)
 
     def reset(self, seed: int, world: World) -> None:
-        self._world, self._senses = world, rules.make_senses(self._settings, seed, world, self._floor)
+        self._world = world
+        self._senses = rules.new_senses(self._sensors.senses, self._models, seed, world, self._floor)
         self.put_back()
 
     def put_back(self) -> None:
@@ -79,7 +82,7 @@ class FurtherSensors:
         if since_s >= _GYRO_REFRESH_S - 1e-9:
             self._turned_at = self._now()
             rules.measure_turn(self._world, self._senses, since_s)
-        return round(self._senses.values[item]) * (1 if self._settings["gyro_polarity"] == "inversed" else -1)
+        return round(self._senses.values[item]) * (1 if self._sensors.gyro_polarity == "inversed" else -1)
 
     def _range(self, item: int, per_unit: int) -> int:
         since_s = self._now() - self._ranged_at

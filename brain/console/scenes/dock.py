@@ -64,7 +64,7 @@ class BeliefPanel(ArenaPanel):
         paint.text(surface, "DOCK", 15, _DOCK, True, midbottom=(x, y - floor.dock_radius_mm * self.scale))
         if belief.pose:
             x, y, heading = belief.pose
-            reach_mm = 1.4 * self.settings["robot_radius_mm"]
+            reach_mm = 1.4 * self.config.robot_radius_mm
             tip = self.to_screen(x + reach_mm * math.cos(heading), y + reach_mm * math.sin(heading))
             paint.arrow(surface, paint.NIGHT, self.to_screen(x, y), tip)
 

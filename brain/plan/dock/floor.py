@@ -8,12 +8,12 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from brain.jit.compiler import as_arrays
+from brain.plan.dock import DockConfig
 from brain.plan.model import compiled
 from hw.support.errors import UserError
-from hw.support.settings import Settings
 from sim.arena import layout_of
 from sim.geometry import nearest_wall, on_free_floor
-from sim.rover_world import make_world
+from sim.rover_world import WorldConfig, new_world
 from sim.rules import Floats, Ints, rule
 
 HEADINGS = 24
@@ -27,11 +27,11 @@ SPREAD = (np.arange(1, SAMPLES + 1)[:, None] * np.sqrt([2, 3, 5, 7, 11])) % 1
 class Floor:
     """A place is a cell with room for the robot's middle. A pose is numbered place × HEADINGS + heading."""
 
-    def __init__(self, settings: Settings) -> None:
-        layout = layout_of(settings["arena"])
+    def __init__(self, world: WorldConfig, config: DockConfig) -> None:
+        layout = layout_of(world.arena)
         # Only the shapes of the world are used: of the arena, the robot and the sensors' beams. Never its noise.
-        self.world = as_arrays(make_world(settings, 0))
-        self.dock_radius_mm = 10 * settings["dock_radius_cm"]
+        self.world = as_arrays(new_world(world, 0))
+        self.dock_radius_mm = 10 * config.dock_radius_cm
         self.cell_mm = self.dock_radius_mm / 2
         self.size_mm = 10 * np.array([layout["width_cm"], layout["height_cm"]])
         self.shape = tuple(np.ceil(self.size_mm / self.cell_mm).astype(int))
@@ -47,7 +47,7 @@ class Floor:
         self.cells, self.points, self.room = cells[free], points[free], room[free]  # [place], [place, sample]
         nearest = distance_transform_edt(~free.reshape(self.shape), return_distances=False, return_indices=True)
         self._place_near = (np.cumsum(free) - 1).reshape(self.shape)[tuple(nearest)]
-        self._place_dock(settings["dock_cm"])
+        self._place_dock(config.dock_cm)
 
     def pose_at(self, x: Floats, y: Floats, heading: Floats) -> Ints:
         place = self._place_near[(x / self.cell_mm).astype(int), (y / self.cell_mm).astype(int)]

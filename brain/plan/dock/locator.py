@@ -8,31 +8,33 @@ import json
 import numpy as np
 
 from brain.plan.belief import chances_of, new_belief, set_chances, update
+from brain.plan.dock import DockConfig
 from brain.plan.dock.floor import HEADING_RAD, HEADINGS, Floor
 from brain.plan.dock.model import DECLARE, RIGHT_REWARD, WRONG_REWARD, docking_model, observation_of
 from brain.plan.model import Model
-from brain.plan.settings import SEARCH_SETTINGS
-from hw.support.settings import Settings
+from hw.support.config import fill, settings_in
+from hw.support.settings import Settings, pick
+from sim.rover_world import WorldConfig
 from sim.rules import Floats, Ints
 
 # Each step leaves this much doubt, so that a robot that was pushed or picked up finds itself again.
 _CHANCE_OF_BEING_MOVED = 1e-4
-_NOT_OF_THE_MODEL = {"seed", "episodes", "learner", "real_time", *(setting.name for setting in SEARCH_SETTINGS)}
 
 
 @functools.lru_cache(4)  # for a run's report, and the runs of a sweep
 def _floor_and_model(settings_json: str) -> tuple[Floor, Model, Ints]:
     settings = json.loads(settings_json)
-    floor = Floor(settings)
-    return floor, *docking_model(floor, settings)
+    config = fill(DockConfig, settings)
+    floor = Floor(fill(WorldConfig, settings), config)
+    return floor, *docking_model(floor, config)
 
 
 class Locator:
     def __init__(self, settings: Settings) -> None:
-        of_the_model = {name: value for name, value in settings.items() if name not in _NOT_OF_THE_MODEL}
+        of_the_model = pick(settings, settings_in(WorldConfig, DockConfig))
         self.floor, self.model, self._pose_of = _floor_and_model(json.dumps(of_the_model, sort_keys=True))
         self.belief = new_belief(self.model.start)
-        self._sensor = settings["sensor"]
+        self._sensor = fill(DockConfig, settings).sensor
 
     def forget(self) -> None:
         set_chances(self.belief, self.model.start)

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from brain.plan.dock import DockConfig
 from brain.plan.dock.floor import HEADING_RAD, HEADINGS, SAMPLES, SPREAD, Floor
 from brain.plan.model import ENDED, OUTCOME, SIGNAL, Model, Records, compiled, make_model, records
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
-from hw.support.settings import Settings
 from sim.rover_world import HEADING, PRESSED, World, X, Y, put, range_mm, roll
 from sim.rules import Floats, Ints, rule
 
@@ -51,7 +51,7 @@ def wheel_travel_mm(floor: Floor) -> Floats:
     return np.stack([ahead - around, ahead + around], axis=1)
 
 
-def docking_model(floor: Floor, settings: Settings) -> tuple[Model, Ints]:
+def docking_model(floor: Floor, config: DockConfig) -> tuple[Model, Ints]:
     """The model, and each state's pose."""
     poses = len(floor.cells) * HEADINGS
     place, heading, sample = np.nonzero(np.broadcast_to(floor.room[:, None], (len(floor.cells), HEADINGS, SAMPLES)))
@@ -60,7 +60,7 @@ def docking_model(floor: Floor, settings: Settings) -> tuple[Model, Ints]:
     samples = np.bincount(pose)
 
     # Wheels err mostly together, as on a slippery floor, and a little against each other.
-    together, against = (settings["assumed_wheel_error"] * ndtri(SPREAD[:, 3:]) * [1.0, 0.5]).T
+    together, against = (config.assumed_wheel_error * ndtri(SPREAD[:, 3:]) * [1.0, 0.5]).T
     errors = 1 + np.column_stack([together - against, together + against])[sample]
     tables = [_tally(pose, *_try_move(floor, starts, wheels * errors), poses) for wheels in wheel_travel_mm(floor)]
     declared = np.where(floor.in_dock(starts[:, :2]), RIGHT_REWARD, WRONG_REWARD)
@@ -78,11 +78,11 @@ def docking_model(floor: Floor, settings: Settings) -> tuple[Model, Ints]:
         blocks += [outcomes, outcomes[np.isin(pose_before, pose_of[poses:])]]
 
     signals = np.zeros((len(ACTIONS), len(codes), 2), SIGNAL)
-    signals[:, :, 0] = _range_signals(floor, settings, starts, pose)[pose_of]
+    signals[:, :, 0] = _range_signals(floor, config, starts, pose)[pose_of]
     signals[:, :, 1] = 0.0, 0.1, 0.02, 1.0, 0.0  # a flag that is seldom wrong
     signals["centre"][:, poses:, 1] = 1.0
     start = np.concatenate([samples, np.zeros(len(codes) - poses)])
-    horizon = settings["horizon"] or USUAL_HORIZON
+    horizon = config.horizon or USUAL_HORIZON
     return make_model(
         np.array(counts), np.concatenate(blocks), signals, start, DISCOUNT, horizon, SEARCH_DEPTH
     ), pose_of
@@ -107,13 +107,13 @@ def _tally(pose: Ints, code: Ints, reward: Floats, poses: int) -> tuple[Ints, np
     return pose[example], outcomes
 
 
-def _range_signals(floor: Floor, settings: Settings, starts: Floats, pose: Ints) -> np.ndarray:
+def _range_signals(floor: Floor, config: DockConfig, starts: Floats, pose: Ints) -> np.ndarray:
     """Each pose's reading: Gaussian around what its samples see, wider with distance, or blank beyond reach."""
-    world, sensor, seen_cm = floor.world, SENSORS[settings["sensor"]], np.zeros(len(starts))
-    beam = (world.ir_spread, 0.0) if settings["sensor"] == "ir" else (world.echo_spread, world.echo_squareness)
+    world, sensor, seen_cm = floor.world, SENSORS[config.sensor], np.zeros(len(starts))
+    beam = (world.ir_spread, 0.0) if config.sensor == "ir" else (world.echo_spread, world.echo_squareness)
     compiled(_look_from_all)(world, starts, *beam, seen_cm)
     seen_cm = np.minimum(seen_cm, 2 * sensor.reach_cm)
-    error_cm = np.hypot(_LEAST_RANGE_ERROR_CM, settings["assumed_range_error"] * seen_cm)
+    error_cm = np.hypot(_LEAST_RANGE_ERROR_CM, config.assumed_range_error * seen_cm)
     in_reach = ndtr((sensor.reach_cm - seen_cm) / error_cm) + 1e-9
     seen_cm = np.minimum(seen_cm, sensor.reach_cm)
 

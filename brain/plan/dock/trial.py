@@ -5,22 +5,23 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from brain.core.bodies import RoverBody
 from brain.core.senses import distance_cm
-from brain.core.settings import RunSettings
+from brain.core.settings import EPISODES, RunConfig, RunSettings
 from brain.core.trial import Rows, Trial
-from brain.plan.dock import model
+from brain.plan.dock import DockConfig, model
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
 from brain.plan.planners import make_planner
-from hw.rover import MAX_DRIVE_S, Reading, top_speed_mm_s
+from hw.rover import MAX_DRIVE_S, Reading, WheelConfig
 from hw.support.cli import text_table
+from hw.support.config import config, fill, shared
 from hw.support.errors import UserError
-from hw.support.settings import SEED, Settings
+from hw.support.settings import SEED
 from robot.client import Command, Step
 from sim.rng import below, generator
 from sim.rules import Floats, Ints
@@ -37,10 +38,18 @@ SPEED_MM_S = 200.0
 PUT_DOWN = "Put the robot down anywhere in the arena."
 
 
-def commands_for(travel_mm: Floats, settings: Settings) -> list[Command]:
+@config
+class DockTrialConfig(NamedTuple):
+    run: RunConfig = RunConfig()
+    episodes: int = shared(EPISODES)
+    dock: DockConfig = DockConfig()
+    wheels: WheelConfig = WheelConfig()
+
+
+def commands_for(travel_mm: Floats, wheels: WheelConfig) -> list[Command]:
     """The command of each action. To declare is to stand still."""
     commands: list[Command] = []
-    speed = min(SPEED_MM_S, top_speed_mm_s(settings))
+    speed = min(SPEED_MM_S, wheels.top_speed_mm_s)
     for left, right in travel_mm.tolist():
         if abs(left) / speed > MAX_DRIVE_S:
             raise UserError("max_speed_mm_s is too low for a docking move to fit in one step. Raise it.")
@@ -55,10 +64,11 @@ class DockTrial(Trial):
 
     def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
-        self.total = settings["episodes"]
+        self.config = fill(DockTrialConfig, settings)
+        self.total = self.config.episodes
         self.locator = Locator(settings)
-        self.commands = commands_for(model.wheel_travel_mm(self.locator.floor), settings)
-        self.planner = make_planner(self.locator.model, {**settings, "planner": settings["learner"]})
+        self.commands = commands_for(model.wheel_travel_mm(self.locator.floor), self.config.wheels)
+        self.planner = make_planner(self.locator.model, {**settings, "planner": self.config.run.learner})
         self.planner.choose(self.locator.belief, 1, self._rng("first"))  # so that compiling is not timed as planning
         self.totals: Counter[str] = Counter()  # of each result, and of steps and bumps
         self.this_episode: Counter[str] = Counter()  # steps and bumps
@@ -81,7 +91,7 @@ class DockTrial(Trial):
 
     def plan(self) -> Command:
         if self.verdict:
-            return "reset", below(generator(self.settings["seed"], f"start {self.done}"), int(SEED.high))
+            return "reset", below(generator(self.config.run.seed, f"start {self.done}"), int(SEED.high))
         if self._planned is None:
             steps, began = self.this_episode["steps"], time.thread_time()
             steps_left, rng = self.locator.model.horizon - steps, self._rng(f"{self.done} {steps}")
@@ -140,7 +150,7 @@ class DockTrial(Trial):
         rows = [(name, scores[name]) for name in shown]
         rows += [(name, f"{scores[name]:.1f}") for name in ("mean_steps", "mean_bumps", "planning_ms_per_step")]
         note = "\nOnly you can see whether the robot really stands on the dock." if scores["declared"] else ""
-        return f"Docking at x {x:g} cm, y {y:g} cm with {self.settings['learner']}.\n\n{text_table(rows)}{note}"
+        return f"Docking at x {x:g} cm, y {y:g} cm with {self.config.run.learner}.\n\n{text_table(rows)}{note}"
 
     def snapshot(self) -> dict[str, Any]:
         belief = self.locator.belief
@@ -158,7 +168,7 @@ class DockTrial(Trial):
         return "right" if self.locator.floor.in_dock(np.array(truth[:2])) else "wrong"
 
     def range_cm(self, reading: Reading) -> float:
-        return distance_cm(reading, self.settings["sensor"])
+        return distance_cm(reading, self.config.dock.sensor)
 
     def _rng(self, name: str) -> Ints:
-        return np.array(generator(self.settings["seed"], "planner " + name))
+        return np.array(generator(self.config.run.seed, "planner " + name))

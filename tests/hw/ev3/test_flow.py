@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hw.ev3 import buttons
-from hw.rover import FUSE_S, mm_per_count
+from hw.rover import FUSE_S, WheelConfig
 from hw.support.errors import Fault, Stopped
 from robot.open import robot_settings
 from sim.ev3.brick import EmulatedRover
@@ -55,7 +55,7 @@ def test_the_period_is_steady_and_all_travel_is_counted(step_s, given):
         readings = [rover.flow(*rng.choice(MOVES), step_s, learn) for _ in range(300)]
         rover.secure()
         counted_mm = sum(reading.left_mm for reading in [*readings, rover.read()])
-        assert counted_mm == pytest.approx(rover.brick.left.counts * mm_per_count(rover._settings), abs=0.5)
+        assert counted_mm == pytest.approx(rover.brick.left.counts * WheelConfig().mm_per_count, abs=0.5)
     periods = [after.time_s - before.time_s for before, after in itertools.pairwise(readings)]
     assert periods == pytest.approx([step_s] * 299, rel=0.05)
     assert any(reading.bumped for reading in readings)

@@ -15,6 +15,7 @@ from robot.check.calibrate import Calibration
 from robot.open import open_robot, robot_settings
 from sim import rover_world
 from sim.rover_world import HEADING, X, Y
+from sim.sensor_settings import SENSOR_SETBACK_MM
 from tests.rigs import guard_for, serving
 
 FLOOR = {"width_cm": 400, "height_cm": 400}
@@ -39,7 +40,7 @@ class ScriptedPerson:
             rover_world.put(world, 1000 if "tape" in question else 2000, 1000, math.pi / 2)
             return ""
         wall_cm = re.search(r"(\d+) cm from", question)
-        sensor_mm = world.radius_mm - rover_world.SENSOR_SETBACK_MM
+        sensor_mm = world.radius_mm - SENSOR_SETBACK_MM
         rover_world.put(world, 4000 - 10 * int(wall_cm[1]) - sensor_mm if wall_cm else 2000, 2000, 0.0)
         return ""
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from brain.plan.belief import set_chances
+from brain.plan.dock import DockConfig
 from brain.plan.dock.floor import Floor
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
@@ -17,6 +18,7 @@ from brain.tasks.effects import without_effect
 from hw.support.errors import Fault, Stopped, UserError
 from robot.client import Step
 from sim.rover import SimRover
+from sim.rover_world import WorldConfig
 from tests.helpers import served
 
 
@@ -109,7 +111,7 @@ def test_runs_share_a_model_unless_a_setting_changes_it():
 
 
 def test_a_symmetric_arena_gets_its_dock_in_the_middle():
-    assert Floor(settings_with(arena="boxes")).dock_mm.tolist() == [1000, 750]
+    assert Floor(WorldConfig("boxes"), DockConfig()).dock_mm.tolist() == [1000, 750]
 
 
 @pytest.mark.parametrize(
