@@ -17,6 +17,7 @@ from brain.console.teleop import Teleop
 from brain.teleop import main, session_settings
 from hw.support.errors import Fault, Stopped
 from robot.open import open_robot
+from robot.pause import MAX_PAUSE_S
 from robot.rover import STALE_S
 from tests import pads
 from tests.helpers import ROOT, background, refusal_of, summary_of
@@ -209,6 +210,19 @@ def test_the_arm_is_jogged_in_short_hops_inside_its_box(window, backend):
     heights = [float(row["executed_z_mm"]) for row in rows]
     assert heights[:4] == [10, 20, 25, 25] and float(rows[3]["operator_z_mm"]) == 35
     assert all(abs(b - a) <= MAX_JOG_MM for a, b in itertools.pairwise(heights))
+
+
+def test_pressing_the_button_is_the_word_that_a_real_robot_waits_for_after_standing(window):
+    def script(driver, robot):
+        guard = robot.line.guard
+        guard._real = True
+        guard._pause._began_at -= 2 * MAX_PAUSE_S
+        pads.key(pygame.K_w)
+        pads.key(pygame.K_SPACE)
+        yield lambda: driver.commands or not driver.armed
+        assert driver.commands
+
+    drive(window, script, {"task": "shake"})
 
 
 _SERVE_WITH_A_PAD = """
