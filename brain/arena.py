@@ -6,6 +6,7 @@ import io
 import math
 from pathlib import Path
 
+from brain.store.pictures import ARENA_MARK, require_replaceable
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
@@ -13,8 +14,6 @@ from hw.support.settings import Settings
 from robot.open import robot_settings
 from sim.arena import BUILT_IN, layout_of
 from sim.rover_world import make_world
-
-_MARK = "Drawn by Tandem's brain.arena"
 
 
 def main() -> None:
@@ -26,8 +25,7 @@ def main() -> None:
     path = Path(args.out or f"{Path(args.arena).stem}-arena.png")
     if path.suffix.lower() != ".png":
         raise UserError("--out takes the name of a PNG file, such as arena.png.")
-    if path.exists() and _MARK.encode() not in path.read_bytes()[:1000]:
-        raise UserError(f"{path} is another picture, and is never overwritten. Give another name with --out.")
+    require_replaceable(path, ARENA_MARK, "--out")
     write_atomically(path, picture_of(settings))
     print_summary(args, {"file": str(path)}, f"Drawn in {path}")
 
@@ -53,7 +51,7 @@ def picture_of(settings: Settings) -> bytes:
     axes.set_title(title, parse_math=False)
     axes.set(xlabel="cm", ylabel="cm")
     file = io.BytesIO()
-    figure.savefig(file, format="png", metadata={"Software": _MARK})
+    figure.savefig(file, format="png", metadata={"Software": ARENA_MARK})
     return file.getvalue()
 
 

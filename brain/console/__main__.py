@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from brain.store.pictures import REPLAY_MARK, require_replaceable
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
@@ -21,6 +22,7 @@ def main() -> None:
             raise UserError(f"The file for --{form} must end in .{form}, unlike {path}.")
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise UserError(f"There is no folder {os.path.dirname(path)} to save in. Make it first.")
+        require_replaceable(path, REPLAY_MARK, "--" + form)
 
     from brain.console.recordings import open_recording
     from brain.console.replay import Replay

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 import pygame
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from brain.console import gauges, paint
 from brain.console.gauges import Caption
@@ -17,6 +18,7 @@ from brain.console.pace import Pace
 from brain.console.recording import Recording
 from brain.console.scenes import open_scene
 from brain.console.window import FOOTER, POLL_S, SIZE, Panel, Window, draw_panels
+from brain.store.pictures import REPLAY_MARK
 from hw.joystick import STOP
 from hw.support.cli import Progress
 from robot.client import Step
@@ -65,13 +67,17 @@ class Replay:
                 progress.update(len(frames))
         frames = _in_one_palette(frames)
         file, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-        frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+        frames[0].save(
+            file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, comment=REPLAY_MARK
+        )
         return file.getvalue()
 
     def png(self) -> bytes:
         """The last moment."""
-        file = io.BytesIO()
-        as_image(next(self._pictures({self.recording.moves: _AT_THE_END}))).save(file, "PNG", optimize=True)
+        file, header = io.BytesIO(), PngInfo()
+        header.add_text("Software", REPLAY_MARK)
+        picture = as_image(next(self._pictures({self.recording.moves: _AT_THE_END})))
+        picture.save(file, "PNG", optimize=True, pnginfo=header)
         return file.getvalue()
 
     def _pictures(self, captions: dict[int, Caption]) -> Iterator[pygame.Surface]:

@@ -67,6 +67,17 @@ def test_a_gif_and_a_picture_need_no_display(monkeypatch):
         assert (gif.n_frames, png.width) == (12, 1200)
 
 
+@pytest.mark.parametrize("form", ["gif", "png"])
+def test_a_replay_replaces_its_own_picture_and_no_other(form):
+    run(steps=2)
+    for _ in range(2):
+        summary_of("brain.console", "run", f"--{form}", f"own.{form}")
+    Image.new("RGB", (8, 8)).save(f"holiday.{form}")
+    assert "never overwritten" in refusal_of("brain.console", "run", f"--{form}", f"holiday.{form}")
+    with Image.open(f"holiday.{form}") as kept:
+        assert kept.size == (8, 8)
+
+
 def test_a_log_is_never_overwritten_by_a_picture():
     assert "must end in .gif" in refusal_of("brain.console", "run", "--gif", "run/steps.csv")
 
