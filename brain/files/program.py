@@ -18,6 +18,19 @@ if TYPE_CHECKING:
     from brain.core.senses import TaskStep
 
 STEP_FIELDS = [name for name in ALL_FIELDS if name != "constants" and (name not in TABLE or TABLE[name].sense)]
+_NOT_A_NUMBER = "This needs one number, and got a list or a text. The best value in a row is like max(q[next_state])."
+# By the words of a TypeError.
+_FIXES = (
+    ("list indices .* not tuple", "A comma is out of place or missing. Write q[state][action], not q[state, action]."),
+    ("list indices .* not (str|float)", "A list is looked up by a whole number, which counts from 0."),
+    ("'tuple' object is not callable", "A comma is missing between two brackets, here or at the end of this line."),
+    ("'list' object is not callable", "A list takes square brackets, like q[state][action]."),
+    ("'(int|float)' object is not callable", "A number stands before a bracket. To multiply, write * between them."),
+    ("'(int|float)' object is not iterable", "This needs a list, and got one number. A row is like q[next_state]."),
+    ("'list' and '(int|float)'|'(int|float)' and 'list'|multiply sequence", _NOT_A_NUMBER),
+    ("operand.* for \\^", "For a power, write ** and not ^."),
+    ("missing 1 required .*'step'", "That function needs the step. Write step between its brackets."),
+)
 
 
 class Program:
@@ -78,6 +91,10 @@ class Program:
         if isinstance(error, UnboundLocalError) and quoted:
             return f"{quoted[0]} has no value yet. To keep one between steps, list it in MEMORY and use step.memory."
         if isinstance(error, NameError) and quoted:
+            if quoted[0].title() in ("True", "False", "None"):
+                return f"{quoted[0]} is unknown. Python spells it {quoted[0].title()}."
+            if quoted[0] in ("math", "random"):
+                return f"{quoted[0]} is unknown. Add import {quoted[0]} at the top of the file."
             if quoted[0] in STEP_FIELDS:
                 return f"{quoted[0]} is unknown. Did you mean step.{quoted[0]}?"
             return (
@@ -95,7 +112,8 @@ class Program:
             return "This divides by zero. Test for 0 first."
         if isinstance(error, ImportError):
             return f"It imports something that is not here ({error}). Check the spelling, or leave the import out."
-        return f"{type(error).__name__}: {str(error)[:200]}."
+        fixes = [fix for words, fix in _FIXES if isinstance(error, TypeError) and re.search(words, str(error))]
+        return fixes[0] if fixes else f"{type(error).__name__}: {str(error)[:200]}."
 
 
 def changed_constants(script: Script, settings: Resolved) -> dict[str, Any]:

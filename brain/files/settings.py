@@ -96,10 +96,7 @@ def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
 
     tandems = {name.upper().rstrip("_") for name in set(settings) - {setting.name for setting in own}}
     for name in sorted(set(settings.files.sources) - {fill(RunConfig, settings).backend}):
-        program = Programs(settings).of(name)
-        if name == fill(RunConfig, settings).task:
-            lint.check_task(program)
-        for sentence in lint.unused_names(program, tandems):
+        for sentence in lint.review(Programs(settings).of(name), name == fill(RunConfig, settings).task, tandems):
             say_once(sentence)
 
 
