@@ -21,7 +21,7 @@ import functools, operator, os, sys, time
 from brain.session import start_run
 from brain.tasks import run_settings
 from hw.rover import Reading, Rover
-from robot.backends import register_backend
+from robot.backends import USER_BACKENDS, register_backend
 
 mark, (learner, wall, steps, every) = os.getppid, sys.argv[1:]
 SAMPLED = [n % int(every) == 0 for n in range(int(steps) + 1)]
@@ -50,6 +50,7 @@ class Treadmill(Rover):
 SETTINGS = EMULATOR_SETTINGS = ()
 open_device = Treadmill
 register_backend("treadmill", "rover", __name__)
+USER_BACKENDS["treadmill"]["rover"].open_device = Treadmill  # unchecked, like the EV3 that it stands for
 start_run(run_settings({"backend": "treadmill", "seed": 1, "learner": learner, "steps": int(steps)}))
 """
 

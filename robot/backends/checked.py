@@ -41,7 +41,7 @@ class UserCode:
             if traceback.tb_frame.f_code.co_filename == self._filename:
                 line = traceback.tb_lineno
             traceback = traceback.tb_next
-        return self.mistake(f"{type(error).__name__}: {str(error)[:200].rstrip('.')}.", line)
+        return self.mistake(f"{type(error).__name__}: {error!s:.200}".rstrip(".: ") + ".", line)
 
 
 class CheckedDevice:
@@ -57,10 +57,10 @@ class CheckedDevice:
 
     def stop(self) -> None:
         """Never raises, so that the guard still latches the stop. The motion in flight then ends by itself."""
-        try:
-            self._call("stop")
-        except (Fault, UserError) as error:
-            say_once(str(error))
+        self._attempt("stop")
+
+    def close(self) -> None:
+        self._attempt("close")
 
     def flow(self, left_mm_s: float, right_mm_s: float, seconds: float, *meanwhile: Callable[[], None]) -> Any:
         """What goes wrong in `meanwhile`, such as a full disk, is raised after the step, and is not the device's."""
@@ -76,6 +76,12 @@ class CheckedDevice:
         if errors:
             raise errors[0]
         return reading
+
+    def _attempt(self, method: str) -> None:
+        try:
+            self._call(method)
+        except (Fault, UserError) as error:
+            say_once(str(error))
 
     def _call(self, method: str, *args: Any) -> Any:
         answer = self._code.call(getattr(self._device, method), *args)

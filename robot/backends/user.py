@@ -1,4 +1,4 @@
-"""A user's backend: a file, or a module that a program has registered. docs/how-to/your-own.md says what it holds."""
+"""A user's backend: a file, or a module that a program has registered. See "Backend files" in docs/reference/api.md."""
 
 from __future__ import annotations
 
