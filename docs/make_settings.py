@@ -52,6 +52,7 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
         ("Task `avoid`", [*brain.tasks.avoid.SETTINGS, *settings_in(StepConfig)], brain.tasks.avoid.SPEC.defaults),
         ("The rover and its simulator", known_settings("rover"), {}),
         ("Other bodies, and the crawler's model", known_settings("motors"), {}),
+        ("Gymnasium's tasks", known_settings("none"), {}),
         ("Task `shake`", (LEARNER, *learners.SETTINGS, *brain.shake.SETTINGS), brain.shake.DEFAULTS),
         ("The arm, its emulator and the bag", known_settings("arm"), {}),
         ("`tandem sweep`", brain.sweep.experiment.SETTINGS, {}),

@@ -7,10 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from brain.core.senses import measured_for, with_distances
 from hw.rover import top_speed_mm_s
-from hw.senses import DISTANCES, STATUS, TABLE, WHEELS, Reading, extra_fields, fields_of, senses_giving
+from hw.senses import DISTANCES, SENSED, STATUS, TABLE, WHEELS, Reading, extra_fields, fields_of, senses_giving
 from hw.support.settings import Settings
 from robot.client import Command
+from sim.rules import rule
 
 READING_COLUMNS = ("bumped", "touching", "ir_percent", "ultrasonic_cm", "left_mm", "right_mm", "battery_v")
 POSE_COLUMNS = ("x_mm", "y_mm", "heading_deg")
@@ -18,7 +20,15 @@ _NO_POSE = (None, None, None)
 _POSE_DECIMALS = 1
 
 
+@rule
+def _bumped(reading: Reading) -> bool:
+    return reading.bumped
+
+
 class Body(ABC):
+    reading_type: Any = Reading
+    sensed_names: tuple[str, ...] = SENSED
+    sense, bumped = staticmethod(with_distances), staticmethod(_bumped)  # rules; the first gives those names' values
     verbs: tuple[str, str]  # of the command that ends at rest, and of the one that flows on
 
     def __init__(self, fields: Collection[str], columns: Sequence[str]) -> None:
@@ -30,6 +40,10 @@ class Body(ABC):
     @abstractmethod
     def problem_with(self, values: Sequence[float], robot: Settings) -> str:
         """What is wrong with an action's motor values on a robot with these settings. Empty if they will do."""
+
+    def needed(self, sensor: str) -> list[str]:
+        """The fields of a reading without which the task cannot go on."""
+        return [name for name in measured_for(self.fields, sensor) if TABLE[name].sense != STATUS]
 
     def command(self, values: Sequence[float], seconds: float, flowing: bool) -> Command:
         return (self.verbs[flowing], *values, seconds)

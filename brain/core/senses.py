@@ -33,18 +33,18 @@ if TYPE_CHECKING:
 
 
 @functools.lru_cache(None)
-def step_type(fields: tuple[str, ...]) -> type:
-    """A tuple of STEP_FIELDS that has only these of SENSED as attributes. Any other would be a silent 0."""
+def step_type(sensed_names: tuple[str, ...], fields: tuple[str, ...]) -> type:
+    """A tuple of what is sensed and told. Of the former it shows only `fields`: any other would be a silent 0."""
 
     def shown(step: Any) -> str:
         return "step(" + ", ".join(f"{name}={getattr(step, name)!r}" for name in (*fields, *TOLD[:-1])) + ")"
 
-    attributes = {name: property(_getter(name)) for name in (*fields, *TOLD)}
+    attributes = {name: property(_getter(name, (*sensed_names, *TOLD).index(name))) for name in (*fields, *TOLD)}
     return type("TaskStep", (tuple,), {**attributes, "__slots__": (), "__repr__": shown})
 
 
-def _getter(name: str) -> Callable[[Any], Any]:
-    place, labels = STEP_FIELDS.index(name), TABLE[name].labels if name in TABLE else ()
+def _getter(name: str, place: int) -> Callable[[Any], Any]:
+    labels = TABLE[name].labels if name in TABLE else ()
     return (lambda step: labels[step[place]]) if labels else itemgetter(place)
 
 

@@ -10,8 +10,12 @@ from hw.support.config import config, shared
 from hw.support.settings import SEED, Resolved, Setting
 from robot.backends import BACKEND
 
-TASK = Setting("task", "avoid", "avoid, crawl, dock, line, shake, or a Python file. On the arm the default is shake.")
-LEARNER = Setting("learner", "q-replay", "How it learns: a learner's name, or a Python file of your own.")
+TASK = Setting(
+    "task", "avoid", "avoid, crawl, dock, line, shake (the default on the arm), a Python file, or gymnasium:ID."
+)
+LEARNER = Setting(
+    "learner", "q-replay", "A learner's name, rule for the task's hand-written rule, or a Python file of either kind."
+)
 REPORT = Setting("report", True, "Write report.html and its figures at the end. A brick never does.")
 STEPS = Setting("steps", 2000, "Length of a run that has no episodes.", 1, 100_000_000)
 EPISODES = Setting("episodes", 500, "Length of a run in episodes.", 1, 1_000_000, published_name="episodes_per_run")

@@ -16,12 +16,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from brain.advice.coach import Coach, episode_alpha, record_episode, scale_table
 from brain.core.detours import Detours, watch_for_loops
 from brain.core.recovery import PUT_BACK, Recovery, follow_answer, note_step
-from brain.core.senses import SENSOR, with_distances
+from brain.core.senses import SENSOR
 from brain.core.settings import STEPS
 from brain.core.travel import Travel, follow, lift
 from brain.learners.agent import NO_ACTION, Agent, next_action
 from hw.rover import MAX_DRIVE_S
-from hw.senses import Reading
 from hw.support.config import config, setting, shared
 from sim.rules import Floats, Ints, Variables, as_named, rule
 
@@ -126,9 +125,11 @@ class Params(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """The code that a step is made of: a task's rules, a learner's, and what else a run has."""
+    """The code that a step is made of: a body's rules, a task's, a learner's, and what else a run has."""
 
     step_type: type
+    sense: Callable[[Any, bool], tuple[Any, ...]]
+    bumped: Callable[[Any], bool]
     state: Callable[[TaskStep], int]
     reward: Callable[[TaskStep], float]
     ended: Callable[[TaskStep], bool]
@@ -144,7 +145,7 @@ class Parts(NamedTuple):
 
 
 class StepRules(NamedTuple):
-    before_command: Callable[[Run, Params, int, Reading], bool]
+    before_command: Callable[[Run, Params, int, Any], bool]
     after_command: Callable[[Run, Params, float, float], None]
     next_move: Callable[[Run], int]
 
@@ -152,34 +153,24 @@ class StepRules(NamedTuple):
 def make_step(parts: Parts) -> StepRules:
     """A move is an index into `Task.moves`, or PUT_BACK. What hangs on a part that a run lacks is not compiled."""
     # numba takes functions and constants from a closure, but not from a tuple.
-    step_type, state_of, reward_of, has_ended, is_cut_off = (
-        parts.step_type,
-        parts.state,
-        parts.reward,
-        parts.ended,
-        parts.cut_off,
-    )
-    choose, learn, forget, advised, makes_detours = (
-        parts.choose,
-        parts.learn,
-        parts.forget,
-        parts.advised,
-        parts.makes_detours,
-    )
+    step_type, sense, bumped = parts.step_type, parts.sense, parts.bumped
+    state_of, reward_of, has_ended, is_cut_off = parts.state, parts.reward, parts.ended, parts.cut_off
+    choose, learn, forget = parts.choose, parts.learn, parts.forget
+    advised, makes_detours = parts.advised, parts.makes_detours
     optional: Any = parts.score, parts.recover, parts.rule
     score, recover, by_rule = optional
     scored, recovers, ruled = map(bool, optional)
 
-    def before_command(run: Run, params: Params, move: int, reading: Reading) -> bool:
+    def before_command(run: Run, params: Params, move: int, reading: Any) -> bool:
         """Works out all that the next move depends on. Says whether `move` was a step, which is to be learned from."""
         now, agent, memory, labels = run.now, run.agent, run.memory, params.labels
-        sensed = with_distances(reading, params.ultrasonic)
+        sensed = sense(reading, params.ultrasonic)
         is_step, begins = move != PUT_BACK and not is_over(now), move == PUT_BACK
         if is_step:
             _note_action(now, agent, move)
             now.state = state_of(task_step(step_type, labels, sensed, now, now.last_state, now.number, memory))
             step = task_step(step_type, labels, sensed, now, now.state, now.number, memory)
-            now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), reading.bumped
+            now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), bumped(reading)
             now.cut_off = not now.ended and (now.number == params.episode_steps or is_cut_off(step))
             if scored:
                 score(step, run.step_scores)

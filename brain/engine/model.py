@@ -32,12 +32,13 @@ class Model(NamedTuple):
 
     make_rig: Callable[[Task, StepConfig, Settings, bool], Any]  # the flag asks for every sense, to be logged
     world_maker: Callable[[RunSettings], Callable[[int], Any]]  # of a world for each seed
-    look: Callable[[Any, Any], Reading]  # these four are rules
-    move: Callable[[Any, Any, int], Reading]
+    look: Callable[[Any, Any], Any]  # these four are rules, unless it is slow; the first two give a reading
+    move: Callable[[Any, Any, int], Any]
     put_back: Callable[[Any], None]
     pose: Callable[[Any], tuple[float, ...]]  # x and y in millimetres, and the heading in radians
     varied: Callable[[RunSettings, Random], RunSettings] = _unvaried  # a world like this one, for pretraining
     standard_worlds: Callable[[Settings], list[Settings]] = _as_it_is  # how each of the test drive's differs
+    slow_because: str = ""  # why it cannot be compiled
 
     @property
     def rules(self) -> tuple[Any, ...]:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from brain.core.bodies import RoverBody
-from brain.engine import crawler_model, physics_model, rover_model, sensing_model
+from brain.engine import crawler_model, environment_model, physics_model, rover_model, sensing_model
 from brain.engine.model import Model
 from brain.engine.physics import program_with_physics
 from brain.engine.setup import Engine
+from brain.tasks.environment import NoBody
 from hw.senses import extra_fields, senses_giving
 
 
 def model_of(engine: Engine) -> Model:
     """Refuses a body that has none."""
+    if isinstance(engine.task.body, NoBody):
+        return environment_model.model_for(engine.settings)
     senses = senses_giving(engine.task.body.fields)
     if isinstance(engine.task.body, RoverBody):
         return sensing_model.model_with(tuple(senses)) if extra_fields(senses) else rover_model.MODEL

@@ -22,4 +22,5 @@ MODEL = Model(
     move=lambda world, rig, move: world.move(*rig[move]),
     put_back=lambda world: world.put_back(),
     pose=lambda world: world.truth(),
+    slow_because="the task brings its own physics",
 )

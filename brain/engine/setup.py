@@ -23,6 +23,7 @@ from brain.learners.agent import AgentConfig, Shape, make_agent
 from brain.store import q_table
 from brain.tasks.catalogue import rule_of, task_of
 from brain.tasks.stepwise import StepwiseConfig
+from hw.senses import Reading
 from hw.support.config import fill
 from robot.backends import is_real
 from sim.rules import as_list
@@ -57,7 +58,9 @@ class Engine:
 
     def parts_with(self, task: Task, learner: Learner, rule: Callable[[Any], int] | None) -> Parts:
         return Parts(
-            step_type=step_type(task.body.fields),
+            step_type=step_type(task.body.sensed_names, task.body.fields),
+            sense=task.body.sense,
+            bumped=task.body.bumped,
             state=task.state,
             reward=task.reward,
             ended=task.ended or never,
@@ -78,6 +81,8 @@ class Engine:
         agent = make_agent(self.agent_config, config.table.frozen, seed, self._shape, memory)
         expert_words = task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
         roams = self.track_mm is not None
+        travel = make_travel(step_s, roams, self.settings["arena"] if roams and not is_real(self.settings) else None)
+        travel.leg.whole = task.body.reading_type is Reading  # without a robot there is no travel
         return Run(
             agent=agent,
             coach=make_coach(config.coach, self.agent_config.alpha, seed, expert_words, learner.takes_advice),
@@ -87,7 +92,7 @@ class Engine:
             step_scores=[0.0] * len(task.own_scores),
             total_scores=[0.0] * len(task.own_scores),
             crashes=[0] * len(agent.q),
-            travel=make_travel(step_s, roams, self.settings["arena"] if roams and not is_real(self.settings) else None),
+            travel=travel,
             detours=make_detours(task.motor_values, step_s, self.track_mm or 1.0),
             recovery=make_recovery(len(task.moves), len(task.actions), step_s),
             memory=self.first_memory(),

@@ -13,7 +13,7 @@ import numpy as np
 from brain.advice.coach import ask_expert, wants_advice
 from brain.core.policy import Policy
 from brain.core.recovery import PUT_BACK
-from brain.core.senses import STEP_FIELDS
+from brain.core.senses import STEP_FIELDS, TOLD
 from brain.core.settings import RunSettings
 from brain.core.step import NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
 from brain.engine.model import Model
@@ -23,14 +23,17 @@ from brain.files.acceleration import Accelerated, compilable, with_rows
 from brain.files.translate import compilable_rule, compilable_task
 from brain.jit.compiler import as_arrays, compile_rule, copier, write_row
 from brain.store.q_table import QTable
+from hw.senses import Reading
+from sim.environment import Outcome
 from sim.rng import generator
 from sim.rules import Floats, generated, rule
 
 # The first columns of a log. The body's own follow.
 LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended", "cut_off")
 _SAMPLE_STEPS = 300
-# It has every field, but compiled rules read only those that their file mentions.
+# They have every field, but compiled rules read only those that their file mentions.
 CompiledStep = collections.namedtuple("CompiledStep", STEP_FIELDS)  # type: ignore[misc]
+CompiledOutcome = collections.namedtuple("CompiledOutcome", (*Outcome._fields, *TOLD))  # type: ignore[misc]
 
 
 class Simulated(NamedTuple):
@@ -51,10 +54,9 @@ class Simulator(Accelerated[Simulated]):
         self.model = model or model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
         self._table = table or engine.starting_table()
-        if compiling:
+        self.slow_because = self.model.slow_because if compiling else "it is over before it would be compiled"
+        if not self.slow_because:
             self.accelerate(self.settings, _SAMPLE_STEPS)
-        else:
-            self.slow_because = "it is over before it would be compiled"
 
     def compile(self) -> tuple[Any, ...]:
         engine, task, rule_of_file = self.engine, self.engine.task, self.engine.rule
@@ -65,7 +67,8 @@ class Simulator(Accelerated[Simulated]):
             choose, rule_labels = compilable_rule(engine.programs.of(rule_of_file.file), task)
         memory = np.array(list(task.memory.values()), float)
         learner, self._learner_constants = compilable(engine.programs, self.settings, engine.learner)
-        self.parts = engine.parts_with(task, learner, choose)._replace(step_type=CompiledStep)
+        step_type = CompiledStep if task.body.reading_type is Reading else CompiledOutcome
+        self.parts = engine.parts_with(task, learner, choose)._replace(step_type=step_type)
         self.params: Params = as_arrays(engine.params._replace(labels=labels, rule_labels=rule_labels or labels))
         self.rigs = {logging: as_arrays(self._rig(logging)) for logging in (False, True)}
         self._copy_of_run = copier(as_arrays(self._new_run(engine, 0)._replace(memory=memory)))

@@ -7,7 +7,7 @@ from typing import Any
 from brain.advice import WORDS, Answer, Question, coach
 from brain.core import recovery
 from brain.core.scores import BUILT_IN, title_of
-from brain.core.senses import measured_for, require_values, with_distances
+from brain.core.senses import require_values
 from brain.core.settings import RunSettings
 from brain.core.step import NO_STATE, is_over, make_step, take_advice, task_step
 from brain.core.travel import Odometer, reckon
@@ -46,7 +46,7 @@ class TaskTrial(Trial):
         self.run, self._rules = engine.new_run(engine.seed), make_step(engine.parts)
         self._moves = [task.body.command(values, config.step_s, config.flow) for values in task.moves]
         self.commands = self._moves[: len(task.actions)]
-        self._needed = [name for name in measured_for(task.body.fields, config.sensor) if TABLE[name].sense != STATUS]
+        self._needed = task.body.needed(config.sensor)
         self._odometer = Odometer()
         self._last_reading: Any = None
         self._reacted_to: Step | None = None
@@ -157,7 +157,7 @@ class TaskTrial(Trial):
         import copy
 
         parts, params, now = self.engine.parts, self.engine.params, self.run.now
-        sensed, memory = with_distances(reading, params.ultrasonic), copy.deepcopy(self.run.memory)
+        sensed, memory = parts.sense(reading, params.ultrasonic), copy.deepcopy(self.run.memory)
         state = parts.state(task_step(parts.step_type, params.labels, sensed, now, now.last_state, now.number, memory))
         if state != now.state:
             now.state, self.run.agent.choice.action = state, NO_ACTION
@@ -184,5 +184,5 @@ class TaskTrial(Trial):
         return self._odometer.x, self._odometer.y
 
 
-def _surroundings(reading: Reading | None) -> dict[str, Any]:
-    return {name: getattr(reading, name) for name in _SURROUNDINGS} if reading else {}
+def _surroundings(reading: object) -> dict[str, Any]:
+    return {name: getattr(reading, name) for name in _SURROUNDINGS} if isinstance(reading, Reading) else {}

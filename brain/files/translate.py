@@ -106,8 +106,6 @@ def compilable_task(program: Program, task: Task) -> tuple[Task, Labels]:
     """The task with rules in place of the file's functions."""
     constants = Constants(task.states)
     module = Module(program, constants, task.memory, task.body.fields)
-    if callable(program.names.get("MODEL")):
-        raise module.refusal_at("MODEL", "it brings its own physics")
     if list(program.names["STATES"]) != list(task.states):
         raise module.refusal_at("STATES", "its states come in another order each time")
     constants.hand("the number of states", len(task.states))

@@ -18,7 +18,7 @@ from brain.gym.shake import ShakeEnv
 from brain.gym.tables import save_table
 from brain.gym.task import open_task_env
 from brain.tasks import TASKS, run_settings, spec_of
-from brain.tasks.catalogue import kind_of_task
+from brain.tasks.catalogue import ENVIRONMENT, kind_of_task
 from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.support.settings import Setting, check, match
 
@@ -29,7 +29,7 @@ _ONE_BY_ONE = ("host", "key", "out", "continuous", "render_mode")
 
 
 def open_env(task: str, **given: Any) -> RobotEnv:
-    task = str(task) if is_file(task) else match(task, TASKS, "task")
+    task = str(task) if is_file(task) or str(task).startswith(ENVIRONMENT) else match(task, TASKS, "task")
     return _OPENERS[kind_of_task(task)](task=task, **given)
 
 

@@ -146,7 +146,8 @@ def load_policy(agent: Agent, table: QTable, frozen: bool) -> None:
     """Fills the agent's table from an `arranged` one. A frozen agent will choose as `QTable.favourites` does."""
     open_actions: list[int] = []
     first_open = [0]
-    for state, row in enumerate(table.rows):
+    after_ending: list[list[float | None]] = [[0.0] * agent.actions] * (len(agent.first_open) - 1 - len(table.rows))
+    for state, row in enumerate(table.rows + after_ending):
         allowed = list(agent.open_actions[agent.first_open[state] : agent.first_open[state + 1]])
         for action in allowed:
             cell, value = state * agent.actions + action, row[action]

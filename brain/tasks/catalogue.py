@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from brain.files.script import Script
 
 TASK_FILES = ("line", "crawl")  # in this package's folder
+ENVIRONMENT = "gymnasium:"  # before an ID
 TASKS = ("avoid", *TASK_FILES, "shake", "dock")
 
 
@@ -34,6 +35,10 @@ def spec_named(task: str, files: UserFiles | None = None) -> TaskSpec:
     if script:
         return _file_spec(script)
     try:
+        if task.startswith(ENVIRONMENT):
+            from brain.tasks.environment import spec_of_environment
+
+            return spec_of_environment(task[len(ENVIRONMENT) :])
         if task == "shake":
             from brain.shake import SPEC
         elif task == "dock":
@@ -64,13 +69,17 @@ def rule_of(settings: RunSettings, programs: Programs, task: Task) -> Rule | Non
 
     if run.learner != OWN_RULE:
         return rule_in(programs.of(run.learner), task)
-    script = script_named(run.task, settings.files) or _shipped(run.task + "_rule.py")
+    script = _shipped("avoid_rule.py") if run.task == "avoid" else script_named(run.task, settings.files)
+    if not (script and script.holds_rule):
+        raise UserError(
+            f"The task {run.task} has no rule of its own. Write def policy(step): in a file, and name that."
+        )
     return rule_in(programs.of(script.name, script.text), task)
 
 
 def kind_of_task(task: str) -> str:
     """The tasks "shake" and "dock" have trials of their own. Any other is a "task", which the engine runs."""
-    if not (is_file(task) or task in TASKS):
+    if not (is_file(task) or task in TASKS or task.startswith(ENVIRONMENT)):
         raise UserError(f"This Tandem has no task {task!r:.60}. Upgrade it if the folder is from a newer one.")
     return task if task in ("shake", "dock") else "task"
 

@@ -13,7 +13,7 @@ from brain.advice.coach import CoachConfig, SuccessConfig
 from brain.core.senses import measured_for
 from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
-from brain.files.programs import Programs
+from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
 from brain.tasks.catalogue import task_of
 from hw.senses import DISTANCES
@@ -57,6 +57,11 @@ def _of_the_robot(settings: RunSettings) -> Unbuilt:
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
     yield from _of_the_learner(settings, driver, names_in(CoachConfig, StretchConfig))
     yield from _of_the_sensors(settings, task_of(settings).body.fields)
+    if "environment" in settings:
+        from sim.environment import EnvironmentConfig, spaces_of
+
+        if not spaces_of(fill(EnvironmentConfig, settings)).is_continuous:
+            yield ("bins", "bins_from", "bins_to"), "on observations that are whole numbers"
     if "model" in settings and settings["model"] != "crawler":
         from sim.crawler_world import OWN_SETTINGS
 
@@ -92,6 +97,7 @@ def _of_the_learner(settings: RunSettings, driver: str, of_advice: Iterable[str]
     name, learner = fill(RunConfig, settings).learner, Programs(settings).learner()
     why = f"with {name}" if is_file(name) else f"with the learner {name}"
     why = driver or ("while frozen" if fill(TableConfig, settings).frozen else why)
+    why = "with a hand-written rule" if name == OWN_RULE else why
     yield _of_any_learner().difference(learner.uses, _names(learner.settings)), why
     if not learner.takes_advice:
         yield [*of_advice, *_OF_THE_EXPERT], why

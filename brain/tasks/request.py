@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from brain import learners
 from brain.advice.coach import ADVISOR
 from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, REPORT, STEPS, TASK, RunSettings, UserFiles, is_file
-from brain.files.programs import Programs
+from brain.files.programs import OWN_RULE, Programs
 from brain.store.folder import SET_BY, settings_of
 from brain.store.migration import upgraded_record
-from brain.tasks.catalogue import TASKS, script_named, spec_named
+from brain.tasks.catalogue import ENVIRONMENT, TASKS, script_named, spec_named
 from hw.support.cli import RECORDED
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, Setting, Settings, check, fold, match
@@ -54,6 +54,7 @@ class Request:
 
     def named_learner(self, value: object) -> str:
         choices = [*self.spec.own_learners, *(learners.LEARNERS if self.spec.tabular else ())]
+        choices += [OWN_RULE] if self.spec.make_task else []
         if is_file(value) and not self.spec.tabular:
             raise UserError(
                 f"This task has no Q table for a learner file to work on. Choose from: {', '.join(choices)}."
@@ -66,7 +67,7 @@ class Request:
 
             given = {**given, "backend": load_file(str(given["backend"]), self.files.sources)}
         usual = "shake" if backend_and_body(given, default_backend)["body"] == "arm" else TASK.default
-        task = self._named(given.get("task", usual), TASKS, "task")
+        task = self._named_task(given.get("task", usual))
         self.spec = spec_named(task, self.files)
         script = script_named(task, self.files)
         usual = self.spec.defaults.get("learner", LEARNER.default)
@@ -84,6 +85,10 @@ class Request:
         if fold(given.get("body", body)) != body:
             raise UserError(f"The task {task} needs the body {body}. Leave body out.")
         return {**backend_and_body({**given, "body": body}, default_backend), "task": task, "learner": learner}
+
+    def _named_task(self, value: object) -> str:
+        prefix, environment = str(value)[: len(ENVIRONMENT)], str(value)[len(ENVIRONMENT) :]
+        return ENVIRONMENT + environment if fold(prefix) == ENVIRONMENT else self._named(value, TASKS, "task")
 
     def _named(self, value: object, choices: Collection[str], what: str) -> str:
         if not is_file(value):
@@ -169,6 +174,6 @@ def _parts_of(record: RunSettings, given: Settings) -> Settings:
         names.append("learner")
     parts = {name: record[name] for name in names if name in record and name not in given}
     for name, value in parts.items():
-        if is_file(value):
+        if is_file(value) or str(value).count(":") > 1:  # gymnasium:MODULE:ID imports the module
             raise UserError(f"That run's {name} was the file {value}. To run that code again, name it with --{name}.")
     return parts

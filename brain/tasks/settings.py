@@ -13,10 +13,10 @@ from typing import Any
 from brain import learners
 from brain.core.settings import RunSettings, TableConfig, UserFiles
 from brain.core.task import describe
-from brain.files.programs import Programs
+from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
 from brain.store.folder import read_record, settings_of
-from brain.tasks.catalogue import TASK_FILES
+from brain.tasks.catalogue import TASK_FILES, rule_of
 from brain.tasks.request import DEPLOYED, Request
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -53,8 +53,14 @@ def settle(request: Request) -> RunSettings:
     if table.frozen and not table.policy:
         raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
     request.spec.check(settings)
+    programs, learner = Programs(settings), request.names["learner"]
+    is_rule = learner == OWN_RULE or programs.is_rule(learner)
+    if is_rule and (table.policy or not request.spec.make_task):
+        raise UserError("A hand-written rule needs a task of states and actions, and takes no --policy.")
     if request.spec.make_task:
-        settings.description = describe(request.spec.make_task(settings, Programs(settings)))
+        task = request.spec.make_task(settings, programs)
+        rule_of(settings, programs, task)  # which finds its mistakes
+        settings.description = describe(task)
     if request.paths:
         from brain.files.settings import check_files
 

@@ -59,11 +59,18 @@ def stepwise_spec(
 def _check(task: Task, settings: RunSettings) -> None:
     stepwise = fill(StepwiseConfig, settings)
     if stepwise.coach.advisor == "expert" and not task.advice.expert_words:
-        raise UserError(f"{task.file} has no EXPERT to give advice. Add one, or choose another --advisor.")
+        raise UserError(
+            f"{task.file or task.title} has no EXPERT to give advice. Add one, or choose another --advisor."
+        )
     if len(task.states) * len(task.actions) > MAX_CELLS:
         raise UserError(TOO_MANY_CELLS)
     if stepwise.step.detours and not isinstance(task.body, RoverBody):
         raise UserError("Only the rover can make detours. Leave that setting out.")
+    if "senses" in settings:
+        _check_robot(task, settings)
+
+
+def _check_robot(task: Task, settings: RunSettings) -> None:
     check_senses(settings)
     unread = [sense for sense in senses_giving(task.body.fields) if sense not in settings["senses"]]
     if unread:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from robot.backends.interfaces import Backend, Kind
     from robot.backends.user import UserBackend
 
-KINDS = ("rover", "motors", "arm")
+KINDS = ("rover", "motors", "arm", "none")  # the last for a Gymnasium environment
 BUILT_IN = {"ev3": ("rover", "motors"), "motoman": ("arm",), "sim": KINDS}  # with the kinds that each can be
 USER_BACKENDS: dict[str, dict[str, UserBackend]] = {}  # those loaded in this process, by name and kind
 
@@ -33,6 +33,10 @@ def kind_module(kind: str) -> Kind:
         from robot import motors
 
         return motors
+    if kind == "none":
+        from robot import environment
+
+        return environment
     from robot import rover
 
     return rover
@@ -65,6 +69,10 @@ def backend_module(backend: str, kind: str) -> Backend:
         from robot.backends import sim_arm
 
         return sim_arm
+    if (backend, kind) == ("sim", "none"):
+        from robot.backends import sim_environment
+
+        return sim_environment
     raise UserError(f"The backend {backend} is not on this computer. Reach its server with --host.")
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from brain.console.recording import Recording, ReplayedStep, as_it_ended, checked
-from brain.core.bodies import MotorsBody, RoverBody
+from brain.console.recording import Recording, ReplayedStep, Row, as_it_ended, checked
+from brain.core.bodies import Body, MotorsBody, RoverBody
 from brain.core.settings import RunConfig, RunSettings
 from brain.core.step import is_over
 from brain.core.task import described
@@ -13,10 +14,14 @@ from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
 from brain.learners import LEARNERS
 from brain.tasks import stepwise
+from brain.tasks.environment import NoBody
 from brain.tasks.stored import description_of
 from hw.support.config import fill
 from hw.support.settings import fold
 from robot.client import Step
+from sim.environment import Outcome
+
+_BODIES: dict[str, Callable[[], Body]] = {"rover": RoverBody, "motors": MotorsBody, "none": NoBody}
 
 
 class TaskRecording(Recording):
@@ -27,7 +32,7 @@ class TaskRecording(Recording):
         self._state, self._logged = 0, dict[str, float]()  # of the step that is being told
         self._task = described(
             description_of(folder),
-            RoverBody() if "left_mm" in self.log.columns else MotorsBody(),
+            _BODIES[settings["body"]](),
             state=lambda step: self._state,
             reward=lambda step: self._logged["reward"],
             ended=(lambda step: bool(self._logged["ended"])) if "ended" in self.log.columns else None,
@@ -43,10 +48,9 @@ class TaskRecording(Recording):
         trial, states = self.trial, self._task.states
         numbers = ["reward", "ended", "cut_off", *self._task.own_scores]
         for number, (line, row) in enumerate(self.rows()):
-            reading, pose = self.reading_in(line, row)
             self._state = self.place_of(row["state"], states, line)
             if number == 0 or is_over(trial.run.now):
-                trial.learn(Step(PUT_BACK, reading, pose), "person")
+                trial.learn(Step(PUT_BACK, *self._reading_in(line, row)), "person")
             self.advise()
             trial.run.now.state = self._state
             trial.plan()  # draws the random numbers that the run drew
@@ -56,7 +60,12 @@ class TaskRecording(Recording):
                 trial.run.agent.rates.epsilon = self.log.number(row["epsilon"], line)
             self._state = self.place_of(row["next_state"], states, line)
             self._logged = {name: self.log.number(row[fold(name)], line) for name in numbers if fold(name) in row}
-            yield self.learned(Step(trial.commands[action], reading, pose), row.get("by", "person"))
+            yield self.learned(Step(trial.commands[action], *self._reading_in(line, row)), row.get("by", "person"))
 
     def _score(self, step: object, values: list[float]) -> None:
         values[:] = [self._logged[name] for name in self._task.own_scores]
+
+    def _reading_in(self, line: int, row: Row) -> tuple[Any, tuple[float, ...]]:
+        if isinstance(self._task.body, NoBody):
+            return Outcome(self._state, 0.0, False, False, int(self.log.number(row["episode"], line))), ()
+        return self.reading_in(line, row)

@@ -235,7 +235,9 @@ LEARNER = Learner(learn, choose, make_memory)
 def test_a_full_learner_with_a_memory_is_compiled_and_learns_the_same():
     Path("mine.py").write_text(FULL_LEARNER, encoding="utf-8")
     simulator = simulator_for(run_settings({"learner": "mine.py", "seed": 1}))
-    compiled, interpreted = (simulator.numbers_of(simulator.play(each, 2, 1000, False)) for each in (True, False))
+    compiled, interpreted = (
+        simulator.numbers_of(simulator.play(each, 2, 1000, False)).tolist() for each in (True, False)
+    )
     assert list(compiled) == interpreted
 
 
