@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from hw.rover import Rover
 from hw.senses import TABLE, Field, Reading
 from hw.support.cli import say_once
 from hw.support.errors import Fault, UserError
@@ -92,6 +93,8 @@ class CheckedDevice:
                 return _numbers("it", answer) if self._kind == "arm" else _pose(answer)
             return _json_values(answer) if method in _GIVE_VALUES else None
         except (ValueError, TypeError, OverflowError) as error:
+            if method == "flow" and type(self._device).flow is Rover.flow:
+                method = "drive"  # the one that the user wrote
             raise self._code.mistake(f"{method}() gave an answer that makes no sense: {error}.") from None
 
 

@@ -164,7 +164,7 @@ def test_trouble_in_what_runs_during_a_step_is_not_blamed_on_the_file():
         (("ultrasonic_cm=cm", "ultrasonic_cm=-1"), "ultrasonic_cm must be from 0 to 255, not -1"),
         (("battery_v=7.5", "battery_v=None"), "battery_v must be a finite number"),
         (("bumped=bumped", 'bumped="yes"'), "bumped must be"),
-        (("return self.read()._replace", "self.read()._replace"), "it must be a Reading, not None"),
+        (("return self.read()._replace", "self.read()._replace"), "drive() gave an answer that makes no sense"),
         (("self.y + self.wall_mm, self.heading", "self.y"), "(x_mm, y_mm, heading in radians)"),
         (("return self.x, self.y, self.heading", "return self"), "snapshot() gave"),
     ],
