@@ -13,10 +13,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from brain.core.settings import RunConfig
+from brain.core.trial import Rows, Trial
 from brain.runs.journal import Events, whole_lines
 from brain.store.migration import FORMAT, upgraded_snapshot
-from brain.core.trial import Rows, Trial
-from brain.core.settings import RunConfig
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json

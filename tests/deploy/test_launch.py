@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from brain.files import SOURCES
 from brain.session import start_run
 from brain.tasks import run_settings
+from brain.tasks.request import SOURCES
 from deploy.bundle import write_bundle
 from deploy.screen import Screen
 from hw.ev3.buttons import BACK, CENTRE, EV_KEY, EVENT
