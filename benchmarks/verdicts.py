@@ -22,6 +22,8 @@ from brain.core.settings import RunSettings
 from brain.report import inference
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
+from brain.tasks import run_settings
+from brain.tasks.catalogue import task_of
 from hw.support.cli import text_table
 
 STEPS = 1000
@@ -55,6 +57,7 @@ DESIGNS: dict[str, Callable[[random.Random], list[Group]]] = {
     ],
     "runs cut short": lambda rng: _grid(lambda: rng.randint(3, 10), lambda: rng.randint(0, 8), alpha=[0.1, 0.5]),
 }
+TESTED = task_scores.scores_listed(task_of(run_settings({})).scores).tested
 
 
 def real_pools(runs: int) -> Pools:
@@ -87,7 +90,7 @@ def shares(design: str, pools: Pools, reports: int, seed: int = 1) -> tuple[floa
     rng, false, found = random.Random(seed), 0, 0
     for _ in range(reports):
         data = ResultSet(list(_batches(DESIGNS[design](rng), pools, rng)))
-        questions = inference.ask_all(data, task_scores.COMPARED, data.ranked(task_scores.POINTS))
+        questions = inference.ask_all(data, TESTED, data.ranked(task_scores.POINTS))
         claims = inference.as_json(questions)["comparisons"]
         real = [claim for claim in claims if "learner" in claim["setting"]]
         false += any(claim["depends_on"] or (claim["significant"] and claim not in real) for claim in claims)

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from brain.analysis.factors import Level, find_factors
+from brain.analysis.factors import Level, find_factors, is_rule
 from brain.analysis.scores import Score, Yardstick
 from brain.analysis.sources import Batch, Result, Source, batches_in, length_unit, names_of
+from brain.analysis.words import rule_in_words
 from brain.core.settings import RunSettings
 from hw.support.errors import UserError
 from hw.support.settings import Resolved
@@ -44,6 +45,7 @@ class ResultSet:
         self.copies = given - self.runs
         self.finished = [condition for condition in self.results if condition.stopped_at is None]
         self.shared = _shared([source.settings for source in self.sources])
+        self.learns = not all(map(self.is_rule, self.results))
 
     def condition_of(self, source: Source, cell: tuple[int, ...] = ()) -> Condition | None:
         """None for a cell of a sweep's grid that has no results."""
@@ -53,7 +55,16 @@ class ResultSet:
         parts = [factor.choice_in_words(level) for factor, level in zip(self.factors, condition.levels)]
         if condition.stopped_at is not None:
             parts.append(f"stopped at {self.unit} {condition.stopped_at:,}")
-        return "; ".join(filter(None, parts)) or str(self.shared.get("learner", "all runs"))
+        return "; ".join(filter(None, parts)) or self.learner_in_words()
+
+    def is_rule(self, condition: Condition) -> bool:
+        return is_rule(self.settings[condition])
+
+    def learner_in_words(self) -> str:
+        """The one that all the runs share."""
+        if "learner" not in self.shared:
+            return "all runs"
+        return self.shared["learner"] if self.learns else rule_in_words(self.shared["learner"])
 
     def sample(self, condition: Condition, score: Score) -> Sample:
         repeats: collections.Counter[int] = collections.Counter()
@@ -71,12 +82,12 @@ class ResultSet:
         """0 if no run has the score."""
         return statistics.fmean(self.values(condition, score) or [0.0])
 
-    def ranked(self, score: Score) -> list[Condition]:
-        """The conditions, best first, and those that were cut short last."""
-        sign = -1 if score.higher_is_better else 1
+    def ranked(self, *scores: Score) -> list[Condition]:
+        """The conditions, best first, and those that were cut short last. Each score settles the ties of the last."""
 
-        def place(condition: Condition) -> tuple[bool, int, float]:
-            return condition.stopped_at is not None, -(condition.stopped_at or 0), sign * self.mean(condition, score)
+        def place(condition: Condition) -> tuple[float, ...]:
+            means = [self.mean(condition, score) * (-1 if score.higher_is_better else 1) for score in scores]
+            return condition.stopped_at is not None, -(condition.stopped_at or 0), *means
 
         return sorted(self.results, key=place)
 

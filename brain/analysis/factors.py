@@ -12,6 +12,8 @@ from brain.analysis import words
 from brain.analysis.sources import Batch
 from brain.analysis.words import label_of
 from brain.core.settings import RunSettings, is_file
+from brain.files.programs import OWN_RULE
+from brain.files.script import script_of
 from hw.support.cli import counted
 from hw.support.settings import BY_FILE, Settings
 from hw.support.tables import number_in
@@ -34,6 +36,7 @@ class Factor(NamedTuple):
 
     names: tuple[str, ...]
     short_names: tuple[tuple[str, str], ...] = ()  # for values whose words are long, such as lists of moves
+    rules: frozenset[str] = frozenset()  # the values of `learner` that are hand-written rules
 
     @property
     def name(self) -> str:
@@ -41,7 +44,8 @@ class Factor(NamedTuple):
 
     @property
     def title(self) -> str:
-        return words.listed(list(map(words.setting_in_words, self._named))) + self._others
+        names = ["driver" if name == "learner" and self.rules else words.setting_in_words(name) for name in self._named]
+        return words.listed(names) + self._others
 
     def label(self, level: Level) -> str:
         """As results.csv has it."""
@@ -54,7 +58,12 @@ class Factor(NamedTuple):
         return " with ".join(self._worded(level, words.choice_in_words))
 
     def _worded(self, level: Level, in_words: Callable[[str, str], str]) -> list[str]:
-        texts = [in_words(name, label) for name, label in zip(self._named, level) if label is not None]
+        def worded(name: str, label: str) -> str:
+            if name == "learner" and self.rules:
+                return words.rule_in_words(label) if label in self.rules else f"learner {label}"
+            return in_words(name, label)
+
+        texts = [worded(name, label) for name, label in zip(self._named, level) if label is not None]
         return [dict(self.short_names).get(text, text) for text in texts]
 
     @property
@@ -101,9 +110,20 @@ def find_factors(batches: Sequence[Batch]) -> tuple[list[Factor], list[Placing]]
         derived = [place for place, entries in enumerate(own) if all(entry.derived for entry in entries)]
         return Placing(tuple(tuple(entry.label for entry in entries) for entries in own), frozenset(derived))
 
-    return [Factor(tuple(group), _short_names(group.get("actions", ()))) for group in groups], [
-        placing(batch) for batch in range(len(batches))
-    ]
+    def factor(group: dict[str, list[_Entry]]) -> Factor:
+        rules = [str(entry.label) for entry, batch in zip(group.get("learner", ()), batches) if is_rule(batch.settings)]
+        return Factor(tuple(group), _short_names(group.get("actions", ())), frozenset(rules))
+
+    return list(map(factor, groups)), list(map(placing, range(len(batches))))
+
+
+def is_rule(settings: RunSettings) -> bool:
+    """Whether a hand-written rule drove in the learner's place. Its file is read, but not run."""
+    learner = settings.get("learner", "")
+    if learner not in settings.files.sources:
+        return learner == OWN_RULE
+    script = script_of(learner, settings.files.sources[learner])
+    return script.holds_rule and not script.holds_learner
 
 
 def in_order(levels: Iterable[Level]) -> list[Level]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ class Yardstick(NamedTuple):
     problem: str  # completes "This cannot be compared, because", for runs in which it differs
 
 
+UNEQUAL_LENGTHS = "the runs are not equally long"
+
+
 def yardstick_of(problem: str, *names: str) -> Yardstick:
     return Yardstick(lambda settings: [settings.get(name) for name in names], problem)
 
@@ -22,13 +26,26 @@ class Score(NamedTuple):
     name: str
     title: str
     higher_is_better: bool
-    digits: int
+    digits: int | None  # after the point. None for a score of any size, which gets what suits it
     yardsticks: tuple[Yardstick, ...] = ()
     optional: bool = False  # real robots and older folders may not have it
     is_share: bool = False
 
+    @property
+    def in_words(self) -> str:
+        return f"“{self.title}” ({self.direction})"
+
+    @property
+    def direction(self) -> str:
+        return f"{'more' if self.higher_is_better else 'less'} is better"
+
+    def at_any_length(self) -> Score:
+        """For a curve of the score, which does not depend on how long the run is."""
+        return self._replace(yardsticks=tuple(each for each in self.yardsticks if each.problem != UNEQUAL_LENGTHS))
+
     def text(self, value: float) -> str:
-        return f"{value:.{self.digits}%}" if self.is_share else f"{round(value, self.digits) + 0.0:,.{self.digits}f}"
+        digits = _digits_for(value) if self.digits is None else self.digits
+        return f"{value:.{digits}%}" if self.is_share else f"{round(value, digits) + 0.0:,.{digits}f}"
 
     def gap_text(self, gap: float) -> str:
         """A gap that is not nothing is never shown as 0."""
@@ -38,4 +55,15 @@ class Score(NamedTuple):
         if not values:
             return "not known"
         mean, half = mean_interval(values)
-        return self.text(mean) + (f"\u00a0±\u00a0{self.text(half)}" if len(values) > 1 else "")
+        if len(values) == 1:
+            return self.text(mean)
+        fixed = self._replace(digits=_digits_for(mean, half)) if self.digits is None else self
+        return f"{fixed.text(mean)}\u00a0±\u00a0{fixed.text(half)}"
+
+
+def _digits_for(*values: float) -> int:
+    """After the point, as in 123, 12.3, 1.2 and 0.12 for the largest. Whole numbers get none."""
+    if all(round(value, 9).is_integer() for value in map(float, values)):
+        return 0
+    largest = max(map(abs, values))
+    return max(0, (2 if largest >= 10 else 1) - math.floor(math.log10(largest)))

@@ -1,37 +1,49 @@
-"""The scores of a `Task`, and when two runs earn their points by the same rules."""
+"""The scores of a `Task`, and when one of them means the same in two runs."""
 
 from __future__ import annotations
 
 import ast
 import functools
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from brain.analysis.conditions import Condition, ResultSet
-from brain.analysis.scores import Score, Yardstick, yardstick_of
+from brain.analysis.scores import UNEQUAL_LENGTHS, Score, Yardstick, yardstick_of
+from brain.analysis.sources import Result
+from brain.core.scores import BY_POINTS, MORE, title_of
 from brain.core.settings import RunSettings, is_file
+from brain.store.folder import read_record, stored_description
+from brain.tasks import run_settings
 from brain.tasks.catalogue import script_named
 from hw.support.settings import Settings
 
 if TYPE_CHECKING:
     from brain.files.script import Script
 
-
-def _reward_rules(settings: RunSettings) -> object:
-    """A task file is read for this, but not run."""
-    task = settings["task"]
-    if is_file(task) and task not in settings.files.sources:
-        return object()  # unknown, and so like no other
-    script = script_named(task, settings.files)
-    if script is None:
-        return task, settings.get("rewards")
-    statements, names = _behind_the_reward(script)
-    return statements, [settings.get(name.lower()) for name in names if name.isupper()]
+_MAX_TESTED = 3  # of a task's scores: each further test makes a real difference harder to show
 
 
-@functools.lru_cache(64)
-def _behind_the_reward(script: Script) -> tuple[list[str], list[str]]:
-    """The file's statements that can change what `reward` gives for a motion, and the names in them."""
-    names, kept = {"reward", "ended"}, set()
+def _definition(problem: str, *functions: str) -> Yardstick:
+    """Alike in runs whose task defines these functions alike. A task file is read for this, but not run."""
+
+    def read(settings: RunSettings) -> object:
+        task = settings["task"]
+        if is_file(task) and task not in settings.files.sources:
+            return object()  # unknown, and so like no other
+        script = script_named(task, settings.files)
+        if script is None:
+            return task, settings.get("rewards") if "reward" in functions else None
+        statements, names = behind(script, *functions)
+        return statements, [settings.get(name.lower()) for name in names if name.isupper()]
+
+    return Yardstick(read, problem)
+
+
+@functools.lru_cache(256)
+def behind(script: Script, *functions: str) -> tuple[list[str], list[str]]:
+    """The file's statements that can change what the functions give for a motion, and the names in them."""
+    names, kept = set(functions), set()
     while True:
         found = {each for each in script.tree.body if each not in kept and _defines(each) & names}
         if not found:
@@ -40,14 +52,19 @@ def _behind_the_reward(script: Script) -> tuple[list[str], list[str]]:
         for node in (node for statement in found for node in ast.walk(statement)):
             if isinstance(node, ast.Name) and node.id != "step":
                 names.add(node.id)
-            elif isinstance(node, ast.Attribute) and node.attr in ("state", "last_state", "memory"):
-                names |= {"state", "MEMORY"}
+            elif isinstance(node, ast.Attribute) and node.attr in ("state", "last_state"):
+                names.add("state")
+            elif isinstance(node, ast.Attribute) and node.attr == "memory":
+                names.add("MEMORY")
 
 
 def _defines(statement: ast.stmt) -> set[str]:
-    """Of anything but a function or a plain assignment, every name that it might change."""
+    """Every name that it might change. A function that touches `step.memory` might change MEMORY."""
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return {statement.name}
+        nodes = list(ast.walk(statement))
+        assigned = [name for node in nodes if isinstance(node, ast.Global) for name in node.names]
+        remembers = any(isinstance(node, ast.Attribute) and node.attr == "memory" for node in nodes)
+        return {statement.name, *assigned, *["MEMORY"] * remembers}
     parts = statement.targets if isinstance(statement, ast.Assign) else [statement]
     return {node.id for part in parts for node in ast.walk(part) if isinstance(node, ast.Name)}
 
@@ -57,40 +74,140 @@ def _duration_s(settings: Settings) -> object:
     return round(settings["steps"] * settings["step_s"], 6) if "step_s" in settings else object()
 
 
-_RULES = Yardstick(_reward_rules, "the points are given by different rules")
-_STEPS = yardstick_of("the runs are not equally long", "steps")
-_TIME = Yardstick(_duration_s, "the runs are not equally long")
+def _built_in(name: str, more: bool, digits: int | None, *yardsticks: Yardstick, is_share: bool = False) -> Score:
+    return Score(name, title_of(name), more, digits, yardsticks, optional=True, is_share=is_share)
 
-POINTS = Score("total_reward", "Total points", True, 0, (_RULES, _STEPS))
-FINAL_POINTS = Score("mean_reward_last_100", "Points a step, at the end", True, 2, (_RULES,))
-BUMPS = Score("collisions", "Bumps", False, 0, (_STEPS,))
-TRAVEL = Score("made_good_m", "Metres travelled", True, 1, (_TIME,), optional=True)
-BUMPS_A_METRE = Score("collisions_per_m", "Bumps a metre", False, 2, optional=True)
-FLOOR = Score("floor_covered", "Floor visited", True, 0, (_TIME,), optional=True, is_share=True)
-CONFINED = Score("confined", "Ended stuck", False, 0, optional=True, is_share=True)
-ENDINGS = Score("endings", "Fresh starts", False, 0, (_RULES, _STEPS), optional=True)
-ALL = (POINTS, FINAL_POINTS, BUMPS, TRAVEL, BUMPS_A_METRE, FLOOR, CONFINED, ENDINGS)
-COMPARED = (POINTS, BUMPS, TRAVEL, FINAL_POINTS)
-MEANINGS = (
-    "Points a step, at the end: the average reward of the last 100 steps.",
-    "Metres travelled: the straight line from where the robot was to where it is 5 seconds later, added up. Spinning "
-    "and shuffling add nothing. A real robot works it out from its wheels.",
-    "Floor visited: the share of the arena's 25 cm squares that it entered. Only a simulator knows this.",
-    "Ended stuck: in its last 100 seconds it stayed within a few of those squares.",
-    "No choice of rewards can fake those three, or the bumps.",
+
+_RULES = _definition("the points are given by different rules", "reward", "ended")
+_ENDING = _definition("episodes end by different rules", "ended")
+_TIME_LIMIT = yardstick_of("the time limits differ", "episode_steps")
+_STEPS = yardstick_of(UNEQUAL_LENGTHS, "steps")
+_TIME = Yardstick(_duration_s, UNEQUAL_LENGTHS)
+
+POINTS = _built_in("total_reward", True, None, _RULES, _STEPS)._replace(optional=False)
+FINAL_POINTS = _built_in("mean_reward_last_100", True, 2, _RULES)._replace(optional=False)
+CONFINED = _built_in("confined", False, 0, is_share=True)
+_OF_EPISODES = (
+    _built_in("endings", False, None, _ENDING, _STEPS),
+    _built_in("time_outs", False, None, _ENDING, _TIME_LIMIT, _STEPS),
+    _built_in("calls_for_help", False, None, _ENDING, _STEPS),
 )
+ALL = (
+    POINTS,
+    FINAL_POINTS,
+    _built_in("collisions", False, None, _STEPS),
+    _built_in("made_good_m", True, 1, _TIME),
+    _built_in("collisions_per_m", False, 2),
+    _built_in("floor_covered", True, 0, _TIME, is_share=True),
+    CONFINED,
+    *_OF_EPISODES,
+)
+_MEANINGS = {
+    "total_reward": "the rewards of all the steps, added up.",
+    "mean_reward_last_100": "the average reward of the last 100 steps.",
+    "collisions": "the steps in which it ran into something.",
+    "made_good_m": "the straight line from where the robot was to where it is 5 seconds later, added up. Spinning "
+    "and shuffling add nothing. A real robot works it out from its wheels.",
+    "collisions_per_m": "its bumps, divided by the metres that it travelled.",
+    "floor_covered": "the share of the arena's 25 cm squares that it entered. Only a simulator knows this.",
+    "confined": "in its last 100 seconds it stayed within a few squares of 25 cm.",
+    "endings": "the episodes that came to an ending, good or bad.",
+    "time_outs": "the episodes that reached their time limit.",
+    "calls_for_help": "the times that it needed a person to put it back.",
+}
 
 
-def best_first(data: ResultSet) -> tuple[list[Condition], str]:
-    """By the first score that means the same in all conditions; and a sentence that says so."""
-    conditions = data.finished or list(data.results)
-    if not data.problem(POINTS, conditions):
-        return data.ranked(POINTS), "The most points come first."
-    reason = f"Total points cannot be compared here, because {data.problem(POINTS, conditions)}."
-    if not data.problem(FINAL_POINTS, conditions):
-        return data.ranked(FINAL_POINTS), f"{reason} The most points a step come first."
-    score = BUMPS_A_METRE if all(data.values(condition, BUMPS_A_METRE) for condition in conditions) else BUMPS
-    ranking = sorted(
-        data.ranked(score), key=lambda each: (each.stopped_at is not None, data.mean(each, CONFINED) > 0.5)
-    )
-    return ranking, f"{reason} The fewest {score.title.lower()} come first, but robots that mostly got stuck come last."
+class TaskScores(NamedTuple):
+    asked: Sequence[Score]  # the task's SCORES, with the headline first
+
+    @property
+    def shown(self) -> list[Score]:
+        """With those that are true of any task."""
+        return _each_once([*self.asked, POINTS, FINAL_POINTS, *_OF_EPISODES])
+
+    @property
+    def tested(self) -> list[Score]:
+        """Those that get verdicts."""
+        return _each_once([*self.asked[:_MAX_TESTED], POINTS, FINAL_POINTS])
+
+    def asks_for(self, name: str) -> bool:
+        return any(score.name == name for score in self.asked)
+
+
+class Ranking(NamedTuple):
+    conditions: list[Condition]  # best first
+    score: Score  # the headline, or else the first that means the same in all conditions
+    explanation: str
+
+
+def scores_in(folders: Iterable[Path]) -> TaskScores:
+    """Those that the folders' tasks list."""
+    return scores_listed(pair for folder in folders for pair in _listed_in(folder))
+
+
+def scores_listed(pairs: Iterable[Sequence[str]]) -> TaskScores:
+    """From each score's name, and whether more or fewer is better."""
+    return TaskScores(_each_once(_named(name)._replace(higher_is_better=better == MORE) for name, better in pairs))
+
+
+def meaning_of(score: Score) -> str:
+    own = f"what the task's function {score.name} gave at each step, added up."
+    return f"{score.title}: {_MEANINGS.get(score.name, own)}"
+
+
+MEANINGS = tuple(map(meaning_of, ALL[1:7]))  # of the standard test drive's scores, after the first
+
+
+def frozen_in_words(frozen_runs: Mapping[str, Any], scores: TaskScores) -> str:
+    """`frozen_runs` is that part of pretraining's summary."""
+    means = frozen_runs["scores"]
+    parts = [f"{score.title}: {score.text(means[score.name])}." for score in scores.asked if score.name in means]
+    runs = f"{frozen_runs['runs']} simulated runs of {frozen_runs['steps']:,} steps"
+    return " ".join([f"The frozen table's scores, as means of {runs}.", *parts])
+
+
+def best_first(data: ResultSet, scores: TaskScores) -> Ranking:
+    """By the first score that means the same in all conditions. The next ones settle a tie."""
+    conditions, tested = data.finished or list(data.results), data.known(scores.tested)
+    headline, fair = tested[0], [score for score in tested if not data.problem(score, conditions)]
+    ranking = data.ranked(*fair)
+    if headline in fair:
+        return Ranking(ranking, headline, f"They are ranked by {headline.in_words}.")
+    reason = f"“{headline.title}” cannot be compared here, because {data.problem(headline, conditions)}."
+    if not fair:
+        advice = "To compare them, give the task SCORES that count what the robot really did."
+        return Ranking(ranking, headline, f"{reason} So they are not ranked. {advice}")
+    order = f"{reason} They are ranked by {fair[0].in_words}"
+    if not scores.asks_for(CONFINED.name):
+        return Ranking(ranking, fair[0], order + ".")
+    ranking.sort(key=lambda each: (each.stopped_at is not None, data.mean(each, CONFINED) > 0.5))
+    return Ranking(ranking, fair[0], order + ", but robots that mostly got stuck come last.")
+
+
+def typical_run(data: ResultSet, ranking: Ranking) -> tuple[Condition, Result]:
+    """The median run of the best condition that learns, since a hand-written rule has no table to show."""
+    best = next((each for each in ranking.conditions if not data.is_rule(each)), ranking.conditions[0])
+    name = ranking.score.name
+    results = sorted(data.results[best], key=lambda run: (run.scores.get(name, 0.0), run.scores[POINTS.name]))
+    return best, results[len(results) // 2]
+
+
+def _listed_in(folder: Path) -> Sequence[Sequence[str]]:
+    """Formats 1 to 3 kept no description, and their task files had no SCORES."""
+    description, task = stored_description(folder), read_record(folder)["task"]
+    if not (description or is_file(task)):
+        description = run_settings({"task": task}).description
+    return (description or {}).get("scores", BY_POINTS)
+
+
+def _named(name: str) -> Score:
+    yardsticks = _definition("it is counted by different rules", name), _STEPS
+    own = Score(name, title_of(name), True, None, yardsticks, optional=True)
+    return next((score for score in ALL if score.name == name), own)
+
+
+def _each_once(scores: Iterable[Score]) -> list[Score]:
+    by_name: dict[str, Score] = {}
+    for score in scores:
+        by_name.setdefault(score.name, score)
+    return list(by_name.values())

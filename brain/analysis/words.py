@@ -81,6 +81,11 @@ def choice_in_words(name: str, label: str) -> str:
     return value if name in _SELF_EXPLAINING or setting_in_words(name) in value else f"{setting_in_words(name)} {value}"
 
 
+def rule_in_words(learner: str) -> str:
+    """`learner` is a file's name, or the name of the task's own rule."""
+    return f"hand-written {learner}"
+
+
 def listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
 

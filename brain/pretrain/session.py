@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from brain.analysis.task_scores import frozen_in_words, scores_listed
 from brain.core.settings import RunSettings
 from brain.engine import standard_drive
+from brain.engine.model import simulated
 from brain.engine.setup import Engine
+from brain.engine.simulator import Simulator
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import ROUNDS, search
 from brain.pretrain.settings import WORLDS
@@ -20,6 +24,7 @@ from hw.support.cli import Progress, quoted, say
 from hw.support.files import write_json
 
 _INTERPRETED_SHARE = 0.1
+_FROZEN_RUNS, _MAX_FROZEN_STEPS = 8, 1000
 
 
 def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: int) -> tuple[str, dict[str, Any], str]:
@@ -39,15 +44,29 @@ def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: 
         "worlds": worlds,
         "steps": int(found.tries.sum()),
         "reward_by_round": [round(reward, 6) for reward in found.rewards],
-        "test_drive": standard_drive.standard_drive(settings, table),
+        "frozen_runs": _frozen_runs(engine, table),
     }
+    if engine.task.travels:
+        summary["test_drive"] = standard_drive.standard_drive(settings, table)
     folder = create_folder(out, "pretrain", settings, {"worlds": worlds})
     q_table.write_table(folder, table)
     write_json(os.path.join(folder, "summary.json"), summary)
     parts = [
         f"The best table found in {worlds:,} simulated worlds:",
         q_table.as_text(table),
-        standard_drive.in_words(summary["test_drive"]),
+        frozen_in_words(summary["frozen_runs"], scores_listed(engine.task.scores)),
+        *([standard_drive.in_words(summary["test_drive"])] if engine.task.travels else []),
         f"Saved in {folder}\nTo start from it, add --policy {quoted(folder)} to a run or a deployment.",
     ]
     return folder, summary, "\n\n".join(parts)
+
+
+def _frozen_runs(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
+    """The means of the task's scores, when the table drives in the task's own world."""
+    steps = min(engine.config.step.steps, _MAX_FROZEN_STEPS)
+    frozen = Engine(simulated(engine.settings, engine.seed) | {"frozen": True, "steps": steps})
+    simulator = Simulator(frozen, table=table, compiling=False)
+    runs = [frozen.scores_of(simulator.run(seed).run) for seed in range(_FROZEN_RUNS)]
+    known = [name for name in frozen.scores_shown() if all(run[name] is not None for run in runs)]
+    means = {name: round(fmean(run[name] for run in runs), 6) for name in known}
+    return {"runs": _FROZEN_RUNS, "steps": steps, "scores": means}

@@ -66,7 +66,7 @@ def _bar(data: ResultSet, conditions: list[Condition], score: Score) -> tuple[fl
         return np.nan, 0.0
     seeds = set(samples[0]).intersection(*samples)
     half = mean_interval([np.mean([sample[seed] for sample in samples]) for seed in sorted(seeds)])[1] if seeds else 0.0
-    return float(np.mean([np.mean(list(sample.values())) for sample in samples])), half
+    return round(float(np.mean([np.mean(list(sample.values())) for sample in samples])), 9), round(half, 9)
 
 
 def _figure(
@@ -81,7 +81,7 @@ def _figure(
     height = 1.6 + legend_in + max(1.4, row_in * len(levels))
     figure = new_figure(11, height, layout=None)
     margins = {"left": 0.03 + 0.0105 * longest, "right": 0.97, "top": 1 - 0.65 / height, "wspace": 0.15}
-    margins["bottom"] = (0.9 + legend_in) / height
+    margins["bottom"] = (1.0 + legend_in) / height
     panels = figure.subplots(1, len(scores), sharey=True, squeeze=False, gridspec_kw=margins)[0]
     thickness = 0.75 / len(series)
     for axes, score in zip(panels, scores):
@@ -90,7 +90,9 @@ def _figure(
             places = np.arange(len(levels)) + (number - (len(series) - 1) / 2) * thickness
             axes.barh(places, means, thickness, xerr=halves, color=COLOURS[number], capsize=3, label=name.lstrip("_"))
         axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(f"{score.title}\n({'more' if score.higher_is_better else 'less'} is better)", fontsize=12)
+        axes.set_xlabel(f"{textwrap.fill(score.title, 26)}\n({score.direction})", fontsize=12)
+        if not any(data.mean(condition, score) for condition in data.finished):
+            axes.set_xlim(0, 1)
         axes.locator_params(axis="x", nbins=4)
         if score.is_share:
             axes.xaxis.set_major_formatter(PercentFormatter(1.0))

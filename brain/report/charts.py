@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from brain.analysis import words
 from brain.analysis.stats import mean_interval
 from brain.report import shading
-from brain.report.page import COLOURS, new_figure
+from brain.report.page import COLOURS, Chart, Curves, new_figure
 from brain.store.q_table import QTable, state_in_words
 
 MAX_CURVES = 40
+MAX_LARGE_CURVES = 4
 _MAX_CURVES_TOGETHER = 6
 _RUNS_FOR_A_BAND = 3  # that of two runs would fill the chart
+_DECIMALS = 9  # beyond them is only the noise of arithmetic
 _MAX_TABLE_ROWS, _MAX_TABLE_COLUMNS = 40, 16
-
-Curves: TypeAlias = Mapping[str, tuple[ArrayLike, ArrayLike]]  # by name: x, and a row of y for each run
 
 
 def curves_figure(
@@ -48,11 +49,32 @@ def curves_figure(
     for (name, (x, runs)), colour in zip(curves.items(), COLOURS):
         _draw_curve(axes, x, runs, colour, labels[name])
     _draw_levels(axes, levels or {})
+    _set_scales(axes, curves.values())
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.set_title(title, y=1.02)
     axes.grid(True)
     if len(labels) > 1:
         figure.legend(loc="lower center", ncols=columns, fontsize=12, handlelength=1.5)
+    return figure
+
+
+def large_curves_figure(chart: Chart, width_in: float, height_in: float) -> Figure:
+    """For a poster: small on paper, so that its letters are large once it is enlarged. It has the first curves only."""
+    figure = new_figure(width_in, height_in)
+    figure.set_dpi(2 * figure.dpi)
+    curves = dict(list(chart.curves.items())[:MAX_LARGE_CURVES])
+    groups = [curves] if chart.alike else [{name: curve} for name, curve in curves.items()]
+    panels, colours = figure.subplots(1, len(groups), squeeze=False)[0], iter(COLOURS)
+    for axes, group in zip(panels, groups):
+        for name, (x, runs) in group.items():
+            _draw_curve(axes, x, runs, next(colours), textwrap.shorten(name, 50).lstrip("_"))
+        _draw_levels(axes, chart.levels or {})
+        _set_scales(axes, group.values())
+        axes.set_xlabel(chart.x_label)
+        axes.grid(True)
+    panels[0].set_ylabel(textwrap.fill(chart.y_label, int(9 * height_in) - 5))
+    title = chart.title + (f" (the first {len(curves)})" if len(curves) < len(chart.curves) else "")
+    figure.suptitle(title, fontweight="bold", fontsize=14)
     return figure
 
 
@@ -77,6 +99,7 @@ def _curve_panels(
             axes.plot(first_x, mean_interval(first_runs)[0], color=COLOURS[1], linewidth=1, linestyle="--")
         _draw_curve(axes, x, runs, COLOURS[1 if alike and not number else 0])
         _draw_levels(axes, levels)
+        _set_scales(axes, [(x, runs)])
         axes.set_title(name, fontsize=10, fontweight="normal", y=1.0, pad=3)
         axes.locator_params(nbins=3)
         axes.tick_params(labelsize=10, labelbottom=number + columns >= len(curves))
@@ -95,10 +118,21 @@ def _curve_panels(
 
 
 def _draw_curve(axes: Axes, x: ArrayLike, runs: ArrayLike, colour: str, label: str = "") -> None:
-    mean, half = mean_interval(runs)
+    mean, half = np.round(mean_interval(runs), _DECIMALS)
     axes.plot(x, mean, color=colour, label=label, marker="o" if np.size(x) == 1 else "")
     if np.shape(runs)[0] >= _RUNS_FOR_A_BAND:
-        axes.fill_between(x, mean - half, mean + half, color=colour, alpha=0.15, linewidth=0)
+        low = np.maximum(mean - half, 0.0) if np.min(runs) >= 0 else mean - half  # no count is below nothing
+        axes.fill_between(x, low, mean + half, color=colour, alpha=0.15, linewidth=0)
+
+
+def _set_scales(axes: Axes, curves: Collection[tuple[ArrayLike, ArrayLike]]) -> None:
+    """Steps and episodes are whole numbers. A height includes 0, so that a small wobble does not fill the chart."""
+    lowest = min(np.min(runs) for _, runs in curves)
+    low, high = axes.get_ylim()
+    if not any(np.round(runs, _DECIMALS).any() for _, runs in curves):
+        high = 1.0
+    axes.set_ylim(-0.03 * high if lowest >= 0 else low, max(high, 0.0))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 
 def _draw_levels(axes: Axes, levels: Mapping[str, float]) -> None:

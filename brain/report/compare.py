@@ -12,7 +12,7 @@ from brain.report import inference
 from brain.report.bars import add_bar_charts, chart_name
 from brain.report.incidents import add_incidents
 from brain.report.inference import Answer, Question, Test
-from brain.report.page import Page
+from brain.report.page import Page, Standings
 from hw.support.cli import counted
 from hw.support.tables import csv_text
 
@@ -62,8 +62,15 @@ def add_overview(page: Page, data: ResultSet) -> None:
         )
 
 
-def add_means(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition], order: str) -> None:
-    """`order` says how the conditions are ranked."""
+def add_means(
+    page: Page,
+    data: ResultSet,
+    scores: Sequence[Score],
+    ranking: Sequence[Condition],
+    order: str,
+    ranked_by: Score | None = None,
+) -> None:
+    """`order` says how the conditions are ranked: by the first score, or by `ranked_by`."""
     scores, shown = data.known(scores), ranking[:_MAX_ROWS]
     in_columns = len(data.factors) <= _MAX_FACTOR_COLUMNS and len(data.finished) == len(data.results)
 
@@ -84,7 +91,7 @@ def add_means(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Seq
         page.text(" ".join(sentences))
     if len(data.sources) > 1:
         _add_runs(page, data, scores, ranking)
-    _note_facts(page, data)
+    _note_facts(page, data, ranked_by or scores[0], ranking)
 
 
 def add_comparisons(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
@@ -142,8 +149,11 @@ def _add_runs(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Seq
         page.files["results.csv"] = csv_text([header, *lines])
 
 
-def _note_facts(page: Page, data: ResultSet) -> None:
-    conditions = data.finished or list(data.results)
+def _note_facts(page: Page, data: ResultSet, ranked_by: Score, ranking: Sequence[Condition]) -> None:
+    conditions = [condition for condition in ranking if condition.stopped_at is None] or list(ranking)
+    values = {data.name_of(condition): data.values(condition, ranked_by) for condition in conditions}
+    page.facts.standings = Standings(ranked_by, values, data.problem(ranked_by, conditions))
+    page.facts.measured = [ranked_by.title]
     for index, factor in enumerate(data.factors):
         values = in_order(condition.levels[index] for condition in conditions)
         page.facts.changed[factor.title] = list(map(factor.value_in_words, values))

@@ -1,34 +1,41 @@
-"""Charts of how runs of a `Task` went, step by step: their rewards, and their random moves."""
+"""Charts of how runs of a `Task` went: their scores step by step and episode by episode, and their random moves."""
 
 from __future__ import annotations
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
+from brain.analysis import curves
 from brain.analysis.conditions import Condition, ResultSet
+from brain.analysis.curves import EPISODE_REWARD, EPISODE_STEPS, PART_COLUMNS, REWARD, Curve, Log
+from brain.analysis.scores import Score
 from brain.analysis.sources import Source
-from brain.analysis.task_scores import FINAL_POINTS
-from brain.core.step import RECENT_STEPS
+from brain.analysis.task_scores import FINAL_POINTS, Ranking
+from brain.analysis.words import listed
 from brain.report.charts import MAX_CURVES, curves_figure
-from brain.report.page import COLOURS, Page, new_figure
-from brain.sweep.task import CURVE_COLUMNS, curve_of, part_edges
+from brain.report.page import COLOURS, Chart, Page, new_figure
 from hw.support.errors import UserError
+from hw.support.settings import fold
 from hw.support.tables import MAX_LOG_BYTES, Table
 
-_TITLE = "Does it get better with practice?"
 _MAX_POINTS = 2000
 _FEW_RUNS, _MANY_RUNS = 10, 50
+_PER_STEPS = 100  # a score is drawn as so many in this many steps
+_FEWEST_EPISODES = 5  # for a curve
+
+Runs: TypeAlias = dict[Condition, list[Curve]]
 
 
 def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
-    """The column `reward` of a run's steps.csv, and those of `more` that it has."""
-    table = Table(folder / "steps.csv", ["step", "reward"], MAX_LOG_BYTES)
-    names = ["step", "reward", *[name for name in more if name in table.columns]]
-    columns = dict(zip(names, map(np.asarray, table.arrays(names, required=("step", "reward")))))
+    """The columns of a run's steps.csv that give its rewards and its episodes, and those of `more` that it has."""
+    table = Table(folder / "steps.csv", ["step", REWARD], MAX_LOG_BYTES)
+    names = [name for name in dict.fromkeys(["step", REWARD, "ended", "cut_off", *more]) if fold(name) in table.columns]
+    columns = dict(zip(names, map(np.nan_to_num, table.arrays(names, required=("step", REWARD)))))
     steps = columns.pop("step")
     if not len(steps):
         raise UserError(f"{folder} has no steps yet, so there is nothing to report.")
@@ -38,57 +45,39 @@ def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
     return columns
 
 
-def add_own_curve(page: Page, rewards: np.ndarray) -> None:
-    sums, steps = np.concatenate([[0], np.cumsum(rewards)]), len(rewards)
-    window = max(RECENT_STEPS, steps // 200) if steps >= 2 * RECENT_STEPS else max(1, steps // 5)
-    ends = np.arange(window, steps + 1, max(1, steps // _MAX_POINTS))
-    curve = {"": (ends, [(sums[ends] - sums[ends - window]) / window])}
-    figure = curves_figure(_TITLE, "Step", f"Points a step (last {window:,} steps)", curve)
-    page.figure("learning_curve", figure, "Higher is better. One run is partly luck; a sweep repeats it many times.")
-
-
-def add_curves(page: Page, data: ResultSet, ranking: Sequence[Condition]) -> None:
-    shown = [condition for condition in ranking if condition.stopped_at is None or not data.finished][:MAX_CURVES]
-    runs: dict[Condition, list[list[float]]] = collections.defaultdict(list)
-    lengths = {condition: condition.stopped_at or data.settings[condition]["steps"] for condition in shown}
-    for source in data.sources:
-        own = data.condition_of(source)
-        if source.is_sweep:
-            _read_curves(data, source, lengths, runs)
-        elif own in lengths and lengths[own]:
-            runs[own].append(curve_of(_first_rewards(source.folder, lengths[own])))
-    shown = [condition for condition in shown if runs[condition]]
-    if not shown:
-        return
-    # A few runs, as from a real robot, give a readable curve only in longer parts.
-    fewest = min(len(runs[condition]) for condition in shown)
-    merged = 4 if fewest < _FEW_RUNS else 2 if fewest < _MANY_RUNS else 1
-    curves = {data.name_of(condition): _curve(runs[condition], lengths[condition], merged) for condition in shown}
-    alike = not data.problem(FINAL_POINTS, shown)
-    caption = "Higher is better. Each line is an average, and its band shows how sure that is."
-    if not alike:
-        caption += " The points are given by different rules, so do not compare one chart's height with another's."
+def add_curves(page: Page, data: ResultSet, ranking: Ranking) -> None:
+    """Of the score that ranks the conditions, of the points, and of the episodes."""
+    shown = [each for each in ranking.conditions if each.stopped_at is None or not data.finished][:MAX_CURVES]
+    score, column = ranking.score, curves.column_of(ranking.score.name)
+    runs = _read_runs(data, shown, curves.columns_of([FINAL_POINTS.name, score.name]))
+    page.heading("How fast did it learn?" if data.learns else "How did it do?")
     if len(shown) < len(data.finished):
-        caption += f" Only the first {len(shown)} of {len(data.finished):,} are drawn."
-    page.figure("learning_curve", curves_figure(_TITLE, "Step", "Points a step", curves, alike=alike), caption)
+        page.text(f"Only the first {len(shown)} of {len(data.finished):,} are drawn.")
+    if column and column != REWARD and runs[column]:
+        chart = _chart(data, runs[column], "Step", f"{score.title} in {_PER_STEPS} steps", _PER_STEPS)
+        _add_chart(page, "score_curve", data, runs[column], chart, score)
+    if runs[REWARD]:
+        chart = _chart(data, runs[REWARD], "Step", "Points a step")
+        _add_chart(page, "learning_curve", data, runs[REWARD], chart, FINAL_POINTS)
+    if runs[EPISODE_STEPS]:
+        _add_episodes(page, data, runs[EPISODE_STEPS], runs[EPISODE_REWARD])
 
 
-def add_exploration(page: Page, steps: dict[str, np.ndarray]) -> None:
+def add_exploration(page: Page, steps: Log) -> None:
     """Older logs have no `explored`."""
-    epsilon, explored = steps.get("epsilon", np.zeros(1)), np.nan_to_num(steps.get("explored", np.zeros(1)))
-    if not (np.nan_to_num(epsilon).any() or explored.any()):
+    epsilon, explored = steps.get("epsilon", np.zeros(1)), steps.get("explored", np.zeros(1))
+    if not (epsilon.any() or explored.any()):
         page.text("It made no random moves.")
         return
     figure = new_figure(9.5, 4.2, layout=None)
     axes = figure.add_axes((0.115, 0.15, 0.86, 0.73))
-    count, caption = len(steps["reward"]), "A random move may find something better, but it may also cost points."
+    count, caption = len(steps[REWARD]), "A random move may find something better, but it may also cost points."
     if "explored" in steps:
-        edges = np.array(part_edges(count))
-        shares = np.array(curve_of(explored))
+        edges, shares = curves.part_edges(count), curves.curve_of(explored).means
         label = "moves that were random"
         axes.bar(edges[:-1], shares, np.diff(edges), label=label, color=COLOURS[3], edgecolor="white", align="edge")
         caption += f" Of its {count:,} moves, {explored.sum():,.0f} were random."
-    if np.nan_to_num(epsilon).any():
+    if epsilon.any():
         every = max(1, count // _MAX_POINTS)
         axes.plot(np.arange(1, count + 1, every), epsilon[::every], color="black", label="chance of a random move")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
@@ -98,28 +87,91 @@ def add_exploration(page: Page, steps: dict[str, np.ndarray]) -> None:
     page.figure("exploration", figure, caption)
 
 
-def _first_rewards(folder: Path, count: int) -> np.ndarray:
-    """A brick's log may be ahead of its summary."""
-    rewards = read_steps(folder)["reward"]
-    if len(rewards) < count:
-        raise UserError(
-            f"{folder / 'steps.csv'} has only {len(rewards):,} of the run's {count:,} steps. Put them back."
-        )
-    return rewards[:count]
+def _chart(data: ResultSet, runs: Runs, x_label: str, y_label: str, scale: float = 1.0) -> Chart:
+    # A few runs, as from a real robot, give a readable curve only in longer parts.
+    fewest = min(map(len, runs.values()))
+    parts = curves.PARTS // (2 if fewest < _MANY_RUNS else 1) // (2 if 1 < fewest < _FEW_RUNS else 1)
+    lines = {data.name_of(condition): curves.side_by_side(own, parts) for condition, own in runs.items()}
+    title = "Does it get better with practice?" if data.learns else "How does it do as the run goes on?"
+    return Chart(title, x_label, y_label, {name: (x, scale * y) for name, (x, y) in lines.items()})
 
 
-def _read_curves(
-    data: ResultSet, source: Source, lengths: dict[Condition, int], runs: dict[Condition, list[list[float]]]
+def _add_chart(
+    page: Page, name: str, data: ResultSet, runs: Runs, chart: Chart, score: Score | None, note: str = ""
 ) -> None:
-    table = Table(source.folder / "curves.csv", [*source.grid, "run", *CURVE_COLUMNS], MAX_LOG_BYTES)
-    for line, row in table.rows():
-        condition = data.condition_of(source, source.cell_of(row, f"{table.path}, line {line}")) if row["run"] else None
-        if condition in lengths:
-            runs[condition].append([table.number(row[name], line) for name in CURVE_COLUMNS[: lengths[condition]]])
+    """`score` is the one that the chart's heights come from."""
+    sentences = [f"{'Higher' if score.higher_is_better else 'Lower'} is better."] if score else []
+    if any(len(own) > 1 for own in runs.values()):
+        sentences.append("Each line is an average, and its band shows how sure that is.")
+    else:
+        sentences.append("One run is partly luck; a sweep repeats it many times.")
+    problem = data.problem(score.at_any_length(), list(runs)) if score else ""
+    if problem:
+        sentences.append(f"Do not compare one chart's height with another's: {problem}.")
+    chart = chart._replace(alike=not problem)
+    page.facts.charts.append(chart)
+    page.figure(name, curves_figure(*chart), " ".join([*sentences, note]).strip())
 
 
-def _curve(runs: list[list[float]], steps: int, merged: int) -> tuple[np.ndarray, np.ndarray]:
-    edges = np.array(part_edges(steps))
-    sums = np.add.reduceat(np.array(runs) * np.diff(edges), range(0, len(edges) - 1, merged), axis=1)
-    edges = np.append(edges[:-1:merged], steps)
-    return (edges[:-1] + edges[1:]) / 2, sums / np.diff(edges)
+def _add_episodes(page: Page, data: ResultSet, steps: Runs, rewards: Runs) -> None:
+    enough = [each for each, own in steps.items() if min(run.length for run in own) >= _FEWEST_EPISODES]
+    few = [data.name_of(condition) for condition in steps if condition not in enough]
+    if few:
+        whose = "" if len(steps) == 1 else f" for {listed(few) if len(few) <= 4 else f'{len(few)} of them'}"
+        which = "the run" if data.runs == 1 else "some runs"
+        page.text(f"There is no curve by episode{whose}: {which} finished fewer than {_FEWEST_EPISODES} episodes.")
+    if not enough:
+        return
+    note = "An episode that the end of the run cut short is left out."
+    if data.runs > 1:
+        note += " A line ends at the last episode that all of its runs finished."
+    for name, every, title, y_label, score in (
+        ("episode_steps", steps, "How long does an episode take?", "Steps in an episode", None),
+        ("episode_points", rewards, "What does an episode earn?", "Points in an episode", FINAL_POINTS),
+    ):
+        runs = {condition: every[condition] for condition in enough}
+        _add_chart(page, name, data, runs, _chart(data, runs, "Episode", y_label)._replace(title=title), score, note)
+
+
+def _read_runs(data: ResultSet, shown: Sequence[Condition], columns: list[str]) -> dict[str, Runs]:
+    """By the curve's name, with the conditions in the order of `shown`."""
+    lengths = {condition: condition.stopped_at or data.settings[condition]["steps"] for condition in shown}
+    found: dict[str, Runs] = collections.defaultdict(dict)
+    for source in data.sources:
+        read = _curves_of_sweep if source.is_sweep else _curves_of_run
+        for condition, name, curve in read(data, source, lengths, columns):
+            found[name].setdefault(condition, []).append(curve)
+    for name, runs in found.items():
+        found[name] = {condition: runs[condition] for condition in shown if condition in runs}
+    return found
+
+
+def _curves_of_run(
+    data: ResultSet, source: Source, lengths: dict[Condition, int], columns: list[str]
+) -> Iterator[tuple[Condition, str, Curve]]:
+    condition = data.condition_of(source)
+    if condition not in lengths or condition.stopped_at == 0 and data.runs > 1:
+        return
+    log, count = read_steps(source.folder, *columns), lengths[condition]
+    if len(log[REWARD]) < count:
+        path = source.folder / "steps.csv"
+        raise UserError(f"{path} has only {len(log[REWARD]):,} of the run's {count:,} steps. Put them back.")
+    log = {name: values[:count] for name, values in log.items()}  # a brick's log may be ahead of its summary
+    for name, curve in curves.curves_in(log, columns).items():
+        yield condition, name, curve
+
+
+def _curves_of_sweep(
+    data: ResultSet, source: Source, lengths: dict[Condition, int], columns: list[str]
+) -> Iterator[tuple[Condition, str, Curve]]:
+    """Sweeps of formats 1 to 3 have no score_curves.csv."""
+    more = source.folder / "score_curves.csv"
+    for path in [source.folder / "curves.csv", *[more] * more.exists()]:
+        named = ["curve_of", "curve_length"] * (path == more)
+        table = Table(path, [*source.grid, "run", *named, *PART_COLUMNS], MAX_LOG_BYTES)
+        for line, row in table.rows():
+            condition = data.condition_of(source, source.cell_of(row, f"{path}, line {line}")) if row["run"] else None
+            if condition in lengths:
+                length = int(table.number(row["curve_length"], line)) if named else lengths[condition]
+                means = [table.number(row[name], line) for name in PART_COLUMNS[:length]]
+                yield condition, row["curve_of"] if named else REWARD, Curve(length, means)

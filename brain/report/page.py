@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import matplotlib
 import numpy as np
@@ -18,8 +18,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
+from numpy.typing import ArrayLike
 from PIL import Image
 
+from brain.analysis.scores import Score
 from brain.report.fonts import fallback_font
 from brain.report.output import save_files
 from hw.support.settings import BY_FILE, BY_USER, Resolved
@@ -31,6 +33,7 @@ STYLE: dict[Any, Any] = {
     "font.size": 13,
     "axes.titlesize": 15,
     "axes.titleweight": "bold",
+    "axes.formatter.useoffset": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -49,6 +52,28 @@ def new_figure(
     return Figure(figsize=(width_in, height_in), dpi=POSTER_DPI, layout=layout)
 
 
+Curves: TypeAlias = Mapping[str, tuple[ArrayLike, ArrayLike]]  # by name: x, and a row of y for each run
+
+
+class Chart(NamedTuple):
+    """What `curves_figure` is given. A poster draws it again, with larger letters."""
+
+    title: str
+    x_label: str
+    y_label: str
+    curves: Curves
+    levels: Mapping[str, float] | None = None
+    alike: bool = True
+
+
+class Standings(NamedTuple):
+    """The score that ranks the conditions."""
+
+    score: Score
+    values: dict[str, list[float]]  # of each condition's runs, best first
+    problem: str  # why even this score cannot be compared
+
+
 @dataclasses.dataclass
 class Facts:
     """What a poster takes from a report, besides its figures."""
@@ -59,6 +84,12 @@ class Facts:
     changed: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # the values of each setting
     # By the name of a setting's chart: each question, the score that answers it, and the answer.
     verdicts: dict[str, list[tuple[str, str, str]]] = dataclasses.field(default_factory=dict)
+    standings: Standings | None = None
+    charts: list[Chart] = dataclasses.field(default_factory=list)  # the most telling first
+    measured: list[str] = dataclasses.field(default_factory=list)
+    kept: list[str] = dataclasses.field(default_factory=list)  # the same in all runs
+    rewards: list[str] = dataclasses.field(default_factory=list)
+    reward_code: list[str] = dataclasses.field(default_factory=list)  # the lines of a task file's `reward`
     warnings: list[str] = dataclasses.field(default_factory=list)
 
 

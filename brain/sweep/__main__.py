@@ -66,7 +66,7 @@ def main() -> None:
 def _in_words(summary: dict[str, Any]) -> str:
     """The table leaves out the scores that would mislead."""
     unfair, conditions = summary.get("not_comparable", {}), summary["conditions"]
-    names = [name for name in conditions[0] if name not in unfair]
+    names = [*summary["varied"], *[name for name in summary["scores"] if name not in unfair]]
     rows = [[f"{row[name]:.5g}" if isinstance(row[name], float) else row[name] for name in names] for row in conditions]
     table = text_table([names, *rows[:_MAX_ROWS_SHOWN]])
     parts = ["Means of each condition:", f"{table}\n..." if rows[_MAX_ROWS_SHOWN:] else table]

@@ -16,7 +16,6 @@ from brain.sweep.jobs import Job, Lines
 from hw.support.tables import csv_text
 from robot.open import open_robot
 
-EXAMPLE_SCORE = None
 LOG_STEPS = False
 SIMULATED_STEPS_PER_S = 100.0
 _USUAL_STEPS = 40

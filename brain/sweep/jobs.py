@@ -30,7 +30,6 @@ class TaskSweep(Protocol):
 
     LOG_STEPS: bool  # the default of that setting
     SIMULATED_STEPS_PER_S: float
-    EXAMPLE_SCORE: str | None  # for a `Task`: by which a typical run of the best condition is picked and kept whole
 
     def scores(self, conditions: Sequence[RunSettings]) -> Sequence[str]:
         """The columns of results.csv."""

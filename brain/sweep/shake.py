@@ -16,7 +16,6 @@ from brain.sweep.jobs import Job
 if TYPE_CHECKING:
     from brain.shake.simulator import ShakeSimulator
 
-EXAMPLE_SCORE = None
 LOG_STEPS = True
 SIMULATED_STEPS_PER_S = 8e6
 _USUAL_MOVES = 90

@@ -11,12 +11,16 @@ from brain.analysis.conditions import ResultSet
 from brain.analysis.scores import Score
 from brain.analysis.sources import Source, batches_in
 from brain.sweep.experiment import Experiment
+from brain.tasks.catalogue import kind_of_task
 from hw.support.settings import SEED
 
 
 def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int | None]:
-    """The summary, and for a task with an example the index of a typical run of the report's best condition."""
-    names, example_score = experiment.scores, experiment.task.EXAMPLE_SCORE
+    """The summary, and for a `Task` the index of the run that the report shows close up.
+
+    The summary's `scores` are those that say something about the task, with the headline first.
+    """
+    names, task = experiment.scores, experiment.conditions[0]["task"]
     batches = batches_in(Source(folder, folder.name), [Score(name, name, True, 0, optional=True) for name in names])
     results = [result for batch in batches for result in batch.results]
     known = [name for name in names if all(name in result.scores for result in results)]
@@ -25,17 +29,18 @@ def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int
         | {name: statistics.fmean(result.scores[name] for result in batch.results) for name in known}
         for number, batch in enumerate(batches)
     ]
-    task = experiment.conditions[0]["task"]
     summary = {"task": task, "runs": len(experiment), "seed": experiment.seed, "conditions": conditions}
-    if not example_score:
+    summary.update(varied=list(experiment.vary), scores=known)
+    if kind_of_task(task) != "task":
         return summary, None
 
-    data = ResultSet(batches)
-    problems = {score.name: data.problem(score, data.finished) for score in task_scores.ALL if score.name in known}
+    data, scores = ResultSet(batches), task_scores.scores_in([folder])
+    shown = [score for score in scores.shown if score.name in known]
+    summary["scores"] = [score.name for score in shown]
+    problems = {score.name: data.problem(score, data.finished) for score in shown}
     if any(problems.values()):
         summary["not_comparable"] = {name: problem for name, problem in problems.items() if problem}
-    best = task_scores.best_first(data)[0][0]
+    best, typical = task_scores.typical_run(data, task_scores.best_first(data, scores))
     number = [data.condition_of(batch.source, batch.cell) for batch in batches].index(best)
-    ranked = sorted(batches[number].results, key=lambda result: result.scores[example_score])
-    run = (ranked[len(ranked) // 2].seed - experiment.seed) % (int(SEED.high) + 1)
+    run = (typical.seed - experiment.seed) % (int(SEED.high) + 1)
     return summary, run * len(batches) + number

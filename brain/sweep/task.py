@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from brain.analysis import curves
+from brain.analysis.curves import PART_COLUMNS, REWARD
 from brain.core.scores import OF_TRAVEL
 from brain.core.settings import RunSettings
 from brain.core.step import StepConfig
@@ -21,11 +24,9 @@ if TYPE_CHECKING:
     from brain.engine.simulator import Simulated, Simulator
 
 _OF_ANY_TASK = ("total_reward", "mean_reward_last_100", "collisions", *OF_TRAVEL)
-EXAMPLE_SCORE = "total_reward"
 LOG_STEPS = False
 SIMULATED_STEPS_PER_S = 2e6
-CURVE_PARTS = 40
-CURVE_COLUMNS = [f"part_{part + 1}" for part in range(CURVE_PARTS)]
+_RUNS_WITH_ALL_CURVES = 100  # of each condition. More would slow a sweep down, and hardly change a chart
 
 
 def scores(conditions: Sequence[RunSettings]) -> list[str]:
@@ -43,8 +44,10 @@ def robot_seconds(settings: RunSettings) -> float:
 
 
 def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
-    curves: dict[str, Sequence[str]] = {"curves.csv": [*varied, "run", *CURVE_COLUMNS]}
-    return {**curves, "steps.csv": [*varied, "run", *Engine(settings).step_columns]} if log_steps else curves
+    engine = Engine(settings)
+    columns: dict[str, Sequence[str]] = {"curves.csv": [*varied, "run", *PART_COLUMNS]}
+    columns["score_curves.csv"] = [*varied, "run", "curve_of", "curve_length", *PART_COLUMNS]
+    return {**columns, "steps.csv": [*varied, "run", *engine.step_columns]} if log_steps else columns
 
 
 def require_simulable(settings: RunSettings) -> None:
@@ -58,53 +61,59 @@ def simulator(settings: RunSettings) -> Simulator:
 
 
 def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], dict[str, bytes]]:
-    simulated = simulator.run(job.seed, log_steps=job.log_steps)
-    lines = {"curves.csv": _curve_line(job, simulated.rewards)}
+    engine, in_full = simulator.engine, job.run <= _RUNS_WITH_ALL_CURVES
+    headline = curves.column_of(engine.task.scores[0].name)
+    needs_log = in_full and headline not in (None, REWARD, *engine.task.own_scores)
+    simulated = simulator.run(job.seed, log_steps=job.log_steps or needs_log)
+    lines = _curve_lines(engine, job, _columns_of(engine, simulated) if in_full else {REWARD: simulated.rewards})
     if job.log_steps:
         lines["steps.csv"] = _step_lines(simulator, job, simulated)
-    return simulator.engine.scores_of(simulated.run), lines
+    return engine.scores_of(simulated.run), lines
 
 
 def collect(folder: Path, job: Job) -> dict[str, bytes]:
-    (rewards,) = Table(folder / "steps.csv", ["reward"]).numbers("reward")
-    lines = {"curves.csv": _curve_line(job, rewards)}
+    engine, table = Engine(job.settings), Table(folder / "steps.csv", [REWARD])
+    names = list(dict.fromkeys([REWARD, *engine.marks, *_curved(engine)]))
+    lines = _curve_lines(engine, job, dict(zip(names, map(np.asarray, table.arrays(names)))))
     if job.log_steps:
         lines["steps.csv"] = relabelled(folder / "steps.csv", [*job.labels.values(), job.run], dropped=0)
     return lines
 
 
-def part_edges(steps: int) -> list[int]:
-    """Where each part of a learning curve starts, and where the last one ends."""
-    parts = min(CURVE_PARTS, steps)
-    return [steps * part // parts for part in range(parts + 1)]
+def _curved(engine: Engine) -> list[str]:
+    """The columns of steps.csv that score_curves.csv has: those of the headline, and of the task's own scores."""
+    columns = curves.columns_of([engine.task.scores[0].name, *engine.task.own_scores])
+    return [name for name in columns if name != REWARD and name in engine.step_columns]
 
 
-def curve_of(rewards: Any) -> list[float]:
-    """The mean reward in each part of a run."""
-    import numpy as np
+def _columns_of(engine: Engine, simulated: Simulated) -> dict[str, Any]:
+    """By their names in steps.csv. Without a log, `ended` stands for the time limit too."""
+    from brain.engine.simulator import LOGGED
 
-    starts, lengths = _parts(len(rewards))
-    return (np.add.reduceat(rewards, starts) / lengths).round(4).tolist()
-
-
-@functools.lru_cache(64)
-def _parts(steps: int) -> tuple[Any, Any]:
-    import numpy as np
-
-    edges = np.array(part_edges(steps))
-    return edges[:-1], np.diff(edges)
+    over, *own = np.transpose(simulated.tallies)
+    columns = {REWARD: simulated.rewards, **dict(zip(engine.task.own_scores, own))}
+    episodic = bool(engine.task.ended or engine.times_out)
+    if len(simulated.log):
+        logged = zip([*LOGGED, *engine.task.body.columns], np.transpose(simulated.log))
+        return columns | {name: values for name, values in logged if name in engine.step_columns}
+    return columns | {"ended": over} if episodic else columns
 
 
-def _curve_line(job: Job, rewards: Any) -> bytes:
-    curve = list(map(repr, curve_of(rewards)))
+def _curve_lines(engine: Engine, job: Job, log: curves.Log) -> dict[str, bytes]:
     lead = csv_text([[*job.labels.values(), job.run]]).removesuffix("\n")
-    return (",".join([lead, *curve, *[""] * (CURVE_PARTS - len(curve))]) + "\n").encode()
+
+    def line(curve: curves.Curve, *names: str) -> str:
+        return ",".join([lead, *names, *map(repr, curve.means), *[""] * (curves.PARTS - len(curve.means))]) + "\n"
+
+    more = curves.curves_in(log, _curved(engine)) if job.run <= _RUNS_WITH_ALL_CURVES else {}
+    return {
+        "curves.csv": line(curves.curve_of(log[REWARD])).encode(),
+        "score_curves.csv": "".join(line(curve, name, str(curve.length)) for name, curve in more.items()).encode(),
+    }
 
 
 def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:
     """The same cells as a single run's steps.csv."""
-    import numpy as np
-
     state, action, epsilon, next_state, *others = simulated.log.T
     marks, sensed = dict(zip(("explored", "ended", "cut_off"), others)), others[3:]
     task, steps = simulator.engine.task, len(state)

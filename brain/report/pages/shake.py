@@ -12,7 +12,7 @@ from brain.analysis.conditions import ResultSet, read_results
 from brain.analysis.scores import Score, yardstick_of
 from brain.report import compare
 from brain.report.charts import curves_figure
-from brain.report.page import Page
+from brain.report.page import Chart, Page
 from brain.shake.baselines import BagPlayer, Baseline
 from brain.shake.comparison import Series, comparison_files
 from hw.support.errors import UserError
@@ -118,7 +118,8 @@ def _add_figures(page: Page, data: ResultSet, conditions: Mapping[str, Series], 
     for column, file, title, label in _FIGURES:
         window = 1 if column in ("accumulated_reward", "human_intervened") else _SMOOTHED_EPISODES
         curves = {name: _smoothed(series[column], window) for name, series in conditions.items()}
-        figure = curves_figure(title, "Episode", label, curves, levels.get(column, {}))
+        page.facts.charts.append(Chart(title, "Episode", label, curves, levels.get(column, {})))
+        figure = curves_figure(*page.facts.charts[-1])
         if column in _SHARES:
             for axes in figure.axes:
                 axes.set_ylim(-0.02, 1.02)

@@ -7,12 +7,15 @@ from pathlib import Path
 
 from brain.analysis import task_scores
 from brain.analysis.conditions import Condition, ResultSet, read_results
+from brain.analysis.curves import columns_of
+from brain.analysis.factors import is_rule
 from brain.analysis.sources import Source
-from brain.analysis.task_scores import CONFINED, POINTS
+from brain.analysis.task_scores import CONFINED, Ranking, TaskScores
 from brain.engine.standard_drive import LOOPING_ADVICE, loops
 from brain.engine.trial import CONFINED_ADVICE
 from brain.report import compare, learning, paths
 from brain.report.charts import table_figure
+from brain.report.method import note_method
 from brain.report.page import Page
 from brain.store import q_table
 from brain.tasks.stored import title_of
@@ -22,45 +25,57 @@ _MAX_DRIVES_UNFOLDED = 10
 
 
 def build(page: Page, folders: Sequence[Path]) -> None:
-    data = read_results(folders, task_scores.ALL)
+    scores = task_scores.scores_in(folders)
+    data = read_results(folders, scores.shown)
     alone = data.runs == 1 and not data.sources[0].is_sweep
-    page.title = title_of(folders)
+    page.title = _title(data, folders)
     compare.add_overview(page, data)
+    if any(map(data.is_rule, data.results)):
+        page.text("A hand-written rule does what its author told it to do. It learns nothing, and has no table.")
     _warn_of_confinement(page, data)
-    ranking, order = task_scores.best_first(data)
-    scores = [score for score in task_scores.ALL if not (alone and score is CONFINED)]
-    compare.add_means(page, data, scores, ranking, order)
-    page.folded("What these scores mean", task_scores.MEANINGS)
-    _add_test_drives(page, data)
+    ranking = task_scores.best_first(data, scores)
+    shown = [score for score in data.known(scores.shown) if not (alone and score.name == CONFINED.name)]
+    compare.add_means(page, data, shown, ranking.conditions, ranking.explanation, ranking.score)
+    page.facts.measured = list(dict.fromkeys(score.title for score in [ranking.score, *data.known(scores.asked)]))
+    note_method(page.facts, data)
+    page.folded("What these scores mean", map(task_scores.meaning_of, shown))
+    _add_test_drives(page, data, scores)
+    if not alone:
+        compare.add_comparisons(page, data, scores.tested, ranking.conditions)
+    learning.add_curves(page, data, ranking)
     if alone:
-        page.heading("How fast did it learn?")
-        _add_run(page, data.sources[0], with_curve=True)
+        page.heading("What did it learn?" if data.learns else "What did it do?")
+        _add_run(page, data.sources[0], scores)
     else:
-        compare.add_comparisons(page, data, task_scores.COMPARED, ranking)
-        page.heading("How fast did it learn?")
-        learning.add_curves(page, data, ranking)
-        _add_example(page, data, ranking[0])
+        _add_example(page, data, ranking, scores)
     page.settings(data.shared)
 
 
+def _title(data: ResultSet, folders: Sequence[Path]) -> str:
+    title = title_of(folders)
+    if not data.learns:
+        return title.replace("A robot learns", "A hand-written rule", 1)
+    return title.replace("A robot", "A program", 1) if data.shared.get("body") == "none" else title
+
+
 def _warn_of_confinement(page: Page, data: ResultSet) -> None:
+    """The score is read only for a task that asks for it."""
     stuck = round(sum(sum(data.values(condition, CONFINED)) for condition in data.results))
+    advice = CONFINED_ADVICE if data.learns else ""
     if stuck and data.runs == 1:
-        page.warning("The robot got stuck.", CONFINED_ADVICE)
+        page.warning("The robot got stuck.", advice)
     elif stuck:
-        page.warning(f"In {stuck:,} of the {data.runs:,} runs the robot got stuck.", CONFINED_ADVICE)
+        page.warning(f"In {stuck:,} of the {data.runs:,} runs the robot got stuck.", advice)
 
 
-def _add_test_drives(page: Page, data: ResultSet) -> None:
+def _add_test_drives(page: Page, data: ResultSet, task: TaskScores) -> None:
     summaries = {source.name: source.folder / "summary.json" for source in data.sources if not source.is_sweep}
     drives = {name: read_document(path).get("test_drive") for name, path in summaries.items()}
     known = {name: drive for name, drive in drives.items() if isinstance(drive, dict)}
-    scores = [score for score in task_scores.ALL if any(drive.get(score.name) is not None for drive in known.values())]
+    scores = [score for score in task.asked if any(drive.get(score.name) is not None for drive in known.values())]
     if scores:
         page.heading("The test drive")
-        page.text(
-            "After the run, its table drove a simulated robot several times, with no learning and no random moves."
-        )
+        page.text("After the run, it drove a simulated robot several times, with no learning and no random moves.")
         rows = [
             [name, *[score.text(drive[score.name]) if drive.get(score.name) is not None else "" for score in scores]]
             for name, drive in known.items()
@@ -72,9 +87,9 @@ def _add_test_drives(page: Page, data: ResultSet) -> None:
         page.table(["Run", *[score.title for score in scores]], rows, folded_as)
 
 
-def _add_example(page: Page, data: ResultSet, best: Condition) -> None:
-    results = sorted(data.results[best], key=lambda result: result.scores[POINTS.name])
-    source, name = results[len(results) // 2].source, data.name_of(best)
+def _add_example(page: Page, data: ResultSet, ranking: Ranking, scores: TaskScores) -> None:
+    best, typical = task_scores.typical_run(data, ranking)
+    source, name = typical.source, data.name_of(best)
     if source.is_sweep:
         if not (source.folder / "example" / "summary.json").exists():
             return
@@ -85,7 +100,7 @@ def _add_example(page: Page, data: ResultSet, best: Condition) -> None:
     page.text(
         f"This is a typical run{f' with {name}' if page.facts.example else ''}. Its seed is {source.settings['seed']}."
     )
-    _add_run(page, source, with_curve=False)
+    _add_run(page, source, scores)
 
 
 def _holds(data: ResultSet, condition: Condition, sweep: Source, example: Source) -> bool:
@@ -100,18 +115,17 @@ def _holds(data: ResultSet, condition: Condition, sweep: Source, example: Source
     return is_of_sweep and all(agrees(settings.get(name), example.settings.get(name)) for name in varied)
 
 
-def _add_run(page: Page, source: Source, with_curve: bool) -> None:
-    steps = learning.read_steps(source.folder, "epsilon", "explored")
-    if with_curve:
-        learning.add_own_curve(page, steps["reward"])
-    learning.add_exploration(page, steps)
-    if with_curve:
-        page.heading("What did it learn?")
-    if (source.folder / q_table.FILE).exists():  # an outside agent has none
+def _add_run(page: Page, source: Source, scores: TaskScores) -> None:
+    columns = columns_of(score.name for score in scores.asked)
+    log = learning.read_steps(source.folder, "epsilon", "explored", *columns)
+    if not is_rule(source.settings):
+        learning.add_exploration(page, log)
+    if (source.folder / q_table.FILE).exists():  # a rule has none, and nor has an outside agent
         page.figure(
             "q_table",
             table_figure(q_table.read_table(source.folder), "What it learned: how good each move looks"),
-            "This is the Q table. Each row is something that the robot can sense, and each column is a move. "
+            "This is the Q table. Each row is something that it can sense, and each column is a move. "
             "The higher the number, the more points it expects.",
         )
-    page.figure("paths", *paths.paths_figure(source.folder, len(steps["reward"]), source.settings))
+    if source.settings.get("body") != "none":
+        page.figure("paths", *paths.paths_figure(source.folder, log, source.settings, scores))
