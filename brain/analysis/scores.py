@@ -30,6 +30,7 @@ class Score(NamedTuple):
     yardsticks: tuple[Yardstick, ...] = ()
     optional: bool = False  # real robots and older folders may not have it
     is_share: bool = False
+    is_a_sum: bool = False  # of a value that each step has
 
     @property
     def in_words(self) -> str:
@@ -37,7 +38,7 @@ class Score(NamedTuple):
 
     @property
     def direction(self) -> str:
-        return f"{'more' if self.higher_is_better else 'less'} is better"
+        return f"{'higher' if self.higher_is_better else 'lower'} is better"
 
     def at_any_length(self) -> Score:
         """For a curve of the score, which does not depend on how long the run is."""

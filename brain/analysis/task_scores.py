@@ -34,14 +34,14 @@ def _definition(problem: str, *functions: str) -> Yardstick:
         script = script_named(task, settings.files)
         if script is None:
             return task, settings.get("rewards") if "reward" in functions else None
-        statements, names = behind(script, *functions)
+        statements, names = _behind(script, *functions)
         return statements, [settings.get(name.lower()) for name in names if name.isupper()]
 
     return Yardstick(read, problem)
 
 
 @functools.lru_cache(256)
-def behind(script: Script, *functions: str) -> tuple[list[str], list[str]]:
+def _behind(script: Script, *functions: str) -> tuple[list[str], list[str]]:
     """The file's statements that can change what the functions give for a motion, and the names in them."""
     names, kept = set(functions), set()
     while True:
@@ -74,8 +74,9 @@ def _duration_s(settings: Settings) -> object:
     return round(settings["steps"] * settings["step_s"], 6) if "step_s" in settings else object()
 
 
-def _built_in(name: str, more: bool, digits: int | None, *yardsticks: Yardstick, is_share: bool = False) -> Score:
-    return Score(name, title_of(name), more, digits, yardsticks, optional=True, is_share=is_share)
+def _score(name: str, more: bool, digits: int | None, *yardsticks: Yardstick, is_share: bool = False) -> Score:
+    is_a_sum = not is_share and any(each.problem == UNEQUAL_LENGTHS for each in yardsticks)
+    return Score(name, title_of(name), more, digits, yardsticks, True, is_share, is_a_sum)
 
 
 _RULES = _definition("the points are given by different rules", "reward", "ended")
@@ -84,21 +85,21 @@ _TIME_LIMIT = yardstick_of("the time limits differ", "episode_steps")
 _STEPS = yardstick_of(UNEQUAL_LENGTHS, "steps")
 _TIME = Yardstick(_duration_s, UNEQUAL_LENGTHS)
 
-POINTS = _built_in("total_reward", True, None, _RULES, _STEPS)._replace(optional=False)
-FINAL_POINTS = _built_in("mean_reward_last_100", True, 2, _RULES)._replace(optional=False)
-CONFINED = _built_in("confined", False, 0, is_share=True)
+POINTS = _score("total_reward", True, None, _RULES, _STEPS)._replace(optional=False)
+FINAL_POINTS = _score("mean_reward_last_100", True, 2, _RULES)._replace(optional=False)
+CONFINED = _score("confined", False, 0, is_share=True)
 _OF_EPISODES = (
-    _built_in("endings", False, None, _ENDING, _STEPS),
-    _built_in("time_outs", False, None, _ENDING, _TIME_LIMIT, _STEPS),
-    _built_in("calls_for_help", False, None, _ENDING, _STEPS),
+    _score("endings", False, None, _ENDING, _STEPS),
+    _score("time_outs", False, None, _ENDING, _TIME_LIMIT, _STEPS),
+    _score("calls_for_help", False, None, _ENDING, _STEPS),
 )
 ALL = (
     POINTS,
     FINAL_POINTS,
-    _built_in("collisions", False, None, _STEPS),
-    _built_in("made_good_m", True, 1, _TIME),
-    _built_in("collisions_per_m", False, 2),
-    _built_in("floor_covered", True, 0, _TIME, is_share=True),
+    _score("collisions", False, None, _STEPS),
+    _score("made_good_m", True, 1, _TIME),
+    _score("collisions_per_m", False, 2),
+    _score("floor_covered", True, 0, _TIME, is_share=True),
     CONFINED,
     *_OF_EPISODES,
 )
@@ -201,8 +202,7 @@ def _listed_in(folder: Path) -> Sequence[Sequence[str]]:
 
 
 def _named(name: str) -> Score:
-    yardsticks = _definition("it is counted by different rules", name), _STEPS
-    own = Score(name, title_of(name), True, None, yardsticks, optional=True)
+    own = _score(name, True, None, _definition("it is counted by different rules", name), _STEPS)
     return next((score for score in ALL if score.name == name), own)
 
 

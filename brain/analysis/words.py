@@ -19,6 +19,7 @@ _SETTINGS = {
     "epsilon_half_steps": "half-life of random moves",
     "steps": "number of steps",
     "episodes": "number of episodes",
+    "episode_steps": "time limit in steps",
     "step_s": "step time",
     "distance_bins_cm": "distance steps",
     "policy": "starting table",

@@ -1,4 +1,4 @@
-"""The learning curve: a running mean of the rewards."""
+"""A learning curve: the running mean of a value that each step or each episode has."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from brain.console import paint
 from brain.console.paint import Point
 
 _MAX_POINTS = 400
+_NARROW = 300  # too much so for a note beside the title
 
 
 class Curve:
-    """`total` values are expected, of which `done` came before the window opened."""
+    """Up to `total` values are expected, of which `done` came before the window opened."""
 
     def __init__(self, title: str, unit: str, total: int, mean_of: int, done: int = 0) -> None:
         self._title, self._unit, self._total, self._count = title, unit, total, done
         self._recent: deque[float] = deque(maxlen=mean_of)
-        self._every = max(1, total // _MAX_POINTS)
+        self._every = 1
         self._points: list[Point] = []
         self._latest: list[Point] = []
 
@@ -29,16 +30,20 @@ class Curve:
         self._latest = [(self._count, sum(self._recent) / len(self._recent))]
         # A mean of the first few values would swing so widely as to set the scale.
         if self._count % self._every == 0 and 5 * len(self._recent) >= (self._recent.maxlen or 0):
-            self._points += self._latest
+            self._points = self._points + self._latest
+        if len(self._points) > _MAX_POINTS:
+            self._points, self._every = self._points[::2], 2 * self._every
 
     def draw(self, surface: Surface) -> None:
-        area = paint.card(surface, self._title, f"mean of the last {self._recent.maxlen} {self._unit}s")
+        note = f"mean of the last {self._recent.maxlen} {self._unit}s"
+        area = paint.card(surface, self._title, note if surface.get_width() > _NARROW else "")
         points = self._points + self._latest
         if not points:
             return
         plot = area.inflate(-96, -12).move(-4, 0)
-        low, high = min(0.0, *[y for _, y in points]), max(1e-9, *[y for _, y in points])
-        span = max(self._count, min(self._total, max(2 * self._count, 100)))
+        low, high = min(0.0, *[y for _, y in points]), max(0.0, *[y for _, y in points])
+        high = high if high - low > 1e-9 else 1.0
+        span = max(self._count, min(self._total, max(2 * self._count, self._recent.maxlen or 0)))
 
         def place(x: float, y: float) -> Point:
             return plot.left + plot.width * x / span, plot.bottom - plot.height * (y - low) / (high - low)
@@ -57,4 +62,4 @@ class Curve:
 
 
 def _short(value: float) -> str:
-    return f"{value:.2f}" if abs(value) < 10 else f"{value:.0f}"
+    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{value:.0f}"

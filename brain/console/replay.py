@@ -6,17 +6,21 @@ import io
 import math
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pygame
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from brain.analysis.factors import is_rule
+from brain.analysis.sources import Source
 from brain.console import gauges, paint
 from brain.console.gauges import Caption
 from brain.console.pace import Pace
 from brain.console.recording import Recording
 from brain.console.scenes import open_scene
+from brain.console.scenes.task import TaskScene
 from brain.console.window import FOOTER, POLL_S, SIZE, Panel, Window, draw_panels
 from brain.store.pictures import REPLAY_MARK
 from hw.joystick import STOP
@@ -35,6 +39,8 @@ _UNLOGGED = ("reset", "put_back", "refill")
 class Replay:
     def __init__(self, recording: Recording) -> None:
         self.recording, self.scene = recording, open_scene(recording.trial)
+        if isinstance(self.scene, TaskScene) and is_rule(Source(Path(recording.folder), "").settings):
+            self.scene.show_rule()  # a replay runs no code, so its trial has no rule
         self.finished = False
         self._steps = recording.steps()
         self._by = "learner"

@@ -11,7 +11,7 @@ from brain.console import gauges
 from brain.console.curve import Curve
 from brain.console.scoreboard import Scoreboard
 from brain.console.steering import is_drive
-from brain.console.table import TablePanel
+from brain.console.table import RulePanel, TablePanel
 from brain.console.window import BODY, Panel
 from brain.runs.operator import discounting
 from robot.client import Step
@@ -20,6 +20,8 @@ _MOMENT_S = 0.5
 
 WORLD, CURVE = Rect(BODY.left, BODY.top, 560, 420), Rect(BODY.left, BODY.top + 428, 560, 132)
 TABLE = Rect(WORLD.right + 8, BODY.top, BODY.right - WORLD.right - 8, BODY.height)
+_LEFT_CURVE = Rect(CURVE.topleft, (CURVE.width // 2 - 4, CURVE.height))
+_RIGHT_CURVE = _LEFT_CURVE.move(_LEFT_CURVE.width + 8, 0)
 _SCOREBOARD = Rect(TABLE.topleft, (TABLE.width, 58))
 _SHORT_TABLE = Rect(TABLE.left, _SCOREBOARD.bottom + 8, TABLE.width, TABLE.bottom - _SCOREBOARD.bottom - 8)
 _WIDE_WORLD = Rect(BODY.left, BODY.top, 780, BODY.height)
@@ -40,6 +42,8 @@ class Scene:
     def __init__(self, title: str, world: WorldPanel, curve: Curve) -> None:
         self.title, self.world, self.curve = title, world, curve
         self.table: TablePanel | None = None
+        self.rule: RulePanel | None = None  # shown in the table's place
+        self.episode_curve: Curve | None = None
         self.scoreboard: Scoreboard | None = None
         self.warning = ""
 
@@ -58,5 +62,8 @@ class Scene:
             return [*gauges.with_warning((_WIDE_WORLD, self.world.draw), self.warning), (_TALL_CURVE, self.curve.draw)]
         learned: list[Panel] = [(TABLE, self.table.draw)]
         if self.scoreboard:
-            learned = [(_SCOREBOARD, self.scoreboard.draw), (_SHORT_TABLE, self.table.draw)]
-        return [*gauges.with_warning((WORLD, self.world.draw), self.warning), *learned, (CURVE, self.curve.draw)]
+            learned = [(_SCOREBOARD, self.scoreboard.draw), (_SHORT_TABLE, (self.rule or self.table).draw)]
+        curves: list[Panel] = [(CURVE, self.curve.draw)]
+        if self.episode_curve:
+            curves = [(_RIGHT_CURVE, self.episode_curve.draw), (_LEFT_CURVE, self.curve.draw)]
+        return [*gauges.with_warning((WORLD, self.world.draw), self.warning), *learned, *curves]

@@ -1,45 +1,39 @@
-"""A run's running totals, and how much it explores."""
+"""A run's scores so far, and how much it explores."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pygame import Rect, Surface
 
 from brain.console import paint
 
+MAX_SCORES = 3
 _GAP = 8
+_EXPLORING_WIDTH = 200
 
 
 class Scoreboard(NamedTuple):
-    reward: float
-    mishaps: int
-    made_good_m: float | None
-    epsilon: float
+    scores: Sequence[tuple[str, str]]  # each one's title and value, with the headline first
+    epsilon: float | None  # None for a hand-written rule
     explored: bool  # in the last step
-    mishaps_name: str
 
     def draw(self, surface: Surface) -> None:
-        travelled = "?" if self.made_good_m is None else f"{self.made_good_m:,.1f} m"
-        tiles = (
-            ("total points", f"{self.reward:,.1f}".removesuffix(".0"), 128),
-            (self.mishaps_name, f"{self.mishaps:,}", 100),
-            ("travelled", travelled, 128),
-        )
-        left = 0
-        for label, value, width in tiles:
-            _draw_tile(surface, Rect(left, 0, width, surface.get_height()), label, value, paint.CARD)
-            left += width + _GAP
-        rest = Rect(left, 0, surface.get_width() - left, surface.get_height())
-        chance = f"{self.epsilon:.1%}" if 0 < self.epsilon < 0.1 else f"{self.epsilon:.0%}"
-        if self.explored:
-            _draw_tile(surface, rest, "chance of a random move", f"{chance}  ⚄ random!", paint.LILAC)
-        else:
-            _draw_tile(surface, rest, "chance of a random move", chance, paint.CARD)
+        whole = surface.get_rect()
+        room = whole.width + _GAP if self.epsilon is None else whole.width - _EXPLORING_WIDTH
+        width = room // len(self.scores)
+        for place, (title, value) in enumerate(self.scores):
+            area = Rect(place * width, 0, width - _GAP, whole.height)
+            _draw_tile(surface, area, title, value, paint.CARD if place else paint.MINT)
+        if self.epsilon is not None:
+            chance = f"{self.epsilon:.1%}" if 0 < self.epsilon < 0.1 else f"{self.epsilon:.0%}"
+            value, fill = (f"{chance}  ⚄ random!", paint.LILAC) if self.explored else (chance, paint.CARD)
+            _draw_tile(surface, Rect(room, 0, _EXPLORING_WIDTH, whole.height), "Chance of a random move", value, fill)
 
 
 def _draw_tile(surface: Surface, area: Rect, label: str, value: str, fill: paint.Colour) -> None:
     paint.box(surface, area, fill, 14)
     ink = paint.ink_on(fill)
-    paint.text(surface, label, 13, paint.mix(ink, fill, 0.3), topleft=(area.left + 16, 7))
-    paint.text(surface, value, 22, ink, True, area.width - 26, bottomleft=(area.left + 16, area.bottom - 7))
+    paint.text(surface, label, 13, paint.mix(ink, fill, 0.3), width=area.width - 20, topleft=(area.left + 14, 7))
+    paint.text(surface, value, 22, ink, True, area.width - 22, bottomleft=(area.left + 14, area.bottom - 7))

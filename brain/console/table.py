@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pygame
@@ -109,6 +110,32 @@ class TablePanel(NamedTuple):
         paint.text(surface, sentence, 16, colour, width=area.width - 20, center=(area.centerx, area.top + 18))
         change = change_in_words(before, self.table.rows[state][action])
         paint.text(surface, change, 18, paint.SUN, True, area.width - 20, center=(area.centerx, area.top + 43))
+
+
+class RulePanel(NamedTuple):
+    """What a hand-written rule has done in each state. It may go by more than the state, and so do several things."""
+
+    states: Sequence[str]
+    actions: Sequence[str]
+    done: Mapping[int, frozenset[int]]  # the actions, by state
+    state: int  # of the last step, or -1
+
+    def updated(self, state: int, action: int) -> RulePanel:
+        return self._replace(done={**self.done, state: self.done.get(state, frozenset()) | {action}}, state=state)
+
+    def draw(self, surface: Surface) -> None:
+        area = paint.card(surface, "What the hand-written rule does", "it learns nothing")
+        first = max(0, self.state) // _MAX_ROWS * _MAX_ROWS
+        height = min(48, area.height // min(len(self.states), _MAX_ROWS))
+        for line, state in enumerate(range(first, min(first + _MAX_ROWS, len(self.states)))):
+            row = Rect(area.left, area.top + line * height, area.width, height)
+            if state == self.state:
+                paint.box(surface, row.inflate(0, -2), paint.SKY, 8)
+            colour, width = paint.NIGHT if state == self.state else paint.WHITE, row.width // 2 - 16
+            deeds = " or ".join(spaced(self.actions[action]) for action in sorted(self.done.get(state, ())))
+            name = state_in_words(self.states[state])
+            paint.text(surface, name, 16, colour, width=width, midleft=(row.left + 10, row.centery))
+            paint.text(surface, f"→ {deeds}" if deeds else "not met yet", 16, colour, width=width, midleft=row.center)
 
 
 def change_in_words(before: float | None, after: float | None) -> str:

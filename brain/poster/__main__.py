@@ -34,13 +34,15 @@ def main() -> None:
     words_file = Path(args.words or out / own_words.FILE)
     is_new = not (args.words or words_file.exists())
     words = {} if is_new else own_words.read(words_file)
+
+    from brain.poster.photo import read_photo
+    from brain.poster.sheet import poster_html
+
+    photo = read_photo(words["photo"], words_file) if "photo" in words else None
     simulated = [folder for folder in folders if read_record(folder).get("backend") == "sim"]
     on_robots = [folder for folder in folders if folder not in simulated]
     pages = [report_page(group, out) for group in (simulated, on_robots) if group]
-
-    from brain.poster.sheet import poster_html
-
-    html = poster_html(pages, words, paper_mm)
+    html = poster_html(pages, words, photo, paper_mm)
     save_files(out, "poster", {"poster.html": html.encode()})
     if is_new:
         write_atomically(words_file, own_words.TEMPLATE)

@@ -22,6 +22,7 @@ MAX_CURVES = 40
 MAX_LARGE_CURVES = 4
 _MAX_CURVES_TOGETHER = 6
 _RUNS_FOR_A_BAND = 3  # that of two runs would fill the chart
+_DASHES = ((), (5, 1.2), (1.2, 1.2), (4, 1, 1, 1))  # by colour, so that no curve hides another that runs alike
 _DECIMALS = 9  # beyond them is only the noise of arithmetic
 _MAX_TABLE_ROWS, _MAX_TABLE_COLUMNS = 40, 16
 
@@ -58,23 +59,29 @@ def curves_figure(
     return figure
 
 
-def large_curves_figure(chart: Chart, width_in: float, height_in: float) -> Figure:
-    """For a poster: small on paper, so that its letters are large once it is enlarged. It has the first curves only."""
-    figure = new_figure(width_in, height_in)
+def large_curves_figure(chart: Chart, size_in: tuple[float, float], colours: Mapping[str, str]) -> Figure:
+    """For a poster: a small figure, whose letters are large once it is enlarged.
+
+    It has the curves that are named in `colours`, which the poster explains. If none is, it has a key of its own.
+    """
+    figure = new_figure(*size_in)
     figure.set_dpi(2 * figure.dpi)
-    curves = dict(list(chart.curves.items())[:MAX_LARGE_CURVES])
+    needs_key = not colours.keys() & chart.curves.keys()
+    colours = dict(zip(chart.curves, COLOURS[:MAX_LARGE_CURVES])) if needs_key else colours
+    curves = {name: curve for name, curve in chart.curves.items() if name in colours}
     groups = [curves] if chart.alike else [{name: curve} for name, curve in curves.items()]
-    panels, colours = figure.subplots(1, len(groups), squeeze=False)[0], iter(COLOURS)
+    panels = figure.subplots(1, len(groups), squeeze=False)[0]
     for axes, group in zip(panels, groups):
         for name, (x, runs) in group.items():
-            _draw_curve(axes, x, runs, next(colours), textwrap.shorten(name, 50).lstrip("_"))
+            _draw_curve(axes, x, runs, colours[name], textwrap.shorten(name, 40).lstrip("_") if needs_key else "")
         _draw_levels(axes, chart.levels or {})
         _set_scales(axes, group.values())
         axes.set_xlabel(chart.x_label)
         axes.grid(True)
-    panels[0].set_ylabel(textwrap.fill(chart.y_label, int(9 * height_in) - 5))
-    title = chart.title + (f" (the first {len(curves)})" if len(curves) < len(chart.curves) else "")
-    figure.suptitle(title, fontweight="bold", fontsize=14)
+    if needs_key or chart.levels:
+        figure.legend(loc="outside lower center", ncols=2, fontsize=11)
+    panels[0].set_ylabel(textwrap.fill(chart.y_label, round(7 * size_in[1])))
+    figure.suptitle(chart.title, fontweight="bold", fontsize=14)
     return figure
 
 
@@ -119,7 +126,14 @@ def _curve_panels(
 
 def _draw_curve(axes: Axes, x: ArrayLike, runs: ArrayLike, colour: str, label: str = "") -> None:
     mean, half = np.round(mean_interval(runs), _DECIMALS)
-    axes.plot(x, mean, color=colour, label=label, marker="o" if np.size(x) == 1 else "")
+    axes.plot(
+        x,
+        mean,
+        color=colour,
+        dashes=_DASHES[COLOURS.index(colour) % len(_DASHES)],
+        label=label,
+        marker="o" if np.size(x) == 1 else "",
+    )
     if np.shape(runs)[0] >= _RUNS_FOR_A_BAND:
         low = np.maximum(mean - half, 0.0) if np.min(runs) >= 0 else mean - half  # no count is below nothing
         axes.fill_between(x, low, mean + half, color=colour, alpha=0.15, linewidth=0)
@@ -129,7 +143,7 @@ def _set_scales(axes: Axes, curves: Collection[tuple[ArrayLike, ArrayLike]]) -> 
     """Steps and episodes are whole numbers. A height includes 0, so that a small wobble does not fill the chart."""
     lowest = min(np.min(runs) for _, runs in curves)
     low, high = axes.get_ylim()
-    if not any(np.round(runs, _DECIMALS).any() for _, runs in curves):
+    if not any(np.asarray(runs).round(_DECIMALS).any() for _, runs in curves):
         high = 1.0
     axes.set_ylim(-0.03 * high if lowest >= 0 else low, max(high, 0.0))
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))

@@ -68,9 +68,9 @@ def add_means(
     scores: Sequence[Score],
     ranking: Sequence[Condition],
     order: str,
-    ranked_by: Score | None = None,
+    leading: Sequence[Score] = (),
 ) -> None:
-    """`order` says how the conditions are ranked: by the first score, or by `ranked_by`."""
+    """`order` says how the conditions are ranked. A poster shows the `leading` scores, or else all."""
     scores, shown = data.known(scores), ranking[:_MAX_ROWS]
     in_columns = len(data.factors) <= _MAX_FACTOR_COLUMNS and len(data.finished) == len(data.results)
 
@@ -91,7 +91,7 @@ def add_means(
         page.text(" ".join(sentences))
     if len(data.sources) > 1:
         _add_runs(page, data, scores, ranking)
-    _note_facts(page, data, ranked_by or scores[0], ranking)
+    _note_facts(page, data, leading or scores, ranking)
 
 
 def add_comparisons(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
@@ -149,11 +149,11 @@ def _add_runs(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Seq
         page.files["results.csv"] = csv_text([header, *lines])
 
 
-def _note_facts(page: Page, data: ResultSet, ranked_by: Score, ranking: Sequence[Condition]) -> None:
+def _note_facts(page: Page, data: ResultSet, scores: Sequence[Score], ranking: Sequence[Condition]) -> None:
     conditions = [condition for condition in ranking if condition.stopped_at is None] or list(ranking)
-    values = {data.name_of(condition): data.values(condition, ranked_by) for condition in conditions}
-    page.facts.standings = Standings(ranked_by, values, data.problem(ranked_by, conditions))
-    page.facts.measured = [ranked_by.title]
+    for score in scores:
+        by_name = {data.name_of(condition): data.values(condition, score) for condition in conditions}
+        page.facts.standings.append(Standings(score, by_name, data.problem(score, conditions)))
     for index, factor in enumerate(data.factors):
         values = in_order(condition.levels[index] for condition in conditions)
         page.facts.changed[factor.title] = list(map(factor.value_in_words, values))

@@ -100,7 +100,7 @@ def _add_chart(
     page: Page, name: str, data: ResultSet, runs: Runs, chart: Chart, score: Score | None, note: str = ""
 ) -> None:
     """`score` is the one that the chart's heights come from."""
-    sentences = [f"{'Higher' if score.higher_is_better else 'Lower'} is better."] if score else []
+    sentences = [f"{score.direction.capitalize()}."] if score else []
     if any(len(own) > 1 for own in runs.values()):
         sentences.append("Each line is an average, and its band shows how sure that is.")
     else:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from brain.analysis import words
 from brain.analysis.conditions import ResultSet
-from brain.analysis.task_scores import behind
-from brain.core.settings import RunSettings
 from brain.report.page import Facts
 from brain.tasks.catalogue import script_named
 from hw.support.settings import BY_USER
 
 _NO_VARIABLES = ("task", "seed", "report", "backend", "emulate", "real_time", "body", "rewards", "policy")
+
+Case: TypeAlias = tuple[ast.expr, ast.expr | None]  # a reward, and when it is given
 
 
 def note_method(facts: Facts, data: ResultSet) -> None:
@@ -27,28 +29,49 @@ def note_method(facts: Facts, data: ResultSet) -> None:
             facts.kept.append(_kept(data, name))
     if "rewards" in every[0] and not script:
         for kind in every[0]["rewards"]:
-            values = _values(settings.get("rewards", {}).get(kind) for settings in every)
-            facts.rewards.append(f"{words.setting_in_words('rewards.' + kind)}: {values}")
+            points = _values(settings.get("rewards", {}).get(kind) for settings in every)
+            facts.rewards.append(words.choice_in_words(f"rewards.{kind}", points))
     elif script and "reward" in script.functions and "task" not in varied:
-        body = script.functions["reward"].body[bool(ast.get_docstring(script.functions["reward"])) :]
-        used = [name for name in behind(script, "reward")[1] if name in script.literals]
-        named = {node.id for statement in body for node in ast.walk(statement) if isinstance(node, ast.Name)}
-        facts.reward_code = [f"{name} = {_constant(every, name)}" for name in used if name in named]
-        facts.reward_code += "\n".join(map(ast.unparse, body)).splitlines()
+        function = script.functions["reward"]
+        body = function.body[bool(ast.get_docstring(function)) :]
+        constants_used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)} & script.literals.keys()
+        values = {name: _values(settings.get(name.lower()) for settings in every) for name in sorted(constants_used)}
+        facts.rewards = [_in_words(*case, values) for case in _cases(body)]
+        if len(facts.rewards) == 1:
+            facts.rewards = [facts.rewards[0].removesuffix(" otherwise")]
+        if not facts.rewards:
+            facts.reward_code = [f"{name} = {value}" for name, value in values.items()]
+            facts.reward_code += "\n".join(map(ast.unparse, body)).splitlines()
+
+
+def _cases(body: Sequence[ast.stmt]) -> list[Case]:
+    """Of a function that is only a chain of conditions, each with its result. Empty for any other."""
+    match body:
+        case [ast.Return(ast.IfExp(condition, result, otherwise)), *_]:
+            return [(result, condition), *_cases([ast.Return(otherwise)])]
+        case [ast.Return(ast.expr() as result), *_]:
+            return [(result, None)]
+        case [ast.If(condition, [ast.Return(ast.expr() as result)], otherwise), *rest]:
+            later = _cases([*otherwise, *rest])
+            return [(result, condition), *later] if later else []
+    return []
+
+
+def _in_words(result: ast.expr, condition: ast.expr | None, constants: Mapping[str, str]) -> str:
+    """Like "-5 if bumped"."""
+    text = f"{ast.unparse(result)} if {ast.unparse(condition)}" if condition else f"{ast.unparse(result)} otherwise"
+    text = re.sub(r"\bstep\.|\(step\)", "", text).replace(" == ", " is ").replace(" != ", " is not ")
+    return re.sub(r"\w+", lambda name: constants.get(name[0], name[0]), text)
 
 
 def _kept(data: ResultSet, name: str) -> str:
     value = data.shared[name]
     if name == "learner":
-        return data.learner_in_words()
+        return ("the learner " if data.learns else "the ") + data.learner_in_words()
     if name == "arena":
         return "the arena"
     label = f"{value:g}" if isinstance(value, float) else str(words.label_of(value))
     return words.choice_in_words(name, label)
-
-
-def _constant(every: list[RunSettings], name: str) -> str:
-    return _values(settings.get(name.lower()) for settings in every)
 
 
 def _values(values: Iterable[object]) -> str:

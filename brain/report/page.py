@@ -67,11 +67,11 @@ class Chart(NamedTuple):
 
 
 class Standings(NamedTuple):
-    """The score that ranks the conditions."""
+    """How the conditions did on one score."""
 
     score: Score
     values: dict[str, list[float]]  # of each condition's runs, best first
-    problem: str  # why even this score cannot be compared
+    problem: str  # why it cannot be compared
 
 
 @dataclasses.dataclass
@@ -84,9 +84,8 @@ class Facts:
     changed: dict[str, list[str]] = dataclasses.field(default_factory=dict)  # the values of each setting
     # By the name of a setting's chart: each question, the score that answers it, and the answer.
     verdicts: dict[str, list[tuple[str, str, str]]] = dataclasses.field(default_factory=dict)
-    standings: Standings | None = None
+    standings: list[Standings] = dataclasses.field(default_factory=list)  # the score that ranks them comes first
     charts: list[Chart] = dataclasses.field(default_factory=list)  # the most telling first
-    measured: list[str] = dataclasses.field(default_factory=list)
     kept: list[str] = dataclasses.field(default_factory=list)  # the same in all runs
     rewards: list[str] = dataclasses.field(default_factory=list)
     reward_code: list[str] = dataclasses.field(default_factory=list)  # the lines of a task file's `reward`
@@ -181,8 +180,8 @@ def html_document(title: str, style: str, body: str) -> str:
     )
 
 
-def html_image(png: bytes, description: str) -> str:
-    return f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}" alt="{escape(description)}">'
+def html_image(image: bytes, description: str, kind: str = "png") -> str:
+    return f'<img src="data:image/{kind};base64,{base64.b64encode(image).decode()}" alt="{escape(description)}">'
 
 
 def html_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

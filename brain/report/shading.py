@@ -17,6 +17,7 @@ SHADES: tuple[Rgb, ...] = (
     (118, 211, 198),
     (52, 192, 180),
 )
+_ALIKE = 1e-3  # values that differ by less than this share look the same in print, and so get one colour
 UNTRIED: Rgb = (104, 114, 142)
 WORST, BEST, NOT_TRIED, CHOICE = "worst in its row", "best", "? not tried", "★ its choice"
 
@@ -27,7 +28,7 @@ def row_colours(row: Sequence[float | None]) -> list[Rgb]:
     low, high = min(tried, default=0.0), max(tried, default=0.0)
 
     def colour(value: float) -> Rgb:
-        share = (value - low) / (high - low) if high > low else 0.5
+        share = (value - low) / (high - low) if high - low > _ALIKE * max(abs(low), abs(high)) else 0.5
         return SHADES[round(share * (len(SHADES) - 1))]
 
     return [UNTRIED if value is None else colour(value) for value in row]

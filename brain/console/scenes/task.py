@@ -2,29 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
+from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, scores_listed
 from brain.console.arena import ArenaPanel
 from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
-from brain.console.scene import Scene
-from brain.console.scoreboard import Scoreboard
-from brain.console.table import TablePanel
-from brain.core.bodies import MotorsBody
-from brain.core.step import RECENT_STEPS
+from brain.console.environment import EnvironmentPanel
+from brain.console.scene import Scene, WorldPanel
+from brain.console.scoreboard import MAX_SCORES, Scoreboard
+from brain.console.table import RulePanel, TablePanel
+from brain.core.step import RECENT_STEPS, is_over
 from brain.engine.trial import TaskTrial
+from hw.support.settings import Settings
 from robot.client import Step
 
 _MAX_TITLE_LENGTH = 80
-_CONFINED = "It is circling or shuffling in one place. Try the default learner, more steps, or other rewards."
+_RECENT_EPISODES = 10
+_CONFINED = "It is circling or shuffling in one place."
+_WORLDS: dict[str, Callable[[Settings], WorldPanel]] = {
+    "rover": ArenaPanel,
+    "motors": MotorsPanel,
+    "none": EnvironmentPanel,
+}
 
 
 class TaskScene(Scene):
     def __init__(self, trial: TaskTrial) -> None:
-        curve = Curve("Points for each step", trial.unit, trial.total, RECENT_STEPS, trial.done)
-        panel = MotorsPanel if isinstance(trial.engine.task.body, MotorsBody) else ArenaPanel
-        super().__init__(trial.engine.task.title[:_MAX_TITLE_LENGTH], panel(trial.settings), curve)
-        self._trial, self._steps_noted = trial, trial.done
+        task, totals = trial.engine.task, trial.scores()
+        self._trial, self._steps_noted, self._scores = trial, trial.done, scores_listed(task.scores)
+        headline = self._scores.asked[0]
+        # A share or a rate is no sum of the steps' values, so it has no running mean.
+        self._curved = headline if headline.is_a_sum and totals[headline.name] is not None else POINTS
+        self._curved_total = totals[self._curved.name]
+        title = f"{self._curved.title} in {RECENT_STEPS} steps" if self._scale > 1 else "Points for each step"
+        curve = Curve(title, trial.unit, trial.total, RECENT_STEPS, trial.done)
+        super().__init__(task.title[:_MAX_TITLE_LENGTH], _WORLDS[trial.settings["body"]](trial.settings), curve)
+        if task.ended or trial.engine.times_out:
+            episodes = totals.get("endings", 0) + totals.get("time_outs", 0)
+            self.episode_curve = Curve("Steps an episode", "episode", trial.total, _RECENT_EPISODES, episodes)
         self.table: TablePanel = TablePanel(trial.table(), trial.run.now.state)
-        self._take_scores()
+        self._take_scores(totals)
+        if trial.engine.rule:
+            self.show_rule()
+
+    @property
+    def _scale(self) -> int:
+        return 1 if self._curved.name == POINTS.name else RECENT_STEPS
+
+    def show_rule(self) -> None:
+        """In the table's place."""
+        task = self._trial.engine.task
+        self.rule = RulePanel(task.states, task.actions, {}, self._trial.run.now.state)
+        self._take_scores(self._trial.scores())
 
     def note(self, step: Step, show_s: float) -> None:
         super().note(step, show_s)
@@ -32,26 +63,27 @@ class TaskScene(Scene):
         if self._trial.done == self._steps_noted:  # the robot was put back, or is recovering
             self.table = self.table._replace(state=now.state)
             return
-        self._steps_noted = self._trial.done
-        self.curve.add(now.reward)
-        self.table = self.table.updated(
-            self._trial.table(), now.last_state, now.action, now.reward, now.state, now.explored
-        )
-        self._take_scores()
+        self._steps_noted, totals = self._trial.done, self._trial.scores()
+        total = totals[self._curved.name] or 0.0
+        self.curve.add(self._scale * (total - self._curved_total))
+        self._curved_total = total
+        if self.episode_curve and is_over(now):
+            self.episode_curve.add(now.number)
+        if self.rule:
+            self.rule = self.rule.updated(now.last_state, now.action)
+        else:
+            table = self._trial.table()
+            self.table = self.table.updated(table, now.last_state, now.action, now.reward, now.state, now.explored)
+        self._take_scores(totals)
 
     def seconds_of(self, step: Step) -> float:
-        return step.command[-1] if len(step.command) > 1 else super().seconds_of(step)
+        moves = len(step.command) > 1 and self._trial.settings["body"] != "none"
+        return step.command[-1] if moves else super().seconds_of(step)
 
-    def _take_scores(self) -> None:
-        run, scores = self._trial.run, self._trial.scores()
-        by_endings = "endings" in scores and "bumper" not in self._trial.settings["senses"]
-        self.scoreboard = Scoreboard(
-            scores["total_reward"],
-            scores["endings" if by_endings else "collisions"],
-            scores["made_good_m"],
-            run.agent.rates.epsilon,
-            run.now.explored,
-            "restarts" if by_endings else "bumps",
-        )
-        if scores["confined"] and not self.warning:
+    def _take_scores(self, totals: dict[str, Any]) -> None:
+        run = self._trial.run
+        shown = [score for score in self._scores.shown if totals.get(score.name) is not None and score != FINAL_POINTS]
+        tiles = [(score.title, score.text(totals[score.name])) for score in shown[:MAX_SCORES]]
+        self.scoreboard = Scoreboard(tiles, None if self.rule else run.agent.rates.epsilon, run.now.explored)
+        if self._scores.asks_for(CONFINED.name) and totals[CONFINED.name] and not self.warning:
             self.warning = _CONFINED

@@ -35,8 +35,8 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     _warn_of_confinement(page, data)
     ranking = task_scores.best_first(data, scores)
     shown = [score for score in data.known(scores.shown) if not (alone and score.name == CONFINED.name)]
-    compare.add_means(page, data, shown, ranking.conditions, ranking.explanation, ranking.score)
-    page.facts.measured = list(dict.fromkeys(score.title for score in [ranking.score, *data.known(scores.asked)]))
+    leading = list(dict.fromkeys([ranking.score, *data.known(scores.asked)]))
+    compare.add_means(page, data, shown, ranking.conditions, ranking.explanation, leading)
     note_method(page.facts, data)
     page.folded("What these scores mean", map(task_scores.meaning_of, shown))
     _add_test_drives(page, data, scores)

@@ -183,17 +183,20 @@ def test_the_scene_shows_the_totals_a_random_move_and_a_failing_part():
             assert scene.scoreboard.explored == scene.table.update.explored == row["explored"]
             marks.add(row["explored"])
     scores = trial.scores()
-    assert marks == {0, 1} and scene.scoreboard[:2] == (scores["total_reward"], scores["collisions"])
+    assert marks == {0, 1}
+    points, bumps, _ = scene.scoreboard.scores
+    assert float(points[1]) == pytest.approx(scores["total_reward"], abs=0.5)
+    assert bumps == ("Bumps", str(scores["collisions"]))
     assert scene.scoreboard.epsilon == pytest.approx(row["epsilon"], rel=0.01)
     usual = len(scene.panels())
     scene.note(step._replace(reading=step.reading._replace(warning="The IR sensor seems stuck.")), 0)
     assert len(scene.panels()) == usual + 1
 
 
-def test_a_task_with_an_ending_and_no_bumper_shows_its_own_states_and_its_restarts():
+def test_a_task_with_an_ending_and_no_bumper_shows_its_own_states_and_scores():
     trial = start_run(run_settings({"task": "line", "seed": 1, "steps": 200})).trial
     scoreboard = open_scene(trial).scoreboard
-    assert (scoreboard.mishaps_name, scoreboard.mishaps) == ("restarts", trial.scores()["endings"])
+    assert [title for title, _ in scoreboard.scores] == ["Points", "Metres travelled", "Calls for help"]
     assert len(trial.table().rows) == len(trial.table().states) and trial.table().states[-1] in trial.describe()
 
 

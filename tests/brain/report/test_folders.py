@@ -100,7 +100,7 @@ def test_a_report_tells_of_random_moves_failing_parts_pauses_confinement_and_the
     Path("run/summary.json").write_text(json.dumps(summary), encoding="utf-8")
     for words in ("step 57", "seems &lt;stuck&gt;", "The battery is low", "circling", "<td>43.2</td>"):
         assert words in said(run)
-    assert "<th>Floor visited" not in said(run)
+    assert "<th>Floor covered" not in said(run)
 
 
 def test_a_long_log_s_paths_come_from_its_two_ends(run, monkeypatch):

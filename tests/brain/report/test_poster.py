@@ -24,7 +24,8 @@ def test_a_poster_has_the_child_s_words_and_the_simulator_beside_the_robot():
     assert "Is &lt;b&gt;remembering&lt;/b&gt; worth it?" in text and "size: 420mm 594mm" in text and "http" not in text
     simulated, emulated = re.findall("<aside.*?</aside>", text)
     assert "dyna-q is better" in simulated and "one run cannot tell" in emulated
-    assert text.count("<figcaption>On an emulated EV3") == 2 and text.count("<img") == 4
+    assert "On an emulated EV3" in emulated
+    assert text.count("<img") == 2
     assert Path("sweep/poster.txt").read_text(encoding="utf-8") == words
 
 
@@ -48,8 +49,12 @@ def test_the_words_are_read_however_they_are_laid_out(text):
         ("Why?", "line 1: this needs a heading"),
         ("Method: a\nMethod: b", "line 2: there is a second Method"),
         ("Method: " + "a" * 5000, "600 letters of method, not 5000"),
+        ("Method: a\nThanks to: Mum", "line 2: the poster has no part called “Thanks to”"),
+        ("Method:\na\n\nSafety:\nGoggles", "line 4: the poster has no part called “Safety”"),
+        ("# Method\na\n# Safety\nGoggles", "line 3: the poster has no part called “Safety”"),
+        ("METHOD\nI drove.\n\nSAFETY\nGoggles", "line 4: the poster has no part called “SAFETY”"),
     ],
-    ids=range(3),
+    ids=range(7),
 )
 def test_no_words_are_dropped_in_silence(text, message):
     Path("words.txt").write_text(text, encoding="utf-8")

@@ -17,6 +17,7 @@ from brain.tasks import run_settings
 from tests.helpers import command, summary_of
 
 TASK_FILE = """
+SCORES = {"total_reward": "more", "collisions": "fewer", "made_good_m": "more"}
 BUMP = -5
 SPEED = 200
 STATES = ["near", "far"]
