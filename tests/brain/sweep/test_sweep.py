@@ -134,6 +134,7 @@ def test_on_a_real_robot_runs_are_shuffled_and_wait_for_the_person(monkeypatch):
     summaries = [json.loads(Path(name, "summary.json").read_bytes()) for name in ("robot", "compiled")]
     for condition in summaries[1]["conditions"]:
         del condition["floor_covered"]
+    summaries[1]["scores"].remove("floor_covered")
     assert summaries[0] == summaries[1]
 
 
