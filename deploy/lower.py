@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 
 _FOR_ANNOTATIONS_ONLY = ("__future__", "typing", "collections.abc")
+_OF_RULES = ("Floats", "Ints", "Callable")  # a tuple with such fields is made once, and read in each step
 _OFTEN_MADE = ("@_named.with_getters", "__slots__ = ()", "new_tuple")
 TOO_NEW: dict[type, str] = {ast.NamedExpr: ":=", ast.Match: "match", ast.TryStar: "except*"}
 
@@ -68,8 +69,8 @@ class _Lowering(ast.NodeTransformer):
             f"{name}={ast.unparse(self.visit(field.value))}" if field.value else name
             for name, field in zip(names, fields)
         ]
-        holds_lists = any(ast.unparse(field.annotation) in ("Floats", "Ints") for field in fields)  # rules' state
-        decorator, slots, new = ("", "", "new_with_attributes") if holds_lists else _OFTEN_MADE
+        is_read_often = any(ast.unparse(field.annotation).startswith(_OF_RULES) for field in fields)
+        decorator, slots, new = ("", "", "new_with_attributes") if is_read_often else _OFTEN_MADE
         imports, lowered = ast.parse(
             "from hw.support import named_tuple as _named\n"
             f"{decorator}\nclass {node.name}(_named.Fields):\n"

@@ -43,18 +43,23 @@ class Body(ABC):
 
     def needed(self, sensor: str) -> list[str]:
         """The fields of a reading without which the task cannot go on."""
-        return [name for name in measured_for(self.fields, sensor) if TABLE[name].sense != STATUS]
+        return [
+            name
+            for name in measured_for(self.fields, sensor)
+            if TABLE[name].sense != STATUS and TABLE[name].default is None
+        ]
 
     def command(self, values: Sequence[float], seconds: float, flowing: bool) -> Command:
         return (self.verbs[flowing], *values, seconds)
 
     def cells(self, reading: Reading, truth: tuple[float, ...]) -> list[Any]:
-        """One for each column. What is unknown, such as a real robot's pose, is left empty."""
+        """One for each column. What is unknown, such as a real robot's pose, is None."""
         values: Any = reading + ((truth[0], truth[1], math.degrees(truth[2])) if truth else _NO_POSE)
-        return [
-            "" if values[place] is None else round(values[place] * scale) / scale if scale > 1 else round(values[place])
-            for place, scale in zip(self.places, self.scales)
-        ]
+        cells = [values[place] for place in self.places]
+        for index, scale in enumerate(self.scales):
+            if cells[index] is not None:
+                cells[index] = round(cells[index] * scale) / scale if scale > 1 else int(cells[index])
+        return cells
 
 
 class RoverBody(Body):

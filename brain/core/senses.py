@@ -74,7 +74,7 @@ def measured_for(fields: Collection[str], sensor: str) -> list[str]:
     return [name for name in Reading._fields if name in fields or name in raw]
 
 
-def require_values(reading: Reading, needed: Collection[str]) -> None:
+def require_values(reading: Any, needed: Collection[str]) -> None:
     for name in needed:
         if getattr(reading, name) is None:
             raise Fault(

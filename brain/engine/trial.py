@@ -98,27 +98,32 @@ class TaskTrial(Trial):
         return PUT_BACK_CHORE if command == PUT_BACK else ""
 
     def react(self, step: Step) -> Command | None:
-        run, params, number = self.run, self.engine.params, self.done + 1
-        require_values(step.reading, self._needed)
-        self._is_step = self._rules.before_command(run, params, self._move_of(step.command), step.reading)
-        self._reacted_to = step
+        command, reading, _ = step
+        run, params = self.run, self.engine.params
+        require_values(reading, self._needed)
+        self._is_step = self._rules.before_command(run, params, self._move_of(command), reading)
+        self._reacted_to, number = step, run.totals.steps + 1
+        if not (self._is_step and params.flowing) or is_over(run.now) or number >= self.total:
+            return None
         may_ask = self.engine.parts.advised and number % params.stretch_steps == 0
-        flows_on = self._is_step and params.flowing and not is_over(run.now)
-        return self.plan() if flows_on and number < self.total and not may_ask else None
+        return None if may_ask else self.plan()
 
     def learn(self, step: Step, by: str) -> Rows:
         if step is not self._reacted_to:
             self.react(step)
-        self._reacted_to, self._last_reading = None, step.reading
-        x_mm, y_mm = self._place_after(step)
+        _, reading, truth = step
+        self._reacted_to, self._last_reading = None, reading
+        x_mm, y_mm = truth[:2] if truth else self._reckoned_place(step)
         if not self._is_step:
             return {}
-        task, now, epsilon = self.engine.task, self.run.now, round(self.run.agent.rates.epsilon, 4)
-        self._rules.after_command(self.run, self.engine.params, x_mm, y_mm)
-        choice = [self.done, task.states[now.last_state], task.actions[now.action], by, epsilon]
-        outcome = [now.reward, task.states[now.state], *task.body.cells(step.reading, step.truth)]
-        marks = [int(getattr(now, name)) if name != "explored" or by == "learner" else 0 for name in self.engine.marks]
-        return {"steps.csv": [choice + outcome + marks + self.run.step_scores]}
+        engine, run, epsilon = self.engine, self.run, round(self.run.agent.rates.epsilon, 4)
+        self._rules.after_command(run, engine.params, x_mm, y_mm)
+        task, now = engine.task, run.now
+        now.explored = now.explored and by == "learner"
+        row = [run.totals.steps, task.states[now.last_state], task.actions[now.action], by, epsilon, now.reward]
+        row += [task.states[now.state], *task.body.cells(reading, truth)]
+        row += [int(getattr(now, name)) for name in engine.marks]
+        return {"steps.csv": [row + run.step_scores]}
 
     def table(self) -> q_table.QTable:
         return self.engine.table_of(self.run)
@@ -173,10 +178,8 @@ class TaskTrial(Trial):
         chosen = now.ruled_action if self.engine.rule else self.run.agent.choice.action
         return chosen if chosen != NO_ACTION and self._moves[chosen] == command else self._moves.index(command)
 
-    def _place_after(self, step: Step) -> tuple[float, ...]:
-        """A simulator knows it. A real rover's wheels say where it went, and any other body's place is unknown."""
-        if step.truth:
-            return step.truth[:2]
+    def _reckoned_place(self, step: Step) -> tuple[float, ...]:
+        """A real rover's wheels say where it went. Any other body's place is unknown."""
         if self.engine.track_mm is None:
             self.run.travel.leg.whole = False
         elif step.command != PUT_BACK:

@@ -164,7 +164,7 @@ class Logbook:
         if name not in self._logs:
             self._logs[name] = self._open_log(name)
             self._logs[name].append(csv_text([self._columns[name]]))
-        self._logs[name].append(csv_text(row[: self._widths[name]] for row in rows))
+        self._logs[name].append(csv_text([row[: self._widths[name]] for row in rows]))
 
     def _open_log(self, name: str, *mark: Any) -> GrowingFile:
         width = len(self._columns[name])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
 import itertools
 import math
@@ -148,9 +149,18 @@ def truth_in(text: str) -> bool | None:
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """Rows as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    lines = [
+        ",".join([_text_cell(cell) if type(cell) is str else "" if cell is None else str(cell) for cell in row])
+        for row in rows
+    ]
+    return "\n".join(lines) + "\n" if lines else ""
+
+
+@functools.lru_cache(4096)  # a log repeats a few names, and csv's look at each letter is a third of a brick's step
+def _text_cell(cell: str) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([inert(cell) for cell in row] for row in rows)
-    return text.getvalue()
+    csv.writer(text).writerow([inert(cell), ""])
+    return text.getvalue()[: -len(",\r\n")]
 
 
 def header_width(path: FilePath) -> int:
