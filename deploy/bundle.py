@@ -22,7 +22,7 @@ BRICK_MODULES = {
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "
     "backends/user backends/checked",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
-    "store/migration store/q_table engine/__init__ engine/setup engine/trial files/__init__ "
+    "store/migration store/q_table store/experience engine/__init__ engine/setup engine/trial files/__init__ "
     "files/programs files/program files/script files/settings files/task files/scores "
     "files/learner engine/physics files/variables",
     "deploy": "__init__ launch screen",

@@ -17,7 +17,7 @@ from hw.support.config import fill
 from hw.support.errors import Fault
 from robot.client import Command, Step
 
-COLUMNS = ("state", "action", "reward", "next_state")
+COLUMNS = ("state", "action", "reward", "next_state", "ended")
 _REPLAY_PASSES = 10  # many more would harden the luck of a short lesson into the table
 _MAX_REPLAYED_STEPS = 5000
 _WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
@@ -75,7 +75,7 @@ class Demonstration:
         if is_over(now):  # the person drives on from wherever that is
             self.trial.learn(steered._replace(command=PUT_BACK), "person")
         row = dict(zip(engine.step_columns, cells))
-        return {name: row[name] for name in COLUMNS}
+        return {name: row.get(name, 0) for name in COLUMNS}
 
     def save(self, folder: str) -> None:
         """Goes over the steps several times, since one pass moves each value only a little, and writes the table."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from hw.support.config import config, shared
-from hw.support.settings import SEED, Resolved, Setting
+from hw.support.settings import SEED, Resolved, Setting, check
 from robot.backends import BACKEND
 
 TASK = Setting(
@@ -19,8 +19,20 @@ LEARNER = Setting(
 REPORT = Setting("report", True, "Write report.html and its figures at the end. A brick never does.")
 STEPS = Setting("steps", 2000, "Length of a run that has no episodes.", 1, 100_000_000)
 EPISODES = Setting("episodes", 500, "Length of a run in episodes.", 1, 1_000_000, published_name="episodes_per_run")
-POLICY = Setting("policy", "", "Start from the table in this run folder.")
 FROZEN = Setting("frozen", False, "Drive by the --policy table without learning or exploring.")
+ONE_POLICY = Setting("policy", "", "Start from the table in this run folder.")
+
+
+def _parse_policy(value: Any) -> str | list[str]:
+    paths = [check(ONE_POLICY, path) for path in value] if isinstance(value, list) else [check(ONE_POLICY, value)]
+    return paths if len(paths) > 1 else "".join(paths)
+
+
+POLICY = ONE_POLICY._replace(
+    help="Start from this run's table. Given several times, or a folder of runs, it learns from all their steps first.",
+    parse=_parse_policy,
+    repeatable=True,
+)
 
 
 @config
@@ -36,8 +48,12 @@ class RunConfig(NamedTuple):
 class TableConfig(NamedTuple):
     """Of a run that has a Q table."""
 
-    policy: str = shared(POLICY)
+    policy: str | list[str] = shared(POLICY)
     frozen: bool = shared(FROZEN)
+
+
+def paths_in(policy: str | list[str]) -> list[str]:
+    return list(filter(None, [policy] if isinstance(policy, str) else policy))
 
 
 def is_file(name: object) -> bool:
@@ -56,8 +72,8 @@ class UserFiles:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "executed": {}}
 
-    def policy_at(self, path: str) -> str:
-        return self.policy_copies.get(path, path)
+    def policy_paths(self, policy: str | list[str]) -> list[str]:
+        return [self.policy_copies.get(path, path) for path in paths_in(policy)]
 
 
 class RunSettings(Resolved):

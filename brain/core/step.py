@@ -202,7 +202,7 @@ def make_step(parts: Parts) -> StepRules:
         learn(run.agent, now.last_state, now.action, now.reward, params.final_state if now.ended else now.state)
         _count_step(run)
         if params.learning:
-            _count_try(run)
+            count_try(run, now.last_state, now.action, _crashed(now))
             _decay_epsilon(run, params)
         if advised:
             _follow_stretch(run, params)
@@ -230,6 +230,13 @@ def task_step(
 @rule
 def is_over(now: Now) -> bool:
     return now.ended or now.cut_off
+
+
+@rule
+def count_try(run: Run, state: int, action: int, crashed: bool) -> None:
+    cell = state * run.agent.actions + action
+    run.agent.tries[cell] += 1
+    run.crashes[cell] += crashed
 
 
 @rule
@@ -269,13 +276,6 @@ def _count_step(run: Run) -> None:
     totals.time_outs += now.cut_off
     for index in range(len(run.step_scores)):
         run.total_scores[index] += run.step_scores[index]
-
-
-@rule
-def _count_try(run: Run) -> None:
-    cell = run.now.last_state * run.agent.actions + run.now.action
-    run.agent.tries[cell] += 1
-    run.crashes[cell] += _crashed(run.now)
 
 
 @rule

@@ -14,18 +14,19 @@ from brain.core.detours import make_detours
 from brain.core.recovery import make_recovery
 from brain.core.senses import step_type
 from brain.core.settings import RunConfig, RunSettings
-from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, never
+from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, count_try, never
 from brain.core.task import Task
 from brain.core.travel import make_travel, travel_scores
 from brain.files.programs import Programs
 from brain.learners import Learner
-from brain.learners.agent import AgentConfig, Shape, make_agent
+from brain.learners.agent import NO_ACTION, AgentConfig, Shape, make_agent
 from brain.store import q_table
 from brain.tasks.catalogue import rule_of, task_of
 from brain.tasks.stepwise import StepwiseConfig
 from hw.senses import Reading
 from hw.support.config import fill
 from robot.backends import is_real
+from sim.rng import generator
 from sim.rules import as_list
 
 CHOICE_COLUMNS = ("step", "state", "action", "by", "epsilon", "reward", "next_state")
@@ -101,11 +102,26 @@ class Engine:
     def first_memory(self) -> dict[str, Any]:
         return json.loads(json.dumps(self.task.memory))
 
+    def begin(self, run: Run) -> None:
+        """Gives a new run what `policy` names: a table, or all that the learner makes of earlier runs' steps."""
+        earlier = self._earlier_runs()
+        if earlier and not self.config.table.frozen:
+            self._learn_from(earlier, run)
+            return
+        table = self.starting_table()
+        if table:
+            self.start_from(run, table)
+
     def starting_table(self) -> q_table.QTable | None:
-        return q_table.starting_table(self.settings, self.task.states, self.task.actions)
+        if not self._earlier_runs():
+            return q_table.starting_table(self.settings, self.task.states, self.task.actions)
+        learning = Engine(self.settings | {"frozen": False})
+        run = learning.new_run(0)
+        learning.begin(run)
+        return learning.table_of(run)
 
     def start_from(self, run: Run, table: q_table.QTable) -> None:
-        table = q_table.arranged(table, self.task.states, self.task.actions, self.config.table.policy)
+        table = q_table.arranged(table, self.task.states, self.task.actions, str(self.config.table.policy))
         q_table.load_policy(run.agent, table, self.config.table.frozen)
         for state, action in table.crashing:
             cell = state * run.agent.actions + action
@@ -137,6 +153,30 @@ class Engine:
         always += [*["time_outs"] * self.times_out, *["calls_for_help"] * bool(self.task.recover)]
         listed = [name for name, _ in self.task.scores]
         return listed + [name for name in always if name not in listed]
+
+    def _earlier_runs(self) -> list[str]:
+        if not self.config.table.policy:
+            return []
+        from brain.store.experience import runs_to_learn_from
+
+        return runs_to_learn_from(self.settings.files.policy_paths(self.config.table.policy))
+
+    def _learn_from(self, folders: list[str], run: Run) -> None:
+        from brain.store.experience import transitions_in
+        from brain.tasks.stored import require_same_task
+
+        task, agent, own_stream = self.task, run.agent, list(run.agent.rng)
+        agent.rng[:] = generator(0, "earlier runs")  # so that all runs of a sweep can share what comes of it
+        for folder in folders:
+            require_same_task(folder, self.settings)
+            for step in transitions_in(folder, task.states, task.actions, bool(task.ended)):
+                if step.begins:
+                    self.learner.begin_episode(agent)
+                next_state = self.params.final_state if step.ended else step.next_state
+                self.learner.learn(agent, step.state, step.action, step.reward, next_state)
+                agent.choice.action = NO_ACTION
+                count_try(run, step.state, step.action, step.bumped and step.reward < 0.0)
+        agent.rng[:] = own_stream
 
     def _params(self) -> Params:
         task, config = self.task, self.config

@@ -26,7 +26,7 @@ from brain.store.q_table import QTable
 from hw.senses import Reading
 from sim.environment import Outcome
 from sim.rng import generator
-from sim.rules import Floats, generated, rule
+from sim.rules import Floats, generated, restore, rule, snapshot
 
 # The first columns of a log. The body's own follow.
 LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended", "cut_off")
@@ -53,7 +53,11 @@ class Simulator(Accelerated[Simulated]):
         self.engine, self.settings = engine, engine.settings
         self.model = model or model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
-        self._table = table or engine.starting_table()
+        self._first_run = engine.new_run(0)  # which each run is a copy of, since a policy's logs take long to learn
+        if table:
+            engine.start_from(self._first_run, table)
+        else:
+            engine.begin(self._first_run)
         self.slow_because = self.model.slow_because if compiling else "it is over before it would be compiled"
         if not self.slow_because:
             self.accelerate(self.settings, _SAMPLE_STEPS)
@@ -71,7 +75,7 @@ class Simulator(Accelerated[Simulated]):
         self.parts = engine.parts_with(task, learner, choose)._replace(step_type=step_type)
         self.params: Params = as_arrays(engine.params._replace(labels=labels, rule_labels=rule_labels or labels))
         self.rigs = {logging: as_arrays(self._rig(logging)) for logging in (False, True)}
-        self._copy_of_run = copier(as_arrays(self._new_run(engine, 0)._replace(memory=memory)))
+        self._copy_of_run = copier(as_arrays(self._first_run._replace(memory=memory)))
         return tuple(part for part in self.parts if callable(part))
 
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Simulated:
@@ -109,8 +113,9 @@ class Simulator(Accelerated[Simulated]):
 
     def _new_run(self, engine: Engine, seed: int) -> Run:
         run = engine.new_run(seed)
-        if self._table:
-            engine.start_from(run, self._table)
+        if any(self._first_run.agent.tries) or engine.config.table.frozen:
+            learned = snapshot({"agent": self._first_run.agent, "crashes": self._first_run.crashes})
+            restore(run, {**learned, "agent.rng": run.agent.rng})
         return run
 
     def _rig(self, logging: bool) -> Any:

@@ -61,9 +61,7 @@ class TaskTrial(Trial):
         return self.run.totals.steps
 
     def begin(self) -> None:
-        table = self.engine.starting_table()
-        if table:
-            self.engine.start_from(self.run, table)
+        self.engine.begin(self.run)
 
     def observe(self, reading: Reading) -> None:
         require_values(reading, self._needed)

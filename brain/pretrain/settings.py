@@ -19,7 +19,12 @@ WORLDS = Setting(
     50,
     1_000_000,
 )
-SHORTCUTS = (TASK, WORLDS, SEED, POLICY._replace(help="Begin the search at the table in this run folder."))
+SHORTCUTS = (
+    TASK,
+    WORLDS,
+    SEED,
+    POLICY._replace(help="Begin the search at this run's table, or at what several runs' steps teach."),
+)
 
 
 def pretrain_settings(given: Settings, host: str | None = None) -> tuple[RunSettings, int | None]:

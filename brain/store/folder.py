@@ -22,6 +22,7 @@ from hw.support.settings import BY_USER, SEED, Resolved, Settings
 CODE = "code"  # the folder of a run's copies of the user's files
 _DESCRIPTION = "task.json"
 _MAX_DESCRIPTION_BYTES = 5_000_000
+_MAX_DEPTH = 2
 _LOCK = ".lock"
 AnySettings = TypeVar("AnySettings", bound=Settings)
 _NAMED_FIRST = ("task", "learner", "backend", "seed")
@@ -90,6 +91,22 @@ def stored_sources(folder: FilePath, names: Iterable[Any]) -> dict[str, str]:
 def require_unused(out: FilePath | None) -> None:
     if out and os.path.exists(str(out)) and (not os.path.isdir(str(out)) or os.listdir(str(out))):
         raise _in_use(out)
+
+
+def folders_within(paths: Iterable[FilePath]) -> list[str]:
+    """Each once. A folder that holds no results of its own, like runs/rex, stands for those inside it."""
+    found: dict[str, str] = OrderedDict()
+    for path in map(str, paths):
+        for folder in _results_within(path, _MAX_DEPTH) or [path]:
+            found.setdefault(os.path.realpath(folder), folder)
+    return list(found.values())
+
+
+def _results_within(folder: str, depth: int) -> list[str]:
+    if os.path.exists(os.path.join(folder, "settings.json")):
+        return [folder]
+    inner = sorted(os.listdir(folder)) if depth and os.path.isdir(folder) else []
+    return [found for name in inner for found in _results_within(os.path.join(folder, name), depth - 1)]
 
 
 def read_record(folder: FilePath) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def read_table(path: FilePath) -> QTable:
     columns = [column for column in columns if not _holds_notes(column, [cells[column] for _, cells in lines])]
     if not (lines and columns):
         raise UserError(f"{path} holds no table. It needs a row for each state, and a column for each action.")
-    states, actions = [cells["state"].lstrip("'") for _, cells in lines], list(map(_name, columns))
+    states, actions = [cells["state"].lstrip("'") for _, cells in lines], list(map(name_in_file, columns))
     rows = [
         [file.number(cells[column], line) if cells[column] else None for column in columns] for line, cells in lines
     ]
@@ -126,7 +126,7 @@ def arranged(table: QTable, states: Sequence[str], actions: Sequence[str], path:
     """The table read from `path` with these states and actions, which it must have, in this order."""
     places = []
     for what, own, theirs in (("states", states, table.states), ("actions", actions, table.actions)):
-        own, theirs = list(map(_name, own)), list(map(_name, theirs))
+        own, theirs = list(map(name_in_file, own)), list(map(name_in_file, theirs))
         if sorted(own) != sorted(theirs):
             odd = sorted(set(own).symmetric_difference(theirs)) or ["one is there twice"]
             raise UserError(
@@ -164,23 +164,27 @@ def _read_crashing(table_path: FilePath, states: list[str], actions: list[str]) 
     path = os.path.join(os.path.dirname(str(table_path)), CRASHES_FILE)
     if os.path.basename(str(table_path)) != FILE or not os.path.isfile(path):
         return set()
-    named = {(_name(row["state"]), _name(row["action"])) for _, row in Table(path, ["state", "action"]).rows()}
+    named = {
+        (name_in_file(row["state"]), name_in_file(row["action"])) for _, row in Table(path, ["state", "action"]).rows()
+    }
     return {
         (line, column)
-        for line, state in enumerate(map(_name, states))
-        for column, action in enumerate(map(_name, actions))
+        for line, state in enumerate(map(name_in_file, states))
+        for column, action in enumerate(map(name_in_file, actions))
         if (state, action) in named
     }
 
 
-def _name(text: str) -> str:
+def name_in_file(text: str) -> str:
     return fold(text).lstrip("'")  # a name like "-5" is saved behind an apostrophe, to keep it text
 
 
 def starting_table(settings: RunSettings, states: Sequence[str], actions: Sequence[str]) -> QTable | None:
-    """The `policy` of a run with these states and actions, if it has one."""
-    path = fill(TableConfig, settings).policy
-    return arranged(read_table(settings.files.policy_at(path)), states, actions, path) if path else None
+    """The one table that is the `policy` of a run with these states and actions, if it has one."""
+    policy = fill(TableConfig, settings).policy
+    if not isinstance(policy, str):
+        raise UserError("This task can start from one table only. Give --policy once.")
+    return arranged(read_table(*settings.files.policy_paths(policy)), states, actions, policy) if policy else None
 
 
 def policy_files(policy: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.analysis.words import label_of
-from brain.core.settings import RunSettings, UserFiles, is_file
+from brain.core.settings import RunSettings, UserFiles, is_file, paths_in
 from brain.store.folder import read_record, stored_sources, with_seed
 from brain.sweep.jobs import Job, task_sweep
 from brain.tasks import run_settings
@@ -61,9 +61,11 @@ def read_experiment(name: str) -> Settings:
 
 
 def policy_copies(folder: str, experiment: Settings) -> dict[str, str]:
-    """Where a sweep keeps each table that its runs start from. The original may learn on while the sweep rests."""
-    paths = [experiment.get("policy"), *[path for table in experiment["vary"] for path in table.get("policy", ())]]
-    return {path: os.path.abspath(f"{folder}/policies/{number}") for number, path in enumerate(filter(None, paths), 1)}
+    """Where a sweep keeps each table or log that its runs start from. The original may learn on while the sweep rests."""
+    varied = [policy for table in experiment["vary"] for policy in table.get("policy", ())]
+    policies = [experiment.get("policy", ""), *varied]
+    paths = dict.fromkeys(path for policy in policies for path in paths_in(policy))
+    return {path: os.path.abspath(f"{folder}/policies/{number}") for number, path in enumerate(paths, 1)}
 
 
 def shipped_path(name: str) -> Path:

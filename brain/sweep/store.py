@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import shutil
 import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from brain.session import say_if_from_earlier_release
+from brain.store.experience import runs_to_learn_from
 from brain.store.folder import create_folder, read_record, stored_sources
 from brain.store.q_table import policy_files
 from brain.sweep.experiment import Experiment, policy_copies
@@ -17,6 +19,7 @@ from hw.support.files import GrowingFile, read_document, write_atomically, write
 from hw.support.tables import csv_text, header_width
 
 _CHECKPOINT_EVERY_S = 1.0
+_NOT_OF_A_POLICY = ("*.png", "*.html", ".*", "checkpoint.*", "policies")  # the last, lest it copy itself
 
 
 def unfinished_record(out: str | None) -> dict[str, Any] | None:
@@ -54,11 +57,18 @@ def _keep_policies(experiment: Experiment, folder: str) -> None:
     for path, copy in copies.items():
         if not Path(copy).exists():
             partial = Path(copy + ".part")
-            partial.mkdir(parents=True, exist_ok=True)
-            for name, text in policy_files(path).items():
-                write_atomically(partial / name, text)
+            _copy_policy(path, partial)
             partial.rename(copy)
     experiment.files.policy_copies = copies
+
+
+def _copy_policy(path: str, copy: Path) -> None:
+    if Path(path, "settings.json").exists() or runs_to_learn_from([path]):
+        shutil.copytree(path, copy, ignore=shutil.ignore_patterns(*_NOT_OF_A_POLICY), dirs_exist_ok=True)
+        return
+    copy.mkdir(parents=True, exist_ok=True)
+    for name, text in policy_files(path).items():
+        write_atomically(copy / name, text)
 
 
 class Store:

@@ -15,7 +15,8 @@ from brain.core.settings import RunSettings, TableConfig, UserFiles
 from brain.core.task import describe
 from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
-from brain.store.folder import read_record, settings_of
+from brain.store.folder import folders_within, read_record, settings_of
+from brain.store.q_table import FILE
 from brain.tasks.catalogue import TASK_FILES, rule_of
 from brain.tasks.request import DEPLOYED, Request
 from hw.support.config import fill
@@ -84,7 +85,7 @@ def _with_defaults(request: Request) -> RunSettings:
     take(_deployed(request), DEPLOYED)
     policy = fill(TableConfig, settings).policy
     if policy:
-        take(_inherited(request, request.files.policy_at(policy)), "policy")
+        take(_inherited(request, _first_of(request.files.policy_paths(policy))), "policy")
         take({"epsilon_start": min(_EXPLORING_FROM_A_POLICY, fill(AgentConfig, settings).epsilon_start)}, "policy")
     if request.scripts:
         from brain.files.settings import implied_by_files
@@ -101,6 +102,10 @@ def _deployed(request: Request) -> Settings:
     """Those of the task and the learner. The robot's own come from its server."""
     own = [*request.spec.settings, *learners.SETTINGS, *request.learner.settings, *request.constants]
     return {each.name: check(each, request.deployed[each.name]) for each in own if each.name in request.deployed}
+
+
+def _first_of(paths: list[str]) -> str:
+    return paths[0] if os.path.isfile(os.path.join(paths[0], FILE)) else folders_within(paths)[0]
 
 
 def _inherited(request: Request, policy: str) -> Settings:

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import ast
 import contextlib
 from collections.abc import Sequence
 from typing import Any
 
+from brain import learners
 from brain.core.scores import BY_POINTS
-from brain.core.settings import UserFiles, is_file
+from brain.core.settings import RunSettings, UserFiles, is_file
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of, stored_description, stored_sources
-from brain.tasks.catalogue import script_named
+from brain.tasks import stepwise
+from brain.tasks.catalogue import script_named, spec_of
 from brain.tasks.settings import run_settings
 from hw.support.errors import UserError
 from hw.support.files import FilePath
+from robot.backends import known_settings
 
 _MAX_TITLE_LENGTH = 80
 
@@ -38,6 +42,31 @@ def description_of(folder: FilePath) -> dict[str, Any]:
         "motor_values": [(0.0, 0.0)] * len(table.actions),
         "advice": ((), [-1] * len(table.states), ()),
     }
+
+
+def require_same_task(folder: str, settings: RunSettings) -> None:
+    """A logged step teaches nothing true unless its state, its action and its reward mean what they do now."""
+    record = read_record(folder)
+    theirs, task = settings_of(record, UserFiles(stored_sources(folder, [record["task"]]))), settings["task"]
+    scripts = [script_named(each["task"], each.files) for each in (theirs, settings)]
+    if (
+        len({ast.dump(script.tree) if script else each["task"] for script, each in zip(scripts, (theirs, settings))})
+        > 1
+    ):
+        other = f"another version of {task}" if theirs["task"] == task else f"the task {theirs['task']}, not {task}"
+        raise UserError(f"{folder} is a run of {other}. Its steps cannot be learned from here, so leave it out.")
+    for name in sorted({*spec_of(settings).table_settings, "rewards"}.difference(_of_any_task())):
+        if name in theirs and theirs[name] != settings.get(name):
+            raise UserError(
+                f"{folder} was run with {name} = {theirs[name]}, and this run has {settings.get(name)}. Leave it out."
+            )
+
+
+def _of_any_task() -> list[str]:
+    """Settings that a file may give, but that change no step's meaning: the learner's, the run's length, the world."""
+    of_robots = [*known_settings("rover"), *known_settings("motors"), *stepwise.SETTINGS]
+    of_learners = [*learners.SETTINGS, *[own for each in learners.LEARNERS.values() for own in each.settings]]
+    return [each.name.rstrip("_") for each in of_robots + of_learners if each.name not in ("sensor", "step_s")]
 
 
 def title_of(folders: Sequence[FilePath]) -> str:

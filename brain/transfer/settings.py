@@ -9,7 +9,7 @@ from typing import NamedTuple
 import hw.rover
 import sim.rover_world
 from brain import learners
-from brain.core.settings import POLICY, RunSettings
+from brain.core.settings import ONE_POLICY, RunSettings
 from brain.neural.settings import HIDDEN_LAYERS, CloningConfig
 from brain.store.folder import read_record
 from brain.tasks import avoid, stepwise
@@ -22,7 +22,7 @@ CONTROLS = ("clone", "median", "randomised")
 METHODS = (*TRANSLATORS, "gp-dagger", *CONTROLS)
 
 WORLD = Setting("world", "avoid", "The EV3, or a saw on a compliant arm.", choices=("avoid", "cutting"))
-_POLICY = POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator.")
+_POLICY = ONE_POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator.")
 
 
 @config

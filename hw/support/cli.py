@@ -54,7 +54,8 @@ class Parser:
             else:
                 textual = isinstance(setting.default, str)
                 metavar = "|".join(setting.choices) or (None if textual else "N")
-                self.add_argument(option, type=str if textual else _number, metavar=metavar, help=text)
+                action = "append" if setting.repeatable else None
+                self.add_argument(option, action=action, type=str if textual else _number, metavar=metavar, help=text)
         if shortcuts is not None:
             self.add_argument("--config", metavar="FILE", help="Settings from a TOML file or a run's settings.json.")
             self.add_argument("--set", metavar="NAME=VALUE", action="append", default=[], help="Change one setting.")

@@ -47,6 +47,7 @@ class Setting(NamedTuple):
     choices: Collection[str] = ()
     parse: Callable[[Any], Any] | None = None
     published_name: str = ""  # accepted too, where a public data set calls the setting something else
+    repeatable: bool = False  # its option may be given several times, which makes a list for `parse`
 
 
 SEED = Setting("seed", None, "Makes a run repeatable. Picked at random and saved when not given.", 0, 2**31 - 1)

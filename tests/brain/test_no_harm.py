@@ -177,7 +177,7 @@ def test_of_two_runs_that_both_find_a_folder_unused_one_gets_it(monkeypatch):
     assert folder.read_record("one")["seed"] == winner
 
 
-@pytest.mark.parametrize("words", ["--policy a --policy b", "--set alpha=0.1 --set Alpha=0.2", "--out a --out b"])
+@pytest.mark.parametrize("words", ["--task a --task b", "--set alpha=0.1 --set Alpha=0.2", "--out a --out b"])
 def test_a_repeated_option_is_not_dropped(words):
     assert "twice" in refusal_of("brain.run", *words.split())
 
