@@ -61,7 +61,7 @@ def read_experiment(name: str) -> Settings:
 
 
 def policy_copies(folder: str, experiment: Settings) -> dict[str, str]:
-    """Where a sweep keeps each table or log that its runs start from. The original may learn on while the sweep rests."""
+    """Where a sweep keeps what its runs start from. The original may learn on while the sweep rests."""
     varied = [policy for table in experiment["vary"] for policy in table.get("policy", ())]
     policies = [experiment.get("policy", ""), *varied]
     paths = dict.fromkeys(path for policy in policies for path in paths_in(policy))
