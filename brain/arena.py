@@ -8,12 +8,13 @@ from pathlib import Path
 
 from brain.store.pictures import ARENA_MARK, require_replaceable
 from hw.support.cli import Parser, print_summary, run_command
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
 from hw.support.settings import Settings
 from robot.open import robot_settings
 from sim.arena import BUILT_IN, layout_of
-from sim.rover_world import make_world
+from sim.rover_world import WorldConfig, make_world
 
 
 def main() -> None:
@@ -36,10 +37,10 @@ def picture_of(settings: Settings) -> bytes:
     from brain.report.arena import draw_arena
     from brain.report.page import COLOURS, new_figure
 
-    layout, world = layout_of(settings["arena"]), make_world(settings, 0)
+    layout, world = layout_of(fill(WorldConfig, settings).arena), make_world(settings, 0)
     figure = new_figure(9, 1.2 + 8 * min(1.2, layout["height_cm"] / layout["width_cm"]))
     axes = figure.subplots()
-    draw_arena(axes, settings["arena"])
+    draw_arena(axes, fill(WorldConfig, settings).arena)
     title = f"{layout['name']}: {layout['width_cm']:.4g} × {layout['height_cm']:.4g} cm"
     if world.start[0] < 0:
         title += ", with a random start"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from brain.advice.coach import ADVISOR, CoachConfig
-from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, STEPS, TASK, RunConfig
+from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, STEPS, TASK
 from brain.runs.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
 from brain.store.folder import read_record
@@ -74,7 +74,7 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
         if args.view and outcome.trial.done:
             say(f"For a report of the run so far: tandem report {quoted(folder)}")
         return 130 if isinstance(trouble, KeyboardInterrupt) else 2
-    if on_laptop and fill(RunConfig, outcome.trial.settings).report:
+    if on_laptop and outcome.trial.settings.run.report:
         report = report_after_work(folder)
         if report and not args.json:
             print(f"Report: {report}")

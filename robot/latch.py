@@ -10,16 +10,19 @@ import contextlib
 import json
 import os
 
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import config_folder, read_text, write_json
 from hw.support.settings import Settings
+from robot.client import Identity
 
 _ILLEGIBLE = "The robot may have been stopped. To let it drive: tandem check --clear"
 
 
 def default_latch_path(settings: Settings, port: int) -> str:
     """Runs know a robot by its port, and one computer may serve several."""
-    robot = settings["backend"] + ("-emulated" if settings["emulate"] else "")
+    identity = fill(Identity, settings)
+    robot = identity.backend + ("-emulated" if identity.emulate else "")
     return os.path.join(config_folder(), "latches", f"{robot}-{port}.json")
 
 

@@ -7,13 +7,12 @@ import math
 from collections import defaultdict, deque
 
 from brain.console.steering import nearest_drive
-from brain.core.settings import RunConfig, RunSettings, is_file
+from brain.core.settings import RunSettings, is_file
 from brain.core.step import is_over
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
 from brain.files.programs import Programs
 from hw.rover import Reading
-from hw.support.config import fill
 from hw.support.errors import Fault
 from robot.client import Command, Step
 
@@ -25,7 +24,7 @@ _WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
 
 def lesson_settings(settings: RunSettings) -> RunSettings:
     """A lesson is learned by plain Q-learning, or by the user's own learner."""
-    learner = fill(RunConfig, settings).learner
+    learner = settings.run.learner
     return settings | {
         "learner": learner if is_file(learner) and not Programs(settings).is_rule(learner) else "q",
         "frozen": False,

@@ -37,7 +37,7 @@ def as_it_ended(settings: RunSettings, folder: str) -> RunSettings:
 def checked(settings: RunSettings, known: Sequence[Setting]) -> RunSettings:
     """A folder's settings.json may have been edited, or be from a release that lacked some of `known`."""
     every = [*known, *learners.SETTINGS, *[own for each in learners.LEARNERS.values() for own in each.settings]]
-    every += known_settings(settings["body"])
+    every += known_settings(settings.run.body)
     return settings | resolve(every, pick(settings, every))
 
 

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from hw.support.config import config, shared
+from hw.support.config import config, fill, shared
 from hw.support.settings import SEED, Resolved, Setting, check
-from robot.backends import BACKEND
+from robot.backends import BACKEND, BODY, EMULATE
 
 TASK = Setting(
     "task", "avoid", "avoid, crawl, dock, line, shake (the default on the arm), a Python file, or gymnasium:ID."
@@ -42,6 +42,8 @@ class RunConfig(NamedTuple):
     learner: str = shared(LEARNER)
     report: bool = shared(REPORT)
     backend: str = shared(BACKEND)
+    emulate: bool = shared(EMULATE)
+    body: str = shared(BODY)
 
 
 @config
@@ -83,6 +85,14 @@ class RunSettings(Resolved):
         super().__init__(values, set_by)
         self.files = files or UserFiles()
         self.description: dict[str, Any] | None = None  # of the task: see `brain.core.task.describe`
+
+    @property
+    def run(self) -> RunConfig:
+        return fill(RunConfig, self)
+
+    @property
+    def table(self) -> TableConfig:
+        return fill(TableConfig, self)
 
     def identity(self) -> str:
         """Equal for settings that give the same runs."""

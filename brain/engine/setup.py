@@ -13,7 +13,7 @@ from brain.core.bodies import RoverBody
 from brain.core.detours import make_detours
 from brain.core.recovery import make_recovery
 from brain.core.senses import step_type
-from brain.core.settings import RunConfig, RunSettings
+from brain.core.settings import RunSettings
 from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, count_try, never
 from brain.core.task import Task
 from brain.core.travel import make_travel, travel_scores
@@ -23,10 +23,12 @@ from brain.learners.agent import NO_ACTION, AgentConfig, Shape, make_agent
 from brain.store import q_table
 from brain.tasks.catalogue import rule_of, task_of
 from brain.tasks.stepwise import StepwiseConfig
+from hw.rover import WheelConfig
 from hw.senses import Reading
 from hw.support.config import fill
 from robot.backends import is_real
 from sim.rng import generator
+from sim.rover_world import WorldConfig
 from sim.rules import as_list
 
 CHOICE_COLUMNS = ("step", "state", "action", "by", "epsilon", "reward", "next_state")
@@ -36,7 +38,7 @@ class Engine:
     def __init__(self, settings: RunSettings, task: Task | None = None, learner: Learner | None = None) -> None:
         """A `task` or a `learner` that is given stands in for the one that the settings name."""
         self.settings, self._stand_ins = settings, (task, learner)
-        self.config, self.seed = fill(StepwiseConfig, settings), fill(RunConfig, settings).seed
+        self.config, self.seed = fill(StepwiseConfig, settings), settings.run.seed
         self.agent_config = fill(AgentConfig, settings)
         self.programs = Programs(settings)
         task = task or task_of(settings, self.programs)
@@ -44,7 +46,7 @@ class Engine:
         self.rule = None if learner else rule_of(settings, self.programs, task)
         self.task = task = task._replace(memory={**task.memory, **self.rule.memory}) if self.rule else task
         self.programs.seed(self.seed)
-        self.track_mm: float | None = settings["track_mm"] if isinstance(task.body, RoverBody) else None
+        self.track_mm = fill(WheelConfig, settings).track_mm if isinstance(task.body, RoverBody) else None
         self.topics = [f"{action} {place}" for place in task.advice.places for action in task.actions]
         self.times_out = bool(self.config.step.episode_steps or task.cut_off)
         self.marks = ["explored", *["ended"] * bool(task.ended), *["cut_off"] * self.times_out]  # fields of `Now`
@@ -82,7 +84,9 @@ class Engine:
         agent = make_agent(self.agent_config, config.table.frozen, seed, self._shape, memory)
         expert_words = task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
         roams = self.track_mm is not None
-        travel = make_travel(step_s, roams, self.settings["arena"] if roams and not is_real(self.settings) else None)
+        travel = make_travel(
+            step_s, roams, fill(WorldConfig, self.settings).arena if roams and not is_real(self.settings) else None
+        )
         travel.leg.whole = task.body.reading_type is Reading  # without a robot there is no travel
         return Run(
             agent=agent,

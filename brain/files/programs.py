@@ -9,9 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from brain import learners
-from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
+from brain.core.settings import RunSettings, is_file
 from brain.learners import Learner
-from hw.support.config import fill
 
 if TYPE_CHECKING:
     from brain.files.program import Program
@@ -42,8 +41,8 @@ class Programs:
 
     def learner(self) -> Learner:
         """The run's tabular learner."""
-        name = fill(RunConfig, self._settings).learner
-        if fill(TableConfig, self._settings).frozen:
+        name = self._settings.run.learner
+        if self._settings.table.frozen:
             return learners.FROZEN
         if name == OWN_RULE or self.is_rule(name):
             return learners.FROZEN

@@ -6,12 +6,11 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 
-from brain.core.settings import RunConfig, RunSettings
+from brain.core.settings import RunSettings
 from brain.files.program import setting_for
 from brain.files.programs import Programs
 from brain.files.script import RESERVED, Script, is_plain, own_setting
 from hw.support.cli import RECORD_KEYS, say_once
-from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Setting, Settings, check
@@ -95,8 +94,8 @@ def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
         return
 
     tandems = {name.upper().rstrip("_") for name in set(settings) - {setting.name for setting in own}}
-    for name in sorted(set(settings.files.sources) - {fill(RunConfig, settings).backend}):
-        for sentence in lint.review(Programs(settings).of(name), name == fill(RunConfig, settings).task, tandems):
+    for name in sorted(set(settings.files.sources) - {settings.run.backend}):
+        for sentence in lint.review(Programs(settings).of(name), name == settings.run.task, tandems):
             say_once(sentence)
 
 

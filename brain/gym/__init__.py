@@ -20,7 +20,9 @@ from brain.gym.task import open_task_env
 from brain.tasks import TASKS, run_settings, spec_of
 from brain.tasks.catalogue import ENVIRONMENT, kind_of_task
 from brain.tasks.effects import name_those_without_effect, without_effect
+from hw.support.config import fill
 from hw.support.settings import Setting, check, match
+from sim.simulated import SimulatedConfig
 
 __all__ = ["RobotEnv", "save_table"]
 _OPENERS: dict[str, Callable[..., RobotEnv]] = {"task": open_task_env, "shake": ShakeEnv, "dock": DockEnv}
@@ -46,7 +48,11 @@ def open_vector_env(
 
         plain = {name: value for name, value in given.items() if name not in _ONE_BY_ONE}
         settings = run_settings({**plain, "task": str(task), "learner": "random"})
-        if settings["backend"] == "sim" and spec_of(settings).make_task and not settings["real_time"]:
+        if (
+            settings.run.backend == "sim"
+            and spec_of(settings).make_task
+            and not fill(SimulatedConfig, settings).real_time
+        ):
             simulator = simulator_for(settings)
             if not simulator.slow_because:
                 name_those_without_effect(settings, without_effect(settings, AGENT_LEARNS))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import gymnasium
 
 from brain.core.settings import RunSettings
+from brain.core.step import StepConfig
 from brain.core.trial import Trial
 from brain.gym.recorder import Recorder
 from brain.runs.operator import Operator
@@ -17,6 +18,7 @@ from brain.session import adopt_robot_settings
 from brain.tasks import run_settings, with_deployed
 from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.support.cli import say_once
+from hw.support.config import fill
 from hw.support.errors import Unattended, UserError
 from hw.support.files import FilePath
 from hw.support.settings import SEED, match
@@ -70,7 +72,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         atexit.register(self._opened.close)  # few agents close their environment, and an arm must be tidied
         self._operator = Operator()
         self._operator.robot = self.robot  # so that a stop ends its wait
-        self._first_seed: int | None = self.settings["seed"]
+        self._first_seed: int | None = self.settings.run.seed
 
     @abstractmethod
     def open_trial(self, settings: RunSettings) -> OwnTrial: ...
@@ -129,5 +131,5 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         from brain.console.viewer import Viewer
 
         self._scene = open_scene(self.trial)
-        self.metadata = {**self.metadata, "render_fps": max(1, round(1 / self.settings.get("step_s", 0.25)))}
+        self.metadata = {**self.metadata, "render_fps": max(1, round(1 / fill(StepConfig, self.settings).step_s))}
         return Viewer(self._scene.title, self._scene.world.draw, on_screen=self.render_mode == "human")

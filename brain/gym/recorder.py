@@ -26,7 +26,7 @@ class Recorder:
     def write(self, rows: Rows) -> None:
         for name, added in rows.items():
             if "condition" in self._trial.columns[name]:  # shake's rows begin with the learner's name
-                added = [[self._settings["learner"], *row[1:]] for row in added]
+                added = [[self._settings.run.learner, *row[1:]] for row in added]
             self._logs[name].append(csv_text(added))
         if time.monotonic() > self._summary_due:
             self._save_summary(finished=False)
@@ -38,6 +38,6 @@ class Recorder:
         self._save_summary(finished=True)
 
     def _save_summary(self, finished: bool) -> None:
-        summary = {**summary_of(self._trial, finished), "learner": self._settings["learner"]}
+        summary = {**summary_of(self._trial, finished), "learner": self._settings.run.learner}
         write_json(os.path.join(self._folder, "summary.json"), summary)
         self._summary_due = time.monotonic() + SYNC_EVERY_S

@@ -26,7 +26,7 @@ def main() -> None:
 
     folder, summary, text = pretrain(settings, worlds, args.out, args.cores or os.cpu_count() or 1)
     print_summary(args, {**summary, "folder": folder}, text)
-    report = report_after_work(folder) if settings["report"] else None
+    report = report_after_work(folder) if settings.run.report else None
     if report and not args.json:
         print(f"Report: {report}")
 

@@ -13,11 +13,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from brain.core.settings import RunConfig
 from brain.core.trial import Rows, Trial
 from brain.runs.journal import Events, whole_lines
 from brain.store.migration import FORMAT, upgraded_snapshot
-from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
 from hw.support.tables import csv_text, header_width
@@ -175,6 +173,6 @@ class Logbook:
 
 
 def summary_of(trial: Trial, finished: bool) -> dict[str, Any]:
-    run = fill(RunConfig, trial.settings)
+    run = trial.settings.run
     named = {"task": run.task, "backend": run.backend, "learner": run.learner, "seed": run.seed}
     return {**named, **trial.scores(), "finished": finished}

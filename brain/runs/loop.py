@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 
 from brain.advice import Answer, Question
+from brain.advice.coach import CoachConfig
 from brain.runs.logbook import Logbook
 from brain.runs.monitor import RunMonitor
 from brain.runs.operator import Operator
+from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended
 from robot.client import Command, Robot, Step
 
@@ -109,7 +111,7 @@ class _Loop:
             self._pause(str(fault))
 
     def _answer(self, question: Question) -> Answer:
-        if self._trial.settings["advisor"] == "expert":
+        if fill(CoachConfig, self._trial.settings).advisor == "expert":
             return Answer("expert")  # the trial draws the scripted words itself, so that a replay draws them again
         asked_at = time.monotonic()
         return self._operator.answer(question)._replace(seconds=time.monotonic() - asked_at)

@@ -8,11 +8,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from brain.core.settings import RunSettings, TableConfig
+from brain.core.settings import RunSettings
 from brain.learners.agent import Agent
 from brain.learners.q import bounded
 from hw.support.cli import text_table
-from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_text, write_atomically
 from hw.support.settings import fold
@@ -181,7 +180,7 @@ def name_in_file(text: str) -> str:
 
 def starting_table(settings: RunSettings, states: Sequence[str], actions: Sequence[str]) -> QTable | None:
     """The one table that is the `policy` of a run with these states and actions, if it has one."""
-    policy = fill(TableConfig, settings).policy
+    policy = settings.table.policy
     if not isinstance(policy, str):
         raise UserError("This task can start from one table only. Give --policy once.")
     return arranged(read_table(*settings.files.policy_paths(policy)), states, actions, policy) if policy else None

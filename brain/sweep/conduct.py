@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
+from brain.advice.coach import CoachConfig
 from brain.engine.model import simulated
 from brain.engine.trial import open_trial
 from brain.session import start_run
@@ -18,6 +19,7 @@ from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
 from brain.tasks.effects import without_effect
 from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once, show_status
+from hw.support.config import fill
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
 from robot.backends import is_real
@@ -40,7 +42,7 @@ def run_sweep(
     from brain.sweep.summary import summarise  # needs numpy, which --help should not wait for
 
     settings = experiment.conditions[0]
-    one_by_one = bool(host) or settings["backend"] != "sim"
+    one_by_one = bool(host) or settings.run.backend != "sim"
     if scheduler:
         require_extra("cluster", "distributed")
         if one_by_one:
@@ -76,7 +78,7 @@ def run_sweep(
         summary, example = summarise(experiment, Path(folder))
         if example is not None:
             _keep_example(experiment, example, folder, one_by_one)
-        if settings["report"] and (report := write_report(folder)):
+        if settings.run.report and (report := write_report(folder)):
             summary["report"] = str(report)
         write_json(Path(folder, "summary.json"), summary)
     return {**summary, "folder": folder}
@@ -85,10 +87,10 @@ def run_sweep(
 def _require_simulable(experiment: Experiment) -> None:
     """Finds a bad arena, table or move before anything is written, as a single run would."""
     for settings in experiment.conditions:
-        if settings.get("advisor") in ("terminal", "console") and "advisor" not in without_effect(settings):
+        if fill(CoachConfig, settings).advisor in ("terminal", "console") and "advisor" not in without_effect(settings):
             raise UserError("A simulated sweep cannot ask a person. Set advisor to expert or none.")
         experiment.task.require_simulable(settings)
-        if settings.get("policy"):
+        if settings.table.policy:
             open_trial(settings).begin()
 
 

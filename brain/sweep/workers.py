@@ -24,7 +24,7 @@ _simulators: dict[str, AnySimulator] = {}
 
 def slow_because(experiment: Experiment) -> str:
     """Why some condition cannot be compiled, if that is so. Mistakes in users' files show here."""
-    by_learner = {settings["learner"]: settings for settings in experiment.conditions}
+    by_learner = {settings.run.learner: settings for settings in experiment.conditions}
     reasons = (_simulator(settings).slow_because for settings in by_learner.values())
     return next(filter(None, list(reasons)), "")
 
@@ -63,7 +63,7 @@ def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: di
     REFUSED_FILES.update(refused_files)
     for name, learner in registered.items():
         LEARNERS.setdefault(name, learner)
-    task, simulators = task_sweep(jobs[0].settings["task"]), {}
+    task, simulators = task_sweep(jobs[0].settings.run.task), {}
     results = []
     for job in jobs:
         if id(job.settings) not in simulators:
@@ -87,7 +87,7 @@ def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], Lines]]) -
 def _simulator(settings: RunSettings) -> AnySimulator:
     """Kept from batch to batch, although another process is sent the settings anew with each."""
     key = settings.identity()
-    simulator = _simulators.get(key) or task_sweep(settings["task"]).simulator(settings)
+    simulator = _simulators.get(key) or task_sweep(settings.run.task).simulator(settings)
     if len(_simulators) >= _MOST_SIMULATORS:
         _simulators.clear()
     _simulators[key] = simulator
@@ -105,6 +105,6 @@ def _batch_runner(experiment: Experiment) -> Callable[[list[Job]], Batch]:
     """With what another process would not know: the learners that a program added, and what cannot be compiled."""
     from brain.files.acceleration import REFUSED_FILES
 
-    names = {settings["learner"] for settings in experiment.conditions} & set(LEARNERS)
+    names = {settings.run.learner for settings in experiment.conditions} & set(LEARNERS)
     registered = {name: LEARNERS[name] for name in names}
     return functools.partial(run_batch, registered=registered, refused_files=dict(REFUSED_FILES))

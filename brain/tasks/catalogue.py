@@ -6,13 +6,12 @@ import os
 from typing import TYPE_CHECKING
 
 from brain.core.policy import Rule
-from brain.core.settings import RunConfig, RunSettings, TableConfig, UserFiles, is_file
+from brain.core.settings import RunSettings, UserFiles, is_file
 from brain.core.spec import TaskSpec
 from brain.core.task import Task
 from brain.files.programs import OWN_RULE, Programs
 from brain.tasks.stepwise import stepwise_spec
 from hw.senses import senses_giving
-from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Settings
@@ -26,7 +25,7 @@ TASKS = ("avoid", *TASK_FILES, "shake", "dock")
 
 
 def spec_of(settings: RunSettings) -> TaskSpec:
-    return spec_named(fill(RunConfig, settings).task, settings.files)
+    return spec_named(settings.run.task, settings.files)
 
 
 def spec_named(task: str, files: UserFiles | None = None) -> TaskSpec:
@@ -55,15 +54,15 @@ def spec_named(task: str, files: UserFiles | None = None) -> TaskSpec:
 def task_of(settings: RunSettings, programs: Programs | None = None) -> Task:
     make_task = spec_of(settings).make_task
     if make_task is None:
-        task = fill(RunConfig, settings).task
+        task = settings.run.task
         raise UserError(f"The task {task} is not one of states, actions and a reward for each step.")
     return make_task(settings, programs or Programs(settings))
 
 
 def rule_of(settings: RunSettings, programs: Programs, task: Task) -> Rule | None:
     """The hand-written rule that the settings name as the learner, if they do."""
-    run = fill(RunConfig, settings)
-    if fill(TableConfig, settings).frozen or not (run.learner == OWN_RULE or programs.is_rule(run.learner)):
+    run = settings.run
+    if settings.table.frozen or not (run.learner == OWN_RULE or programs.is_rule(run.learner)):
         return None
     from brain.files.task import rule_in
 

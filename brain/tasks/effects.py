@@ -11,7 +11,7 @@ from typing import TypeAlias
 from brain import learners
 from brain.advice.coach import CoachConfig, SuccessConfig
 from brain.core.senses import measured_for
-from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
+from brain.core.settings import RunSettings, is_file
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
@@ -31,7 +31,7 @@ _OF_THE_EXPERT = ("expert_near", "expert_far", "center_control", "swing_control"
 
 def without_effect(settings: RunSettings, driver: str = "") -> dict[str, str]:
     """Each such setting, with the reason. `driver` is the reason where someone else than the learner drives."""
-    task = fill(RunConfig, settings).task
+    task = settings.run.task
     of_the_task = {"shake": _of_shake, "dock": _of_dock}.get(task, _of_a_task)
     unused: dict[str, str] = {}
     for names, why in [*of_the_task(settings, driver), *_of_the_robot(settings)]:
@@ -51,27 +51,28 @@ def name_those_without_effect(settings: RunSettings, unused: dict[str, str]) -> 
 
 def _of_the_robot(settings: RunSettings) -> Unbuilt:
     in_use = _names([BODY, *settings_in_use(settings)])
-    yield _names(known_settings(settings["body"])) - in_use, f"{ON_THE_BACKEND} {fill(RunConfig, settings).backend}"
+    yield _names(known_settings(settings.run.body)) - in_use, f"{ON_THE_BACKEND} {settings.run.backend}"
 
 
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
     yield from _of_the_learner(settings, driver, names_in(CoachConfig, StretchConfig))
     yield from _of_the_sensors(settings, task_of(settings).body.fields)
-    if "environment" in settings:
+    if settings.run.body == "none":
         from sim.environment import EnvironmentConfig, spaces_of
 
         if not spaces_of(fill(EnvironmentConfig, settings)).is_continuous:
             yield ("bins", "bins_from", "bins_to"), "on observations that are whole numbers"
-    if "model" in settings and settings["model"] != "crawler":
-        from sim.crawler_world import OWN_SETTINGS
+    if settings.run.body == "motors":
+        from sim.crawler_world import BodyConfig, CrawlerConfig
 
-        yield _names(OWN_SETTINGS), "without the model crawler"
+        if fill(BodyConfig, settings).model != "crawler":
+            yield names_in(CrawlerConfig), "without the model crawler"
 
 
 def _of_shake(settings: RunSettings, driver: str) -> Unbuilt:
     from brain.shake import OWN_LEARNERS
 
-    learner, frozen = fill(RunConfig, settings).learner, fill(TableConfig, settings).frozen
+    learner, frozen = settings.run.learner, settings.table.frozen
     of_advice = set(names_in(CoachConfig)).difference(names_in(SuccessConfig))  # successes are a score too
     if learner in OWN_LEARNERS and not frozen:
         of_tables = [*_of_any_learner(), "epsilon_end_after_episode", "alpha_sa_multiplier"]
@@ -81,22 +82,22 @@ def _of_shake(settings: RunSettings, driver: str) -> Unbuilt:
         yield _OF_THE_EXPERT, "while the scripted expert is not asked"
     if learner not in OWN_LEARNERS:
         yield from _of_the_learner(settings, driver, of_advice)
-    if settings["emulate"]:
+    if settings.run.emulate:
         yield ("controller_port", "scale_port"), "with --emulate"
 
 
 def _of_dock(settings: RunSettings, driver: str) -> Unbuilt:
     from brain.plan.settings import not_read
 
-    planner = fill(RunConfig, settings).learner
+    planner = settings.run.learner
     yield _names(not_read(planner, settings["rollout"])), f"with the planner {planner}"
     yield from _of_the_sensors(settings, ["distance_cm"])
 
 
 def _of_the_learner(settings: RunSettings, driver: str, of_advice: Iterable[str]) -> Unbuilt:
-    name, learner = fill(RunConfig, settings).learner, Programs(settings).learner()
+    name, learner = settings.run.learner, Programs(settings).learner()
     why = f"with {name}" if is_file(name) else f"with the learner {name}"
-    why = driver or ("while frozen" if fill(TableConfig, settings).frozen else why)
+    why = driver or ("while frozen" if settings.table.frozen else why)
     why = "with a hand-written rule" if name == OWN_RULE else why
     yield _of_any_learner().difference(learner.uses, _names(learner.settings)), why
     if not learner.takes_advice:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from brain import learners
-from brain.core.settings import RunSettings, TableConfig, UserFiles
+from brain.core.settings import RunSettings, UserFiles
 from brain.core.task import describe
 from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
@@ -35,7 +35,7 @@ def run_settings(given: Mapping[str, Any], default_backend: str = "sim", files: 
 def robot_for(task: str) -> Settings:
     """What a task needs of a robot."""
     settings = run_settings({"task": task})
-    needs = pick(settings, known_settings(settings["body"]))
+    needs = pick(settings, known_settings(settings.run.body))
     return {name: value for name, value in needs.items() if name == "body" or name in settings.set_by}
 
 
@@ -50,7 +50,7 @@ def with_deployed(given: Settings, host: str | None) -> Settings:
 
 def settle(request: Request) -> RunSettings:
     settings = _with_defaults(request)
-    table = fill(TableConfig, settings)
+    table = settings.table
     if table.frozen and not table.policy:
         raise UserError("--frozen needs a table to drive by. Add --policy with an earlier run's folder.")
     request.spec.check(settings)
@@ -83,7 +83,7 @@ def _with_defaults(request: Request) -> RunSettings:
     take(request.learner.defaults, "learner")
     take(request.file_defaults, BY_FILE)
     take(_deployed(request), DEPLOYED)
-    policy = fill(TableConfig, settings).policy
+    policy = settings.table.policy
     if policy:
         take(_inherited(request, _first_of(request.files.policy_paths(policy))), "policy")
         take({"epsilon_start": min(_EXPLORING_FROM_A_POLICY, fill(AgentConfig, settings).epsilon_start)}, "policy")

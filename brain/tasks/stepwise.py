@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from brain.advice.coach import CoachConfig
 from brain.core.bodies import RoverBody
-from brain.core.settings import RunConfig, RunSettings, TableConfig
+from brain.core.settings import RunSettings, TableConfig
 from brain.core.spec import TaskSpec
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Task
 from brain.files.programs import Programs
-from hw.senses import check_senses, senses_giving
+from hw.senses import SensesConfig, check_senses, senses_giving
 from hw.support.config import config, fill, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting
@@ -66,17 +66,17 @@ def _check(task: Task, settings: RunSettings) -> None:
         raise UserError(TOO_MANY_CELLS)
     if stepwise.step.detours and not isinstance(task.body, RoverBody):
         raise UserError("Only the rover can make detours. Leave that setting out.")
-    if "senses" in settings:
+    if settings.run.body != "none":
         _check_robot(task, settings)
 
 
 def _check_robot(task: Task, settings: RunSettings) -> None:
     check_senses(settings)
-    unread = [sense for sense in senses_giving(task.body.fields) if sense not in settings["senses"]]
+    unread = [sense for sense in senses_giving(task.body.fields) if sense not in fill(SensesConfig, settings).names]
     if unread:
         raise UserError(
             f"The robot is not set up to read {' and '.join(unread)}, which is not among its senses. "
-            f"Deploy or serve it with --task {fill(RunConfig, settings).task}."
+            f"Deploy or serve it with --task {settings.run.task}."
         )
     for action, values in [*zip(task.actions, task.motor_values), *task.recovery_moves]:
         problem = task.body.problem_with(values, settings)

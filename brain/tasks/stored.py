@@ -27,8 +27,8 @@ def description_of(folder: FilePath) -> dict[str, Any]:
     description, settings = stored_description(folder), settings_of(read_record(folder))
     if description:
         return description
-    if not is_file(settings["task"]):
-        usual = run_settings({"task": settings["task"]})
+    if not is_file(settings.run.task):
+        usual = run_settings({"task": settings.run.task})
         own = {
             name: settings[name] for name in settings if name in usual and name not in ("learner", "policy", "frozen")
         }
@@ -47,7 +47,7 @@ def description_of(folder: FilePath) -> dict[str, Any]:
 def require_same_task(folder: str, settings: RunSettings) -> None:
     """A logged step teaches nothing true unless its state, its action and its reward mean what they do now."""
     record = read_record(folder)
-    theirs, task = settings_of(record, UserFiles(stored_sources(folder, [record["task"]]))), settings["task"]
+    theirs, task = settings_of(record, UserFiles(stored_sources(folder, [record["task"]]))), settings.run.task
     scripts = [script_named(each["task"], each.files) for each in (theirs, settings)]
     if (
         len({ast.dump(script.tree) if script else each["task"] for script, each in zip(scripts, (theirs, settings))})

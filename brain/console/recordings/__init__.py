@@ -34,13 +34,13 @@ def open_recording(folder: str) -> Recording:
     reopen, settings = _RECORDINGS[kind_of_task(record["task"])], settings_of(record)
     if record["kind"] == "teleop":
         settings = lesson_settings(settings)
-    is_own = settings["learner"] in (*LEARNERS, *_own_learners(record["task"]))
+    is_own = settings.run.learner in (*LEARNERS, *_own_learners(record["task"]))
     if not (is_own or os.path.exists(os.path.join(folder, q_table.FILE))) or "agent" in record["origin"]:
         # A hand-written rule has no table, and an outside agent's was not recorded.
-        settings["learner"] = "random"
+        settings = settings | {"learner": "random"}
     elif not is_own:
         settings = as_it_ended(settings, folder)
-    elif settings.get("policy") and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
+    elif settings.table.policy and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
         say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
         settings = as_it_ended(settings, folder)
     return reopen(folder, settings)

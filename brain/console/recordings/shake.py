@@ -23,7 +23,7 @@ class ShakeRecording(Recording):
         self.trial.load_policy()
 
     def replay_log(self) -> Iterator[ReplayedStep]:
-        trial, objects = self.trial, self.trial.settings["num_objects"]
+        trial, objects = self.trial, self.trial.params.objects
         for _, group in itertools.groupby(self.rows(), lambda numbered: numbered[1]["episode_id"]):
             rows = list(group)
             self.advise()

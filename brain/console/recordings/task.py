@@ -7,7 +7,7 @@ from typing import Any
 
 from brain.console.recording import Recording, ReplayedStep, Row, as_it_ended, checked
 from brain.core.bodies import Body, MotorsBody, RoverBody
-from brain.core.settings import RunConfig, RunSettings
+from brain.core.settings import RunSettings
 from brain.core.step import is_over
 from brain.core.task import described
 from brain.engine.setup import Engine
@@ -16,7 +16,6 @@ from brain.learners import LEARNERS
 from brain.tasks import stepwise
 from brain.tasks.environment import NoBody
 from brain.tasks.stored import description_of
-from hw.support.config import fill
 from hw.support.settings import fold
 from robot.client import Step
 from sim.environment import Outcome
@@ -32,14 +31,14 @@ class TaskRecording(Recording):
         self._state, self._logged = 0, dict[str, float]()  # of the step that is being told
         self._task = described(
             description_of(folder),
-            _BODIES[settings["body"]](),
+            _BODIES[settings.run.body](),
             state=lambda step: self._state,
             reward=lambda step: self._logged["reward"],
             ended=(lambda step: bool(self._logged["ended"])) if "ended" in self.log.columns else None,
             cut_off=(lambda step: bool(self._logged["cut_off"])) if "cut_off" in self.log.columns else None,
             score=self._score,
         )
-        if LEARNERS[fill(RunConfig, settings).learner].takes_advice and not self._task.advice.places:
+        if LEARNERS[settings.run.learner].takes_advice and not self._task.advice.places:
             settings = as_it_ended(settings, folder)  # an older folder does not say what its advice was about
         self.trial = TaskTrial(Engine(checked(settings, stepwise.SETTINGS) | {"steps": self.moves}, self._task))
         self.trial.begin()

@@ -16,4 +16,4 @@ _SCENES: dict[str, Callable[[Any], Scene]] = {"task": TaskScene, "shake": ShakeS
 
 
 def open_scene(trial: Trial) -> Scene:
-    return _SCENES[kind_of_task(trial.settings["task"])](trial)
+    return _SCENES[kind_of_task(trial.settings.run.task)](trial)

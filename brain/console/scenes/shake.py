@@ -24,7 +24,7 @@ class ShakeScene(Scene):
         self.table: TablePanel = TablePanel(self._short_named_table(), CENTRE)
 
     def seconds_of(self, step: Step) -> float:
-        return len(step.reading.falls) * self._trial.settings["dt_seconds"] or super().seconds_of(step)
+        return len(step.reading.falls) * self._trial.moves.config.arm.dt_seconds or super().seconds_of(step)
 
     def note(self, step: Step, show_s: float) -> None:
         super().note(step, show_s)
