@@ -137,6 +137,8 @@ def in_order(levels: Iterable[Level]) -> list[Level]:
 
 
 def robot_in_words(settings: Settings) -> str:
+    if settings.get("body") == "none":
+        return "Gymnasium environment"
     name = {"ev3": "EV3", "motoman": "Motoman"}.get(settings["backend"], settings["backend"])
     return "simulator" if name == "sim" else f"{'emulated' if settings['emulate'] else 'real'} {name}"
 

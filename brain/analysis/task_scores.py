@@ -21,6 +21,7 @@ from hw.support.settings import Settings
 if TYPE_CHECKING:
     from brain.files.script import Script
 
+NO_SCORES_ADVICE = "To compare rewards, give the task SCORES that count what the robot really did."
 _MAX_TESTED = 3  # of a task's scores: each further test makes a real difference harder to show
 
 
@@ -87,6 +88,7 @@ _TIME = Yardstick(_duration_s, UNEQUAL_LENGTHS)
 
 POINTS = _score("total_reward", True, None, _RULES, _STEPS)._replace(optional=False)
 FINAL_POINTS = _score("mean_reward_last_100", True, 2, _RULES)._replace(optional=False)
+EPISODE_POINTS = _score("reward_per_episode", True, None, _RULES, _TIME_LIMIT)._replace(title="Points an episode")
 CONFINED = _score("confined", False, 0, is_share=True)
 _OF_EPISODES = (
     _score("endings", False, None, _ENDING, _STEPS),
@@ -102,10 +104,12 @@ ALL = (
     _score("floor_covered", True, 0, _TIME, is_share=True),
     CONFINED,
     *_OF_EPISODES,
+    EPISODE_POINTS,
 )
 _MEANINGS = {
     "total_reward": "the rewards of all the steps, added up.",
     "mean_reward_last_100": "the average reward of the last 100 steps.",
+    "reward_per_episode": "its points, divided by the episodes that it finished.",
     "collisions": "the steps in which it ran into something.",
     "made_good_m": "the straight line from where the robot was to where it is 5 seconds later, added up. Spinning "
     "and shuffling add nothing. A real robot works it out from its wheels.",
@@ -141,14 +145,30 @@ class Ranking(NamedTuple):
     explanation: str
 
 
-def scores_in(folders: Iterable[Path]) -> TaskScores:
+def scores_in(folders: Sequence[Path]) -> TaskScores:
     """Those that the folders' tasks list."""
-    return scores_listed(pair for folder in folders for pair in _listed_in(folder))
+    body = next((read_record(folder).get("body") for folder in folders), None)
+    return scores_listed((pair for folder in folders for pair in _listed_in(folder)), body)
 
 
-def scores_listed(pairs: Iterable[Sequence[str]]) -> TaskScores:
-    """From each score's name, and whether more or fewer is better."""
+def scores_listed(pairs: Iterable[Sequence[str]], body: str | None = None) -> TaskScores:
+    """From each score's name, and whether more or fewer is better.
+
+    Gymnasium judges by episodes: CartPole gives a point for every step, however soon the pole falls.
+    """
+    pairs = [(EPISODE_POINTS.name, MORE), *pairs] if body == "none" else pairs
     return TaskScores(_each_once(_named(name)._replace(higher_is_better=better == MORE) for name, better in pairs))
+
+
+def add_episode_points(scores: dict[str, Any]) -> None:
+    """To a run's stored scores, from which it follows. A run that finished no episode has made part of one."""
+    episodes = scores.get("endings", 0) + scores.get("time_outs", 0)
+    scores[EPISODE_POINTS.name] = scores[POINTS.name] / max(1, episodes)
+
+
+def rewards_depend_on(settings: RunSettings, names: Iterable[str]) -> bool:
+    others = settings | {name.partition(".")[0]: None for name in names}
+    return _RULES.read(settings) != _RULES.read(others)
 
 
 def meaning_of(score: Score) -> str:
@@ -176,8 +196,8 @@ def best_first(data: ResultSet, scores: TaskScores) -> Ranking:
         return Ranking(ranking, headline, f"They are ranked by {headline.in_words}.")
     reason = f"“{headline.title}” cannot be compared here, because {data.problem(headline, conditions)}."
     if not fair:
-        advice = "To compare them, give the task SCORES that count what the robot really did."
-        return Ranking(ranking, headline, f"{reason} So they are not ranked. {advice}")
+        advice = f" {NO_SCORES_ADVICE}" * (list(scores.asked) == [POINTS])
+        return Ranking(ranking, headline, f"{reason} So they are not ranked.{advice}")
     order = f"{reason} They are ranked by {fair[0].in_words}"
     if not scores.asks_for(CONFINED.name):
         return Ranking(ranking, fair[0], order + ".")

@@ -19,7 +19,7 @@ _SETTINGS = {
     "epsilon_half_steps": "half-life of random moves",
     "steps": "number of steps",
     "episodes": "number of episodes",
-    "episode_steps": "time limit in steps",
+    "episode_steps": "time limit",
     "step_s": "step time",
     "distance_bins_cm": "distance steps",
     "policy": "starting table",
@@ -76,7 +76,9 @@ def choice_in_words(name: str, label: str) -> str:
     """A value that is understood by itself, like "infrared" or "learning rate 0.1"."""
     value = value_in_words(name, label)
     if name in ("steps", "episodes"):
-        return f"{value} {name}"
+        return f"{int(value):,} {name}" if value.isdigit() else f"{value} {name}"
+    if name == "episode_steps":
+        return "no time limit" if value == "0" else f"a time limit of {value} steps"
     if name.startswith("rewards."):
         return value + setting_in_words(name).removeprefix("reward")
     return value if name in _SELF_EXPLAINING or setting_in_words(name) in value else f"{setting_in_words(name)} {value}"

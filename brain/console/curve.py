@@ -62,4 +62,4 @@ class Curve:
 
 
 def _short(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}" if abs(value) < 10 else f"{value:.0f}"
+    return f"{round(value, 2) + 0.0:.2f}".removesuffix(".00") if abs(value) < 10 else f"{value:.0f}"

@@ -83,10 +83,10 @@ def _verdicts(page: Page) -> str:
 
 
 def _close_ups(page: Page) -> list[str]:
-    """The next curve that is not the points again, and one run's table or path."""
+    """The length of the episodes, and one run's table or path."""
     facts = page.facts
-    charts = sorted(facts.charts[1:], key=lambda chart: chart.x_label == facts.charts[0].x_label)
-    figures = [_chart(chart, _SMALL_IN, _colours(page)) for chart in charts[:1] if chart.alike]
+    others = [chart for chart in facts.charts[1:] if chart.x_label == "Episode" and chart.alike]
+    figures = [_chart(chart, _SMALL_IN, _colours(page)) for chart in others[:1]]
     caption = f"One run: {facts.example}" if facts.example else "One run" * (not facts.runs.startswith("1 run"))
     for name in ("q_table", "paths"):
         if name in page.pictures and _is_legible(page.pictures[name]) and len(figures) < 2:

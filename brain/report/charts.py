@@ -70,17 +70,18 @@ def large_curves_figure(chart: Chart, size_in: tuple[float, float], colours: Map
     colours = dict(zip(chart.curves, COLOURS[:MAX_LARGE_CURVES])) if needs_key else colours
     curves = {name: curve for name, curve in chart.curves.items() if name in colours}
     groups = [curves] if chart.alike else [{name: curve} for name, curve in curves.items()]
-    panels = figure.subplots(1, len(groups), squeeze=False)[0]
-    for axes, group in zip(panels, groups):
+    rows = 1 if len(groups) <= 2 else 2
+    for place, group in enumerate(groups, 1):
+        axes = figure.add_subplot(rows, -(-len(groups) // rows), place)
         for name, (x, runs) in group.items():
             _draw_curve(axes, x, runs, colours[name], textwrap.shorten(name, 40).lstrip("_") if needs_key else "")
         _draw_levels(axes, chart.levels or {})
         _set_scales(axes, group.values())
-        axes.set_xlabel(chart.x_label)
         axes.grid(True)
     if needs_key or chart.levels:
         figure.legend(loc="outside lower center", ncols=2, fontsize=11)
-    panels[0].set_ylabel(textwrap.fill(chart.y_label, round(7 * size_in[1])))
+    figure.supylabel(textwrap.fill(chart.y_label, round(9 * size_in[1])), fontsize=13)
+    figure.axes[-1].set_xlabel(chart.x_label)
     figure.suptitle(chart.title, fontweight="bold", fontsize=14)
     return figure
 
@@ -145,7 +146,10 @@ def _set_scales(axes: Axes, curves: Collection[tuple[ArrayLike, ArrayLike]]) -> 
     low, high = axes.get_ylim()
     if not any(np.asarray(runs).round(_DECIMALS).any() for _, runs in curves):
         high = 1.0
-    axes.set_ylim(-0.03 * high if lowest >= 0 else low, max(high, 0.0))
+    axes.set_ylim(
+        -0.03 * high if lowest >= 0 else low,
+        max(high, 1.05 * max(np.asarray(runs).mean(axis=0).max() for _, runs in curves), 0.0),
+    )
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
 
 

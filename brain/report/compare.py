@@ -19,7 +19,7 @@ from hw.support.tables import csv_text
 _MAX_ROWS = 60
 _MAX_FACTOR_COLUMNS = 3
 _MAX_TESTS_ONE_BY_ONE = 3
-_ARTICLES = {"simulator": "the", "emulated": "an", "real": "a"}
+_ARTICLES = {"simulator": "the", "emulated": "an", "real": "a", "Gymnasium": "a"}
 _METHOD = (
     "Two groups of runs are compared only if they differ in one setting, and only on a score that means the same in "
     "both. Runs that were cut short are left out. Where a setting was tried beside several values of another, with the "

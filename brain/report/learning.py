@@ -12,10 +12,19 @@ from matplotlib.ticker import PercentFormatter
 
 from brain.analysis import curves
 from brain.analysis.conditions import Condition, ResultSet
-from brain.analysis.curves import EPISODE_REWARD, EPISODE_STEPS, PART_COLUMNS, REWARD, Curve, Log
+from brain.analysis.curves import (
+    EPISODE_REWARD,
+    EPISODE_STEPS,
+    MADE_GOOD,
+    PART_COLUMNS,
+    PLACE_COLUMNS,
+    REWARD,
+    Curve,
+    Log,
+)
 from brain.analysis.scores import Score
 from brain.analysis.sources import Source
-from brain.analysis.task_scores import FINAL_POINTS, Ranking
+from brain.analysis.task_scores import EPISODE_POINTS, FINAL_POINTS, Ranking
 from brain.analysis.words import listed
 from brain.report.charts import MAX_CURVES, curves_figure
 from brain.report.page import COLOURS, Chart, Page, new_figure
@@ -35,7 +44,10 @@ def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
     """The columns of a run's steps.csv that give its rewards and its episodes, and those of `more` that it has."""
     table = Table(folder / "steps.csv", ["step", REWARD], MAX_LOG_BYTES)
     names = [name for name in dict.fromkeys(["step", REWARD, "ended", "cut_off", *more]) if fold(name) in table.columns]
-    columns = dict(zip(names, map(np.nan_to_num, table.arrays(names, required=("step", REWARD)))))
+    columns = {
+        name: np.asarray(values) if name in PLACE_COLUMNS else np.nan_to_num(values)
+        for name, values in zip(names, table.arrays(names, required=("step", REWARD)))
+    }
     steps = columns.pop("step")
     if not len(steps):
         raise UserError(f"{folder} has no steps yet, so there is nothing to report.")
@@ -54,13 +66,18 @@ def add_curves(page: Page, data: ResultSet, ranking: Ranking) -> None:
     if len(shown) < len(data.finished):
         page.text(f"Only the first {len(shown)} of {len(data.finished):,} are drawn.")
     if column and column != REWARD and runs[column]:
-        chart = _chart(data, runs[column], "Step", f"{score.title} in {_PER_STEPS} steps", _PER_STEPS)
+        chart = _chart(data, runs[column], "Step", f"{score.title} per {_PER_STEPS} steps", _PER_STEPS)
         _add_chart(page, "score_curve", data, runs[column], chart, score)
+    by_episode_first = score.name == EPISODE_POINTS.name
+    if by_episode_first:
+        _add_episodes(page, data, runs, points_first=True)
     if runs[REWARD]:
         chart = _chart(data, runs[REWARD], "Step", "Points a step")
+        if page.facts.charts:
+            chart = chart._replace(title="What does a step earn?")
         _add_chart(page, "learning_curve", data, runs[REWARD], chart, FINAL_POINTS)
-    if runs[EPISODE_STEPS]:
-        _add_episodes(page, data, runs[EPISODE_STEPS], runs[EPISODE_REWARD])
+    if runs[EPISODE_STEPS] and not by_episode_first:
+        _add_episodes(page, data, runs, points_first=False)
 
 
 def add_exploration(page: Page, steps: Log) -> None:
@@ -113,7 +130,8 @@ def _add_chart(
     page.figure(name, curves_figure(*chart), " ".join([*sentences, note]).strip())
 
 
-def _add_episodes(page: Page, data: ResultSet, steps: Runs, rewards: Runs) -> None:
+def _add_episodes(page: Page, data: ResultSet, runs: dict[str, Runs], points_first: bool) -> None:
+    steps, rewards = runs[EPISODE_STEPS], runs[EPISODE_REWARD]
     enough = [each for each, own in steps.items() if min(run.length for run in own) >= _FEWEST_EPISODES]
     few = [data.name_of(condition) for condition in steps if condition not in enough]
     if few:
@@ -125,12 +143,13 @@ def _add_episodes(page: Page, data: ResultSet, steps: Runs, rewards: Runs) -> No
     note = "An episode that the end of the run cut short is left out."
     if data.runs > 1:
         note += " A line ends at the last episode that all of its runs finished."
-    for name, every, title, y_label, score in (
-        ("episode_steps", steps, "How long does an episode take?", "Steps in an episode", None),
+    charts = [
         ("episode_points", rewards, "What does an episode earn?", "Points in an episode", FINAL_POINTS),
-    ):
-        runs = {condition: every[condition] for condition in enough}
-        _add_chart(page, name, data, runs, _chart(data, runs, "Episode", y_label)._replace(title=title), score, note)
+        ("episode_steps", steps, "How long does an episode take?", "Steps in an episode", None),
+    ]
+    for name, every, title, y_label, score in charts if points_first else reversed(charts):
+        own = {condition: every[condition] for condition in enough}
+        _add_chart(page, name, data, own, _chart(data, own, "Episode", y_label)._replace(title=title), score, note)
 
 
 def _read_runs(data: ResultSet, shown: Sequence[Condition], columns: list[str]) -> dict[str, Runs]:
@@ -150,14 +169,14 @@ def _curves_of_run(
     data: ResultSet, source: Source, lengths: dict[Condition, int], columns: list[str]
 ) -> Iterator[tuple[Condition, str, Curve]]:
     condition = data.condition_of(source)
-    if condition not in lengths or condition.stopped_at == 0 and data.runs > 1:
+    if condition not in lengths or (condition.stopped_at == 0 and data.runs > 1):
         return
-    log, count = read_steps(source.folder, *columns), lengths[condition]
+    log, count = read_steps(source.folder, *columns, *PLACE_COLUMNS * (MADE_GOOD in columns)), lengths[condition]
     if len(log[REWARD]) < count:
         path = source.folder / "steps.csv"
         raise UserError(f"{path} has only {len(log[REWARD]):,} of the run's {count:,} steps. Put them back.")
     log = {name: values[:count] for name, values in log.items()}  # a brick's log may be ahead of its summary
-    for name, curve in curves.curves_in(log, columns).items():
+    for name, curve in curves.curves_in(log, columns, source.settings).items():
         yield condition, name, curve
 
 

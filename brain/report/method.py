@@ -13,7 +13,18 @@ from brain.report.page import Facts
 from brain.tasks.catalogue import script_named
 from hw.support.settings import BY_USER
 
-_NO_VARIABLES = ("task", "seed", "report", "backend", "emulate", "real_time", "body", "rewards", "policy")
+_NO_VARIABLES = (
+    "task",
+    "seed",
+    "report",
+    "backend",
+    "emulate",
+    "real_time",
+    "body",
+    "environment",
+    "rewards",
+    "policy",
+)
 
 Case: TypeAlias = tuple[ast.expr, ast.expr | None]  # a reward, and when it is given
 
@@ -27,7 +38,9 @@ def note_method(facts: Facts, data: ResultSet) -> None:
     for name in dict.fromkeys(["steps", "learner", "arena", *constants, *chosen]):
         if name in data.shared and name not in (*varied, *_NO_VARIABLES):
             facts.kept.append(_kept(data, name))
-    if "rewards" in every[0] and not script:
+    if data.shared.get("body") == "none":
+        facts.rewards = ["those that the environment gives"]
+    elif "rewards" in every[0] and not script:
         for kind in every[0]["rewards"]:
             points = _values(settings.get("rewards", {}).get(kind) for settings in every)
             facts.rewards.append(words.choice_in_words(f"rewards.{kind}", points))
@@ -61,7 +74,12 @@ def _in_words(result: ast.expr, condition: ast.expr | None, constants: Mapping[s
     """Like "-5 if bumped"."""
     text = f"{ast.unparse(result)} if {ast.unparse(condition)}" if condition else f"{ast.unparse(result)} otherwise"
     text = re.sub(r"\bstep\.|\(step\)", "", text).replace(" == ", " is ").replace(" != ", " is not ")
-    return re.sub(r"\w+", lambda name: constants.get(name[0], name[0]), text)
+
+    def value_of(name: re.Match[str]) -> str:
+        value, is_whole_result = constants.get(name[0], name[0]), isinstance(result, ast.Name) and not name.start()
+        return value if is_whole_result or re.fullmatch(r"[\w.]+", value) else f"({value})"
+
+    return re.sub(r"\w+", value_of, text)
 
 
 def _kept(data: ResultSet, name: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from brain.analysis.curves import REWARD, Log, column_of
+from brain.analysis.curves import PLACE_COLUMNS, REWARD, Log, column_of, is_last_of_episode, places_in
 from brain.analysis.scores import Score
 from brain.analysis.task_scores import POINTS, TaskScores
 from brain.report.arena import draw_arena
@@ -17,7 +17,7 @@ from hw.support.settings import Settings
 from hw.support.tables import MAX_LOG_BYTES, Table
 
 SHOWN_STEPS = 200
-_ROVER_COLUMNS = ("x_mm", "y_mm", "left_mm", "right_mm", "bumped")
+_ROVER_COLUMNS = (*PLACE_COLUMNS, "bumped")
 _SHOWN_MOVES = 30
 
 
@@ -28,13 +28,9 @@ def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScore
     count, counted = len(steps[REWARD]), _counted_score(steps, scores)
     log = Table(folder / "steps.csv", _ROVER_COLUMNS, MAX_LOG_BYTES)
     log.leave_out(range(SHOWN_STEPS, count - SHOWN_STEPS))
-    x_mm, y_mm, left_mm, right_mm, bumped = np.array(log.arrays(_ROVER_COLUMNS))
-    over = np.zeros(count) + steps.get("ended", 0) + steps.get("cut_off", 0)
-    known = not np.isnan(x_mm).all()
-    if not known:
-        heading = np.cumsum(right_mm - left_mm) / settings["track_mm"]
-        forward_mm = (left_mm + right_mm) / 2
-        x_mm, y_mm = np.cumsum(forward_mm * np.cos(heading)), np.cumsum(forward_mm * np.sin(heading))
+    ends = dict(zip(_ROVER_COLUMNS, np.array(log.arrays(_ROVER_COLUMNS))))
+    x_mm, y_mm = places_in(ends, settings)
+    bumped, over, known = ends["bumped"], is_last_of_episode(steps), not np.isnan(ends["x_mm"]).all()
     shown = max(1, min(SHOWN_STEPS, len(bumped) // 2))
     figure = new_figure(11, 5, layout=None)
     panels = figure.subplots(

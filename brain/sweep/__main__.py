@@ -64,14 +64,16 @@ def main() -> None:
 
 
 def _in_words(summary: dict[str, Any]) -> str:
-    """The table leaves out the scores that would mislead."""
+    """The table leaves out the scores that would mislead, unless they all would."""
     unfair, conditions = summary.get("not_comparable", {}), summary["conditions"]
-    names = [*summary["varied"], *[name for name in summary["scores"] if name not in unfair]]
+    fair = [name for name in summary["scores"] if name not in unfair]
+    names = [*summary["varied"], *(fair or summary["scores"])]
     rows = [[f"{row[name]:.5g}" if isinstance(row[name], float) else row[name] for name in names] for row in conditions]
     table = text_table([names, *rows[:_MAX_ROWS_SHOWN]])
     parts = ["Means of each condition:", f"{table}\n..." if rows[_MAX_ROWS_SHOWN:] else table]
     for reason in dict.fromkeys(unfair.values()):
-        parts.append(f"Left out, because {reason}: {', '.join(name for name in unfair if unfair[name] == reason)}.")
+        scores = ", ".join(name for name in unfair if unfair[name] == reason)
+        parts.append(f"{'Left out' if fair else 'Not comparable'}, because {reason}: {scores}.")
     parts.append(f"Report: {summary['report']}" if "report" in summary else f"Saved in {summary['folder']}")
     return "\n\n".join(parts)
 

@@ -10,6 +10,7 @@ from brain.analysis import task_scores
 from brain.analysis.conditions import ResultSet
 from brain.analysis.scores import Score
 from brain.analysis.sources import Source, batches_in
+from brain.analysis.task_scores import EPISODE_POINTS
 from brain.sweep.experiment import Experiment
 from brain.tasks.catalogue import kind_of_task
 from hw.support.settings import SEED
@@ -23,6 +24,11 @@ def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int
     names, task = experiment.scores, experiment.conditions[0]["task"]
     batches = batches_in(Source(folder, folder.name), [Score(name, name, True, 0, optional=True) for name in names])
     results = [result for batch in batches for result in batch.results]
+    scores = task_scores.scores_in([folder]) if kind_of_task(task) == "task" else None
+    if scores and scores.asks_for(EPISODE_POINTS.name):
+        names = [*names, EPISODE_POINTS.name]
+        for result in results:
+            task_scores.add_episode_points(result.scores)
     known = [name for name in names if all(name in result.scores for result in results)]
     conditions = [
         experiment.job(number).labels
@@ -31,10 +37,10 @@ def summarise(experiment: Experiment, folder: Path) -> tuple[dict[str, Any], int
     ]
     summary = {"task": task, "runs": len(experiment), "seed": experiment.seed, "conditions": conditions}
     summary.update(varied=list(experiment.vary), scores=known)
-    if kind_of_task(task) != "task":
+    if not scores:
         return summary, None
 
-    data, scores = ResultSet(batches), task_scores.scores_in([folder])
+    data = ResultSet(batches)
     shown = [score for score in scores.shown if score.name in known]
     summary["scores"] = [score.name for score in shown]
     problems = {score.name: data.problem(score, data.finished) for score in shown}

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from brain.analysis import curves
-from brain.analysis.curves import PART_COLUMNS, REWARD
+from brain.analysis.curves import PART_COLUMNS, PLACE_COLUMNS, REWARD
+from brain.analysis.task_scores import POINTS, rewards_depend_on
 from brain.core.scores import OF_TRAVEL
 from brain.core.settings import RunSettings
 from brain.core.step import StepConfig
@@ -62,10 +63,10 @@ def simulator(settings: RunSettings) -> Simulator:
 
 def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], dict[str, bytes]]:
     engine, in_full = simulator.engine, job.run <= _RUNS_WITH_ALL_CURVES
-    headline = curves.column_of(engine.task.scores[0].name)
-    needs_log = in_full and headline not in (None, REWARD, *engine.task.own_scores)
+    curved = _curved(engine, job) if in_full else []
+    needs_log = any(name not in engine.task.own_scores for name in curved)
     simulated = simulator.run(job.seed, log_steps=job.log_steps or needs_log)
-    lines = _curve_lines(engine, job, _columns_of(engine, simulated) if in_full else {REWARD: simulated.rewards})
+    lines = _curve_lines(job, _columns_of(engine, simulated) if in_full else {REWARD: simulated.rewards}, curved)
     if job.log_steps:
         lines["steps.csv"] = _step_lines(simulator, job, simulated)
     return engine.scores_of(simulated.run), lines
@@ -73,17 +74,20 @@ def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], dict[str, 
 
 def collect(folder: Path, job: Job) -> dict[str, bytes]:
     engine, table = Engine(job.settings), Table(folder / "steps.csv", [REWARD])
-    names = list(dict.fromkeys([REWARD, *engine.marks, *_curved(engine)]))
-    lines = _curve_lines(engine, job, dict(zip(names, map(np.asarray, table.arrays(names)))))
+    curved = _curved(engine, job)
+    names = [name for name in (REWARD, *engine.marks, *PLACE_COLUMNS, *curved) if name in engine.step_columns]
+    lines = _curve_lines(job, dict(zip(names, map(np.asarray, table.arrays(names)))), curved)
     if job.log_steps:
         lines["steps.csv"] = relabelled(folder / "steps.csv", [*job.labels.values(), job.run], dropped=0)
     return lines
 
 
-def _curved(engine: Engine) -> list[str]:
-    """The columns of steps.csv that score_curves.csv has: those of the headline, and of the task's own scores."""
-    columns = curves.columns_of([engine.task.scores[0].name, *engine.task.own_scores])
-    return [name for name in columns if name != REWARD and name in engine.step_columns]
+def _curved(engine: Engine, job: Job) -> list[str]:
+    """The columns of a log that score_curves.csv has: the task's own scores, and the one that ranks the conditions."""
+    listed = [name for name, _ in engine.task.scores]
+    if listed[0] == POINTS.name and rewards_depend_on(job.settings, job.labels):
+        del listed[0]
+    return [name for name in curves.columns_of([*listed[:1], *engine.task.own_scores]) if name != REWARD]
 
 
 def _columns_of(engine: Engine, simulated: Simulated) -> dict[str, Any]:
@@ -99,13 +103,13 @@ def _columns_of(engine: Engine, simulated: Simulated) -> dict[str, Any]:
     return columns | {"ended": over} if episodic else columns
 
 
-def _curve_lines(engine: Engine, job: Job, log: curves.Log) -> dict[str, bytes]:
+def _curve_lines(job: Job, log: curves.Log, curved: Sequence[str]) -> dict[str, bytes]:
     lead = csv_text([[*job.labels.values(), job.run]]).removesuffix("\n")
 
     def line(curve: curves.Curve, *names: str) -> str:
         return ",".join([lead, *names, *map(repr, curve.means), *[""] * (curves.PARTS - len(curve.means))]) + "\n"
 
-    more = curves.curves_in(log, _curved(engine)) if job.run <= _RUNS_WITH_ALL_CURVES else {}
+    more = curves.curves_in(log, curved, job.settings)
     return {
         "curves.csv": line(curves.curve_of(log[REWARD])).encode(),
         "score_curves.csv": "".join(line(curve, name, str(curve.length)) for name, curve in more.items()).encode(),

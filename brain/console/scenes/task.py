@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, scores_listed
+from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, add_episode_points, scores_listed
 from brain.console.arena import ArenaPanel
 from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
@@ -31,12 +31,16 @@ _WORLDS: dict[str, Callable[[Settings], WorldPanel]] = {
 class TaskScene(Scene):
     def __init__(self, trial: TaskTrial) -> None:
         task, totals = trial.engine.task, trial.scores()
-        self._trial, self._steps_noted, self._scores = trial, trial.done, scores_listed(task.scores)
+        self._trial, self._steps_noted, self._scores = (
+            trial,
+            trial.done,
+            scores_listed(task.scores, trial.settings["body"]),
+        )
         headline = self._scores.asked[0]
         # A share or a rate is no sum of the steps' values, so it has no running mean.
         self._curved = headline if headline.is_a_sum and totals[headline.name] is not None else POINTS
         self._curved_total = totals[self._curved.name]
-        title = f"{self._curved.title} in {RECENT_STEPS} steps" if self._scale > 1 else "Points for each step"
+        title = f"{self._curved.title} per {RECENT_STEPS} steps" if self._scale > 1 else "Points for each step"
         curve = Curve(title, trial.unit, trial.total, RECENT_STEPS, trial.done)
         super().__init__(task.title[:_MAX_TITLE_LENGTH], _WORLDS[trial.settings["body"]](trial.settings), curve)
         if task.ended or trial.engine.times_out:
@@ -82,6 +86,7 @@ class TaskScene(Scene):
 
     def _take_scores(self, totals: dict[str, Any]) -> None:
         run = self._trial.run
+        add_episode_points(totals)
         shown = [score for score in self._scores.shown if totals.get(score.name) is not None and score != FINAL_POINTS]
         tiles = [(score.title, score.text(totals[score.name])) for score in shown[:MAX_SCORES]]
         self.scoreboard = Scoreboard(tiles, None if self.rule else run.agent.rates.epsilon, run.now.explored)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -27,6 +28,8 @@ _MAX_DRIVES_UNFOLDED = 10
 def build(page: Page, folders: Sequence[Path]) -> None:
     scores = task_scores.scores_in(folders)
     data = read_results(folders, scores.shown)
+    for result in itertools.chain(*data.results.values()):
+        task_scores.add_episode_points(result.scores)
     alone = data.runs == 1 and not data.sources[0].is_sweep
     page.title = _title(data, folders)
     compare.add_overview(page, data)

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 
 from brain.advice import WORDS
 from brain.console import paint
+from brain.console.recordings import open_recording
+from brain.console.replay import Replay
 from brain.console.scene import TABLE
 from brain.console.scenes import open_scene
 from brain.console.steering import nearest_drive, stick_for, wheel_shares
 from brain.console.table import change_in_words
 from brain.console.view import View
 from brain.engine.trial import open_trial
+from brain.new import examples
 from brain.session import begin_trial, resume_run, start_run
 from brain.tasks import run_settings
 from hw.joystick import ACCEPT, PAUSE, STEP
@@ -286,3 +289,13 @@ def test_pulling_back_never_picks_a_forward_action():
 def test_wheels_stay_in_range_and_lead_back_to_the_stick(x, y):
     assert max(map(abs, wheel_shares(x, y))) <= 1
     assert stick_for(*wheel_shares(x / 2, y / 2)) == pytest.approx((x / 2, y / 2), abs=1e-9)
+
+
+def test_a_rule_s_replay_shows_its_headline_and_what_it_did_in_place_of_a_table():
+    trial = start_run(
+        run_settings({"task": str(examples()["park"]), "learner": "rule", "seed": 1, "steps": 60}), "run"
+    ).trial
+    replay = Replay(open_recording("run"))
+    replay.png()
+    assert replay.scene.scoreboard.scores[0] == ("Parked", str(trial.scores()["parked"]))
+    assert replay.scene.rule.done[trial.engine.task.states.index("right")] == {trial.engine.task.actions.index("stop")}
