@@ -32,6 +32,8 @@ WORDS = """\
 Title: Can a robot teach itself not to crash?
 Question: Which sensor helps it most?
 Guess: The ultrasonic one, because it sees farther.
+Materials:
+- A laptop with Tandem's simulator
 Method: I let it learn ten times with each sensor and each way of learning. I kept everything else the same.
 Results: The robot with the infrared sensor earned more points.
 Conclusion: My guess was wrong. Next I want to try my real robot.
@@ -92,7 +94,8 @@ def main() -> None:
     save(Image.open("fair/by_sensor.png"), "fair-sensors", 900)
     Path("fair/poster.txt").write_text(WORDS, encoding="utf-8")
     tandem("poster fair")
-    chromium = ["chromium", "--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1000,1410"]
+    chromium = ["chromium", "--headless", "--disable-background-networking", "--hide-scrollbars"]
+    chromium += ["--window-size=1000,1410", *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
     subprocess.run([*chromium, "--screenshot=poster.png", "fair/poster.html"], capture_output=True, check=True)
     save(Image.open("poster.png"), "fair-poster", 700)
 

@@ -15,7 +15,12 @@ _MAX_VALUES = 6
 _MAX_KEPT = 6
 _MAX_CODE_LETTERS = 260
 _MAX_ITEMS = 6  # more are run together, to save room
-_MANY_LETTERS = 1500  # of the author's. Beyond this the letters get smaller, and the small charts give way
+_MANY_LETTERS = 1500  # of the author's. Beyond this the small charts give way
+_SHRINK_TO_FIT = """<script>
+const results = document.querySelector(".results");
+for (let zoom = 1; zoom > 0.5 && results.scrollHeight > results.clientHeight + 1; zoom -= 0.02)
+  document.documentElement.style.setProperty("--zoom", zoom);
+</script>"""
 
 
 def poster_html(
@@ -29,7 +34,7 @@ def poster_html(
     guess = f"<section><h2>My guess</h2>{_own(words, 'guess')}</section>" if "guess" in words else ""
     picture = html_image(photo, "My photo", "jpeg") if photo else "<span>Your photo goes here</span>"
     materials = _items(words["materials"].splitlines()) if "materials" in words else _own(words, "materials")
-    body = f"""<main class="{"wordy" * wordy} {"shared" * (len(pages) > 1)}">
+    body = f"""<main class="{"shared" * (len(pages) > 1)}">
 <header><h1 class="{"long" * (len(title) > 36)}">{escape(title)}</h1>
 <p>{escape(words.get("name", ""))}</p></header>
 <div class="columns"><section><h2>My question</h2>{_own(words, "question")}</section>{guess}</div>
@@ -43,7 +48,7 @@ def poster_html(
 <section><h2>What I found out</h2>{_own(words, "conclusion")}</section>
 <footer><p><b>Sources:</b> {escape(" · ".join([*words.get("sources", "").splitlines(), "Made with Tandem."]))}</p>
 <p>{escape(_small_print(pages))}</p></footer>
-</main>"""
+</main>{_SHRINK_TO_FIT}"""
     width, height = paper_mm
     style = f"@page {{ size: {width}mm {height}mm; margin: 0; }}\n"
     style += f":root {{ --width: {width}mm; --shape: {width} / {height - 1}; }}\n"

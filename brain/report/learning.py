@@ -122,6 +122,8 @@ def _add_chart(
         sentences.append("Each line is an average, and its band shows how sure that is.")
     else:
         sentences.append("One run is partly luck; a sweep repeats it many times.")
+    if any(len(own) < len(data.results[condition]) for condition, own in runs.items()):
+        sentences.append(f"Each is drawn from at most {max(map(len, runs.values())):,} of its runs.")
     problem = data.problem(score.at_any_length(), list(runs)) if score else ""
     if problem:
         sentences.append(f"Do not compare one chart's height with another's: {problem}.")

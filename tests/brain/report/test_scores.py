@@ -70,7 +70,7 @@ def test_own_scores_stay_comparable_until_what_defines_them_varies():
 def test_a_rule_s_run_is_not_said_to_learn():
     page = report_page(runs("ring", "rule", [1], learner="rule"))
     assert page.title.startswith("A hand-written rule: ")
-    assert not re.search("did it learn|random moves\\.</p><|Bumps", said(page))
+    assert not re.search("did it learn|made no random|Bumps", said(page))
     assert "q_table" not in page.pictures
 
 
@@ -102,7 +102,8 @@ def test_a_curve_by_episode_ends_where_the_run_with_the_fewest_does():
 
 
 def test_an_environment_is_judged_by_its_episodes_and_is_no_robot():
-    settings = run_settings({"task": "gymnasium:CartPole-v1", "learner": "random", "seed": 1, "steps": 300})
+    ranges = {"bins": [3] * 4, "bins_from": [-2.4, -3, -0.2, -3], "bins_to": [2.4, 3, 0.2, 3]}
+    settings = run_settings({"task": "gymnasium:CartPole-v1", "learner": "random", "seed": 1, "steps": 300, **ranges})
     summary = start_run(settings, "run").summary
     page = report_page(["run"])
     assert page.facts.standings[0].values == {"random": [300 / summary["endings"]]}
