@@ -25,6 +25,7 @@ _SETTINGS = {
     "policy": "starting table",
     "rewards": "scoring",
     "rewards.bump": "reward for a bump",
+    "rewards.forward": "reward for driving forward",
     "rewards.turn": "reward for a turn",
     "rewards.other": "reward for other moves",
 }

@@ -22,21 +22,25 @@ _LEGIBLE_IN = (11, 5.5)  # the largest figure of a report that can be read at ha
 
 def results_html(pages: Sequence[Page], with_close_ups: bool) -> str:
     """A row for each page, with its headline and that score's curve; then one of smaller charts."""
-    rows = [_headline_row(page, _LEAD_IN if len(pages) == 1 else _SHARED_IN) for page in pages]
+    rows = [
+        _headline_row(page, _colours(page, pages[0]), _LEAD_IN if len(pages) == 1 else _SHARED_IN) for page in pages
+    ]
     if with_close_ups and (figures := _close_ups(pages[0])):
         rows.append(f'<div class="row close-ups">{"".join(figures)}</div>')
     return "".join(rows)
 
 
-def _headline_row(page: Page, chart_in: tuple[float, float]) -> str:
-    facts, colours = page.facts, _colours(page)
+def _headline_row(page: Page, colours: dict[str, str], chart_in: tuple[float, float]) -> str:
+    facts = page.facts
     chart = _chart(facts.charts[0], chart_in, colours) if facts.charts else ""
     return f'<div class="row headline"><aside>{_standings(facts, colours)}{_verdicts(page)}</aside>{chart}</div>'
 
 
-def _colours(page: Page) -> dict[str, str]:
-    """A condition has one colour all through its row, so its bar is the key to its curves."""
-    return dict(zip(page.facts.standings[0].values, COLOURS[:MAX_LARGE_CURVES]))
+def _colours(page: Page, first: Page) -> dict[str, str]:
+    """Of the page's best conditions. Each has one colour all over the sheet, so its bar is the key to its curves."""
+    names, names_of_first = (list(each.facts.standings[0].values)[:MAX_LARGE_CURVES] for each in (page, first))
+    colours = dict(zip(dict.fromkeys([*names_of_first, *names]), COLOURS))
+    return {name: colours[name] for name in names}
 
 
 def _standings(facts: Facts, colours: dict[str, str]) -> str:
@@ -86,7 +90,7 @@ def _close_ups(page: Page) -> list[str]:
     """The length of the episodes, and one run's table or path."""
     facts = page.facts
     others = [chart for chart in facts.charts[1:] if chart.x_label == "Episode" and chart.alike]
-    figures = [_chart(chart, _SMALL_IN, _colours(page)) for chart in others[:1]]
+    figures = [_chart(chart, _SMALL_IN, _colours(page, page)) for chart in others[:1]]
     caption = f"One run: {facts.example}" if facts.example else "One run" * (not facts.runs.startswith("1 run"))
     for name in ("q_table", "paths"):
         if name in page.pictures and _is_legible(page.pictures[name]) and len(figures) < 2:

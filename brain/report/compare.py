@@ -113,8 +113,11 @@ def add_comparisons(page: Page, data: ResultSet, scores: Sequence[Score], rankin
         scores = [score for score in scores if score not in useless]
     rows = [[_asked(question), *[_verdict(question, score) for score in scores]] for question in questions]
     page.table(["Question", *[score.title for score in scores]], rows)
+    leading = page.facts.standings[0].score
     for question in questions:
-        page.facts.verdicts.setdefault(chart_name(question.factor), []).append((_asked(question), *_headline(question)))
+        page.facts.verdicts.setdefault(chart_name(question.factor), []).append(
+            (_asked(question), *_headline(question, leading))
+        )
     page.folded("How this was worked out", _METHOD)
     add_bar_charts(page, data, scores)
 
@@ -168,9 +171,10 @@ def _asked(question: Question) -> str:
     return f"{_capital(factor.title)}: {factor.value_in_words(a)} or {factor.value_in_words(b)}?"
 
 
-def _headline(question: Question) -> tuple[str, str]:
-    """The first score that can be compared, and its verdict."""
-    score = next((score for score, answer in question.answers.items() if answer.tests), next(iter(question.answers)))
+def _headline(question: Question, leading: Score) -> tuple[str, str]:
+    """The `leading` score, or else the first that can be compared; and its verdict."""
+    scores = sorted(question.answers, key=lambda score: score != leading)
+    score = next((score for score in scores if question.answers[score].tests), scores[0])
     return score.title, _verdict(question, score)
 
 

@@ -9,7 +9,9 @@ from typing import TypeAlias
 
 from brain.analysis import words
 from brain.analysis.conditions import ResultSet
+from brain.core.settings import is_file
 from brain.report.page import Facts
+from brain.tasks import run_settings
 from brain.tasks.catalogue import script_named
 from hw.support.settings import BY_USER
 
@@ -36,13 +38,16 @@ def note_method(facts: Facts, data: ResultSet) -> None:
     constants = [name.lower() for name in script.literals] if script else []
     chosen = [name for name, by in data.shared.set_by.items() if by == BY_USER]
     for name in dict.fromkeys(["steps", "learner", "arena", *constants, *chosen]):
-        if name in data.shared and name not in (*varied, *_NO_VARIABLES):
+        is_brief = not isinstance(data.shared.get(name, []), list)
+        if is_brief and name not in (*varied, *_NO_VARIABLES):
             facts.kept.append(_kept(data, name))
     if data.shared.get("body") == "none":
         facts.rewards = ["those that the environment gives"]
-    elif "rewards" in every[0] and not script:
-        for kind in every[0]["rewards"]:
-            points = _values(settings.get("rewards", {}).get(kind) for settings in every)
+    elif "rewards" in every[0] and not is_file(every[0]["task"]):
+        usual = run_settings({"task": every[0]["task"]}).get("rewards", {})  # a sweep records only the varied ones
+        tables = [usual | settings.get("rewards", {}) for settings in every]
+        for kind in tables[0]:
+            points = _values(table.get(kind) for table in tables)
             facts.rewards.append(words.choice_in_words(f"rewards.{kind}", points))
     elif script and "reward" in script.functions and "task" not in varied:
         function = script.functions["reward"]
