@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -177,14 +177,6 @@ def meaning_of(score: Score) -> str:
 
 
 MEANINGS = tuple(map(meaning_of, ALL[1:7]))  # of the standard test drive's scores, after the first
-
-
-def frozen_in_words(frozen_runs: Mapping[str, Any], scores: TaskScores) -> str:
-    """`frozen_runs` is that part of pretraining's summary."""
-    means = frozen_runs["scores"]
-    parts = [f"{score.title}: {score.text(means[score.name])}." for score in scores.asked if score.name in means]
-    runs = f"{frozen_runs['runs']} simulated runs of {frozen_runs['steps']:,} steps"
-    return " ".join([f"The frozen table's scores, as means of {runs}.", *parts])
 
 
 def best_first(data: ResultSet, scores: TaskScores) -> Ranking:

@@ -52,7 +52,8 @@ def read(path: FilePath) -> dict[str, str]:
     """The parts that are not empty. The items of a list have a line each."""
     lines: dict[str, list[str]] = {}
     name, style, after_gap = "", ("", ":"), False
-    for number, line in enumerate(map(str.strip, read_text(path, 100_000).splitlines()), 1):
+    for number, line in enumerate(read_text(path, 100_000).splitlines(), 1):
+        line = " ".join(line.split())
         heading = _HEADING.fullmatch(line)
         if heading and (known := _BY_HEADING.get(heading["words"].lower().removesuffix("s"))):
             if known in lines:

@@ -99,7 +99,8 @@ def _close_ups(page: Page) -> list[str]:
 
 
 def _chart(chart: Chart, size_in: tuple[float, float], colours: dict[str, str]) -> str:
-    return _figure(png_of(large_curves_figure(chart, size_in, colours)), f"{chart.title} {chart.y_label}")
+    caption = "Finished episodes only" * (chart.x_label == "Episode")
+    return _figure(png_of(large_curves_figure(chart, size_in, colours)), f"{chart.title} {chart.y_label}", caption)
 
 
 def _figure(png: bytes, description: str, caption: str = "") -> str:

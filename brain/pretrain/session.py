@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from brain.analysis.task_scores import frozen_in_words, scores_listed
+from brain.analysis.task_scores import scores_listed
 from brain.core.settings import RunSettings
 from brain.engine import standard_drive
 from brain.engine.model import simulated
@@ -18,6 +18,7 @@ from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import ROUNDS, search
 from brain.pretrain.settings import WORLDS
 from brain.pretrain.values import policy_of, table_for
+from brain.pretrain.wording import scores_in_words
 from brain.store import q_table
 from brain.store.folder import create_folder
 from hw.support.cli import Progress, quoted, say
@@ -54,8 +55,7 @@ def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: 
     parts = [
         f"The best table found in {worlds:,} simulated worlds:",
         q_table.as_text(table),
-        frozen_in_words(summary["frozen_runs"], scores_listed(engine.task.scores)),
-        *([standard_drive.in_words(summary["test_drive"])] if engine.task.travels else []),
+        *scores_in_words(summary, scores_listed(engine.task.scores)),
         f"Saved in {folder}\nTo start from it, add --policy {quoted(folder)} to a run or a deployment.",
     ]
     return folder, summary, "\n\n".join(parts)

@@ -62,12 +62,13 @@ def curves_figure(
 def large_curves_figure(chart: Chart, size_in: tuple[float, float], colours: Mapping[str, str]) -> Figure:
     """For a poster: a small figure, whose letters are large once it is enlarged.
 
-    It has the curves that are named in `colours`, which the poster explains. If none is, it has a key of its own.
+    It has the curves that are named in `colours`, which the poster explains. If none is, it has a key of its own,
+    in other colours.
     """
     figure = new_figure(*size_in)
     figure.set_dpi(2 * figure.dpi)
     needs_key = not colours.keys() & chart.curves.keys()
-    colours = dict(zip(chart.curves, COLOURS[:MAX_LARGE_CURVES])) if needs_key else colours
+    colours = dict(zip(chart.curves, COLOURS[MAX_LARGE_CURVES:])) if needs_key else colours
     curves = {name: curve for name, curve in chart.curves.items() if name in colours}
     groups = [curves] if chart.alike else [{name: curve} for name, curve in curves.items()]
     rows = 1 if len(groups) <= 2 else 2

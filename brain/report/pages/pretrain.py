@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from brain.analysis.task_scores import frozen_in_words, scores_in
-from brain.engine.standard_drive import in_words
+from brain.analysis.task_scores import scores_in
+from brain.pretrain.wording import scores_in_words
 from brain.report.charts import curves_figure, table_figure
 from brain.report.page import Page
 from brain.report.sections import add_each
@@ -27,10 +27,8 @@ def _add(page: Page, folder: Path, suffix: str) -> None:
     summary = read_document(folder / "summary.json")
     page.heading(folder.resolve().name)
     page.text(f"The search drove {summary['steps']:,} steps in {summary['worlds']:,} simulated worlds.")
-    if "frozen_runs" in summary:  # older folders have only the test drive
-        page.text(frozen_in_words(summary["frozen_runs"], scores_in([folder])))
-    if "test_drive" in summary:
-        page.text(in_words(summary["test_drive"]))
+    for paragraph in scores_in_words(summary, scores_in([folder])):
+        page.text(paragraph)
     rewards = np.array(summary["reward_by_round"], float)
     curve = {"": (np.arange(1, len(rewards) + 1), [rewards])}
     page.figure(

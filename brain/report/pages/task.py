@@ -124,11 +124,13 @@ def _add_run(page: Page, source: Source, scores: TaskScores) -> None:
     if not is_rule(source.settings):
         learning.add_exploration(page, log)
     if (source.folder / q_table.FILE).exists():  # a rule has none, and nor has an outside agent
+        table = q_table.read_table(source.folder)
         page.figure(
             "q_table",
-            table_figure(q_table.read_table(source.folder), "What it learned: how good each move looks"),
+            table_figure(table, "What it learned: how good each move looks"),
             "This is the Q table. Each row is something that it can sense, and each column is a move. "
-            "The higher the number, the more points it expects.",
+            "The higher the number, the more points it expects. "
+            f"{q_table.FILE} has all of its {len(table.rows):,} rows.",
         )
     if source.settings.get("body") != "none":
         page.figure("paths", *paths.paths_figure(source.folder, log, source.settings, scores))
