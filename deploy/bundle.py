@@ -15,10 +15,10 @@ _MARKER = "TANDEM-BUNDLE"
 # These may use f-strings, annotations and NamedTuple classes, and nothing else newer than Python 3.5.
 BRICK_MODULES = {
     "hw": "__init__ device rover senses motors support/* ev3/*",
-    "sim": "__init__ rules rng geometry arena rover_world rover simulated "
+    "sim": "__init__ rules rng geometry arena drawing rover_world rover simulated "
     "floor picture senses sensing_rover sensor_settings crawler_world crawler ev3/*",
-    "robot": "__init__ protocol limits rover motors latch pause guard client open keys roster address "
-    "handshake tls authenticator wire service server serve waiting connection remote "
+    "robot": "__init__ protocol limits rover navigation navigator motors latch pause guard client open keys "
+    "roster address handshake tls authenticator wire service server serve waiting connection remote "
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "
     "backends/user backends/checked",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "

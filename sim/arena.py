@@ -107,20 +107,26 @@ _FIELDS = (
 def parse_arena(value: Any) -> str | dict[str, Any]:
     """A built-in arena's name, or else the whole layout, so that a run does not depend on the file afterwards."""
     if isinstance(value, dict):
-        return _checked(_with_picture(value, ""))
+        return _checked(_with_picture(_with_drawing(value), ""))
     name = str(value)
+    if "\n" in name:
+        return parse_arena({"drawing": name})
     if fold(name) in BUILT_IN or not (os.path.splitext(name)[1] or os.path.exists(name)):
         return match(name, BUILT_IN, "arena")
     if name.lower().endswith((".png", ".jpg", ".jpeg", ".bmp", ".gif")):
         raise UserError(f'A picture needs an arena file, with picture = "{os.path.basename(name)}" and its width_cm.')
     document = read_document(name)
     try:
-        return _checked(_with_picture(document, os.path.dirname(name)), os.path.splitext(os.path.basename(name))[0])
+        return _checked(
+            _with_picture(_with_drawing(document), os.path.dirname(name)), os.path.splitext(os.path.basename(name))[0]
+        )
     except UserError as error:
         raise UserError(f"{name}: {error}") from None
 
 
-ARENA = Setting("arena", "boxes", f"{', '.join(sorted(BUILT_IN))}, or the path of an arena file.", parse=parse_arena)
+ARENA = Setting(
+    "arena", "boxes", f"{', '.join(sorted(BUILT_IN))}, the path of an arena file, or a drawing.", parse=parse_arena
+)
 
 
 def layout_of(arena: str | dict[str, Any]) -> dict[str, Any]:
@@ -168,6 +174,24 @@ def sides_of(polygons: list[Polygon]) -> list[float]:
             length = _length(next_x - x, next_y - y)
             walls += x, y, (next_x - x) / length, (next_y - y) / length, length
     return walls
+
+
+def _with_drawing(document: dict[str, Any]) -> dict[str, Any]:
+    """Puts in place of a drawing what it shows. Walls and patches that are given beside it are added."""
+    given = {fold(name): value for name, value in document.items()}
+    if "drawing" not in given:
+        return document
+    from sim.drawing import CELL_CM, fields_of_drawing
+
+    cell_cm = check(Setting("cell_cm", CELL_CM, "", 10, 250), given.pop("cell_cm", CELL_CM))
+    drawn = fields_of_drawing(check(Setting("drawing", "", ""), given.pop("drawing")), cell_cm)
+    for name in ("walls", "patches"):
+        if isinstance(given.get(name, []), list):
+            given[name] = drawn.pop(name) + given.get(name, [])
+    for name in ("width_cm", "height_cm", "start"):
+        if drawn[name] and name in given:
+            raise UserError(f"The drawing gives {name} already. Leave that out.")
+    return {**drawn, **given}
 
 
 def _with_picture(document: dict[str, Any], folder: str) -> dict[str, Any]:
