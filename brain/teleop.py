@@ -11,6 +11,7 @@ from brain.core.settings import TASK, RunConfig, RunSettings, is_file
 from brain.session import adopt_robot_settings
 from brain.store import folder as folders
 from brain.tasks import run_settings, with_deployed
+from brain.tasks.catalogue import task_of
 from brain.tasks.effects import name_those_without_effect, without_effect
 from hw.support.cli import Parser, print_summary, quoted, run_command
 from hw.support.config import fill, settings_in
@@ -88,6 +89,8 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
+    if kind_of(settings) == "rover" and task_of(settings).has_manoeuvres:
+        raise UserError("Driving by hand cannot teach actions that are distances or angles. Use tandem run --view.")
     return settings | own
 
 

@@ -75,7 +75,7 @@ class MotorsConfig(NamedTuple):
 
 SETTINGS = (
     *settings_in(MotorsConfig),
-    senses.SENSES._replace(default=[]),
+    senses.SENSES._replace(default=[], choices=sorted(set(senses.FIELDS) - {senses.ODOMETRY})),
     *settings_in(senses.LightScale, senses.Light2Scale),
 )
 

@@ -18,6 +18,7 @@ NO_ECHO_CM = 255.0
 COLOURS = ("none", "black", "blue", "green", "yellow", "red", "white", "brown")  # by LEGO's numbers
 # What a body has without asking, unlike the senses of its sensors.
 STATUS, WHEELS, MOTORS = "status", "wheels", "motors"
+ODOMETRY = "odometry"  # a sense with no sensor of its own: see `robot.navigation`
 Kind = TypeVar("Kind")
 
 
@@ -79,6 +80,10 @@ class Reading(NamedTuple):
     c_deg: float | None = _row(MOTORS, float, decimals=1)
     d_deg: float | None = _row(MOTORS, float, decimals=1)
     blocked: bool | None = _row(MOTORS, bool, 0, 1)
+    # Where a rover reckons that it is, which drifts. From its start: x is the way that it faced, and y to its left.
+    odometry_x_cm: float | None = _row(ODOMETRY, float, decimals=1)
+    odometry_y_cm: float | None = _row(ODOMETRY, float, decimals=1)
+    odometry_heading_deg: float | None = _row(ODOMETRY, float, 0, 360, decimals=1)
 
 
 # A task also sees these, which come from the IR or the ultrasonic field, as the setting `sensor` says.
@@ -94,7 +99,7 @@ def fields_of(senses: Collection[str]) -> list[str]:
 
 FIELDS = {row.sense: fields_of([row.sense]) for row in TABLE.values() if row.sense not in ("", STATUS, WHEELS, MOTORS)}
 BASIC = ["bumper", "range"]
-EXTRA_FIELDS = [name for name in fields_of(set(FIELDS).difference(BASIC)) if name not in DISTANCES]
+EXTRA_FIELDS = [name for name in fields_of(set(FIELDS).difference(BASIC, [ODOMETRY])) if name not in DISTANCES]
 COLOUR_SENSOR_USES = ("light", "ambient", "colour")
 
 SENSES = Setting(

@@ -183,11 +183,11 @@ class Robot(Device):
         self.claim()
 
     def snapshot(self) -> Any:
-        return self.line.guard.device.snapshot() if isinstance(self.line, LocalLine) else None
+        return self.line.guard.equipped.snapshot() if isinstance(self.line, LocalLine) else None
 
     def restore(self, snapshot: Any) -> None:
         if isinstance(self.line, LocalLine):
-            self.line.guard.device.restore(snapshot)
+            self.line.guard.equipped.restore(snapshot)
 
     def release(self) -> None:
         """Ends any motion and gives up the driver's place, without latching a stop."""

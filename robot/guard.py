@@ -37,6 +37,7 @@ class Guard:
         self.latch = Latch()
         self._pause, self._real = Pause(), is_real(settings)
         self._limits = kind_module(self.kind).Limits(settings)
+        self.equipped = self._limits.equip(self.device)
         self._device_lock = threading.Lock()  # held while the device is in use; a stop never waits for it
         self._state_lock = threading.RLock()
         self._driver: object = None
@@ -111,7 +112,7 @@ class Guard:
         with self._state_lock:
             if caller is self._driver and caller is not None:
                 self._driver, self._driver_lost = None, True
-                self.device.stop()
+                self.equipped.stop()
 
     def expire_silent_driver(self) -> None:
         """A lost radio link closes no connection, so the server calls this several times a second."""
@@ -122,7 +123,7 @@ class Guard:
     def close(self) -> None:
         with self._state_lock:
             self._closed = True
-            self.device.stop()
+            self.equipped.stop()
         with self._device_lock:
             self.device.close()
 
@@ -130,7 +131,7 @@ class Guard:
         # While someone drives, the device is theirs, and the last reading stands in.
         if measure is True and self._driver is None and not self._closed and self._device_lock.acquire(False):
             try:
-                self._last_reading, self._fault = self.device.read(), ""
+                self._last_reading, self._fault = self.equipped.read(), ""
                 if self._driver_lost:  # a press of a button is for that run
                     self._notice(self._last_reading)
             except Fault as fault:
@@ -162,7 +163,7 @@ class Guard:
     def _stop(self, caller: object, reason: Any) -> None:
         with self._state_lock:
             if not self._closed:
-                self.device.stop()
+                self.equipped.stop()
             self.latch.stop(_printable(reason) or "The robot was stopped.")
 
     def _stop_button_pressed(self, reason: str) -> None:
@@ -205,13 +206,13 @@ class Guard:
             self.latch.begin_turn()
             self._pause.note_word(time.monotonic())
             self._limits.new_driver()
-            self.device.new_driver()
+            self.equipped.new_driver()
         elif token != self._token:  # only the latch's file knows this run
             self._pause.note_restart()
         if token != self._token:
             self._outcomes = ()
         if caller is not self._driver:
-            self.device.allow()
+            self.equipped.allow()
         self._driver, self._token, self._driver_lost = caller, token, False
 
     def _go_on(self, caller: object) -> None:
@@ -242,7 +243,7 @@ class Guard:
         with self._device_lock:
             self._require_driver(caller)
             self._require_no_pause()
-            reading = self._use_device(caller, self.device.read)
+            reading = self._use_device(caller, self.equipped.read)
             pressed = getattr(reading, "button", "") == "pause"
             self._notice(reading._replace(button="") if pressed else reading)
             return pressed
@@ -270,7 +271,7 @@ class Guard:
         if verb == "reset":
             return self._reset, numbers(values, ("seed", SEED.low, SEED.high))
         args = self._limits.check(verb, values)
-        return getattr(self.device, verb), args
+        return getattr(self.equipped, verb), args
 
     def _outcome(self, caller: object) -> Any:
         """The last commands' numbers and answers, for a driver who may never have received them."""
@@ -279,12 +280,12 @@ class Guard:
             return tuple((number, _plain(step)) for number, step in self._outcomes)
 
     def _reset(self, seed: float) -> Any:
-        self.device.reset(int(seed))
-        return self.device.read()
+        self.equipped.reset(int(seed))
+        return self.equipped.read()
 
     def _look(self, caller: object) -> Any:
         """A fresh reading. Raises `Fault` if the robot must not move."""
-        reading = self._use_device(caller, self.device.read)
+        reading = self._use_device(caller, self.equipped.read)
         self._notice(reading)
         self._require_no_pause()
         return reading

@@ -15,6 +15,10 @@ class Limits(ABC):
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """The arguments for the device's method `verb`. Raises UserError for any command that is not allowed."""
 
+    def equip(self, device: Any) -> Any:
+        """What the guard commands: the device, with any motions that are made of its own."""
+        return device
+
     def check_inquiry(self, verb: Any, args: Any) -> tuple[Any, ...]:
         """The same for the methods that move nothing."""
         if verb != "diagnose" or args != ():

@@ -9,15 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 from hw import rover
-from hw.rover import FUSE_S, MAX_DRIVE_S, BatteryConfig, Reading, Rover, top_speed_mm_s
+from hw.rover import FUSE_S, MAX_DRIVE_S, BatteryConfig, Reading, Rover
 from hw.support.config import fill, settings_in
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 from robot import limits
 from robot.client import Identity, Robot
+from robot.navigator import ManoeuvreConfig, Navigator, NavigatorConfig
 
 BATTERY_SETTINGS = settings_in(BatteryConfig)
-SETTINGS = (*rover.SETTINGS, *BATTERY_SETTINGS)
+SETTINGS = (*rover.SETTINGS, *settings_in(ManoeuvreConfig), *BATTERY_SETTINGS)
 Interface = Rover
 # A tired battery recovers a little at rest, which must not restart the run.
 _BATTERY_MARGIN_V = 0.3
@@ -71,11 +72,22 @@ class BrickLimits(limits.Limits):
 
 class Limits(BrickLimits):
     def __init__(self, settings: Settings) -> None:
-        top = top_speed_mm_s(settings)
+        self._navigation = config = fill(NavigatorConfig, settings)
+        top = config.wheels.top_speed_mm_s
         wheels = ("left_mm_s", -top, top), ("right_mm_s", -top, top)
         step = (*wheels, ("seconds", 0, MAX_DRIVE_S))
-        super().__init__(settings, {"drive": step, "flow": step, "steer": (*wheels, ("tick_s", 0, FUSE_S))})
+        ranges = {
+            "drive": step,
+            "flow": step,
+            "steer": (*wheels, ("tick_s", 0, FUSE_S)),
+            "straight": (("mm", -config.longest_mm, config.longest_mm),),
+            "turn": (("degrees", -config.widest_deg, config.widest_deg),),
+        }
+        super().__init__(settings, ranges)
         self._steered_at: float | None = None
+
+    def equip(self, device: Any) -> Navigator:
+        return Navigator(device, self._navigation)
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         checked = super().check(verb, args)
@@ -124,3 +136,11 @@ class Client(BrickClient, Rover):
 
     def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
         return self.execute(("steer", left_mm_s, right_mm_s, tick_s)).reading
+
+    def straight(self, mm: float) -> Reading:
+        """Goes that far, backwards if negative, and keeps its heading. After a bump it backs away."""
+        return self.execute(("straight", mm)).reading
+
+    def turn(self, degrees: float) -> Reading:
+        """Turns on the spot, anticlockwise. After a bump it turns back."""
+        return self.execute(("turn", degrees)).reading

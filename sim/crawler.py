@@ -21,7 +21,7 @@ class SimCrawler(Simulated, Motors):
 
     def reset(self, seed: int) -> None:
         self._fields = [port.lower() + "_deg" for port in crawler_world.crawler_ports(self._config)]
-        self._crawler = crawler_world.new_crawler(self._config, seed)
+        self._crawler = crawler_world.make_crawler(self._config, seed)
         measure_range(self._crawler)
         self.world = {"crawler": self._crawler}
 

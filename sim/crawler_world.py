@@ -96,11 +96,7 @@ def crawler_ports(config: BodyConfig) -> list[str]:
     return [motor.port for motor in motors]
 
 
-def make_crawler(settings: Settings, seed: int) -> Crawler:
-    return new_crawler(fill(BodyConfig, settings), seed)
-
-
-def new_crawler(config: BodyConfig, seed: int) -> Crawler:
+def make_crawler(config: BodyConfig, seed: int) -> Crawler:
     crawler = Crawler(
         body=[0.0] * 9,
         grip_rng=generator(seed, "grip"),

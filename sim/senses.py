@@ -8,8 +8,6 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from hw.senses import EXTRA_FIELDS, TABLE, SensesConfig, calibrated
-from hw.support.config import fill
-from hw.support.settings import Settings
 from sim.floor import Floor, brightness, colour_at
 from sim.geometry import nearest_in_cone, nearest_wall
 from sim.rng import bounded_normal, generator
@@ -61,11 +59,7 @@ class Senses(NamedTuple):
     drift_deg_s: float
 
 
-def make_senses(settings: Settings, seed: int, world: World, floor: Floor) -> Senses:
-    return new_senses(fill(SensesConfig, settings), fill(FurtherSensorsConfig, settings), seed, world, floor)
-
-
-def new_senses(
+def make_senses(
     senses_read: SensesConfig, config: FurtherSensorsConfig, seed: int, world: World, floor: Floor
 ) -> Senses:
     senses_read.check()

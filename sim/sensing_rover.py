@@ -9,7 +9,7 @@ from hw.support.settings import Settings
 from sim.floor import floor_of
 from sim.rover import SimRover
 from sim.rover_world import WorldConfig, put_back
-from sim.senses import as_fields, measurer, new_senses, zero_gyro
+from sim.senses import as_fields, make_senses, measurer, zero_gyro
 from sim.sensor_settings import FurtherSensorsConfig
 
 
@@ -22,7 +22,7 @@ class SensingRover(SimRover):
 
     def reset(self, seed: int) -> None:
         super().reset(seed)
-        senses = self._senses = new_senses(self._read, self._further, seed, self._world, self._floor)
+        senses = self._senses = make_senses(self._read, self._further, seed, self._world, self._floor)
         self._measure_extras(self._world, senses, 0.0)
         second = senses.second
         self.world["senses"] = {"values": senses.values, "gyro": senses.gyro, "light_rng": senses.light_rng}

@@ -14,7 +14,7 @@ from hw.motors import JOINT
 from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.client import Step
-from sim.crawler_world import SHOULDER_AHEAD_MM, BodyConfig, arm_of, new_crawler
+from sim.crawler_world import SHOULDER_AHEAD_MM, BodyConfig, arm_of, make_crawler
 
 _OVERSAMPLING = 2
 _VIEW_MM, _MARK_MM, _WHEEL_MM = 470, 100, 22
@@ -27,7 +27,7 @@ class MotorsPanel:
         self.clock: Callable[[], float] = time.monotonic
         body = fill(BodyConfig, settings)
         self._motors = body.motors.described
-        self._crawler = new_crawler(body, 0) if body.model == "crawler" else None
+        self._crawler = make_crawler(body, 0) if body.model == "crawler" else None
         self._blocked = False
         at_rest = (0.0,) * (len(self._motors) + 1)  # each motor's angle, then how far the body has gone
         self._glide = at_rest, at_rest, 0.0, 0.0

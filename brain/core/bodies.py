@@ -8,10 +8,11 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from brain.core.senses import measured_for, with_distances
-from hw.rover import top_speed_mm_s
-from hw.senses import DISTANCES, SENSED, STATUS, TABLE, WHEELS, Reading, extra_fields, fields_of, senses_giving
+from hw.senses import BASIC, DISTANCES, SENSED, STATUS, TABLE, WHEELS, Reading, fields_of, senses_giving
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.client import Command
+from robot.navigator import NavigatorConfig
 from sim.rules import rule
 
 READING_COLUMNS = ("bumped", "touching", "ir_percent", "ultrasonic_cm", "left_mm", "right_mm", "battery_v")
@@ -23,6 +24,16 @@ _POSE_DECIMALS = 1
 @rule
 def _bumped(reading: Reading) -> bool:
     return reading.bumped
+
+
+def manoeuvre_values(mm: float, degrees: float) -> tuple[float, ...]:
+    """The motor values of a rover's action that is a distance or an angle. They follow the two wheels' speeds."""
+    return 0.0, 0.0, mm, degrees
+
+
+def manoeuvre_of(values: Sequence[float]) -> tuple[float, float]:
+    """The distance in millimetres and the angle in degrees of a rover's action. Both are 0 for a timed one."""
+    return (values[2], values[3]) if len(values) == 4 else (0.0, 0.0)
 
 
 class Body(ABC):
@@ -52,6 +63,10 @@ class Body(ABC):
     def command(self, values: Sequence[float], seconds: float, flowing: bool) -> Command:
         return (self.verbs[flowing], *values, seconds)
 
+    def seconds_of(self, command: Command, robot: Settings) -> float:
+        """About how long a `command` takes on a robot with these settings."""
+        return command[-1]
+
     def cells(self, reading: Reading, truth: tuple[float, ...]) -> list[Any]:
         """One for each column. What is unknown, such as a real robot's pose, is None."""
         values: Any = reading + ((truth[0], truth[1], math.degrees(truth[2])) if truth else _NO_POSE)
@@ -66,18 +81,36 @@ class RoverBody(Body):
     verbs = "drive", "flow"
 
     def __init__(self, sensor_fields: Collection[str] = ()) -> None:
-        columns = (*READING_COLUMNS, *POSE_COLUMNS, "time_s", *extra_fields(senses_giving(sensor_fields)))
+        further = [
+            name for name in fields_of(set(senses_giving(sensor_fields)).difference(BASIC)) if name not in DISTANCES
+        ]
+        columns = (*READING_COLUMNS, *POSE_COLUMNS, "time_s", *further)
         super().__init__([*sensor_fields, *fields_of([WHEELS])], columns)
 
     def problem_with(self, values: Sequence[float], robot: Settings) -> str:
-        if len(values) != 2:
-            return "needs two speeds, for the left and the right wheel."
-        if max(map(abs, values)) > top_speed_mm_s(robot):
+        config, (mm, degrees) = fill(NavigatorConfig, robot), manoeuvre_of(values)
+        if abs(mm) > config.longest_mm:
+            return f"is too far for one action. At this cruise_mm_s, the most is {config.longest_mm / 10:.0f} cm."
+        if abs(degrees) > config.widest_deg:
+            return f"turns too far for one action. The most is {config.widest_deg:.0f} degrees."
+        if max(map(abs, values[:2])) > config.wheels.top_speed_mm_s:
             return (
-                f"is above this robot's limit of {top_speed_mm_s(robot):.0f} mm/s, "
+                f"is above this robot's limit of {config.wheels.top_speed_mm_s:.0f} mm/s, "
                 "which comes from max_speed_mm_s and the wheel size. Lower it."
             )
         return ""
+
+    def command(self, values: Sequence[float], seconds: float, flowing: bool) -> Command:
+        mm, degrees = manoeuvre_of(values)
+        if mm or degrees:
+            return ("straight", mm) if mm else ("turn", degrees)
+        return super().command(values[:2], seconds, flowing)
+
+    def seconds_of(self, command: Command, robot: Settings) -> float:
+        verb, amount = command[0], command[-1]
+        if verb not in ("straight", "turn"):
+            return amount
+        return fill(NavigatorConfig, robot).seconds_for(*((amount, 0.0) if verb == "straight" else (0.0, amount)))
 
 
 class MotorsBody(Body):

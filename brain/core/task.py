@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from brain.core.bodies import Body
+from brain.core.bodies import Body, RoverBody, manoeuvre_of
 from brain.core.recovery import retracing
 from brain.core.scores import BUILT_IN, BY_POINTS, Score, asks_for_travel
 from sim.rules import Floats
@@ -55,6 +55,11 @@ class Task(NamedTuple):
     @property
     def travels(self) -> bool:
         return asks_for_travel([name for name, _ in self.scores])
+
+    @property
+    def has_manoeuvres(self) -> bool:
+        """Whether any of its moves is a distance or an angle."""
+        return isinstance(self.body, RoverBody) and any(any(manoeuvre_of(values)) for values in self.moves)
 
     @property
     def moves(self) -> Sequence[Sequence[float]]:

@@ -12,9 +12,10 @@ from brain.engine.model import BLANK, Model, setter
 from hw.ev3 import MOTOR_PORTS
 from hw.motors import ANGLE_FIELDS
 from hw.senses import Reading
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim import crawler_world
-from sim.crawler_world import CLOCK_S, IR_PERCENT, ULTRASONIC_CM, Crawler, X
+from sim.crawler_world import CLOCK_S, IR_PERCENT, ULTRASONIC_CM, BodyConfig, Crawler, X
 from sim.rules import Floats, Ints, rule
 
 _measured = setter(*ANGLE_FIELDS, "ir_percent", "ultrasonic_cm", "time_s")
@@ -34,7 +35,7 @@ def _make_rig(task: Task, config: StepConfig, settings: Settings, logging: bool)
 
 
 def _world_maker(settings: Settings) -> Callable[[int], Crawler]:
-    return functools.partial(crawler_world.make_crawler, settings)
+    return functools.partial(crawler_world.make_crawler, fill(BodyConfig, settings))
 
 
 @rule

@@ -11,10 +11,11 @@ from brain.core.task import Task
 from brain.engine import rover_worlds
 from brain.engine.model import BLANK, Model, setter
 from hw.senses import Reading
+from hw.support.config import fill
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.arena import walls_of
-from sim.rover_world import CLOCK_S, PRESSED, World, sense_ir, sense_ultrasonic
+from sim.rover_world import CLOCK_S, PRESSED, World, WorldConfig, sense_ir, sense_ultrasonic
 from sim.rules import Floats, rule
 
 _measured = setter("bumped", "left_mm", "right_mm", "touching", "ir_percent", "ultrasonic_cm", "time_s")
@@ -32,14 +33,15 @@ class Rig(NamedTuple):
 
 
 def _make_rig(task: Task, config: StepConfig, settings: Settings, logging: bool) -> Rig:
-    (left, right), measured = zip(*task.moves), measured_for(task.body.fields, config.sensor)
+    (left, right, *_), measured = zip(*task.moves), measured_for(task.body.fields, config.sensor)
     ir, ultrasonic = logging or "ir_percent" in measured, logging or "ultrasonic_cm" in measured
     return Rig(list(left), list(right), config.step_s, config.flow, ir, ultrasonic)
 
 
 def _world_maker(settings: Settings) -> Callable[[int], World]:
-    walls = walls_of(settings["arena"])
-    return lambda seed: rover_world.make_world(settings, seed, walls)
+    config = fill(WorldConfig, settings)
+    walls = walls_of(config.arena)
+    return lambda seed: rover_world.new_world(config, seed, walls)
 
 
 @rule
@@ -55,10 +57,14 @@ def look(world: World, rig: Rig) -> Reading:
 
 
 @rule
+def roll(world: World, rig: Rig, left_mm_s: float, right_mm_s: float, seconds: float, flowing: bool) -> Reading:
+    bumped, left_mm, right_mm = rover_world.run_step(world, left_mm_s, right_mm_s, seconds, flowing)
+    return _sense(world, rig, seconds, bumped, left_mm, right_mm)
+
+
+@rule
 def move(world: World, rig: Rig, action: int) -> Reading:
-    left_mm_s, right_mm_s = rig.left_mm_s[action], rig.right_mm_s[action]
-    bumped, left_mm, right_mm = rover_world.run_step(world, left_mm_s, right_mm_s, rig.step_s, rig.flowing)
-    return _sense(world, rig, rig.step_s, bumped, left_mm, right_mm)
+    return roll(world, rig, rig.left_mm_s[action], rig.right_mm_s[action], rig.step_s, rig.flowing)
 
 
 MODEL = Model(

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from brain.advice import KEEP, MUCH_MORE, WORDS
-from brain.core.bodies import Body, MotorsBody, RoverBody
+from brain.core.bodies import Body, MotorsBody, RoverBody, manoeuvre_values
 from brain.core.policy import Rule
 from brain.core.recovery import ANSWERS
 from brain.core.scores import BUILT_IN
@@ -17,7 +17,7 @@ from brain.core.senses import fields_read
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Advice, Task
 from brain.files.program import Program, hint
 from brain.files.scores import scores_in
-from hw.senses import FIELDS
+from hw.senses import FIELDS, ODOMETRY
 from hw.support.errors import UserError
 from hw.support.settings import fold
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MAX_REWARD = 1e9
 _MAX_NAME_LENGTH = 60
 _MAX_TOPICS = 18  # of advice, which a person answers one by one
+_UNITS = {"cm": (10.0, 0.0), "mm": (1.0, 0.0), "degrees": (0.0, 1.0), "deg": (0.0, 1.0)}  # in mm and in degrees
 _EXAMPLES = {
     "STATES": '["near", "far"]',
     "RECOVERY_MOVES": '[("back", -100, -100)]',
@@ -111,6 +112,9 @@ def _body(program: Program) -> Body:
     senses = [sense for sense in FIELDS if sense in map(fold, listed)] if isinstance(listed, (list, tuple)) else None
     fields = fields_read(script.names_used(), senses)
     if "MOTORS" in script.lines:
+        if FIELDS[ODOMETRY][0] in fields:
+            problem = "Odometry is for the rover. A body with its own MOTORS has their angles, like step.a_deg."
+            raise script.mistake(script.line_of("MOTORS"), problem)
         return MotorsBody(fields, _ports(program))
     if callable(program.names.get("MODEL")):
         raise script.mistake(script.line_of("MODEL"), "A MODEL is for a body with its own MOTORS.")
@@ -149,15 +153,30 @@ def _names(program: Program, constant: str, items: Sequence[Any]) -> list[str]:
 
 def _actions(program: Program, constant: str, earlier: Sequence[str]) -> list[tuple[str, tuple[float, ...]]]:
     items = _listed(program, constant)
-    for item in items:
-        if not (isinstance(item, (list, tuple)) and len(item) > 1 and all(map(is_number, item[1:]))):
-            wanted = 'a name and a number for each motor, like ("forward", 200, 200)'
-            raise program.script.mistake(
-                program.script.line_of(constant), f"{item!r:.80} in {constant} must be {wanted}."
-            )
+    listed = [_motor_values(program, constant, item) for item in items]
     names = _names(program, constant, [item[0] for item in items])
-    values = {item[0]: tuple(map(float, item[1:])) for item in items}
+    values = dict(zip(names, listed))
     return [(name, values[name]) for name in _in_order(names, earlier)]
+
+
+def _motor_values(program: Program, constant: str, item: Any) -> tuple[float, ...]:
+    values = item[1:] if isinstance(item, (list, tuple)) else ()
+    are_numbers = bool(values) and all(map(is_number, values))
+    if "MOTORS" in program.script.lines:
+        if are_numbers:
+            return tuple(map(float, values))
+        wanted = 'must be a name and a number for each motor, like ("forward", 200, 200)'
+    elif len(values) == 2 and are_numbers:
+        return tuple(map(float, values))
+    elif len(values) == 2 and is_number(values[0]) and values[0] and fold(values[1]) in _UNITS:
+        mm, degrees = _UNITS[fold(values[1])]
+        return manoeuvre_values(float(mm * values[0]), float(degrees * values[0]))
+    else:
+        wanted = (
+            'needs two speeds after its name, for the left and the right wheel, like ("forward", 200, 200), '
+            'or a distance or an angle other than 0, like ("ahead", 30, "cm") or ("left", 90, "degrees")'
+        )
+    raise program.script.mistake(program.script.line_of(constant), f"{item!r:.80} in {constant} {wanted}.")
 
 
 def _checked_state(program: Program, listed: list[str], states: list[str]) -> Callable[[TaskStep], int]:

@@ -51,7 +51,7 @@ class MotorsBrick(Board):
         self.stand_still()
         rng = generator(seed, "joints")
         self.angles = {port: limit * uniform(rng) if role == JOINT else 0.0 for port, role, limit in self._described}
-        self.crawler = crawler_world.new_crawler(self.body, seed)
+        self.crawler = crawler_world.make_crawler(self.body, seed)
         self._gripped_at = self._ranged_at = self.moved_until - 1.0
         self._bend()
 

@@ -59,7 +59,7 @@ class FurtherSensors:
 
     def reset(self, seed: int, world: World) -> None:
         self._world = world
-        self._senses = rules.new_senses(self._sensors.senses, self._models, seed, world, self._floor)
+        self._senses = rules.make_senses(self._sensors.senses, self._models, seed, world, self._floor)
         self.put_back()
 
     def put_back(self) -> None:

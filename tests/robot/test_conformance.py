@@ -89,6 +89,35 @@ def test_a_rover_that_keeps_going_bumps(robot):
     assert robot.read().touching
 
 
+@everywhere(ROVERS)
+def test_a_rover_goes_a_distance_and_turns_an_angle_and_then_stands(robot):
+    heading = robot.truth()[2]
+    turned = robot.turn(90)
+    assert (turned.left_mm, turned.right_mm) == pytest.approx((-94, 94), abs=5)
+    assert (robot.truth()[2] - heading) % (2 * math.pi) == pytest.approx(0.95 * math.pi / 2, abs=0.12)
+    gone = robot.straight(-25)
+    assert (gone.left_mm + gone.right_mm) / 2 == pytest.approx(-25, abs=5)
+    assert robot.flow(0, 0, 0.25).left_mm == 0
+
+
+@everywhere(ROVERS)
+def test_a_bump_ends_a_distance_and_the_rover_backs_away(robot):
+    reading = next(reading for reading in map(robot.straight, [2000] * 3) if reading.bumped)
+    assert reading.left_mm < 1950
+    assert not robot.read().touching
+
+
+@everywhere(ROVERS)
+def test_a_distance_or_an_angle_that_is_not_a_number_in_range_moves_nothing(robot):
+    before = robot.truth()
+    for verb, most in (("straight", 2000), ("turn", 360)):
+        for values in [(), (10, 10), (most + 1,), (-most - 1,), *[(bad,) for bad in NOT_NUMBERS]]:
+            with pytest.raises(UserError, match="Refused"):
+                robot.execute((verb, *values))
+    robot.read()
+    assert robot.truth() == before
+
+
 @everywhere(BODIES)
 def test_a_body_s_joints_go_to_their_angles_and_its_other_motors_keep_their_speeds(robot):
     before, reading = move(robot), move(robot)
@@ -107,8 +136,9 @@ def test_a_body_keeps_the_limits_that_it_was_set_up_with(robot):
         for verb in ("move", "move_on"):
             with pytest.raises(UserError, match="Refused"):
                 robot.execute((verb, *values))
-    with pytest.raises(UserError, match="Refused"):
-        robot.execute(("drive", 100, 100, 0.1))
+    for command in [("drive", 100, 100, 0.1), ("straight", 100)]:
+        with pytest.raises(UserError, match="Refused"):
+            robot.execute(command)
     assert robot.read()._replace(time_s=0) == before._replace(time_s=0)
 
 

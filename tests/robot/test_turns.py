@@ -33,6 +33,7 @@ from robot import pause, remote
 from robot.client import Line
 from robot.guard import Guard
 from robot.latch import Latch
+from robot.navigator import Navigator
 from robot.open import robot_settings
 from robot.protocol import OK
 from sim.ev3.brick import Brick
@@ -40,7 +41,7 @@ from sim.ev3.motor import TICK_S
 from sim.ev3.motors import MotorsBrick
 
 EVENTS = 250
-SEEDS = range(12)
+SEEDS = range(16)
 SPEEDS = (4, 15, 25, 200)  # in mm or degrees a second
 TRAVEL_DEG = 60
 TASK = """
@@ -52,6 +53,7 @@ def ended(step): return step.number >= {episode_steps}
 """
 BODIES = {
     "rover": 'ACTIONS = [("back", -{speed}, -{speed}), ("pivot", -{speed}, 0)]',
+    "manoeuvres": 'CRUISE_MM_S = max(20, {speed})\nACTIONS = [("back", -2, "cm"), ("left", 20, "degrees")]',
     "wheel": 'MOTORS = [("A", "speed", 300)]\nACTIONS = [("turn", {speed})]',
     "joint": f'MOTORS = [("A", "joint", {TRAVEL_DEG})]\nSTEP_S = 0.2\nACTIONS = [("in", 20), ("out", 60)]',
 }
@@ -182,7 +184,7 @@ class Agent(Driver):
 class Room:
     def __init__(self, seed, real, folder):
         self.rng, self.real, self.folder = random.Random(seed), real, folder
-        self.body, speed = list(BODIES)[seed % len(BODIES)], SPEEDS[seed % len(SPEEDS)]
+        self.body, speed = list(BODIES)[seed % len(BODIES)], SPEEDS[seed // len(BODIES) % len(SPEEDS)]
         self.task = str(folder / f"task{seed}.py")
         folder.mkdir()
         text = TASK.format(body=BODIES[self.body].format(speed=speed), episode_steps=self.rng.choice([5, 30]))
@@ -199,7 +201,7 @@ class Room:
         self.restart()
 
     def _build_robot(self):
-        is_rover = self.body == "rover"
+        is_rover = self.body in ("rover", "manoeuvres")
         self.brick = brick = (Brick if is_rover else MotorsBrick)(self.settings)
         driver = Ev3Rover if is_rover else Ev3Motors
         self.device = driver(self.settings, brick.sysfs.list_devices, brick.buttons, brick.clock)
@@ -455,7 +457,7 @@ def test_a_real_robot_moves_only_as_people_expect_and_every_wait_can_be_ended(pl
 
 
 def test_an_emulated_robot_keeps_the_same_rules_but_asks_nobody(play):
-    assert play(real=False, seeds=range(3))["a step"] > 100
+    assert play(real=False, seeds=range(4))["a step"] > 100
 
 
 def nothing(*args):
@@ -485,6 +487,7 @@ SABOTAGES = {
     "slow motors": (Stall, "note_drive", only_when_fast(Stall.note_drive), "ran away"),
     "stalled wheels": (health.Health, "forbids", nothing, "ran away"),
     "stalled joints": (joint, "_STALLED_S", math.inf, "ran away"),
+    "centre in a manoeuvre": (Navigator, "_completed", lambda navigator, reading: reading, "was lost|be ended"),
     "faults outlast a reset": (Ev3Motors, "reset", with_faults_cleared(Ev3Motors.reset), "wound up"),
     "a fresh look": (Guard, "_require_mended", lambda guard, caller: guard._require_no_pause(), "could not be ended"),
 }

@@ -118,9 +118,9 @@ def test_the_environment_gives_the_run_s_states_and_rewards(task):
         state, _ = env.reset(seed=5)
         for row in rows_of("run/steps.csv"):
             assert states[state] == row["state"]
-            state, reward, ended, _, _ = env.step(actions.index(row["action"]))
+            state, reward, ended, cut_off, _ = env.step(actions.index(row["action"]))
             assert (states[state], reward, ended) == (row["next_state"], float(row["reward"]), row.get("ended") == "1")
-            if ended:
+            if ended or cut_off:
                 break
 
 
