@@ -58,13 +58,18 @@ class ArenaPanel:
         self.clock: Callable[[], float] = time.monotonic
         self.scale = 1.0  # pixels a millimetre
         self._origin = Vector2()
-        self._outlines = outlines(config.arena)
-        self._laid, self._senses_read = floor_of(config.arena), config.senses
-        self._floor: Surface | None = None
+        self._senses_read = config.senses
+        self._arena: str | dict[str, Any] = ""
+        self.lay_floor(config.arena)
         self._reading: Reading | None = None
         self._glide: tuple[tuple[float, ...], tuple[float, ...], float, float] = ((), (), 0.0, 0.0)
         self._trail: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._bumps: deque[Point | None] = deque(maxlen=_TRAIL_POINTS)  # each point of the trail ages them
+
+    def lay_floor(self, arena: str | dict[str, Any]) -> None:
+        if arena != self._arena:
+            self._arena, self._outlines, self._laid = arena, outlines(arena), floor_of(arena)
+            self._floor: Surface | None = None
 
     def see(self, step: Step, show_s: float = 0.0) -> None:
         """The robot glides to its new pose in `show_s`."""
@@ -84,12 +89,16 @@ class ArenaPanel:
     def to_screen(self, x_mm: float, y_mm: float) -> Point:
         return self._origin.x + x_mm * self.scale, self._origin.y - y_mm * self.scale
 
+    def has_overlay(self) -> bool:
+        """With one, a real robot's arena is drawn too."""
+        return False
+
     def draw_overlay(self, surface: Surface) -> None:
-        """For subclasses: drawn on the floor, under the robot. With one, a real robot's arena is drawn too."""
+        """For subclasses: drawn on the floor, under the robot."""
 
     def draw(self, surface: Surface) -> None:
         pose = self._pose_now()
-        on_map = bool(pose) or type(self).draw_overlay is not ArenaPanel.draw_overlay
+        on_map = bool(pose) or self.has_overlay()
         area = paint.card(surface, "The robot's world" if on_map else "What the robot senses", self._senses())
         if not on_map:
             self._draw_readings(surface, area)

@@ -51,6 +51,9 @@ class BeliefPanel(ArenaPanel):
         super().__init__(trial.settings)
         self.floor, self.belief = trial.locator.floor, snapshot_of(trial)
 
+    def has_overlay(self) -> bool:
+        return True
+
     def draw_overlay(self, surface: Surface) -> None:
         floor, belief = self.floor, self.belief
         cells = Surface(floor.shape, SRCALPHA)
