@@ -92,6 +92,7 @@ def main() -> None:
 
     tandem("sweep science-fair --runs 10 --out fair")
     save(Image.open("fair/by_sensor.png"), "fair-sensors", 900)
+    save(Image.open("fair/by_learner.png"), "experiment", 900)
     Path("fair/poster.txt").write_text(WORDS, encoding="utf-8")
     tandem("poster fair")
     chromium = ["chromium", "--headless", "--disable-background-networking", "--hide-scrollbars"]

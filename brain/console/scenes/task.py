@@ -87,7 +87,8 @@ class TaskScene(Scene):
     def _take_scores(self, totals: dict[str, Any]) -> None:
         run = self._trial.run
         add_episode_points(totals)
-        shown = [score for score in self._scores.shown if totals.get(score.name) is not None and score != FINAL_POINTS]
+        known = [score for score in self._scores.shown if totals.get(score.name) is not None]
+        shown = [score for score in known if score.name not in (FINAL_POINTS.name, CONFINED.name)]  # of a run's end
         tiles = [(score.title, score.text(totals[score.name])) for score in shown[:MAX_SCORES]]
         self.scoreboard = Scoreboard(tiles, None if self.rule else run.agent.rates.epsilon, run.now.explored)
         if self._scores.asks_for(CONFINED.name) and totals[CONFINED.name] and not self.warning:
