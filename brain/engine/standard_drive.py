@@ -6,6 +6,7 @@ It goes by where the robot went, so tables that were learned with different rewa
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
@@ -39,14 +40,18 @@ def standard_drive(settings: RunSettings, table: q_table.QTable | None) -> dict[
     `detours` is the share of the moves that led it out of a loop, and were not the table's own.
     `settings` are a run's, and give the task, whose code this runs. Without a table, their hand-written rule drives.
     """
-    engine = Engine(simulated(settings, _FIRST_SEED) | {"frozen": table is not None})
+    return mean_scores([_drive(engine, table) for engine in engines_for(settings, frozen=table is not None)])
+
+
+def engines_for(settings: RunSettings, frozen: bool) -> list[Engine]:
+    """One for each of the DRIVES, with its world and its seed."""
+    engine = Engine(simulated(settings, _FIRST_SEED) | {"frozen": frozen})
     engine = engine.afresh(steps=round(DRIVE_S / engine.config.step.step_s))
     worlds = model_of(engine).standard_worlds(settings)
-    drives = [
-        _drive(engine.afresh(**worlds[number % len(worlds)], seed=_FIRST_SEED + number), table)
-        for number in range(DRIVES)
-    ]
+    return [engine.afresh(**worlds[number % len(worlds)], seed=_FIRST_SEED + number) for number in range(DRIVES)]
 
+
+def mean_scores(drives: list[dict[str, Any]]) -> dict[str, Any]:
     def mean(name: str) -> float:
         return fmean(drive[name] for drive in drives)
 
@@ -86,7 +91,7 @@ def in_words(scores: dict[str, Any]) -> str:
     return f"{said}\n{LOOPING_ADVICE}" if loops(scores) else said
 
 
-def loops(scores: dict[str, Any]) -> bool:
+def loops(scores: Mapping[str, Any]) -> bool:
     """Whether a test drive owes its travel to the detours. Older ones did not count them."""
     return scores.get("detours", 0.0) > MANY_DETOURS
 

@@ -1,1 +1,1 @@
-"""The class table: pupils' files, or their runs, ranked by name on the standard test drive. This runs their code."""
+"""The class table: pupils' files and runs, ranked on a teacher's task or the standard test drive."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import json
 import os
@@ -17,7 +18,6 @@ from brain.analysis.sources import names_of
 from brain.core.settings import is_file
 from brain.rank.contest import KINDS, MISSAVED, Contest, Verdict
 from brain.store.folder import read_record
-from brain.tasks import run_settings, spec_of
 from hw.support.cli import Progress
 from hw.support.errors import UserError
 
@@ -28,14 +28,10 @@ _TANDEM = Path(__file__).resolve().parents[2]
 
 class Entry(NamedTuple):
     name: str
-    path: Path
+    path: Path | None  # None for the baseline
 
 
-def checked_contest(task: str, learner: str, steps: int, runs: int, seconds: float) -> Contest:
-    if not spec_of(run_settings({"task": task, "learner": learner} if learner else {"task": task})).make_task:
-        raise UserError(f"The task {task} has no test drive. Choose one of states, actions and rewards.")
-    task, learner = (os.path.abspath(name) if is_file(name) else name for name in (task, learner))
-    return Contest(task, learner, steps, runs, seconds)
+BASELINE = Entry("The task's own rule", None)
 
 
 def find_entries(paths: Sequence[Path]) -> list[Entry]:
@@ -67,7 +63,16 @@ def judge_all(entries: Sequence[Entry], contest: Contest) -> list[Verdict]:
 def _is_entry(path: Path) -> bool:
     if is_file(path) or path.name.lower().endswith(MISSAVED):
         return path.is_file()
-    return (path / "settings.json").exists()
+    return _is_table(path) or (path / "settings.json").exists()
+
+
+def _is_table(path: Path) -> bool:
+    """Other spreadsheets, such as an earlier class table, are no entries."""
+    if not (path.suffix.lower() == ".csv" and path.is_file()):
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return file.read(20).removeprefix(codecs.BOM_UTF8).lstrip(b'"').lower().startswith(b"state")
+    return True  # the table says why it cannot be read
 
 
 def _entries_within(folder: Path, depth: int) -> list[Path]:
@@ -94,7 +99,7 @@ def _has_learned(path: Path) -> bool:
 def _judged(entry: Entry, contest: Contest) -> Verdict:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         answer = Path(scratch, "answer.json")
-        command = [sys.executable, "-m", "brain.rank.judge", str(entry.path), json.dumps(contest), str(answer)]
+        command = [sys.executable, "-m", "brain.rank.judge", str(entry.path or ""), json.dumps(contest), str(answer)]
         search_path = os.pathsep.join(filter(None, [str(_TANDEM), os.environ.get("PYTHONPATH")]))
         nowhere: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
@@ -105,4 +110,4 @@ def _judged(entry: Entry, contest: Contest) -> Verdict:
         except subprocess.TimeoutExpired:
             return Verdict(f"It was not done after {contest.seconds:g} s. Look for a wait, or a loop that never ends.")
         except (OSError, ValueError):
-            return Verdict("It ended Python before the test drive was over.")
+            return Verdict("It ended Python before its test was over.")

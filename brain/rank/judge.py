@@ -1,8 +1,10 @@
-"""The process that runs one entry's code: PATH, the contest as JSON, and the file for its answer."""
+"""The process that runs one entry's code: PATH, the contest as JSON, and the file for its answer.
+
+An empty PATH stands for the hand-written rule of the teacher's task.
+"""
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import json
 import os
@@ -10,67 +12,67 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from brain.core.settings import RunSettings, is_file
+from brain.core.settings import is_file
 from brain.engine.model import simulated
 from brain.engine.models import model_of
 from brain.engine.setup import Engine
-from brain.engine.standard_drive import standard_drive
-from brain.engine.trial import TaskTrial
-from brain.files.script import script_of
-from brain.rank.contest import KINDS, MISSAVED, Contest, Verdict
-from brain.session import begin_trial, recorded_settings, unattended
-from brain.store import q_table
-from brain.store.folder import read_record
+from brain.rank.admission import counterparts, on_teachers_robot
+from brain.rank.contest import HAND_WRITTEN, Contest, Verdict
+from brain.rank.entrant import Entrant, entrant_at
+from brain.rank.judged import JudgedEngine
+from brain.rank.runs import contest_scores, learned_tables, standard_scores
+from brain.store.q_table import QTable
 from brain.tasks import run_settings
 from hw.support.errors import Fault, UserError
-from hw.support.files import read_document, read_text
-from robot.open import open_robot
 
 _MAX_MEMORY_BYTES = 2 << 30
 _SHORTEST_ENDLESS_S = 5.0
 _ENDLESS_SHARE = 1 / 20  # of the time that the whole entry has
+_NO_TRAVEL = "Its SCORES ask for no travel, so metres say nothing of it. Give the contest's task with --task."
 
 
-def judge(path: Path, contest: Contest) -> Verdict:
-    if path.name.lower().endswith(MISSAVED):
-        raise UserError(f"Save {path.name} as plain text, with a name that ends in .py.")
-    learned = [_stored(path)] if path.is_dir() else list(_trained(path, contest))
-    settings = learned[0][0]
-    drives = [standard_drive(own, table) for own, table in learned]
-    course = [settings["body"], model_of(Engine(settings)).standard_worlds(settings)]
-    steps = read_document(path / "summary.json").get("steps") if path.is_dir() else contest.steps
-    learner = "its own" if is_file(settings["learner"]) else settings["learner"]
-    return Verdict("", drives, learner, steps, json.dumps(course, sort_keys=True))
+def judge(path: Path | None, contest: Contest) -> Verdict:
+    return _on_teachers_task(path, contest) if contest.task else _on_standard_drive(path, contest)
 
 
-def _stored(folder: Path) -> tuple[RunSettings, q_table.QTable]:
-    record = read_record(folder)
-    if record["kind"] not in KINDS:
-        raise UserError("This folder holds no single table. Give a run's folder.")
-    settings = recorded_settings(str(folder), record, {"policy": "", "frozen": False})
-    task = Engine(settings).task
-    return settings, q_table.arranged(q_table.read_table(folder), task.states, task.actions, folder.name)
+def _on_teachers_task(path: Path | None, contest: Contest) -> Verdict:
+    # The teacher's file is read first, so that it imports its own neighbours, and not the entry's.
+    teacher = Engine(simulated(run_settings({"task": contest.task}), 1) | {"frozen": True})
+    entrant = entrant_at(path, contest)
+    entrant = entrant._replace(engine=on_teachers_robot(entrant.engine, teacher))
+    engine = JudgedEngine(teacher, entrant.engine, counterparts(entrant.engine, teacher))
+    drives = contest_scores(engine, _tables(entrant, contest.runs, copies=contest.runs))
+    return Verdict("", drives, _learner_of(entrant), entrant.steps, contest.task)
 
 
-def _trained(file: Path, contest: Contest) -> Iterator[tuple[RunSettings, q_table.QTable]]:
-    script = script_of(file.name, read_text(file))
-    parts = {"task": str(file)}
-    if script.holds_learner and "STATES" not in script.lines:
-        parts = {"task": contest.task, "learner": str(file)}
-    elif contest.learner and not script.holds_learner:
-        parts["learner"] = contest.learner
-    chosen = run_settings({**parts, "steps": contest.steps})
-    for seed in range(1, contest.runs + 1):
-        settings = simulated(chosen, seed)
-        with open_robot(settings) as robot:
-            trial = begin_trial(settings, robot)
-            collections.deque(unattended(trial, robot), maxlen=0)
-        assert isinstance(trial, TaskTrial)
-        yield settings, trial.table()
+def _on_standard_drive(path: Path | None, contest: Contest) -> Verdict:
+    entrant = entrant_at(path, contest)
+    engine = entrant.engine
+    if not engine.task.travels:
+        raise UserError(_NO_TRAVEL)
+    drives = standard_scores(engine, _tables(entrant, contest.runs, copies=1))
+    course = [engine.settings["body"], model_of(engine).standard_worlds(engine.settings)]
+    return Verdict("", drives, _learner_of(entrant), entrant.steps, json.dumps(course, sort_keys=True))
+
+
+def _tables(entrant: Entrant, runs: int, copies: int) -> Sequence[QTable | None]:
+    """One for each test. An entry that has nothing to learn is tested `copies` times as it is."""
+    if entrant.table or entrant.engine.rule:
+        return [entrant.table] * copies
+    return learned_tables(entrant.engine, runs)
+
+
+def _learner_of(entrant: Entrant) -> str:
+    if entrant.engine.rule:
+        return HAND_WRITTEN
+    if entrant.steps is None:
+        return ""
+    learner = entrant.engine.settings["learner"]
+    return "its own" if is_file(learner) else learner
 
 
 def _limit_memory() -> None:
@@ -106,9 +108,9 @@ def main(path: str, contest_json: str, answer_file: str) -> None:
     endless_s = max(_SHORTEST_ENDLESS_S, _ENDLESS_SHARE * contest.seconds)
     threading.Thread(target=lambda: answer(Verdict(_await_endless_call(endless_s))), daemon=True).start()
     try:
-        answer(judge(Path(path), contest))
+        answer(judge(Path(path) if path else None, contest))
     except (UserError, Fault) as error:
-        answer(Verdict(str(error).replace(os.path.dirname(path) + os.sep, "")))
+        answer(Verdict(str(error).replace(os.path.dirname(path) + os.sep, "") if path else str(error)))
 
 
 if __name__ == "__main__":
