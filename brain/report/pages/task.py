@@ -130,7 +130,7 @@ def _add_run(page: Page, source: Source, scores: TaskScores) -> None:
             table_figure(table, "What it learned: how good each move looks"),
             "This is the Q table. Each row is something that it can sense, and each column is a move. "
             "The higher the number, the more points it expects. "
-            f"{q_table.FILE} has all of its {len(table.rows):,} rows.",
+            f"The whole table is in {q_table.FILE}.",
         )
     if source.settings.get("body") != "none":
         page.figure("paths", *paths.paths_figure(source.folder, log, source.settings, scores))
