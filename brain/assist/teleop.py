@@ -9,12 +9,13 @@ import numpy as np
 from brain.assist.history import History
 from brain.assist.store import load_assistant
 from brain.assist.worlds.rover_controls import OBSERVATION_NAMES, STEP_S, blend, observe, sticks_of, wheels_of
-from brain.assist.worlds.rover_shield import READING_ITEMS, RoverShield, ShieldConfig
+from brain.assist.worlds.rover_shield import READING_ITEMS, RoverShield
 from brain.neural.network import Policy
 from hw.rover import Reading
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
+from sim.rover_world import WorldConfig
 
 _FORGET_AFTER_S = 3.0  # a robot that stood this long may have been moved
 
@@ -23,10 +24,10 @@ class WheelFilter:
     """Corrects wheel speeds. The residual is renewed ten times a second, as in training; the stick passes at once,
     and the shield checks every command."""
 
-    def __init__(self, assistant: Policy, config: ShieldConfig) -> None:
+    def __init__(self, assistant: Policy, robot: WorldConfig) -> None:
         self._assistant, self._called_at = assistant, time.monotonic()
         self._readings = np.zeros((1, len(READING_ITEMS)))
-        self._shield = RoverShield(config, self._readings)
+        self._shield = RoverShield(robot, self._readings)
         self._reset()
 
     def _reset(self) -> None:
@@ -58,7 +59,7 @@ class WheelFilter:
 
 def open_filter(folder: str | None, settings: Settings) -> WheelFilter:
     """`settings` are the robot's, from which the shield takes its size, its beams and its delays."""
-    config = fill(ShieldConfig, settings)
-    if config.range_facing_deg:
+    robot = fill(WorldConfig, settings)
+    if robot.range.range_facing_deg:
         raise UserError("--assist needs a range sensor that faces forward, but range_facing_deg is not 0.")
-    return WheelFilter(load_assistant("rover", folder), config)
+    return WheelFilter(load_assistant("rover", folder), robot)

@@ -18,16 +18,15 @@ from brain.assist.worlds.rover_shield import (
     RIGHT_MM,
     ULTRASONIC_CM,
     RoverShield,
-    ShieldConfig,
 )
 from brain.jit.compiler import as_arrays, compile_rule
 from brain.neural.network import Array
-from hw.rover import Reading, top_speed_mm_s
+from hw.rover import Reading
 from hw.support.config import fill
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.geometry import nearest_in_cone
-from sim.rover_world import HEADING, PRESSED, X, Y, make_world, run_step, sense_ir, sense_ultrasonic
+from sim.rover_world import HEADING, PRESSED, WorldConfig, X, Y, new_world, run_step, sense_ir, sense_ultrasonic
 from sim.rules import Floats
 
 _RANGES = slice(IR_PERCENT, ULTRASONIC_CM + 1)
@@ -81,9 +80,9 @@ class Rover(WorldBatch):
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         super().__init__(settings, count, rng)
-        self.settings = settings
-        self._rules = as_arrays(make_world(settings, int(rng.integers(2**31))))
-        self.bodies = np.zeros((count, len(self._rules.body)))
+        self.settings, self._robot = settings, fill(WorldConfig, settings)
+        self._simulator = as_arrays(new_world(self._robot, int(rng.integers(2**31))))
+        self.bodies = np.zeros((count, len(self._simulator.body)))
         self._fitted = np.tile(np.array(_FITTED[self.config.range_sensors], float), (count, 1))
         self._readings = np.zeros((count, len(READING_ITEMS)))
         self._room_m = np.zeros((count, len(self.privileged_names)))
@@ -91,16 +90,16 @@ class Rover(WorldBatch):
         self._leg_start = np.zeros((count, 2))
 
     def reset(self, which: Array) -> None:
-        walls = self._rules.walls.tolist()
+        walls = self._simulator.walls.tolist()
         for copy in which:
-            self.bodies[copy] = make_world(self.settings, int(self.rng.integers(2**31)), walls).body
+            self.bodies[copy] = new_world(self._robot, int(self.rng.integers(2**31)), walls).body
         for counter in self.observations, self._steps, self._hits, self._distance_mm:
             counter[which] = 0
         self._leg_start[which] = self.bodies[which, X : Y + 1]
         self._drive(which, np.zeros((len(which), 2)))
 
     def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
-        top_speed, was_free = top_speed_mm_s(self.settings), self.bodies[:, PRESSED] == 0
+        top_speed, was_free = self._robot.wheels.top_speed_mm_s, self.bodies[:, PRESSED] == 0
         self._drive(slice(None), wheels_of(actions).clip(-top_speed, top_speed))
         hit = was_free & (self.bodies[:, PRESSED] > 0)
         self._steps += 1
@@ -115,7 +114,7 @@ class Rover(WorldBatch):
         return self._room_m
 
     def new_shield(self) -> RoverShield:
-        return RoverShield(fill(ShieldConfig, self.settings), self._readings)
+        return RoverShield(self._robot, self._readings)
 
     def measures(self) -> dict[str, Array]:
         return {"hits": self._hits, "distance_m": self._distance_mm / 1000}
@@ -131,7 +130,7 @@ class Rover(WorldBatch):
 
     def _drive(self, which: Array | slice, wheels: Array) -> None:
         bodies, readings, room_m = self.bodies[which], self._readings[which], self._room_m[which]
-        _drive_all(self._rules, bodies, wheels, readings, room_m)
+        _drive_all(self._simulator, bodies, wheels, readings, room_m)
         readings[:, _RANGES] *= self._fitted[which]
         self.bodies[which], self._readings[which], self._room_m[which] = bodies, readings, room_m
         self.observations[which] = observe(self.observations[which], bodies[:, PRESSED], *readings[:, _RANGES].T)

@@ -17,9 +17,7 @@ from brain.assist.worlds.rover_controls import FULL_SPEED_MM_S
 from brain.jit.compiler import compile_rule
 from brain.neural.network import Array
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
-from hw.rover import SETTINGS as WHEEL_SETTINGS
-from hw.support.config import config, shared
-from sim import rover_world
+from sim.rover_world import WorldConfig
 from sim.rules import Floats, rule
 
 # The items of a reading. A sensor that is not plugged in reads NaN.
@@ -34,22 +32,6 @@ _CLOSING_S = 0.25  # the least time in which a gap may close, on top of the robo
 _SWERVE = 0.5  # of the stick, for each unit of braking
 # A first reading may be wild, or its echo lost. Until a few have come, or it is clear that none will, the robot creeps.
 _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
-_ROBOT = {each.name: each for each in (*WHEEL_SETTINGS, *rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
-
-
-@config
-class ShieldConfig(NamedTuple):
-    """The robot's size, beams and delays."""
-
-    robot_radius_mm: float = shared(_ROBOT["robot_radius_mm"])
-    track_mm: float = shared(_ROBOT["track_mm"])
-    range_setback_mm: float = shared(_ROBOT["range_setback_mm"])
-    range_facing_deg: float = shared(_ROBOT["range_facing_deg"])
-    ir_beam_deg: float = shared(_ROBOT["ir_beam_deg"])
-    ultrasonic_cone_deg: float = shared(_ROBOT["ultrasonic_cone_deg"])
-    ultrasonic_slant_deg: float = shared(_ROBOT["ultrasonic_slant_deg"])
-    motor_lag_s: float = shared(_ROBOT["motor_lag_s"])
-    thinking_s: float = shared(_ROBOT["thinking_s"])
 
 
 class Beam(NamedTuple):
@@ -78,16 +60,16 @@ class ObstacleMap(NamedTuple):
 class RoverShield(Shield):
     """`readings` has a row for each robot, which its owner fills before each call of `filter`."""
 
-    def __init__(self, config: ShieldConfig, readings: Array) -> None:
+    def __init__(self, robot: WorldConfig, readings: Array) -> None:
         self._readings, count = readings, len(readings)
         self._known = ObstacleMap(
-            radius_mm=config.robot_radius_mm,
-            sensor_ahead_mm=config.robot_radius_mm - config.range_setback_mm,
-            track_mm=config.track_mm,
-            closing_s=_CLOSING_S + 2 * (config.motor_lag_s + config.thinking_s),
-            audible_rad=math.radians(config.ultrasonic_cone_deg + config.ultrasonic_slant_deg),
-            ir=_new_beam(config.ir_beam_deg, reach_mm=650.0, near_mm=100.0, count=count),
-            ultrasonic=_new_beam(config.ultrasonic_cone_deg, reach_mm=1200.0, near_mm=300.0, count=count),
+            radius_mm=robot.chassis.robot_radius_mm,
+            sensor_ahead_mm=robot.chassis.robot_radius_mm - robot.range.setback_mm,
+            track_mm=robot.wheels.track_mm,
+            closing_s=_CLOSING_S + 2 * (robot.lag.motor_lag_s + robot.lag.thinking_s),
+            audible_rad=math.radians(robot.echo.ultrasonic_cone_deg + robot.echo.ultrasonic_slant_deg),
+            ir=_new_beam(robot.ir.ir_beam_deg, reach_mm=650.0, near_mm=100.0, count=count),
+            ultrasonic=_new_beam(robot.echo.ultrasonic_cone_deg, reach_mm=1200.0, near_mm=300.0, count=count),
             last_ir_mm=np.full(count, np.nan),
             readiness=np.zeros(count),
         )

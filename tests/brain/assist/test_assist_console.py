@@ -12,7 +12,6 @@ from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.teleop import WheelFilter
 from brain.assist.worlds import world_class
-from brain.assist.worlds.rover_shield import ShieldConfig
 from brain.console import paint
 from brain.console.assist import screen
 from brain.console.teleop import Teleop
@@ -21,6 +20,7 @@ from brain.teleop import session_settings
 from hw.support.config import fill
 from robot.open import open_robot
 from sim.rover import SimRover
+from sim.rover_world import WorldConfig
 from tests import pads
 
 
@@ -84,7 +84,7 @@ def test_a_person_steers_by_pad_switches_the_help_off_and_is_paused_by_unpluggin
 def test_at_fifty_commands_a_second_full_ahead_stops_short_of_the_wall(missing, heading_deg):
     arena = {"width_cm": 200, "height_cm": 400, "start": [120, 100, heading_deg]}
     settings = session_settings({"seed": 1, "arena": arena})
-    rover, correct = SimRover(settings), WheelFilter(idle_assistant(), fill(ShieldConfig, settings))
+    rover, correct = SimRover(settings), WheelFilter(idle_assistant(), fill(WorldConfig, settings))
     reading = rover.read()
     for _ in range(500):
         reading = rover.steer(*correct(400, 400, reading._replace(**missing), 0.02), 0.02)
@@ -98,7 +98,7 @@ def test_an_eager_assistant_moves_nothing_until_the_button_is_held_and_the_stick
     eager.layers[-1][1][:] = 50
     settings, pad = session_settings({"seed": 1, **backend}), pads.VirtualPad()
     with open_robot(settings, None, None) as robot:
-        teleop = Teleop(window, robot, settings, ".", WheelFilter(eager, fill(ShieldConfig, settings)))
+        teleop = Teleop(window, robot, settings, ".", WheelFilter(eager, fill(WorldConfig, settings)))
 
         def script():
             yield lambda: teleop.driver.armed
@@ -124,7 +124,7 @@ def test_with_the_stick_full_ahead_teleoperation_stops_short_of_a_wall(window, b
     arena = {"width_cm": 200, "height_cm": 200, "start": [160, 100, 0]}
     settings, pad = session_settings({"seed": 1, "speed_mm_s": 400, "arena": arena, **backend}), pads.VirtualPad()
     with open_robot(settings, None, None) as robot:
-        teleop = Teleop(window, robot, settings, ".", WheelFilter(idle_assistant(), fill(ShieldConfig, settings)))
+        teleop = Teleop(window, robot, settings, ".", WheelFilter(idle_assistant(), fill(WorldConfig, settings)))
 
         def script():
             yield lambda: teleop.driver.armed

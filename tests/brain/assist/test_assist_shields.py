@@ -9,7 +9,9 @@ from brain.assist.store import load_assistant
 from brain.assist.worlds import lander_body, world_class, world_maker
 from brain.assist.worlds.base import CRASH
 from brain.assist.worlds.lander_shield import LanderShield
-from brain.assist.worlds.rover_shield import RoverShield, ShieldConfig
+from brain.assist.worlds.rover_shield import RoverShield
+from hw.support.config import fill
+from sim.rover_world import WorldConfig
 
 UNRULY = ["absent", "held", "wilful", "remote", "jerky"]
 LEVEL = np.full(lander_body.GROUND_POINTS, lander_body.PAD_HEIGHT_M)
@@ -74,7 +76,7 @@ def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, g
 
 def rover_shield(**robot):
     readings = np.zeros((1, 5))
-    shield = RoverShield(ShieldConfig(**robot), readings)
+    shield = RoverShield(fill(WorldConfig, robot), readings)
 
     def forward_after(count, ir_percent=np.nan, ultrasonic_cm=np.nan, travel_mm=0, spin_mm=0):
         readings[0] = ir_percent, ultrasonic_cm, travel_mm - spin_mm, travel_mm + spin_mm, 0.1
