@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.assist.history import History
-from brain.assist.pilots import PilotMix
+from brain.assist.pilots import Person, PilotMix
 from brain.assist.worlds import WorldMaker
 from brain.assist.worlds.base import RUNNING, TIMEOUT, Pilot, WorldBatch, lengths
 from brain.neural.network import Array, Policy
@@ -72,9 +72,15 @@ class SharedControl:
 
 
 def open_control(
-    make_world: WorldMaker, pilots: Sequence[str], count: int, seed: Sequence[int], shielded: bool, varied: bool = False
+    make_world: WorldMaker,
+    pilots: Sequence[str] | None,
+    count: int,
+    seed: Sequence[int],
+    shielded: bool,
+    varied: bool = False,
 ) -> SharedControl:
-    """With scripted pilots. If `varied`, each episode also draws how bad its pilot's faults are."""
+    """With these scripted pilots, or a person for None. If `varied`, each episode also draws how bad its pilot's faults are."""
     world_rng, pilot_rng = np.random.default_rng(seed).spawn(2)
     world = make_world(count, world_rng)
-    return SharedControl(world, PilotMix(world, pilot_rng, pilots, varied), shielded)
+    pilot = PilotMix(world, pilot_rng, pilots, varied) if pilots else Person(world, pilot_rng)
+    return SharedControl(world, pilot, shielded)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brain.assist.control import SharedControl, Transition
+from brain.assist.control import SharedControl, Transition, open_control
 from brain.assist.pilots import CLONE_FILE, pilot_view
 from brain.assist.settings import AssistConfig
-from brain.assist.worlds import world_class
+from brain.assist.worlds import world_class, world_maker
 from brain.assist.worlds.base import OUTCOMES, RUNNING, WorldBatch
 from brain.neural.network import Array, Policy, save_policy
 from brain.neural.settings import CloningConfig
@@ -30,6 +30,12 @@ _LARGEST_SENSE = 1000
 def example_columns(world: type[WorldBatch]) -> list[str]:
     """What the pilot saw, then what the pilot did."""
     return [*world.observation_names, *world.privileged_names, *(f"stick_{axis}" for axis in world.axes)]
+
+
+def control_for_session(settings: Settings, seed: Sequence[int]) -> SharedControl:
+    """One copy of the world, with its pilot. The session turns the shield on."""
+    config = fill(AssistConfig, settings)
+    return open_control(world_maker(settings), None if config.by_person else [config.pilot], 1, seed, shielded=False)
 
 
 class EpisodeResult(NamedTuple):

@@ -11,7 +11,7 @@ from hw.joystick import DEAD_ZONE
 from hw.rover import SETTINGS as WHEEL_SETTINGS
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
-from hw.support.settings import SEED, Setting, Settings, check, match, resolve
+from hw.support.settings import SEED, Setting, Settings, check, fold, match, resolve
 from sim.rover_world import SETTINGS as ARENA_SETTINGS
 
 GOAL_BOX_MM = ((450, -150, 0), (750, 150, 300))  # from the Panda's base: forward, left and up
@@ -108,6 +108,10 @@ class AssistConfig(NamedTuple):
     seed: int = shared(SEED)
     dead_zone: float = shared(DEAD_ZONE)
     report: bool = shared(REPORT)
+
+    @property
+    def by_person(self) -> bool:
+        return fold(self.pilot) == PERSON
 
 
 @config

@@ -8,28 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.assist.control import SharedControl, Transition
-from brain.assist.pilots import Person, PilotMix
-from brain.assist.recordings import Session
+from brain.assist.recordings import Session, control_for_session
 from brain.assist.settings import PERSON, AssistConfig, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
-from brain.assist.worlds import world_class
 from brain.neural.network import Policy
 from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog, require_short
 from brain.study.design import ASSISTED, Round
 from hw.support.config import config, fill, shared
 from hw.support.errors import Stopped, UserError
-from hw.support.settings import Settings, check, fold
+from hw.support.settings import Settings, check
 
 
 @config
 class ConditionConfig(NamedTuple):
     assisted: bool = shared(ASSISTED)
     play: AssistConfig = AssistConfig()
-
-    @property
-    def by_person(self) -> bool:
-        return fold(self.play.pilot) == PERSON
 
     def assistant(self) -> Policy | None:
         return load_assistant(self.play.world, self.play.assistant, self.play.shield) if self.assisted else None
@@ -43,14 +37,14 @@ class Assistance(Activity):
             raise UserError('These worlds are simulated. To study assistance on a robot, set of = "driving".')
         self.lay_out(given, _resolve)
         self._configs = [fill(ConditionConfig, settings) for settings in self.conditions]
-        self.scripted = not any(each.by_person for each in self._configs)
+        self.scripted = not any(each.play.by_person for each in self._configs)
         for each in self._configs:
             require_short(each.play.episodes)
 
     def prepare(self) -> list[str]:
         for settings, each in zip(self.conditions, self._configs):
             each.assistant()
-            _control(settings, each, [self.seed])
+            control_for_session(settings, [self.seed])
         world, *others = {each.play.world for each in self._configs}
         idle = [] if others else idle_settings(self.conditions[0])
         return [f"{name} has no effect in the world {world}." for name in idle]
@@ -61,13 +55,13 @@ class Assistance(Activity):
         if not left:
             return
         settings = settings | {"seed": round_.seed, "episodes": left}
-        control, assistant = _control(settings, condition, [round_.seed, len(log.episodes)]), condition.assistant()
+        control, assistant = control_for_session(settings, [round_.seed, len(log.episodes)]), condition.assistant()
         recorded = {name: value for name, value in settings.items() if name != ASSISTED.name}
         origin = {"command": "play", "assisted": condition.assisted}
         folder = create_folder(log.new_folder("sitting"), "assist", recorded, origin)
         with contextlib.closing(_LoggedSession(control, assistant, folder, log)) as session:
-            if condition.by_person:
-                _play_in_window(session, settings, condition.play.dead_zone)
+            if condition.play.by_person:
+                _play_in_window(session, fill(AssistConfig, settings))
             else:
                 while len(session.episodes) < left:
                     session.step()
@@ -84,10 +78,9 @@ class _LoggedSession(Session):
     def step(self) -> Transition:
         if not self._interventions:
             self._round.start_clock()
-        ended = len(self.episodes)
         step = super().step()
         self._interventions.append(float(step.interventions()[0]))
-        if len(self.episodes) > ended:
+        if not self.control.running[0]:
             outcome = self.episodes[-1].outcome
             self._round.end_episode(
                 len(self._round.episodes) + 1,
@@ -100,22 +93,15 @@ class _LoggedSession(Session):
         return step
 
 
-def _play_in_window(session: Session, settings: Settings, dead_zone: float) -> None:
+def _play_in_window(session: Session, config: AssistConfig) -> None:
     from brain.console.assist.screen import Screen
     from brain.console.window import Window
 
-    with Window(WINDOW_TITLE, dead_zone) as window:
-        Screen(window, session, settings, blind=True).run()
+    with Window(WINDOW_TITLE, config.dead_zone) as window:
+        Screen(window, session, config, blind=True).run()
 
 
 def _resolve(given: Settings) -> Settings:
     rest = {name: value for name, value in given.items() if name != ASSISTED.name}
     assisted = check(ASSISTED, given.get(ASSISTED.name, ASSISTED.default))
     return {**resolve_for_world({"pilot": PERSON, "episodes": 10, **rest}), ASSISTED.name: assisted}
-
-
-def _control(settings: Settings, condition: ConditionConfig, seed: list[int]) -> SharedControl:
-    world_rng, pilot_rng = np.random.default_rng(seed).spawn(2)
-    world = world_class(condition.play.world)(settings, 1, world_rng)
-    pilot = Person(world, pilot_rng) if condition.by_person else PilotMix(world, pilot_rng, [condition.play.pilot])
-    return SharedControl(world, pilot, shielded=False)

@@ -16,8 +16,6 @@ from brain.console.assist.pictures import PICTURE_SIZE, PICTURES
 from brain.console.gauges import Header, draw_dial, footer
 from brain.console.window import BODY, Panel, Window
 from hw.joystick import ACCEPT, PAUSE, STOP
-from hw.support.config import fill
-from hw.support.settings import Settings
 
 _REST_S = 1.2  # to look at how an episode ended, and again at how the next begins
 _MAX_CATCH_UP_S = 0.1
@@ -34,11 +32,11 @@ _SCORE = Rect(_STICK.left, _STICK.bottom + 10, _STICK.width, BODY.height - _STIC
 
 
 class Screen:
-    def __init__(self, window: Window, session: Session, settings: Settings, blind: bool = False) -> None:
+    def __init__(self, window: Window, session: Session, config: AssistConfig, blind: bool = False) -> None:
         """If `blind`, as in a study, the help is neither shown nor can it be switched."""
         self._blind, self._switchable = blind, bool(session.assistant) and not blind
         self._window, self._session, self._control = window, session, session.control
-        self._config = fill(AssistConfig, settings)
+        self._config = config
         self._picture = PICTURES[self._config.world](self._control.world)
         self._person = self._control.pilot if isinstance(self._control.pilot, Person) else None
         self._stick = self._action = np.zeros(len(self._control.world.axes))

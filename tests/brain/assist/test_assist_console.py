@@ -8,7 +8,7 @@ import pytest
 from brain.assist.control import SharedControl
 from brain.assist.pilots import Person
 from brain.assist.recordings import Session
-from brain.assist.settings import resolve_for_world
+from brain.assist.settings import AssistConfig, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.teleop import WheelFilter
 from brain.assist.worlds import world_class
@@ -50,7 +50,7 @@ def test_a_person_steers_by_pad_switches_the_help_off_and_is_paused_by_unpluggin
     settings, pad = resolve_for_world({"world": name}), pads.VirtualPad()
     world = world_class(name)(settings, 1, np.random.default_rng(1))
     session = Session(SharedControl(world, Person(world, None), shielded=False), load_assistant(name), ".")
-    shown = screen.Screen(window, session, settings)
+    shown = screen.Screen(window, session, AssistConfig(world=name))
 
     def steps(more):
         target = session.control.steps[0] + more
