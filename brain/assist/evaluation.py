@@ -50,7 +50,7 @@ class Evaluation:
         if condition in ("assisted", "unshielded"):
             residual = trained(load_assistant(config.world, config.assistant, shielded))
         elif condition == "random_residual":
-            residual = RandomResidual(random_size, config.seed)
+            residual = random_residual(random_size, config.seed)
         elif condition == "amplified":
             chosen = {"gain": self._best_gain()}
             residual = amplifier(chosen["gain"])
@@ -94,20 +94,20 @@ def amplifier(gain: float) -> ResidualPolicy:
     return lambda control, _: (gain - 1) * control.sticks
 
 
-class RandomResidual:
+def random_residual(size: float, seed: int) -> ResidualPolicy:
     """Pushes in random directions, so hard that what is left after the world's limits has the mean length `size`."""
+    rng = np.random.default_rng(seed)
 
-    def __init__(self, size: float, seed: int) -> None:
-        self._size, self._rng = size, np.random.default_rng(seed)
-
-    def __call__(self, control: SharedControl, inputs: Array) -> Array:
+    def push(control: SharedControl, inputs: Array) -> Array:
         sticks = control.sticks
-        residuals = self._rng.standard_normal(sticks.shape)
-        residuals *= self._size / lengths(residuals)[:, None]
+        residuals = rng.standard_normal(sticks.shape)
+        residuals *= size / lengths(residuals)[:, None]
         for _ in range(4):
             left = lengths(control.world.blend(sticks, residuals) - sticks)[control.running].mean()
-            residuals *= self._size / left if left else 1
+            residuals *= size / left if left else 1
         return residuals
+
+    return push
 
 
 def _roll_out_batch(control: SharedControl, residual: ResidualPolicy) -> Episodes:
@@ -124,18 +124,19 @@ def _roll_out_batch(control: SharedControl, residual: ResidualPolicy) -> Episode
 def summarise(episodes: Episodes, world: str) -> dict[str, Any]:
     """Each figure, with its 95% interval under the same name ending in `_interval`."""
     outcomes, arm = episodes["outcome"], world in ARM_WORLDS
+    steps = _steps_to_goal(episodes) if arm else episodes["steps"]
     figures = {
         "success": _rate(outcomes == SUCCESS),
         "crash": _rate(outcomes == CRASH),
         "timeout": _rate((outcomes == TIMEOUT) | (outcomes == MISSED)),
         "intervention": _mean(episodes["intervention"], episodes["steps"]),
-        "steps": _mean(_steps_to_goal(episodes) if arm else episodes["steps"]),
+        "steps": _mean(steps),
     }
     figures |= {name: _mean(episodes[name]) for name in ("hits", "distance_m") if name in episodes}
     if world == "lander":
         figures["missed"] = _rate(outcomes == MISSED)
     if arm:
-        figures["median_steps"] = _median(_steps_to_goal(episodes))
+        figures["median_steps"] = np.median(steps), *median_interval(steps)
     for colour in ("green", "red"):
         if np.any(episodes.get(colour)):
             figures[f"success_{colour}"] = _rate(outcomes[episodes[colour]] == SUCCESS)
@@ -159,7 +160,3 @@ def _mean(totals: Array, weights: Array | None = None) -> tuple[float, ...]:
     spread = np.std(totals - mean * weights, ddof=min(1, len(totals) - 1)) / weights.mean()
     margin = half_width(spread, len(totals))
     return mean, max(0, mean - margin), mean + margin
-
-
-def _median(values: Array) -> tuple[float, ...]:
-    return np.median(values), *median_interval(values)
