@@ -9,7 +9,7 @@ from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
 from brain.neural.settings import CloningConfig, PpoConfig
 from hw.joystick import DEAD_ZONE
 from hw.rover import SETTINGS as WHEEL_SETTINGS
-from hw.support.config import config, fill, setting, settings_in, shared
+from hw.support.config import config, fill, names_in, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, fold, match, resolve
 from sim.rover_world import SETTINGS as ARENA_SETTINGS
@@ -26,6 +26,7 @@ _OF_SOME_WORLDS = {
     "reach2": ["reach_goal_mm", "chosen_goal"],
     "rover": ["shield", "range_sensors", *(each.name for each in _ROVER_SETTINGS)],
 }
+_COST_OF_WORLD = {"lander": ["spin_cost"], "rover": ["braking_cost"]}
 _ERRATIC_PILOTS = ("slow", "jerky", "overcorrecting", "distracted", "wilful", "absent", "held")
 _PPO_DEFAULTS = {"ppo_minibatch": 2048, "ppo_learning_rate": 3e-3, "ppo_noise": 0.4, "ppo_gae": 0.85}
 _ARM = {
@@ -167,7 +168,7 @@ class TrainingConfig(NamedTuple):
 
 _DESCRIBED_ELSEWHERE = (SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS)
 SETTINGS = [each for each in settings_in(AssistConfig, WorldConfig, TrainingConfig) if each not in _DESCRIBED_ELSEWHERE]
-_OF_COMMAND = {"train": settings_in(TrainingConfig, CostConfig), "clone": settings_in(CloningConfig)}
+_OF_COMMAND = {"train": names_in(TrainingConfig, CostConfig), "clone": names_in(CloningConfig)}
 
 
 def resolve_for_world(given: Settings) -> Settings:
@@ -190,12 +191,15 @@ def resolve_for_env(world: str, given: Settings, assisted: bool) -> Settings:
 
 
 def idle_settings(settings: Settings, command: str = "play") -> list[str]:
-    """Those that were changed, though only other worlds or other commands use them."""
+    """The settings that were changed, but have no effect on this command in this world."""
     chosen = fill(AssistConfig, settings)
     world = chosen.world
     usual = resolve_for_world({"world": world, "shield": chosen.shield or world in ARM_WORLDS})
-    foreign = {name for names in _OF_SOME_WORLDS.values() for name in names} - set(_OF_SOME_WORLDS[world])
-    foreign |= {each.name for own in _OF_COMMAND.values() for each in own}
-    foreign -= {each.name for each in _OF_COMMAND.get(command, ())}
-    foreign |= {name for name, own_world in (("spin_cost", "lander"), ("braking_cost", "rover")) if own_world != world}
-    return sorted(name for name in foreign if settings[name] != usual[name])
+    unused = _of_others(_OF_SOME_WORLDS, world) | _of_others(_OF_COMMAND, command) | _of_others(_COST_OF_WORLD, world)
+    if command == "clone":  # which runs no world and no pilot
+        unused = set(usual).difference(["world", "seed", "report"], _OF_COMMAND["clone"])
+    return sorted(name for name in unused if settings[name] != usual[name])
+
+
+def _of_others(names_by_owner: dict[str, list[str]], owner: str) -> set[str]:
+    return set().union(*names_by_owner.values()).difference(names_by_owner.get(owner, ()))

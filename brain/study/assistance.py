@@ -45,9 +45,10 @@ class Assistance(Activity):
         for settings, each in zip(self.conditions, self._configs):
             each.assistant()
             control_for_session(settings, [self.seed])
-        world, *others = {each.play.world for each in self._configs}
-        idle = [] if others else idle_settings(self.conditions[0])
-        return [f"{name} has no effect in the world {world}." for name in idle]
+        worlds = " or ".join(sorted({each.play.world for each in self._configs}))
+        idle = [set(idle_settings(settings)) for settings in self.conditions]
+        names = set.intersection(*idle) | set.union(*idle).intersection(self.labels[0])
+        return [f"{name} has no effect in the world {worlds}." for name in sorted(names)]
 
     def play(self, round_: Round, log: RoundLog) -> None:
         settings, condition = self.conditions[round_.condition], self._configs[round_.condition]

@@ -101,6 +101,11 @@ def test_another_worlds_or_commands_setting_is_pointed_out():
     assert idle_settings(settings, "train") == ["braking_cost"]
 
 
+def test_cloning_points_out_the_settings_of_worlds_and_pilots():
+    settings = resolve_for_world({"seed": 1, "episodes": 5, "pilot": "noisy", "clone_epochs": 2, "hidden_layers": [8]})
+    assert idle_settings(settings, "clone") == ["episodes", "pilot"]
+
+
 def test_only_the_lander_needs_box2d(assist, monkeypatch):
     monkeypatch.setitem(sys.modules, "Box2D", None)
     assert assist("record --world rover --pilot clean --episodes 1 --set report=false")["episodes"] == 1

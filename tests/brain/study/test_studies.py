@@ -270,6 +270,12 @@ def test_advice_in_the_console_names_no_learner(typing, at_window):
     assert not re.search("cq|bayes|lambda", " ".join(set.union(*texts)))
 
 
+def test_a_varied_setting_without_effect_is_named_although_its_first_value_is_the_default(capsys):
+    given = {"seed": 1, "report": False, "world": "reach", "pilot": "clean", "episodes": 1}
+    run_study({**given, "vary": {"shield": [True, False]}, "study": {"of": "assistance", "participants": 1}}, "study")
+    assert "shield has no effect in the world reach." in capsys.readouterr().err
+
+
 def test_scripted_pilots_are_helped_only_in_the_assisted_condition():
     study = {"of": "assistance", "participants": 2, "practice": 1}
     run_study({**HELPED_OR_NOT, "world": "reach", "pilot": "laggy", "episodes": 2, "study": study}, "study")
