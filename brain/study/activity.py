@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -81,29 +82,25 @@ class Activity(ABC):
     def results(self, round_: Round, log: RoundLog) -> Results:
         return log.episodes
 
-    def lay_out(self, given: Settings, resolve: Callable[[Settings], Settings]) -> None:
+    def lay_out(self, given: Settings, resolve: Callable[[Settings], RunSettings]) -> None:
         """Makes the conditions from a grid, for an activity that is not a run of a task."""
         base = {name: value for name, value in given.items() if name not in ("vary", SOURCES)}
         self.seed = base["seed"] = with_seed({"seed": check(SEED, base.get("seed"))})["seed"]
-        known, grid, count = resolve(base), {}, 1
+        known, grid = resolve(base), {}
         for written, options in tables_of(given.get("vary", {})).items():
             name = match(written, set(known) - {DEPLOYED}, "setting")
             if name in ("seed", "backend", "emulate", "report"):
                 raise UserError(f"{name} cannot be varied. Put it above the [vary] line.")
             if not isinstance(options, list):
                 raise UserError(f"Under [vary], {written} needs a list of values to try.")
-            grid[name], count = options, count * len(options)
-        require_comparable(count)
+            grid[name] = options
+        require_comparable(math.prod(map(len, grid.values())))
         chosen = [dict(zip(grid, values)) for values in itertools.product(*grid.values())]
-        self.conditions = [_as_run(resolve({**base, **{fold(name): each[name] for name in grid}})) for each in chosen]
+        self.conditions = [resolve({**base, **{fold(name): each[name] for name in grid}}) for each in chosen]
         self.labels = [{name: label_of(each[name]) for name in grid} for each in self.conditions]
         if any(self.labels.count(labels) > 1 for labels in self.labels):
             raise UserError("Under [vary], a setting has two values that are the same. Keep one.")
         self.record = {**base, "vary": [{name: options} for name, options in grid.items()]}
-
-
-def _as_run(settings: Settings) -> RunSettings:
-    return settings if isinstance(settings, RunSettings) else RunSettings(settings)
 
 
 def require_short(episodes: int) -> None:

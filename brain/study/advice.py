@@ -16,7 +16,7 @@ from brain.core.trial import Trial
 from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
-from brain.study.activity import PUT_AT_START, Activity, Results, RoundLog, require_short
+from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
@@ -152,9 +152,10 @@ class Advice(Activity):
 
     def _operator(self, log: RoundLog) -> StudyOperator:
         if self._in_window:  # for every condition, so that all look alike
-            from brain.study.advice_view import open_view
+            from brain.console.window import Window
+            from brain.study.advice_view import ParticipantView
 
-            operator: StudyOperator = open_view()
+            operator: StudyOperator = ParticipantView(Window(WINDOW_TITLE))
         else:
             operator = StudyOperator()
         operator.log, operator.go_word = log, self.go_word

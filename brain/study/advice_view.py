@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from brain.console.scene import Scene
 from brain.console.view import View
-from brain.console.window import Window
 from brain.core.trial import Trial
-from brain.study.activity import WINDOW_TITLE
 from brain.study.advice import StudyOperator
 from robot.client import Robot, Step
 
@@ -48,7 +46,3 @@ class ParticipantView(StudyOperator, View):
     def end(self) -> None:
         self._finished = False  # so that the window closes by itself
         super().end()
-
-
-def open_view() -> ParticipantView:
-    return ParticipantView(Window(WINDOW_TITLE))

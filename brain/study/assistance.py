@@ -11,6 +11,7 @@ from brain.assist.control import SharedControl, Transition
 from brain.assist.recordings import Session, control_for_session
 from brain.assist.settings import PERSON, AssistConfig, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
+from brain.core.settings import RunSettings
 from brain.neural.network import Policy
 from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog, require_short
@@ -102,7 +103,7 @@ def _play_in_window(session: Session, config: AssistConfig) -> None:
         Screen(window, session, config, blind=True).run()
 
 
-def _resolve(given: Settings) -> Settings:
+def _resolve(given: Settings) -> RunSettings:
     rest = {name: value for name, value in given.items() if name != ASSISTED.name}
     assisted = check(ASSISTED, given.get(ASSISTED.name, ASSISTED.default))
-    return {**resolve_for_world({"pilot": PERSON, "episodes": 10, **rest}), ASSISTED.name: assisted}
+    return RunSettings({**resolve_for_world({"pilot": PERSON, "episodes": 10, **rest}), ASSISTED.name: assisted})

@@ -6,16 +6,17 @@ import contextlib
 import json
 from pathlib import Path
 
-from brain.core.settings import RunSettings, UserFiles
+from brain.core.settings import RunConfig, RunSettings, UserFiles
 from brain.report import report_after_work
 from brain.runs.operator import Operator
 from brain.store.folder import create_folder, read_record, require_unused, sole_writer, stored_sources, write_record
 from brain.study import design
 from brain.study.activity import Activity, RoundLog
-from brain.study.design import Round
+from brain.study.design import Round, StudyConfig
 from brain.study.tables import log_of, write_tables
 from brain.tasks import with_deployed
 from hw.support.cli import quoted, say
+from hw.support.config import fill
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
 from hw.support.settings import Settings, fold, resolve
@@ -27,13 +28,14 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
     if earlier:
         host, given = host or earlier["origin"]["host"], {"seed": earlier["seed"], **given}
     study, activity = _read(given, host, key)
-    experiment = json.loads(json.dumps({**activity.record, "study": study}))
+    experiment = json.loads(json.dumps({**activity.record, "study": study._asdict()}))
     sources = {name: text for settings in activity.conditions for name, text in settings.files.sources.items()}
     if out and earlier:
         _require_same(out, earlier["origin"]["experiment"], experiment, sources)
     else:
         require_unused(out)
-    remarks = [*activity.prepare(), *_about_balance(study["participants"], len(activity.conditions))]
+    conditions = len(activity.conditions)
+    remarks = [*activity.prepare(), *_about_balance(study.participants, conditions)]
     origin = {"experiment": experiment, "host": host, "scripted": activity.scripted}
     if out and earlier:
         folder = out
@@ -41,9 +43,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
         folder = create_folder(out, "study", RunSettings({"seed": activity.seed}, files=UserFiles(sources)), origin)
         for remark in remarks:  # only now, when no participant is looking on
             say(remark)
-    rounds = design.schedule(
-        study["participants"], len(activity.conditions), study["practice"], activity.seed, activity.scripted
-    )
+    rounds = design.schedule(study.participants, conditions, study.practice, activity.seed, activity.scripted)
     with sole_writer(folder):
         if earlier:
             write_record(folder, {**earlier, "origin": origin})
@@ -57,7 +57,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
             finished = write_tables(Path(folder), activity, rounds)
             summary: Settings = {"participants": len(rounds), "finished": finished, "scripted": activity.scripted}
             write_json(Path(folder, "summary.json"), summary)
-        if finished and activity.conditions[0]["report"] and (report := report_after_work(folder)):
+        if finished and fill(RunConfig, activity.conditions[0]).report and (report := report_after_work(folder)):
             summary["report"] = str(report)
     return {**summary, "folder": folder}
 
@@ -74,7 +74,7 @@ def _earlier_record(out: str | None) -> Settings | None:
     return record if record and record["kind"] == "study" else None
 
 
-def _read(given: Settings, host: str | None, key: str | None) -> tuple[Settings, Activity]:
+def _read(given: Settings, host: str | None, key: str | None) -> tuple[StudyConfig, Activity]:
     given = dict(given)
     table = given.pop("study")
     if not isinstance(table, dict):
@@ -82,12 +82,12 @@ def _read(given: Settings, host: str | None, key: str | None) -> tuple[Settings,
     for name in ("runs", "num_runs", "log_steps"):
         if name in given:
             raise UserError(f"{name} does not apply to a study, where each participant does each condition once.")
-    study = resolve(design.SETTINGS, table)
-    if study["of"] == "assistance":
+    study = fill(StudyConfig, resolve(design.SETTINGS, table))
+    if study.of == "assistance":
         from brain.study.assistance import Assistance
 
         return study, Assistance(given, host, key)
-    if study["of"] == "driving":
+    if study.of == "driving":
         from brain.study.driving import Driving
 
         return study, Driving(given, host, key)

@@ -5,23 +5,28 @@ from __future__ import annotations
 import random
 from typing import NamedTuple
 
+from hw.support.config import config, setting, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting
 
 MAX_CONDITIONS = 8
 MAX_EPISODES = 1000  # in one round
-SETTINGS = (
-    Setting(
-        "of",
+ASSISTED = Setting("assisted", True, "In a study of assistance or driving: whether the assistant helps.")
+_PRACTICE_SEEDS = 1000  # beyond those of any participant
+
+
+@config
+class StudyConfig(NamedTuple):
+    of: str = setting(
         "advice",
         "Advice to a learner; assistance in a world of tandem assist; or assisted driving of the rover.",
         choices=("advice", "assistance", "driving"),
-    ),
-    Setting("participants", 12, "How many people take part. It can be raised later.", 1, 999),
-    Setting("practice", 0, "Episodes of practice before each round, in its condition. They are not scored.", 0, 100),
-)
-ASSISTED = Setting("assisted", True, "In a study of assistance or driving: whether the assistant helps.")
-_PRACTICE_SEEDS = 1000  # beyond those of any participant
+    )
+    participants: int = setting(12, "How many people take part. It can be raised later.", 1, 999)
+    practice: int = setting(0, "Episodes of practice before each round, in its condition. They are not scored.", 0, 100)
+
+
+SETTINGS = settings_in(StudyConfig)
 
 
 class Round(NamedTuple):

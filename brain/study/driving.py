@@ -88,7 +88,7 @@ class Driving(Activity):
             if window.closed or time.monotonic() < ends_at:
                 raise Stopped("The participant stopped the round.")
 
-    def _resolve(self, given: Settings) -> Settings:
+    def _resolve(self, given: Settings) -> RunSettings:
         own = resolve(_OWN, pick(given, _OWN))
         settings = session_settings({name: value for name, value in given.items() if name not in own}, self._host)
         if kind_of(settings) != "rover":
