@@ -79,8 +79,8 @@ def open_control(
     shielded: bool,
     varied: bool = False,
 ) -> SharedControl:
-    """With these scripted pilots, or a person for None. If `varied`, each episode also draws how bad its pilot's faults are."""
+    """Without `pilots` a person steers. If `varied`, each episode also draws how bad its pilot's faults are."""
     world_rng, pilot_rng = np.random.default_rng(seed).spawn(2)
     world = make_world(count, world_rng)
-    pilot = PilotMix(world, pilot_rng, pilots, varied) if pilots else Person(world, pilot_rng)
+    pilot = Person(world, pilot_rng) if pilots is None else PilotMix(world, pilot_rng, pilots, varied)
     return SharedControl(world, pilot, shielded)

@@ -43,13 +43,12 @@ class Assistance(Activity):
             require_short(each.play.episodes)
 
     def prepare(self) -> list[str]:
+        remarks = set()
         for settings, each in zip(self.conditions, self._configs):
             each.assistant()
             control_for_session(settings, [self.seed])
-        worlds = " or ".join(sorted({each.play.world for each in self._configs}))
-        idle = [set(idle_settings(settings)) for settings in self.conditions]
-        names = set.intersection(*idle) | set.union(*idle).intersection(self.labels[0])
-        return [f"{name} has no effect in the world {worlds}." for name in sorted(names)]
+            remarks |= {f"{name} has no effect in the world {each.play.world}." for name in idle_settings(settings)}
+        return sorted(remarks)
 
     def play(self, round_: Round, log: RoundLog) -> None:
         settings, condition = self.conditions[round_.condition], self._configs[round_.condition]
