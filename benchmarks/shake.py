@@ -105,10 +105,9 @@ def learner_row(runs: int, name: str) -> list[str]:
 
 
 def baseline_rows(episodes: int) -> list[list[str]]:
-    settings, rows = settings_with({}), []
-    roll_outs = BagPlayer(settings)
-    for name, times_s, rewards in (roll_outs.best_swing(episodes), roll_outs.at_random(episodes // 2)):
-        success = np.mean(np.array(rewards) > settings["success_reward_threshold_R"])
+    player, rows = BagPlayer(settings_with({})), []
+    for name, times_s, rewards in (player.best_swing(episodes), player.at_random(episodes // 2)):
+        success = np.mean(np.array(rewards) > player.moves.config.coach.success.success_reward_threshold_R)
         rows.append([name, f"{np.mean(times_s):.2f}", "", f"{success:.3f}", ""])
     return rows
 

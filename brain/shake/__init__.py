@@ -51,7 +51,7 @@ def check(settings: Settings) -> None:
         raise UserError("The Motoman runs a whole episode as one job. Set moves_per_plan=0.")
     if shake.run.learner in OWN_LEARNERS and shake.table.policy and not shake.table.frozen:
         raise UserError(
-            f"{settings['learner']} does not learn from a table. Add --frozen, or lengthen its run with --resume."
+            f"{shake.run.learner} does not learn from a table. Add --frozen, or lengthen its run with --resume."
         )
 
 

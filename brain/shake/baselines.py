@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from brain.shake.episode import reward_of
 from brain.shake.moves import CENTRE, Moves
+from hw.support import config
 from hw.support.settings import Settings
-from sim.bag import fill, make_bag, shake_once, swing_effect
+from sim.bag import BagConfig, fill, shake_once
 from sim.rng import below, generator
 
 
@@ -24,8 +25,9 @@ class BagPlayer:
     def __init__(self, settings: Settings) -> None:
         self.moves = Moves(settings)
         self._max_moves = self.moves.config.max_steps_per_episode
-        self._bag, self._rng = make_bag(settings, 0), generator(0, "baseline")
-        self._effects = [swing_effect(settings, move) for move in self.moves.arm_moves]
+        bag = config.fill(BagConfig, settings)
+        self._bag, self._rng = bag.make_bag(0), generator(0, "baseline")
+        self._effects = [bag.swing_effect(move) for move in self.moves.arm_moves]
 
     def at_random(self, episodes: int) -> Baseline:
         def choose(state: int) -> int:

@@ -20,7 +20,8 @@ from brain.shake import episode as rules
 from brain.shake.episode import Episode, EpisodeParams
 from brain.shake.moves import Moves
 from brain.shake.records import intervention_row
-from sim.bag import Bag, fill, make_bag, shake_once, swing_effect
+from hw.support import config
+from sim.bag import Bag, BagConfig, fill, shake_once
 from sim.rules import Floats
 
 _SAMPLE_EPISODES = 3
@@ -38,10 +39,10 @@ class Run(NamedTuple):
 class ShakeSimulator(Accelerated[Run]):
     def __init__(self, settings: RunSettings) -> None:
         self.settings, self.moves = settings, Moves(settings)
-        self._programs = Programs(settings)
+        self._programs, self._bag = Programs(settings), config.fill(BagConfig, settings)
         self._learner = agents.learner_of(self.moves.config, self._programs)
         self._params = rules.make_params(self.moves)
-        self._effects = [swing_effect(settings, move) for move in self.moves.arm_moves]
+        self._effects = [self._bag.swing_effect(move) for move in self.moves.arm_moves]
         self._factors = agents.advice_factors(self.moves, self._learner)
         self.accelerate(settings, _SAMPLE_EPISODES)
 
@@ -67,18 +68,16 @@ class ShakeSimulator(Accelerated[Run]):
     def _compiled(self, seed: int, episodes: int, logging: bool) -> Run:
         run = as_arrays(self._new_run(self._compilable, seed, episodes, logging))
         run = run._replace(agent=with_rows(run.agent, self._learner_constants))
-        _compiled_loop(self._rules)(as_arrays(make_bag(self.settings, seed)), *self._fixed, *run)
+        _compiled_loop(self._rules)(as_arrays(self._bag.make_bag(seed)), *self._fixed, *run)
         return run
 
     def _interpreted(self, seed: int, episodes: int, logging: bool) -> Run:
         programs = Programs(self.settings)
         learner = agents.learner_of(self.moves.config, programs)
         programs.seed(seed)
-        run, loop = (
-            self._new_run(learner, seed, episodes, logging),
-            _make_loop(agents.rules_of(self.moves.config, learner)),
-        )
-        loop(make_bag(self.settings, seed), self._effects, self._factors, self._params, *run)
+        run = self._new_run(learner, seed, episodes, logging)
+        loop = _make_loop(agents.rules_of(self.moves.config, learner))
+        loop(self._bag.make_bag(seed), self._effects, self._factors, self._params, *run)
         return run
 
     def _new_run(self, learner: Learner, seed: int, episodes: int, logging: bool) -> Run:
@@ -131,10 +130,8 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
                 fallen = shake_once(bag, effects[action][0], effects[action][1])
                 reward = rules.learn_move(learn, params, agent, episode, fallen, bag.now.seconds)
                 if len(step_rows):
-                    knot, tangle = bag.now.knot, bag.now.tangle
-                    write_row(
-                        step_rows, moves_run, rules.step_row(agent, coach, episode, state, reward, fallen, knot, tangle)
-                    )
+                    row = rules.step_row(agent, coach, episode, state, reward, fallen, bag.now.knot, bag.now.tangle)
+                    write_row(step_rows, moves_run, row)
                     moves_run += 1
             finish(params, agent, episode)
             write_row(episode_rows, number, rules.end_episode(params, agent, coach, episode))

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from brain.core.settings import RunSettings
 from brain.engine.model import simulated
-from brain.plan.dock.trial import DockTrial
+from brain.plan.dock.trial import DockTrial, DockTrialConfig
 from brain.session import begin_trial, unattended
 from brain.store.columns import relabelled
 from brain.sweep.jobs import Job, Lines
+from hw.support.config import fill
 from hw.support.tables import csv_text
 from robot.open import open_robot
 
@@ -32,11 +33,11 @@ def scores(conditions: Sequence[RunSettings]) -> Sequence[str]:
 
 
 def steps_per_run(settings: RunSettings) -> int:
-    return settings["episodes"] * _USUAL_STEPS
+    return fill(DockTrialConfig, settings).episodes * _USUAL_STEPS
 
 
 def robot_seconds(settings: RunSettings) -> float:
-    return steps_per_run(settings) + settings["episodes"] * _PUT_DOWN_S
+    return steps_per_run(settings) + fill(DockTrialConfig, settings).episodes * _PUT_DOWN_S
 
 
 def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:

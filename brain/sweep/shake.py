@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brain.core.settings import RunSettings
+from brain.core.settings import RunConfig, RunSettings
 from brain.shake import CONDITIONS, records
+from brain.shake.config import ShakeConfig
 from brain.shake.episode import scores_of
 from brain.shake.moves import Moves
 from brain.store.columns import Columns, decode_to_csv, relabelled
 from brain.sweep.jobs import Job
+from hw.support.config import fill
 
 if TYPE_CHECKING:
     from brain.shake.simulator import ShakeSimulator
@@ -27,21 +29,17 @@ def scores(conditions: Sequence[RunSettings]) -> Sequence[str]:
 
 
 def steps_per_run(settings: RunSettings) -> int:
-    return settings["episodes"] * min(_USUAL_MOVES, settings["max_steps_per_episode"])
+    config = fill(ShakeConfig, settings)
+    return config.episodes * min(_USUAL_MOVES, config.max_steps_per_episode)
 
 
 def robot_seconds(settings: RunSettings) -> float:
-    return steps_per_run(settings) * settings["dt_seconds"] + settings["episodes"] * _REFILL_S
+    config = fill(ShakeConfig, settings)
+    return steps_per_run(settings) * config.arm.dt_seconds + config.episodes * _REFILL_S
 
 
 def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
     return {name: [*records.FIRST_COLUMNS, *columns] for name, columns in _files(Moves(settings), log_steps).items()}
-
-
-def condition_name(learner: str, labels: dict[str, object]) -> str:
-    """The `condition` cell: Q, CQ or the learner's name, and whatever else was varied."""
-    others = [f"{name}={label}" for name, label in labels.items() if name != "learner"]
-    return " ".join([CONDITIONS.get(learner, learner), *others])
 
 
 def require_simulable(settings: RunSettings) -> None:
@@ -69,7 +67,10 @@ def collect(folder: Path, job: Job) -> dict[str, bytes]:
 
 
 def _first_cells(job: Job) -> list[object]:
-    return [condition_name(job.settings["learner"], job.labels), job.run]
+    """The condition is Q, CQ or the learner's name, and whatever else was varied."""
+    learner = fill(RunConfig, job.settings).learner
+    others = [f"{name}={label}" for name, label in job.labels.items() if name != "learner"]
+    return [" ".join([CONDITIONS.get(learner, learner), *others]), job.run]
 
 
 def _files(moves: Moves, log_steps: bool) -> dict[str, Columns]:

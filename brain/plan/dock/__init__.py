@@ -12,7 +12,6 @@ from brain.plan.settings import HORIZON, PLANNERS, SEARCH_SETTINGS, SearchConfig
 from hw.support.cli import show_status
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
-from hw.support.settings import Setting as Setting
 from hw.support.settings import Settings
 from robot.backends import is_real
 from sim.arena import MAX_SIDE_CM

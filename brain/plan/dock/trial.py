@@ -16,7 +16,8 @@ from brain.core.trial import Rows, Trial
 from brain.plan.dock import DockConfig, model
 from brain.plan.dock.locator import Locator
 from brain.plan.dock.model import ACTIONS, DECLARE
-from brain.plan.planners import make_planner
+from brain.plan.planners import planner_from
+from brain.plan.settings import PlannerConfig
 from hw.rover import MAX_DRIVE_S, Reading, WheelConfig
 from hw.support.cli import text_table
 from hw.support.config import config, fill, shared
@@ -43,6 +44,7 @@ class DockTrialConfig(NamedTuple):
     run: RunConfig = RunConfig()
     episodes: int = shared(EPISODES)
     dock: DockConfig = DockConfig()
+    planner: PlannerConfig = PlannerConfig()
     wheels: WheelConfig = WheelConfig()
 
 
@@ -68,7 +70,7 @@ class DockTrial(Trial):
         self.total = self.config.episodes
         self.locator = Locator(settings)
         self.commands = commands_for(model.wheel_travel_mm(self.locator.floor), self.config.wheels)
-        self.planner = make_planner(self.locator.model, {**settings, "planner": self.config.run.learner})
+        self.planner = planner_from(self.locator.model, self.config.planner._replace(name=self.config.run.learner))
         self.planner.choose(self.locator.belief, 1, self._rng("first"))  # so that compiling is not timed as planning
         self.totals: Counter[str] = Counter()  # of each result, and of steps and bumps
         self.this_episode: Counter[str] = Counter()  # steps and bumps

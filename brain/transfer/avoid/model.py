@@ -19,10 +19,11 @@ from brain.transfer.avoid.realities import Flaws
 from brain.transfer.signals import Traces
 from hw.rover import NO_ECHO_CM
 from hw.senses import IR_CM_PER_PERCENT, Reading
+from hw.support.config import fill
 from hw.support.settings import BY_USER
 from sim import rover_world
 from sim.rng import drawn, uniform
-from sim.rover_world import HEADING, World
+from sim.rover_world import HEADING, World, WorldConfig
 from sim.rules import Floats, Ints, Variables, rule
 
 EPISODE_STEPS = 400
@@ -88,7 +89,8 @@ def _varied(randomised: Mapping[str, tuple[float, float]], settings: RunSettings
     """Worlds around the robot's own arena. Its sensor otherwise stays as it was fitted."""
     sensor = {name: value for name, value in settings.items() if name.startswith(_SENSOR_SETTINGS)}
     sensor |= {name: rng.uniform(*span) for name, span in randomised.items()}
-    return rover_worlds.varied(settings.with_values({"arena": settings["arena"]}, BY_USER), rng) | sensor
+    in_its_arena = settings.with_values({"arena": fill(WorldConfig, settings).arena}, BY_USER)
+    return rover_worlds.varied(in_its_arena, rng) | sensor
 
 
 def _world_maker(departures: Departures, settings: RunSettings) -> Callable[[int], FlawedWorld]:
