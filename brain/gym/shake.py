@@ -11,7 +11,7 @@ from brain.core.settings import RunSettings
 from brain.gym.base import RobotEnv
 from brain.shake.episode import reward_of
 from brain.shake.moves import CENTRE
-from brain.shake.trial import REFILL, REFILL_CHORE, ShakeTrial
+from brain.shake.trial import REFILL, REFILL_INSTRUCTION, ShakeTrial
 from hw.arm import ArmReading
 from hw.support.settings import BY_USER
 
@@ -43,7 +43,7 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
     def begin_episode(self) -> tuple[int, dict[str, Any]]:
         self._state, self._moves_run = CENTRE, 0
         self._plan: list[int] = []
-        self._refill(REFILL_CHORE)
+        self._refill(REFILL_INSTRUCTION)
         return self._state, self._info([])
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
@@ -57,7 +57,7 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
         plan, self._plan = self._plan, []
         reading = self._shake(plan)
         if reading.trouble and not self._moves_run:
-            self._refill(f"{reading.trouble} {REFILL_CHORE}")
+            self._refill(f"{reading.trouble} {REFILL_INSTRUCTION}")
             reading = self._shake(plan)
         ran = [] if reading.trouble else plan[: len(reading.falls)]
         self._state = self._moves.leads_to[ran[-1]] if ran else self._state
@@ -70,8 +70,8 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
         allowed = self._moves.shape.open_actions[state]
         return action if action in allowed else allowed[action % len(allowed)]
 
-    def _refill(self, chore: str) -> None:
-        self.confirm(chore)
+    def _refill(self, instruction: str) -> None:
+        self.confirm(instruction)
         self.trial.leave_episode()
         step = self.execute(REFILL)
         self._reading: ArmReading = step.reading

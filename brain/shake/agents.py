@@ -27,7 +27,7 @@ class EpisodeRules(NamedTuple):
     choose: Callable[[Agent, int], int]
     learn: Callable[[Agent, int, int, float, int], None]
     finish: Callable[[EpisodeParams, Agent, Episode], None]
-    worth_asking: Callable[[Agent], bool]
+    advice_is_useful: Callable[[Agent], bool]
     take_advice: Callable[[Agent, Ints, Floats], None]
 
 
@@ -48,14 +48,13 @@ def rules_of(config: ShakeConfig, learner: Learner) -> EpisodeRules:
     tabular = learner.begin_episode, learner.choose, learner.learn
     own = _own_learner(config)
     if own is bayes:
-        return EpisodeRules(*tabular, bayes.finish, bayes.worth_asking, bayes.take_advice)
+        return EpisodeRules(*tabular, bayes.finish, bayes.advice_is_useful, bayes.take_advice)
     return EpisodeRules(*tabular, own.finish if own else _just_finish, _always, scale_table)
 
 
 def agent_for(settings: Settings, seed: int, moves: Moves, learner: Learner) -> Agent:
-    return make_agent(
-        moves.config.agent, moves.config.table.frozen, seed, moves.shape, learner.make_memory(settings, moves.shape)
-    )
+    memory = learner.make_memory(settings, moves.shape)
+    return make_agent(moves.config.agent, moves.config.table.frozen, seed, moves.shape, memory)
 
 
 def start_from_policy(agent: Agent, settings: RunSettings, moves: Moves) -> None:

@@ -125,8 +125,8 @@ def finish(params: EpisodeParams, agent: Agent, episode: Episode) -> None:
 
 
 @rule
-def worth_asking(agent: Agent) -> bool:
-    """While another axis could still be the best. It asks again only after changing its mind."""
+def advice_is_useful(agent: Agent) -> bool:
+    """True while another axis could be the best, unless the best axis is the same as when it last asked."""
     memory = agent.memory
     best = _best_swing(memory)
     if memory.axes[best] == memory.now.best_axis_when_asked:

@@ -49,10 +49,9 @@ class Moves:
         onward = [[i for i in everything if self._allowed(point, self.actions[i])] for point in self._points]
         self.shape = Shape(len(self.actions), [everything, *onward])
         self.arm_moves = [self._arm_move(action) for action in self.actions]
-        self._plain_moves = [tuple(move) for move in self.arm_moves]
 
     def shake_command(self, actions: Iterable[int]) -> Command:
-        return "shake", tuple(map(self._plain_moves.__getitem__, actions))
+        return "shake", tuple(tuple(self.arm_moves[action]) for action in actions)
 
     def require_within_limits(self) -> None:
         for move in self.arm_moves:

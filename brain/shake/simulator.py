@@ -100,7 +100,7 @@ def _compiled_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
 
 
 def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
-    begin, choose, learn, finish, worth_asking, take_advice = learner
+    begin, choose, learn, finish, advice_is_useful, take_advice = learner
 
     def run_episodes(
         bag: Bag,
@@ -116,7 +116,7 @@ def _make_loop(learner: agents.EpisodeRules) -> Callable[..., None]:
     ) -> None:
         now, moves_run = episode.now, 0
         for number in range(len(episode_rows)):
-            if wants_advice(coach) and worth_asking(agent):
+            if wants_advice(coach) and advice_is_useful(agent):
                 ask_expert(coach)
                 take_advice(agent, coach.words, factors)
                 write_row(intervention_rows, coach.counts.advised - 1, intervention_row(coach))

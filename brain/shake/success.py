@@ -10,7 +10,7 @@ from brain.shake.baselines import BagPlayer
 from hw.support.settings import Settings
 
 _EPISODES = 300
-_CHANCE_FAILS = 52  # percent of episodes, on the standard bag with the published threshold
+_RANDOM_FAILURES = 52  # percent of episodes of random moves, on the standard bag with the published threshold
 
 
 def success_reward(bag: Settings) -> float:
@@ -21,4 +21,4 @@ def success_reward(bag: Settings) -> float:
 @functools.cache
 def _success_reward(bag: str) -> float:
     rewards = BagPlayer(json.loads(bag)).at_random(_EPISODES).rewards
-    return float(f"{statistics.quantiles(rewards, n=100)[_CHANCE_FAILS - 1]:.3g}")
+    return float(f"{statistics.quantiles(rewards, n=100)[_RANDOM_FAILURES - 1]:.3g}")

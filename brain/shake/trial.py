@@ -22,7 +22,7 @@ from hw.support.cli import text_table
 from robot.client import Command, Step
 from sim.rules import Variables
 
-REFILL_CHORE = "Refill the bag, clear the scale, and step out of the arm's reach."
+REFILL_INSTRUCTION = "Refill the bag, clear the scale, and step out of the arm's reach."
 REFILL = ("refill",)
 
 
@@ -37,14 +37,15 @@ class ShakeTrial(Trial):
     def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
         self.moves = Moves(settings)
-        self.total = self.moves.config.episodes
+        config = self.moves.config
+        self.total = config.episodes
         self.states, self.actions = self.moves.state_names, self.moves.action_names
         self._programs = Programs(settings)
-        learner = agents.learner_of(self.moves.config, self._programs)
-        self._programs.seed(self.moves.config.run.seed)
-        self.params, self._rules = rules.make_params(self.moves), agents.rules_of(self.moves.config, learner)
-        self.agent = agents.agent_for(settings, self.moves.config.run.seed, self.moves, learner)
-        self.coach = agents.coach_for(self.moves.config, self.moves.config.run.seed, learner)
+        learner = agents.learner_of(config, self._programs)
+        self._programs.seed(config.run.seed)
+        self.params, self._rules = rules.make_params(self.moves), agents.rules_of(config, learner)
+        self.agent = agents.agent_for(settings, config.run.seed, self.moves, learner)
+        self.coach = agents.coach_for(config, config.run.seed, learner)
         self.episode, self._stage = rules.make_episode(self.params), Stage()
         self._factors = agents.advice_factors(self.moves, learner)
         self._step_rows: list[Sequence[float]] = []  # logged when the episode ends, since one cut short is left out
@@ -59,7 +60,7 @@ class ShakeTrial(Trial):
             "history": self._history.changing,
         }
         self._files = records.data_set_files(self.moves)
-        self._first_cells = [CONDITIONS.get(self.moves.config.run.learner, self.moves.config.run.learner), 1]
+        self._first_cells = [CONDITIONS.get(config.run.learner, config.run.learner), 1]
         self.columns = {name: (*records.FIRST_COLUMNS, *columns) for name, columns in self._files.items()}
         self.columns["advice.csv"] = ("episode_id", "advisor", "seconds", "outcome")
         self.columns["cut_short.csv"] = ("episode_id", "moves_run", "objects_left", "cause")
@@ -82,7 +83,7 @@ class ShakeTrial(Trial):
             self._stage.filled = False
 
     def question(self) -> Question | None:
-        if not self._stage.begun and wants_advice(self.coach) and self._rules.worth_asking(self.agent):
+        if not self._stage.begun and wants_advice(self.coach) and self._rules.advice_is_useful(self.agent):
             question = question_of(self.coach, TOPICS, self._history.evidence(), "episodes")
             return question._replace(latest=self._history.latest())
         return None
@@ -104,7 +105,7 @@ class ShakeTrial(Trial):
         return robot.preview([self.moves.arm_moves[action] for action in self._planned()])
 
     def chore(self, command: Command) -> str:
-        return REFILL_CHORE if command == REFILL else ""
+        return REFILL_INSTRUCTION if command == REFILL else ""
 
     def learn(self, step: Step, by: str) -> Rows:
         reading, now = step.reading, self.episode.now
