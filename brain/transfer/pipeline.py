@@ -12,8 +12,7 @@ from brain.transfer import measures, translators
 from brain.transfer.gap import findings
 from brain.transfer.logs import Logs
 from brain.transfer.settings import TRANSLATORS
-from brain.transfer.signals import Domains, Traces, hold_out
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Traces, Translator, hold_out
 from brain.transfer.world import AnyPolicy, Comparison, Demonstrations, Retrained, TransferWorld
 from hw.support.cli import Progress
 

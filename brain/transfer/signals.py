@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from brain.neural.network import Array
 from hw.support.errors import UserError
 
 Traces: TypeAlias = Sequence[Array]
+Translator: TypeAlias = Callable[[Traces], Traces]  # keeps their shapes
 WINDOW = 32
 SMALLEST_SPREAD = 1e-6
 

@@ -18,8 +18,7 @@ from brain.transfer.cutting.realities import RANDOMISED, REALITIES, SIMULATOR, S
 from brain.transfer.cutting.replay import replays
 from brain.transfer.logs import Logs, files_in, read_columns
 from brain.transfer.settings import TransferConfig
-from brain.transfer.signals import Domains, Sensors, Traces, moments
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Sensors, Traces, Translator, moments
 from brain.transfer.world import Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.errors import UserError
 from hw.support.settings import fold

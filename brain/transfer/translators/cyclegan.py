@@ -10,8 +10,7 @@ from numpy.random import Generator
 from brain.neural.descent import Descent
 from brain.neural.network import Array, Layers, Tensor
 from brain.transfer.settings import TranslatorConfig
-from brain.transfer.signals import Domains
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, in_chunks, leaky, new_convolutions
 
 _WIDTH, _NOISE_CHANNELS = 32, 4

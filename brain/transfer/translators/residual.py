@@ -9,8 +9,7 @@ from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
 from brain.transfer.settings import TranslatorConfig
-from brain.transfer.signals import WINDOW, Domains, frequencies, moments, spectrum, windows
-from brain.transfer.translators import Translator
+from brain.transfer.signals import WINDOW, Domains, Translator, frequencies, moments, spectrum, windows
 from brain.transfer.translators.simple import offset_spread
 
 _HARMONICS = np.arange(1, 9)

@@ -8,8 +8,7 @@ from numpy.random import Generator
 from brain.neural.network import Array
 from brain.transfer.measures import lost_share, mean_run_s
 from brain.transfer.settings import TranslatorConfig
-from brain.transfer.signals import Domains, Sensors, Traces, frequencies, moments, spectrum
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Sensors, Traces, Translator, frequencies, moments, spectrum
 
 _SPIKE_SHARE = 0.2  # of full scale: a reading that far from both of its neighbours, which agree, is a wild one
 

@@ -17,8 +17,7 @@ from numpy.random import Generator
 
 from brain.neural.network import Array, Tensor
 from brain.transfer.settings import TranslatorConfig
-from brain.transfer.signals import Domains
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Translator
 from brain.transfer.translators.vae import Vae, encode, features, train_vae
 from brain.transfer.translators.windowed import Windows, in_chunks
 

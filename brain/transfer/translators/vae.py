@@ -12,8 +12,7 @@ from numpy.random import Generator
 from brain.neural.descent import Descent
 from brain.neural.network import Array, Layers, Tensor, new_layers
 from brain.transfer.settings import TranslatorConfig
-from brain.transfer.signals import WINDOW, Domains
-from brain.transfer.translators import Translator
+from brain.transfer.signals import WINDOW, Domains, Translator
 from brain.transfer.translators.windowed import BATCH, Windows, convolve, dense, in_chunks, leaky, new_convolutions
 
 WIDTHS, LATENT = [32, 48, 64], 32

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from brain.neural.network import Array, Layers, Tensor, new_layers
-from brain.transfer.signals import Domains, Traces, moments, tile, untile, windows
-from brain.transfer.translators import Translator
+from brain.transfer.signals import Domains, Traces, Translator, moments, tile, untile, windows
 
 # Fixed sizes, so that logs of any length use the same compiled code.
 SAMPLES, BATCH, CHUNK = 4096, 32, 128
