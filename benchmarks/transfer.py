@@ -16,7 +16,6 @@ from joblib import Parallel, delayed
 
 from benchmarks.measure import cost_of, scratch
 from brain.neural.network import load_policy
-from brain.neural.settings import CloningConfig
 from brain.transfer import pipeline
 from brain.transfer.bench import run_training
 from brain.transfer.cutting.cuts import Cuts, draw_workpieces, play, scores_of, steady
@@ -25,11 +24,10 @@ from brain.transfer.cutting.plant import Mechanics
 from brain.transfer.cutting.realities import REALITIES, SIMULATOR, SawRig
 from brain.transfer.cutting.strategies import NOMINAL_FEED
 from brain.transfer.cutting.world import EXPERT_FILE, CuttingWorld
-from brain.transfer.settings import TransferConfig, transfer_settings
+from brain.transfer.settings import transfer_settings
 from brain.transfer.wording import as_text
 from brain.transfer.world import open_world
 from hw.support.cli import run_command, text_table
-from hw.support.config import fill
 from hw.support.settings import match
 from tests.helpers import SHARED_DATA
 
@@ -97,7 +95,7 @@ def gaps(args: argparse.Namespace) -> str:
     """Cutting, from one minute of logs."""
     rows = [["Stand-in", "Expert", "noise, forced", "What adapt saves", "Chosen"]]
     settings = transfer_settings({"world": "cutting", "seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
-    world = CuttingWorld(fill(TransferConfig, settings), fill(CloningConfig, settings))
+    world = CuttingWorld(settings)
     demonstrations = world.demonstrations(np.random.default_rng(SEED))
     for name, world.reality in OTHER_GAPS.items():
         logs = world.record(np.random.default_rng(SEED))

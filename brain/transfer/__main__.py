@@ -43,8 +43,7 @@ def main() -> None:
     from brain.report import write_report
     from brain.transfer import commands, wording
 
-    carry_out = {"gap": commands.gap, "adapt": commands.adapt, "bench": commands.bench, "record": commands.record}
-    summary = carry_out[args.command](config, settings, args)
+    summary = commands.carry_out(settings, args)
     folder = summary["folder"]
     text = f"{wording.as_text(summary)}\n\nSaved in {folder}\nReport: {write_report([folder])}"
     if args.command == "adapt" and config.world == "avoid":

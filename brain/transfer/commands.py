@@ -1,4 +1,4 @@
-"""What each command does and saves. Each returns its summary."""
+"""What each command does and saves."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from brain.neural.settings import CloningConfig
 from brain.store.folder import create_folder
 from brain.transfer import pipeline
 from brain.transfer.bench import run_bench, summarise_bench
@@ -27,16 +26,25 @@ from hw.support.settings import Settings, pick
 Summary: TypeAlias = dict[str, Any]
 
 
-def gap(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
+def carry_out(settings: Settings, args: Namespace) -> Summary:
+    config = fill(TransferConfig, settings)
+    command = {"gap": _gap, "adapt": _adapt, "bench": _bench, "record": _record}[args.command]
+    folder, results = command(config, settings, args)
+    summary = {"command": args.command, "world": config.world, "seed": config.seed, **results}
+    write_json(folder / "summary.json", summary)
+    return {**summary, "folder": str(folder)}
+
+
+def _gap(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     domains = world.domains(logs, pipeline.stream(config.seed, "domains"))
     folder = _new_folder(settings, args)
     write_json(folder / "curves.json", curves(domains, {}))
-    return _conclude(folder, config, args, _gap_summary(world, logs, domains))
+    return folder, _gap_summary(world, logs, domains)
 
 
-def adapt(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
+def _adapt(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
     world = open_world(settings)
     logs = world.read(args.logs, args.column)
     # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
@@ -52,34 +60,28 @@ def adapt(config: TransferConfig, settings: Settings, args: Namespace) -> Summar
         write_json(folder / "curves.json", curves(validation.held_out, {f"after {chosen}": validation.outputs[chosen]}))
     else:
         write_json(folder / "curves.json", curves(domains, {}))
-    results = {
+    return folder, {
+        **_gap_summary(world, logs, domains),
         "chosen": chosen,
         "translator": validation.best() if validation else pipeline.NONE,
         "measures": validation.measures if validation else {},
         "comparisons": {name: comparison._asdict() for name, comparison in comparisons.items()},
     }
-    return _conclude(folder, config, args, {**_gap_summary(world, logs, domains), **results})
 
 
-def bench(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
+def _bench(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
     folder = _new_folder(settings, args)
     trainings = run_bench(settings)
     write_json(folder / "trainings.json", trainings)
-    protocol = {
-        "reality": config.reality,
-        "minutes": config.minutes,
-        "trainings": config.trainings,
-        "episodes": config.episodes,
-    }
-    return _conclude(folder, config, args, {**protocol, **summarise_bench(trainings)})
+    sizes = {"minutes": config.minutes, "trainings": config.trainings, "episodes": config.episodes}
+    return folder, {"reality": config.reality, **sizes, **summarise_bench(trainings)}
 
 
-def record(config: TransferConfig, settings: Settings, args: Namespace) -> Summary:
+def _record(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
     if config.world != "cutting":
         raise UserError("record is for --world cutting. The EV3's logs are the folders that tandem run writes.")
-    world, folder = CuttingWorld(config, fill(CloningConfig, settings)), _new_folder(settings, args)
-    counts = write_data_set(world, folder, np.random.default_rng(config.seed))
-    return _conclude(folder, config, args, {"reality": config.reality, **counts})
+    world, folder = CuttingWorld(settings), _new_folder(settings, args)
+    return folder, {"reality": config.reality, **write_data_set(world, folder, np.random.default_rng(config.seed))}
 
 
 def _gap_summary(world: TransferWorld[AnyPolicy], logs: Logs, domains: Domains) -> dict[str, Any]:
@@ -90,9 +92,3 @@ def _gap_summary(world: TransferWorld[AnyPolicy], logs: Logs, domains: Domains) 
 def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path:
     origin = {"command": args.command, "logs": args.logs, "columns": args.column, **more_origin}
     return Path(create_folder(args.out, "transfer", settings, origin))
-
-
-def _conclude(folder: Path, config: TransferConfig, args: Namespace, results: dict[str, Any]) -> Summary:
-    summary = {"command": args.command, "world": config.world, "seed": config.seed, **results}
-    write_json(folder / "summary.json", summary)
-    return {**summary, "folder": str(folder)}

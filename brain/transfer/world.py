@@ -9,7 +9,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from numpy.random import Generator
 
-from brain.neural.settings import CloningConfig
 from brain.transfer.logs import Logs
 from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains, Sensors, Traces
@@ -50,11 +49,7 @@ class Retrained(NamedTuple, Generic[AnyPolicy]):
 class TransferWorld(ABC, Generic[AnyPolicy]):
     config: TransferConfig
     sensors: Sensors
-
-    @property
-    @abstractmethod
-    def expert(self) -> AnyPolicy:
-        """The policy to adapt."""
+    expert: AnyPolicy  # the policy to adapt
 
     def idealised(self) -> TransferWorld[AnyPolicy]:
         """The world whose traces are translated. A translator can add a flaw, but not take one away."""
@@ -106,11 +101,10 @@ class TransferWorld(ABC, Generic[AnyPolicy]):
 
 def open_world(settings: Settings) -> TransferWorld[Any]:
     """Each is imported only when it is needed."""
-    config = fill(TransferConfig, settings)
-    if config.world == "cutting":
+    if fill(TransferConfig, settings).world == "cutting":
         from brain.transfer.cutting.world import CuttingWorld
 
-        return CuttingWorld(config, fill(CloningConfig, settings))
+        return CuttingWorld(settings)
     from brain.transfer.avoid.world import AvoidWorld
 
     return AvoidWorld(settings)

@@ -20,8 +20,9 @@ from brain.transfer.logs import Logs, files_in, read_columns
 from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains, Sensors, Traces, Translator, moments
 from brain.transfer.world import Demonstrations, Retrained, TransferWorld, new_seed
+from hw.support.config import fill
 from hw.support.errors import UserError
-from hw.support.settings import fold
+from hw.support.settings import Settings, fold
 
 EXPERT_FILE = Path(__file__).with_name("expert.npz")
 POLICY_FILE = "policy.npz"
@@ -41,16 +42,13 @@ _DAGGER_NOISE_STEPS = 600
 class CuttingWorld(TransferWorld[Policy]):
     sensors = SENSORS
 
-    def __init__(self, config: TransferConfig, cloning: CloningConfig) -> None:
-        self.config, self._cloning, self.reality = config, cloning, REALITIES[config.reality]
-        path = Path(config.policy or EXPERT_FILE)
-        self._expert = load_policy(path / POLICY_FILE if path.is_dir() else path)
+    def __init__(self, settings: Settings) -> None:
+        self.config, self._cloning = fill(TransferConfig, settings), fill(CloningConfig, settings)
+        self.reality = REALITIES[self.config.reality]
+        path = Path(self.config.policy or EXPERT_FILE)
+        self.expert = load_policy(path / POLICY_FILE if path.is_dir() else path)
         if (len(self.expert.centre), len(self.expert.log_std)) != (OBSERVATIONS, ACTIONS):
             raise UserError(f"{path} is not a cutting policy. Leave out --policy to adapt the one that Tandem has.")
-
-    @property
-    def expert(self) -> Policy:
-        return self._expert
 
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
         if columns:
