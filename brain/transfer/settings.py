@@ -10,10 +10,12 @@ import hw.rover
 import sim.rover_world
 from brain import learners
 from brain.core.settings import ONE_POLICY, RunSettings
+from brain.core.step import StepConfig
 from brain.neural.settings import HIDDEN_LAYERS, CloningConfig
 from brain.store.folder import read_record
 from brain.tasks import avoid, stepwise
-from hw.support.config import config, fill, setting, settings_in, shared
+from brain.tasks.avoid import AvoidConfig
+from hw.support.config import config, fill, names_in, setting, settings_in, shared
 from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
 from sim.arena import ARENA
 
@@ -68,9 +70,9 @@ SETTINGS = settings_in(TransferConfig)
 _OPTIONS = ("world", "seed", "policy", "reality", "methods", "minutes", "trainings", "episodes")
 SHORTCUTS = [each for each in SETTINGS if each.name in _OPTIONS]
 
-_OF_TRAINING = ("methods", "lesson_episodes", "vae_steps", "gan_steps", "style_steps", "style_weight", "hide_echo")
+_OF_TRAINING = ("methods", "lesson_episodes", "hide_echo", *names_in(TranslatorConfig, CloningConfig))
 _OF_BENCH = ("trainings", "episodes", "oracle_steps")
-_OF_STAND_IN, _OF_LOGS = ("reality", "minutes"), ("log_rate_hz", "log_range_unit")
+_OF_STAND_IN, _OF_LOGS = ("reality", "minutes"), names_in(LogConfig)
 _IDLE = {  # by command and by world
     "gap": (*_OF_TRAINING, *_OF_BENCH, *_OF_STAND_IN),
     "adapt": (*_OF_BENCH, *_OF_STAND_IN),
@@ -86,18 +88,12 @@ _TASK = (*(each for each in _OF_AVOID if each.name in _TASK_NAMES), *hw.rover.SE
 ROVER_SETTINGS = (*_TASK, *sim.rover_world.SETTINGS)
 _CLONING = [each for each in settings_in(CloningConfig) if each != HIDDEN_LAYERS]
 _CLONING_DEFAULTS = {"clone_epochs": 20, "clone_minibatch": 256, "clone_learning_rate": 2e-3}
-_OF_TASK = {each.name: each for each in _TASK}
 
 
 @config
-class AvoidConfig(NamedTuple):
-    """What transfer must know of the task `avoid`."""
-
-    sensor: str = shared(_OF_TASK["sensor"])
-    memory: str = shared(_OF_TASK["memory"])
-    distance_bins_cm: list[float] = shared(_OF_TASK["distance_bins_cm"])
-    actions: list[str] = shared(_OF_TASK["actions"])
-    step_s: float = shared(_OF_TASK["step_s"])
+class LoggedTaskConfig(NamedTuple):
+    step: StepConfig = StepConfig()
+    avoid: AvoidConfig = AvoidConfig()
 
 
 def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
@@ -116,7 +112,7 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
 
 
 def idle_settings(settings: Settings, command: str) -> list[str]:
-    """Those that were changed, though only the other world or other commands use them."""
+    """The settings that were changed, but have no effect on this command in this world."""
     world = fill(TransferConfig, settings).world
     usual = transfer_settings({"world": world})
-    return sorted(name for name in {*_IDLE[command], *_IDLE[world]} if settings[name] != usual[name])
+    return sorted(name for name in {*_IDLE[command], *_IDLE[world]} if settings.get(name) != usual.get(name))

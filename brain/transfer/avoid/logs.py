@@ -10,7 +10,7 @@ import numpy as np
 from brain.neural.network import Array
 from brain.store.folder import read_record
 from brain.transfer.logs import MAX_LOG_BYTES, Logs, files_in, read_columns, unit_in
-from brain.transfer.settings import AvoidConfig, LogConfig
+from brain.transfer.settings import LogConfig, LoggedTaskConfig
 from brain.transfer.signals import Sensors
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from hw.support.errors import UserError
@@ -21,12 +21,12 @@ _CM_PER = {"mm": 0.1, "cm": 1.0, "m": 100.0}
 _FARTHEST_M = 10.0
 
 
-def range_sensor(task: AvoidConfig) -> Sensors:
+def range_sensor(task: LoggedTaskConfig) -> Sensors:
     full_scale, grain = (100 * IR_CM_PER_PERCENT, IR_CM_PER_PERCENT) if _is_ir(task) else (NO_ECHO_CM, 0.1)
-    return Sensors(("range",), ("cm",), 1 / task.step_s, (0.0, full_scale), grain)
+    return Sensors(("range",), ("cm",), 1 / task.step.step_s, (0.0, full_scale), grain)
 
 
-def read_ranges(paths: Sequence[str], columns: Sequence[str], task: AvoidConfig, config: LogConfig) -> Logs:
+def read_ranges(paths: Sequence[str], columns: Sequence[str], task: LoggedTaskConfig, config: LogConfig) -> Logs:
     """Each column named is one more log of the same kind of sensor."""
     files, sensors = files_in(paths), range_sensor(task)
     if not columns:
@@ -40,11 +40,11 @@ def read_ranges(paths: Sequence[str], columns: Sequence[str], task: AvoidConfig,
     return logs._replace(traces=traces, channels=[0], notes=[*logs.notes, note])
 
 
-def _is_ir(task: AvoidConfig) -> bool:
-    return task.sensor == "ir"
+def _is_ir(task: LoggedTaskConfig) -> bool:
+    return task.step.sensor == "ir"
 
 
-def _unit_of(column: str, values: Array, task: AvoidConfig, config: LogConfig) -> tuple[str, float]:
+def _unit_of(column: str, values: Array, task: LoggedTaskConfig, config: LogConfig) -> tuple[str, float]:
     """Its name and its size in centimetres. A driving robot sees something between 26 cm and 2.55 m away."""
     if values.min() < 0:
         raise UserError(f"{column} goes down to {values.min():g}, which a range cannot. Leave such cells empty.")
@@ -59,15 +59,16 @@ def _unit_of(column: str, values: Array, task: AvoidConfig, config: LogConfig) -
     return unit, _CM_PER[unit]
 
 
-def _read_steps(file: Path, task: AvoidConfig) -> tuple[Array, Array]:
+def _read_steps(file: Path, task: LoggedTaskConfig) -> tuple[Array, Array]:
     """The ranges, and with each the bumper's state and the action that followed."""
     if file.is_file() and not (file.parent / "settings.json").is_file():
         raise UserError(f"{file} is not in a run folder. Name its range column with --column.")
     column, size = ("ir_percent", IR_CM_PER_PERCENT) if _is_ir(task) else ("ultrasonic_cm", 1.0)
     table, rows = Table(file, [column, "touching", "action"], MAX_LOG_BYTES), []
-    if (step_s := read_record(file.parent).get("step_s")) != task.step_s:
-        raise UserError(f"{file} has steps of {step_s} s, not {task.step_s} s. Use logs with the policy's step.")
-    actions = {name: number for number, name in enumerate(task.actions)}
+    logged_s, step_s = read_record(file.parent).get("step_s"), task.step.step_s
+    if logged_s != step_s:
+        raise UserError(f"{file} has steps of {logged_s} s, not {step_s} s. Use logs with the policy's step.")
+    actions = {name: number for number, name in enumerate(task.avoid.actions)}
     for line, cells in table.rows():
         if not cells[column]:
             raise UserError(f"{file}, line {line}: no {column}. Choose the sensor that was logged with --set sensor=.")

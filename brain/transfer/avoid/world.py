@@ -20,7 +20,7 @@ from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings
 from brain.transfer.avoid.realities import ANY_SLANT, IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
 from brain.transfer.logs import Logs
-from brain.transfer.settings import ROVER_SETTINGS, AvoidConfig, TransferConfig
+from brain.transfer.settings import ROVER_SETTINGS, LoggedTaskConfig, TransferConfig
 from brain.transfer.signals import Domains, Traces, windows
 from brain.transfer.world import Comparison, Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.config import fill
@@ -39,9 +39,10 @@ class AvoidWorld(TransferWorld[QTable]):
     """The flat `settings` are for the simulator. They are the new table's, which tells a lost echo from a clear way."""
 
     def __init__(self, settings: Settings) -> None:
-        self.config, self._avoid = fill(TransferConfig, settings), fill(AvoidConfig, settings)
-        self._old_settings, self.sensors = settings, range_sensor(self._avoid)
-        gains_memory = self._avoid.sensor == "ultrasonic" and self._avoid.memory == "none"
+        self.config, self._task = fill(TransferConfig, settings), fill(LoggedTaskConfig, settings)
+        self._old_settings, self.sensors = settings, range_sensor(self._task)
+        self._is_ultrasonic = self._task.step.sensor == "ultrasonic"
+        gains_memory = self._is_ultrasonic and self._task.avoid.memory == "none"
         self._settings = {**settings, "memory": "echo"} if gains_memory else settings
         self._reality = REALITIES[self.config.reality]
         self._simulator = FlawedRover(self._settings)
@@ -65,10 +66,10 @@ class AvoidWorld(TransferWorld[QTable]):
 
     def idealised(self) -> AvoidWorld:
         ideal = self._old_settings | IDEAL_SENSOR
-        return self if ideal == self._old_settings or self._avoid.sensor == "ir" else AvoidWorld(ideal)
+        return AvoidWorld(ideal) if self._is_ultrasonic and ideal != self._old_settings else self
 
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
-        return read_ranges(paths, columns, self._avoid, self.config.logs)
+        return read_ranges(paths, columns, self._task, self.config.logs)
 
     def domains(self, logs: Logs, rng: Generator) -> Domains:
         """Stretches of simulated driving that were as far from things as the logged robot, whose room is unknown."""
@@ -91,12 +92,12 @@ class AvoidWorld(TransferWorld[QTable]):
 
         Cloning the expert's actions fails here: the expert saw through the lost echoes, so it never had to be careful.
         """
-        levels_cm = np.unique([0.0, *self._avoid.distance_bins_cm, self.sensors.readable(np.array(np.inf))])
+        levels_cm = np.unique([0.0, *self._task.avoid.distance_bins_cm, self.sensors.readable(np.array(np.inf))])
         departures = Departures(misreading=count_misreadings(levels_cm, demonstrations.traces, restyled))
         table = FlawedRover(self._settings, departures, ANY_SLANT).best_table(rng, self.expert)
         as_logged = FlawedRover(self._settings, departures)
         comparisons = {"sensor as logged": _compare(as_logged, self.expert, table, rng, _MODEL_ERROR)}
-        if self._avoid.sensor == "ultrasonic":
+        if self._is_ultrasonic:
             slant_blind = FlawedRover(self._settings | SLANT_BLIND, departures)
             comparisons["also deaf at a slant"] = _compare(slant_blind, self.expert, table, rng)
         return Retrained(table, comparisons)
@@ -127,7 +128,7 @@ class AvoidWorld(TransferWorld[QTable]):
 
     def _quartiles(self, cuts: Array) -> Array:
         """Of each window's distances. Full scale is a lost echo from the ultrasonic sensor, but from IR it is far."""
-        distances = cuts if self._avoid.sensor == "ir" else np.array([self.sensors.bridged(cut) for cut in cuts])
+        distances = np.array([self.sensors.bridged(cut) for cut in cuts]) if self._is_ultrasonic else cuts
         return np.quantile(distances[:, :, 0], (0.25, 0.5, 0.75), axis=1).T
 
     def _policies_like(self, logs: Logs) -> list[Array]:
@@ -144,8 +145,8 @@ class AvoidWorld(TransferWorld[QTable]):
 def _compare(rover: FlawedRover, old: QTable, new: QTable, rng: Generator, model_error: float = 0.0) -> Comparison:
     seed = new_seed(rng)
     before, after = (rover.scores(table, seed, _COMPARED_EPISODES) for table in (old, new))
-    chance = mean_interval(after["return"] - before["return"])[1]
-    return Comparison(_means(before), _means(after), float(chance + model_error * abs(before["return"].mean())))
+    half_width = mean_interval(after["return"] - before["return"])[1]
+    return Comparison(_means(before), _means(after), float(half_width + model_error * abs(before["return"].mean())))
 
 
 def _means(scores: dict[str, Array]) -> dict[str, float]:

@@ -6,7 +6,7 @@ import pytest
 from brain.neural.network import load_policy
 from brain.transfer import pipeline
 from brain.transfer.bench import summarise_bench
-from brain.transfer.settings import transfer_settings
+from brain.transfer.settings import idle_settings, transfer_settings
 from brain.transfer.world import Comparison, Retrained, open_world
 from tests.helpers import SHARED_DATA, command, refusal_of, summary_of
 
@@ -81,6 +81,11 @@ def test_recorded_cuts_become_a_policy_that_earns_more_in_the_stand_in():
     world = open_world(transfer_settings(given))
     world.save(pipeline.adapt(world, world.read(["cuts"], [])).policy, Path())
     assert world.score(load_policy("policy.npz"), 0)["return"] > world.score(world.expert, 0)["return"] + 0.3
+
+
+@pytest.mark.parametrize(("name", "unused"), [("gap", ["clone_epochs"]), ("record", ["clone_epochs"]), ("adapt", [])])
+def test_a_setting_of_cloning_is_named_where_nothing_is_cloned(name, unused):
+    assert idle_settings(transfer_settings({"world": "cutting", "clone_epochs": 3}), name) == unused
 
 
 def test_with_hide_echo_the_new_policy_ignores_its_own_past_actions():

@@ -4,7 +4,7 @@ import pytest
 from brain.transfer.avoid.logs import read_ranges
 from brain.transfer.cutting.world import channels_of
 from brain.transfer.logs import files_in, read_columns
-from brain.transfer.settings import AvoidConfig, LogConfig, transfer_settings
+from brain.transfer.settings import LogConfig, LoggedTaskConfig, transfer_settings
 from hw.support.config import fill
 from hw.support.errors import UserError
 
@@ -18,7 +18,7 @@ def write(path, header, rows, separator=","):
 
 def ranges(path, column, **given):
     settings = transfer_settings(given)
-    return read_ranges([str(path)], [column], fill(AvoidConfig, settings), fill(LogConfig, settings))
+    return read_ranges([str(path)], [column], fill(LoggedTaskConfig, settings), fill(LogConfig, settings))
 
 
 @pytest.mark.parametrize(
