@@ -42,7 +42,7 @@ TIGER = Domain(SIDES, _ACTIONS, dict.fromkeys(SIDES, 0.5), _step, _sense, discou
 
 @functools.lru_cache(maxsize=8)
 def optimal_values(sigma: float, horizon: int, discount: float = TIGER.discount) -> Floats:
-    """[action, belief]: what each action is worth at each of LOG_ODDS, by value iteration."""
+    """[action, belief]: each action's value at each of LOG_ODDS, by value iteration."""
     beliefs = np.array([expit(LOG_ODDS), expit(-LOG_ODDS)])
     # Hearing z adds -2z/σ² to the log-odds whatever they are, so the value after listening is a convolution.
     reach, spacing = len(LOG_ODDS), LOG_ODDS[1] - LOG_ODDS[0]
@@ -63,9 +63,9 @@ def optimum(sigma: float, horizon: int, discount: float = TIGER.discount) -> flo
     return float(optimal_values(sigma, horizon, discount)[:, len(LOG_ODDS) // 2].max())
 
 
-def opening_threshold(sigma: float, horizon: int, discount: float = TIGER.discount) -> float:
+def opening_threshold(sigma: float, horizon: int) -> float:
     """The best policy opens a door when it is free with at least this chance."""
-    values = optimal_values(sigma, horizon, discount)
+    values = optimal_values(sigma, horizon, TIGER.discount)
     return float(expit(np.interp(0.0, values[OPEN_RIGHT] - values[LISTEN], LOG_ODDS)))
 
 

@@ -83,6 +83,4 @@ def _mean_rewards(table: Table, moves: tuple[Ints, ...], sensor: Floats) -> Floa
 def _effective_horizon(discount: float) -> int:
     if discount == 1:
         return USUAL_HORIZON
-    if discount <= _NEGLIGIBLE_WEIGHT:
-        return 1
-    return min(math.ceil(math.log(_NEGLIGIBLE_WEIGHT, discount)), MAX_STEPS)
+    return min(math.ceil(math.log(_NEGLIGIBLE_WEIGHT, max(discount, _NEGLIGIBLE_WEIGHT))), MAX_STEPS)

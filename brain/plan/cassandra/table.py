@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from array import array
 from collections.abc import Sequence
 
@@ -78,7 +77,4 @@ class Table:
 
     def _keys(self, cells: Ints, named: np.ndarray) -> Ints:
         """Each cell's place in the flattened table, counting the `named` axes only."""
-        keys = np.zeros(len(cells[0]), np.int64)
-        for axis in np.flatnonzero(named).tolist():
-            keys += cells[axis].astype(np.int64) * math.prod(self.shape[axis + 1 :])
-        return keys
+        return np.ravel_multi_index([axis * is_named for axis, is_named in zip(cells, named)], self.shape)

@@ -75,6 +75,5 @@ def _read_csv(file: Path) -> list[tuple[Array, Array]]:
         ) from None
     if missing := [name for name in _OBSERVED + _DONE if table.columns.count(name) != 1]:
         raise UserError(f"{file} needs exactly one column called {missing[0]}. Or name its forces with --column.")
-    rows = [[table.number(cells[name], line) for name in _OBSERVED + _DONE] for line, cells in table.rows()]
-    numbers = np.reshape(rows, (-1, OBSERVATIONS + ACTIONS))
+    numbers = np.transpose(table.arrays(_OBSERVED + _DONE, required=_OBSERVED + _DONE))
     return [(numbers[:, :OBSERVATIONS], numbers[:, OBSERVATIONS:])]
