@@ -11,7 +11,7 @@ from brain.plan.belief import Belief, resample, simulate_step
 from brain.plan.leaves import LeafEvaluator, evaluate_leaf
 from brain.plan.model import NONE, Model, Records, compiled, observation_size, records
 from brain.plan.search import EDGE, TreeSearch, clear, greedy_backup, room_for, uct_action
-from brain.plan.settings import PlannerConfig
+from brain.plan.settings import PftConfig, PlannerConfig
 from sim.rng import below
 from sim.rules import Floats, Ints, rule
 
@@ -33,12 +33,6 @@ class BeliefTree(NamedTuple):
     used: Ints  # the number of nodes
 
 
-class PftOptions(NamedTuple):
-    exploration: float
-    widening_k: float
-    widening_alpha: float
-
-
 class PftDpw(TreeSearch):
     usual_simulations = 300
 
@@ -50,11 +44,11 @@ class PftDpw(TreeSearch):
         self.edges = records((nodes, actions), EDGE)
         beliefs = np.empty(held, int), np.empty(held)
         self.tree = BeliefTree(records(nodes, NODE), self.edges, np.zeros((nodes, axes)), *beliefs, np.zeros(1, int))
-        self._options = PftOptions(self.exploration, config.pft.widening_k, config.pft.widening_alpha)
+        self._config = config.pft
         self._path = records(self.depth, STEP)
 
     def simulate(self, belief: Belief, depth: int, rng: Ints, done: int, wanted: int) -> int:
-        parts = self.tree, self._options, self.leaves, belief, self._belief, self._path[:depth]
+        parts = self.tree, self._config, self.exploration, self.leaves, belief, self._belief, self._path[:depth]
         return compiled(search)(self.model, *parts, rng, done, wanted)
 
 
@@ -62,7 +56,8 @@ class PftDpw(TreeSearch):
 def search(
     model: Model,
     tree: BeliefTree,
-    options: PftOptions,
+    config: PftConfig,
+    exploration: float,
     leaves: LeafEvaluator,
     root: Belief,
     belief: Belief,
@@ -76,7 +71,7 @@ def search(
         tree.nodes[0].start = tree.nodes[0].support = 0
         clear(tree.edges[0])
     while done < wanted and _has_room(tree, leaves.particles):
-        steps = _descend(tree, options, path, rng)
+        steps = _descend(tree, config, exploration, path, rng)
         last, value = path[steps - 1], 0.0
         is_new = last.child == NONE
         if is_new or leaves.vectors is not None:  # vectors also value a belief at the greatest depth
@@ -109,15 +104,15 @@ def _has_room(tree: BeliefTree, particles: int) -> bool:
 
 
 @rule
-def _descend(tree: BeliefTree, options: PftOptions, path: Records, rng: Ints) -> int:
+def _descend(tree: BeliefTree, config: PftConfig, exploration: float, path: Records, rng: Ints) -> int:
     """Follows UCT to an end, or to an action that may have another child (marked NONE). Returns the steps taken."""
     node = 0
     for level in range(len(path)):
         step = path[level]
-        step.node, step.action, step.child = node, uct_action(tree.edges[node], options.exploration), NONE
+        step.node, step.action, step.child = node, uct_action(tree.edges[node], exploration), NONE
         edge = tree.edges[node, step.action]
         children = 0 if edge.child == NONE else tree.nodes[edge.child].rank
-        if children <= options.widening_k * math.pow(edge.tries, options.widening_alpha):
+        if children <= config.widening_k * math.pow(edge.tries, config.widening_alpha):
             return level + 1
         node = edge.child
         for _ in range(below(rng, children)):

@@ -48,7 +48,7 @@ class AvoidWorld(TransferWorld[QTable]):
         self._simulator = FlawedRover(self._settings)
 
     @cached_property
-    def expert(self) -> QTable:
+    def expert(self) -> QTable:  # type: ignore[override]  # mypy takes it for read-only
         old, path = FlawedRover(self._old_settings), self.config.policy
         if path:
             table = q_table.arranged(q_table.read_table(path), old.task.states, old.task.actions, path)
