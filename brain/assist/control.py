@@ -12,7 +12,7 @@ from brain.assist.history import History
 from brain.assist.pilots import Person, PilotMix
 from brain.assist.worlds import WorldMaker
 from brain.assist.worlds.base import RUNNING, TIMEOUT, Pilot, WorldBatch, lengths
-from brain.neural.network import Array, Policy
+from brain.neural.network import Array, GaussianPolicy
 
 
 class Transition(NamedTuple):
@@ -55,7 +55,7 @@ class SharedControl:
         self.sticks = self.pilot.sticks()
         return self._history.inputs(self.world.observations, self.sticks)
 
-    def assist(self, policy: Policy | None) -> Transition:
+    def assist(self, policy: GaussianPolicy | None) -> Transition:
         """A whole step, with this residual or with none."""
         inputs = self.observe()
         return self.act(policy.mean(inputs) if policy else np.zeros_like(self.sticks))

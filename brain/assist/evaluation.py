@@ -14,7 +14,7 @@ from brain.assist.store import load_assistant
 from brain.assist.worlds import world_maker
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT, lengths
 from brain.assist.worlds.reach import STEPS_TO_HOLD, Reach
-from brain.neural.network import Array, Policy
+from brain.neural.network import Array, GaussianPolicy
 from hw.support.cli import Progress
 from hw.support.config import fill
 from hw.support.settings import Settings
@@ -28,7 +28,7 @@ _SCORING, _TUNING = 2**31, 2**31 + 1  # streams of the seed that no round of tra
 
 
 class Evaluation:
-    """A condition is one kind of help."""
+    """Scores each condition, which is one kind of help, such as `shield_only`."""
 
     def __init__(self, settings: Settings) -> None:
         self._config, self._make_world = fill(AssistConfig, settings), world_maker(settings)
@@ -82,7 +82,7 @@ class Evaluation:
         return min(GAINS, key=slowness)
 
 
-def trained(policy: Policy) -> ResidualPolicy:
+def trained(policy: GaussianPolicy) -> ResidualPolicy:
     return lambda _, inputs: policy.mean(inputs)
 
 
@@ -145,7 +145,7 @@ def summarise(episodes: Episodes, world: str) -> dict[str, Any]:
 
 
 def _steps_to_goal(episodes: Episodes) -> Array:
-    """Until the hand arrived and stayed. A failure counts as the whole time allowed."""
+    """The steps until the hand arrived and stayed. A failure counts as the whole time allowed."""
     return np.where(episodes["outcome"] == SUCCESS, episodes["steps"] - (STEPS_TO_HOLD - 1), Reach.max_steps)
 
 

@@ -1,4 +1,4 @@
-"""All that the residual is told. Neither the goal nor the pilot's kind is among it."""
+"""The residual policy's inputs. They hold neither the goal nor the kind of pilot."""
 
 from __future__ import annotations
 

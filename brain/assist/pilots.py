@@ -11,7 +11,7 @@ import numpy as np
 from brain.assist.held_out_pilots import Mirrored, Tapping
 from brain.assist.settings import PilotConfig
 from brain.assist.worlds.base import Pilot, WorldBatch
-from brain.neural.network import Array, Policy, load_policy
+from brain.neural.network import Array, GaussianPolicy, load_policy
 from hw.support.errors import UserError
 from hw.support.settings import fold, match
 
@@ -86,7 +86,7 @@ class Held(Pilot):
 class Clone(Pilot):
     """Draws its stick at random, as its mean alone would steer better than the person did."""
 
-    def __init__(self, world: WorldBatch, rng: np.random.Generator, policy: Policy) -> None:
+    def __init__(self, world: WorldBatch, rng: np.random.Generator, policy: GaussianPolicy) -> None:
         super().__init__(world, rng)
         self._policy = policy
 

@@ -13,7 +13,7 @@ from brain.assist.pilots import CLONE_FILE, pilot_view
 from brain.assist.settings import AssistConfig
 from brain.assist.worlds import world_class, world_maker
 from brain.assist.worlds.base import OUTCOMES, RUNNING, WorldBatch
-from brain.neural.network import Array, Policy, save_policy
+from brain.neural.network import Array, GaussianPolicy, save_policy
 from brain.neural.settings import CloningConfig
 from brain.store.folder import create_folder
 from hw.support.cli import Progress
@@ -46,7 +46,7 @@ class EpisodeResult(NamedTuple):
 class Session:
     """Episodes one after another in one copy of a world, counted and, given a folder, written down step by step."""
 
-    def __init__(self, control: SharedControl, assistant: Policy | None, folder: str | None) -> None:
+    def __init__(self, control: SharedControl, assistant: GaussianPolicy | None, folder: str | None) -> None:
         self.control, self.assistant, self._folder = control, assistant, folder
         self.set_helping(assistant is not None)
         self.episodes: list[EpisodeResult] = []

@@ -136,7 +136,7 @@ class CostConfig(NamedTuple):
 
 
 @config
-class WorldConfig(NamedTuple):
+class AssistedWorldConfig(NamedTuple):
     shield: bool = shared(SHIELD)
     pilots: PilotConfig = PilotConfig()
     reach_goal_mm: list[float] = setting(
@@ -167,7 +167,9 @@ class TrainingConfig(NamedTuple):
 
 
 _DESCRIBED_ELSEWHERE = (SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS)
-SETTINGS = [each for each in settings_in(AssistConfig, WorldConfig, TrainingConfig) if each not in _DESCRIBED_ELSEWHERE]
+SETTINGS = [
+    each for each in settings_in(AssistConfig, AssistedWorldConfig, TrainingConfig) if each not in _DESCRIBED_ELSEWHERE
+]
 _OF_COMMAND = {"train": names_in(TrainingConfig, CostConfig), "clone": names_in(CloningConfig)}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from brain.assist.settings import ARM_WORLDS
-from brain.neural.network import Policy, load_policy
+from brain.neural.network import GaussianPolicy, load_policy
 from brain.store.folder import read_record
 from hw.support.errors import UserError
 from hw.support.files import FilePath
@@ -14,7 +14,7 @@ ASSISTANT_FILE = "assistant.npz"
 SHIPPED = Path(__file__).with_name("trained")
 
 
-def load_assistant(world: str, folder: FilePath | None = None, shielded: bool = True) -> Policy:
+def load_assistant(world: str, folder: FilePath | None = None, shielded: bool = True) -> GaussianPolicy:
     """A world with a shield ships two: one trained behind it, and one by the published method alone."""
     if not folder:
         suffix = "" if shielded or world in ARM_WORLDS else "_unshielded"

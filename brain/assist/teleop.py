@@ -10,7 +10,7 @@ from brain.assist.history import History
 from brain.assist.store import load_assistant
 from brain.assist.worlds.rover_controls import OBSERVATION_NAMES, STEP_S, blend, observe, sticks_of, wheels_of
 from brain.assist.worlds.rover_shield import READING_ITEMS, RoverShield
-from brain.neural.network import Policy
+from brain.neural.network import GaussianPolicy
 from hw.rover import Reading
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -24,7 +24,7 @@ class WheelFilter:
     """Corrects wheel speeds. The residual is renewed ten times a second, as in training; the stick passes at once,
     and the shield checks every command."""
 
-    def __init__(self, assistant: Policy, robot: WorldConfig) -> None:
+    def __init__(self, assistant: GaussianPolicy, robot: WorldConfig) -> None:
         self._assistant, self._called_at = assistant, time.monotonic()
         self._readings = np.zeros((1, len(READING_ITEMS)))
         self._shield = RoverShield(robot, self._readings)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
-from brain.neural.network import Array, Layers, Policy, Tensor, forward, new_policy
+from brain.neural.network import Array, GaussianPolicy, Layers, Tensor, forward, new_policy
 from brain.neural.settings import CloningConfig
 from hw.support.errors import UserError
 
@@ -20,9 +20,9 @@ def clone(
     actions: Array,
     config: CloningConfig,
     seed: int,
-    start: Policy | None = None,
+    start: GaussianPolicy | None = None,
     on_epoch: Callable[[int, float], None] | None = None,
-) -> Policy:
+) -> GaussianPolicy:
     """Fits the mean by least squares, and the spread to what is left.
 
     `start` is a policy to go on from, as DAgger does. `on_epoch` hears the epochs done and the mean squared error.

@@ -39,7 +39,7 @@ def forward(layers: Layers, x: Tensor) -> Tensor:
     return x @ weights + biases
 
 
-class Policy(NamedTuple):
+class GaussianPolicy(NamedTuple):
     """A Gaussian over actions, unbounded: the world clips them. Its network sees `(observation - centre) / scale`."""
 
     layers: Layers
@@ -60,10 +60,10 @@ class Policy(NamedTuple):
 
 def new_policy(
     rng: np.random.Generator, observations: Array, hidden: Sequence[int], actions: int, std: float = 1.0
-) -> Policy:
+) -> GaussianPolicy:
     """A policy whose mean is 0 everywhere, standardised for inputs like the rows of `observations`."""
     rows = np.asarray(observations, float)
-    return Policy(
+    return GaussianPolicy(
         layers=new_layers(rng, [rows.shape[1], *hidden, actions], output_gain=0.0),
         log_std=np.full(actions, np.log(std), np.float32),
         centre=rows.mean(axis=0).astype(np.float32),
@@ -71,19 +71,19 @@ def new_policy(
     )
 
 
-def save_policy(path: FilePath, policy: Policy) -> None:
+def save_policy(path: FilePath, policy: GaussianPolicy) -> None:
     arrays = {"log_std": policy.log_std, "centre": policy.centre, "scale": policy.scale}
     for number, (weights, biases) in enumerate(policy.layers):
         arrays |= {f"weights_{number}": weights, f"biases_{number}": biases}
     save_arrays(path, arrays)
 
 
-def load_policy(path: FilePath) -> Policy:
+def load_policy(path: FilePath) -> GaussianPolicy:
     arrays = load_arrays(path)
     try:
         count = sum(name.startswith("weights_") for name in arrays)
         layers = [(arrays[f"weights_{number}"], arrays[f"biases_{number}"]) for number in range(count)]
-        policy = Policy(layers, arrays["log_std"], arrays["centre"], arrays["scale"])
+        policy = GaussianPolicy(layers, arrays["log_std"], arrays["centre"], arrays["scale"])
         sound = all(np.isfinite(array).all() for array in arrays.values()) and (policy.scale > 0).all()
         if sound and policy.mean(policy.centre).shape == policy.log_std.shape:
             return policy

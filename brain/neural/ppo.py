@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from brain.neural.descent import Descent, batches_per_epoch, shuffled_batches
-from brain.neural.network import Array, Policy, Tensor, forward, new_layers, new_policy
+from brain.neural.network import Array, GaussianPolicy, Tensor, forward, new_layers, new_policy
 from brain.neural.settings import PpoConfig
 from hw.support.errors import UserError
 
@@ -51,7 +51,9 @@ class Trainer:
     `start` is a policy to go on from, with its own noise and input scales. The critic starts afresh.
     """
 
-    def __init__(self, env: BatchedEnv, config: PpoConfig, seed: int, steps: int, start: Policy | None = None) -> None:
+    def __init__(
+        self, env: BatchedEnv, config: PpoConfig, seed: int, steps: int, start: GaussianPolicy | None = None
+    ) -> None:
         self._env, self._config, self._seed = env, config, seed
         self.steps_per_update = len(env.observe()) * config.ppo_rollout
         self.updates, self.updates_done = -(-steps // self.steps_per_update), 0
@@ -110,7 +112,7 @@ class Trainer:
         parameters = self._descent.parameters
         self.policy = self.policy._replace(layers=parameters["actor"], log_std=parameters["log_std"])
 
-    def _sample_scales(self, rng: np.random.Generator, start: Policy | None) -> tuple[Array, float]:
+    def _sample_scales(self, rng: np.random.Generator, start: GaussianPolicy | None) -> tuple[Array, float]:
         """Acts as training will at first, to see what observations are like and how large returns are."""
         seen, returns = [], [np.zeros(len(self._env.observe()))]
         for _ in range(max(self._config.ppo_rollout, 256)):

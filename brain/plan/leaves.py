@@ -1,4 +1,4 @@
-"""What a belief at a leaf of a search is worth: by the vectors, or by a roll-out of QMDP."""
+"""The value of a belief at a leaf of a search: by the vectors, or by a roll-out of QMDP."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def evaluate_leaf(
     if vectors is not None:
         steps_left = depth_left + leaves.steps_beyond
         return best_plan(*vectors, belief, steps_left) if steps_left else (NONE, 0.0)
-    # QMDP's own value takes information to be free. Only playing it shows what information is worth.
+    # QMDP's own value takes information to be free. Only a roll-out shows the value of information.
     first_action, value, weight = NONE, 0.0, 1.0
     for step in range(depth_left):
         action = _qmdp_action(model, belief, leaves.action_values)

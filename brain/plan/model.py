@@ -30,7 +30,7 @@ compiled = functools.cache(compile_rule)
 
 
 def compiled_if_long(function: Callable[..., Any], steps: int) -> Callable[..., Any]:
-    """For a rule that runs once for a model, and whose inner loop takes so many `steps`."""
+    """Compiles a rule that runs only once for a model, if its inner loop takes enough `steps` to repay that."""
     return compiled(function) if steps > _INTERPRETED_STEPS else function
 
 
@@ -182,7 +182,7 @@ def chance_between(model: Model, state: int, action: int, axis: int, low: float,
 
 @rule
 def density(signal: Records, value: float) -> float:
-    """May exceed 1. The factor 1/σ matters, because σ differs between states."""
+    """The probability density of a reading. The factor 1/σ matters, because σ differs between states."""
     if value == math.inf:
         return signal.blank
     if signal.sigma > 0.0:

@@ -87,7 +87,7 @@ def without_auto(model: Model, config: PlannerConfig) -> PlannerConfig:
 
 
 def _suits_vectors(model: Model) -> bool:
-    """What counts is how much can be in doubt at once, not how many states there are."""
+    """Vectors suit a model whose beliefs have a small support, however many states it has."""
     if not vectors_fit(model):
         return False
     if has_few_observations(model):

@@ -64,12 +64,12 @@ class TreeSearch(ABC):
 
 
 def room_for(wanted: int, bytes_each: int) -> int:
-    """A search ends early if it fills a table that this has cut short."""
+    """How many rows a table gets, within the memory limit. A search that fills a table ends early."""
     return min(wanted, MAX_TABLE_BYTES // bytes_each)
 
 
 def mean_returns(edges: Records) -> Floats:
-    """Of one decision node's actions; minus infinity for the untried."""
+    """The mean return of each action of a decision node; minus infinity for the untried."""
     return np.where(edges["tries"] > 0, edges["total"] / np.maximum(edges["tries"], 1), -np.inf)
 
 
@@ -104,9 +104,9 @@ def uct_action(edges: Records, exploration: float) -> int:
 
 @rule
 def greedy_backup(edges: Records, action: int, value: float) -> float:
-    """What to tell the parent of a node whose `action` returned `value`: for a mere trial, the better mean return.
+    """The value to back up when `action` returned `value`. If it was exploratory, that is the better mean return.
 
-    Otherwise every trial of a dreadful action would count against the way to this node.
+    Otherwise every try of a very bad action would lower the value of the path to this node.
     """
     usual = edges[action]
     for edge in edges:

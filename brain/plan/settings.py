@@ -116,7 +116,7 @@ def not_read(planner: str, rollout: str) -> list[Setting]:
 
 
 def unused_settings(planner: PlannerConfig) -> list[str]:
-    """Those that were changed, but that the planner does not read."""
+    """The settings that were changed, but that the planner does not read."""
     values = flattened(planner)
     return [each.name for each in not_read(planner.name, planner.search.rollout) if values[each.name] != each.default]
 

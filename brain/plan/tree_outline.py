@@ -51,7 +51,7 @@ class ObservationLabels(NamedTuple):
 
 
 def outline_of(planner: TreeSearch | PointBased, names: Names) -> list[dict[str, Any]]:
-    """Of the planner's last choice, which must have been from the start."""
+    """Outlines the planner's last choice, which must have been from the start."""
     size = observation_size(planner.model)
     axes = ["x", "y"] if names.grid else ["z"] if size == 1 else [f"z{axis + 1}" for axis in range(size)]
     labels = ObservationLabels(axes, list(map(str, names.observations)))

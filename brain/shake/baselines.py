@@ -37,7 +37,7 @@ class BagPlayer:
         return self._play("Random moves", choose, episodes)
 
     def best_swing(self, episodes: int) -> Baseline:
-        """It is found by successive halving, and then scored on fresh episodes."""
+        """Finds the best swing by successive halving, and scores it on fresh episodes."""
         field, count = [out for out, _ in self.moves.swings()], max(2, episodes // 80)
         while len(field) > 1:
             field = sorted(field, key=lambda out: sum(self._swing(out, count).seconds))[: len(field) // 2]

@@ -48,7 +48,7 @@ class BayesState(Variables):
     trust = 0.0  # the chance that the advice is right
 
 
-class Belief(NamedTuple):
+class Gaussian(NamedTuple):
     mean: Floats  # by swing
     covariance: Floats
 
@@ -56,8 +56,8 @@ class Belief(NamedTuple):
 class Memory(NamedTuple):
     swings: Swings
     now: BayesState
-    experience: Belief
-    belief: Belief  # experience with advice laid over it
+    experience: Gaussian
+    belief: Gaussian  # experience with advice laid over it
     advice: Floats  # by axis: its advised slowness
     axes: Ints  # by swing
     word_slowness: Floats
@@ -87,8 +87,8 @@ def make_memory(moves: Moves) -> Memory:
     return Memory(
         swings=swings,
         now=BayesState(),
-        experience=Belief(mean, covariance),
-        belief=Belief(list(mean), list(covariance)),
+        experience=Gaussian(mean, covariance),
+        belief=Gaussian(list(mean), list(covariance)),
         advice=[0.0] * _AXES,
         axes=[action.axis for action in actions],
         word_slowness=[
@@ -159,7 +159,7 @@ def _bound(agent: Agent, swing: int) -> float:
 
 @rule
 def _slowness(memory: Memory, swing: int, deviations_below: float) -> float:
-    """With and without the advice, weighed by the trust in it."""
+    """A swing's slowness with and without the advice, weighted by the chance that the advice is right."""
     cell, trust = swing * (len(memory.axes) + 1), memory.now.trust
     alone = memory.experience.mean[swing] - deviations_below * math.sqrt(memory.experience.covariance[cell])
     advised = memory.belief.mean[swing] - deviations_below * math.sqrt(memory.belief.covariance[cell])
@@ -196,7 +196,7 @@ def _weigh_advice(memory: Memory) -> None:
 
 
 @rule
-def _kalman_update(memory: Memory, belief: Belief, value: float, variance: float) -> float:
+def _kalman_update(memory: Memory, belief: Gaussian, value: float, variance: float) -> float:
     """The sum of slownesses times `memory.weights` was measured as `value`.
 
     Returns the squared error of the prediction, in variances.

@@ -31,7 +31,7 @@ def choose(agent: Agent, state: int) -> int:
 
 @rule
 def show_value(agent: Agent, swing: int, value: float) -> None:
-    """Writes it into the Q table, which these learners keep only to be shown and to be driven by when frozen."""
+    """Writes a swing's value into the Q table, which these learners keep only for display and for frozen runs."""
     swings = agent.memory.swings
     out, back = swings.outs[swing], swings.backs[swing]
     agent.q[CENTRE + out] = agent.q[swings.back_states[swing] * agent.actions + out] = value

@@ -48,7 +48,7 @@ class RoundLog:
         self._save()
 
     def new_folder(self, stem: str) -> Path:
-        """What an interruption left stays as it is."""
+        """The first unused folder of this name and a number, so that an interrupted one is kept."""
         folders = (self.folder / f"{stem}{number}" for number in itertools.count(1))
         return next(folder for folder in folders if not folder.exists())
 

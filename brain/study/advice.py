@@ -44,7 +44,7 @@ class RoundConfig(NamedTuple):
 
     @property
     def episode_length(self) -> int:
-        """In the trial's own unit."""
+        """An episode's length in the trial's unit: episodes for shake, and else steps."""
         return 1 if self.is_shake else self.stretch.stretch_steps
 
 

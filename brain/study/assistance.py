@@ -12,7 +12,7 @@ from brain.assist.recordings import Session, control_for_session
 from brain.assist.settings import PERSON, AssistConfig, idle_settings, resolve_for_world
 from brain.assist.store import load_assistant
 from brain.core.settings import RunSettings
-from brain.neural.network import Policy
+from brain.neural.network import GaussianPolicy
 from brain.store.folder import create_folder
 from brain.study.activity import WINDOW_TITLE, Activity, RoundLog, require_short
 from brain.study.design import ASSISTED, Round
@@ -26,7 +26,7 @@ class ConditionConfig(NamedTuple):
     assisted: bool = shared(ASSISTED)
     play: AssistConfig = AssistConfig()
 
-    def assistant(self) -> Policy | None:
+    def assistant(self) -> GaussianPolicy | None:
         return load_assistant(self.play.world, self.play.assistant, self.play.shield) if self.assisted else None
 
 
@@ -71,7 +71,7 @@ class Assistance(Activity):
 
 
 class _LoggedSession(Session):
-    def __init__(self, control: SharedControl, assistant: Policy | None, folder: str, log: RoundLog) -> None:
+    def __init__(self, control: SharedControl, assistant: GaussianPolicy | None, folder: str, log: RoundLog) -> None:
         super().__init__(control, assistant, folder)
         self._round = log
         self._interventions: list[float] = []  # of this episode's steps

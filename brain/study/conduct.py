@@ -63,7 +63,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
 
 
 def _remove_report(folder: Path) -> None:
-    """It goes with the old tables: it may show someone who has since withdrawn."""
+    """The report of the old tables may show someone who has since withdrawn."""
     for path in [folder / "report.html", *folder.glob("*_by_participant.png")]:
         with contextlib.suppress(OSError):
             path.unlink()

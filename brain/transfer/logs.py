@@ -39,7 +39,7 @@ class Logs(NamedTuple):
         return sum(map(len, self.traces)) / self.rate_hz / 60
 
     def usable(self) -> Logs:
-        """Without the traces that are shorter than a window."""
+        """These logs, checked, without the traces that are shorter than a window."""
         kept = [number for number, trace in enumerate(self.traces) if len(trace) >= WINDOW]
         if sum(len(self.traces[number]) // WINDOW for number in kept) < MIN_WINDOWS:
             raise UserError(
@@ -127,7 +127,7 @@ def _is_clock(column: str) -> bool:
 
 
 def _seconds_per_unit(file: Path, clock: str, steps: Array) -> float:
-    """From the column's name, or else from its steps: no robot logs less than once in 5 s."""
+    """A time column's unit, from its name or else from its steps: no robot logs less than once in 5 s."""
     step = float(np.median(steps))
     if step > 0 and unit_in(clock) in _SECONDS_PER:
         return _SECONDS_PER[unit_in(clock)]

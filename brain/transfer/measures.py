@@ -25,7 +25,7 @@ def spectral_gap_db(first: Traces, second: Traces) -> Array:
 
 
 def spectral_error_db(real: Traces) -> float:
-    """What a spectrum from so few windows is off by, if the signal is steady."""
+    """The standard error of a stationary signal's spectrum, estimated from these traces."""
     return 10 / np.log(10) / np.sqrt(sum(map(len, real)) / WINDOW)
 
 

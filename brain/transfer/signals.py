@@ -93,7 +93,7 @@ def spectrum(traces: Traces) -> Array:
 
 
 def frequencies(rate_hz: float = 1.0) -> Array:
-    """Those of `spectrum`."""
+    """The frequencies of the rows of `spectrum`."""
     return np.fft.rfftfreq(WINDOW, 1 / rate_hz)[1:]
 
 

@@ -24,7 +24,7 @@ def as_text(summary: Summary) -> str:
 
 
 def best_first(summary: Summary) -> list[str]:
-    """A benchmark's methods."""
+    """A benchmark's methods, by falling return."""
     return sorted(summary["scores"], key=lambda method: (-summary["scores"][method]["return"], method))
 
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from brain.assist.settings import WorldConfig
+from brain.assist.settings import AssistedWorldConfig
 from brain.neural.network import Array
 from hw.support.config import fill
 from hw.support.settings import Settings
@@ -54,7 +54,7 @@ class WorldBatch(ABC):
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         """`settings` are flat, as any environment's are, since the rover hands them on to its simulator."""
-        self.config, self.count, self.rng = fill(WorldConfig, settings), count, rng
+        self.config, self.count, self.rng = fill(AssistedWorldConfig, settings), count, rng
         self.observations = np.zeros((count, len(self.observation_names)))  # all that the residual may know
 
     @abstractmethod

@@ -54,7 +54,7 @@ def observed(x_m: float, y_m: float, vx: float, vy: float, angle: float, spin: f
 
 @rule
 def place_m(observation: Floats) -> tuple[float, float]:
-    """From the screen's bottom left corner."""
+    """The hull's position, from the screen's bottom left corner."""
     return (observation[X] + 1) * WIDTH_M / 2, observation[Y] * HEIGHT_M / 2 + ZERO_HEIGHT_M
 
 

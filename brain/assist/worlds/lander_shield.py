@@ -35,7 +35,7 @@ _VIOLATION_PRICE = 30.0  # in units of the stick
 
 
 class LanderShield(Shield):
-    """The lander keeps `observations` and `ground_m` up to date."""
+    """Reads the arrays `observations` and `ground_m`, which the lander's world keeps up to date."""
 
     def __init__(self, observations: Array, ground_m: Array) -> None:
         self._observations, self._ground_m = observations, ground_m
@@ -72,7 +72,7 @@ def leaves_the_top(observation: Floats) -> bool:
 
 @rule
 def penalty(observation: Floats, ground: Floats, main: float, side: float, enough: float) -> float:
-    """The price of all violations along the predicted path, which is given up once that is `enough`."""
+    """The price of all violations along the predicted path, which is followed only until the price reaches `enough`."""
     x, y = body.place_m(observation)
     vx, vy = observation[body.VX] * body.VX_UNIT, observation[body.VY] * body.VY_UNIT
     angle, spin = observation[body.ANGLE], observation[body.SPIN] * body.SPIN_UNIT

@@ -57,7 +57,7 @@ class Reach(WorldBatch):
         super().__init__(settings, count, rng)
         self.arms = Arms(np.tile(NEUTRAL_RAD, (count, 1)))
         self.goal = np.zeros((count, 3))
-        self.pilot_gain = np.full((count, 1), 2.0)  # the cautious pilot's stick for each metre to go
+        self.pilot_gain = np.full((count, 1), 2.0)  # the clean pilot's stick for each metre to go
         self._start = self.arms.tool[0]
         self._steps_held = np.zeros(count, int)
         self._pushes = np.zeros((_PUSHES_KEPT, count))
@@ -124,7 +124,7 @@ class TwoGoals(Reach):
 
 
 class TrainingReach(Reach):
-    """Episodes have a fixed length, so that not even their end tells where the goal is. Pilots differ in pilot_gain."""
+    """Episodes have a fixed length, so that not even their end tells where the goal is. Pilots differ in gain."""
 
     max_steps = 32
 

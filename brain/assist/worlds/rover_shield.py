@@ -133,7 +133,7 @@ def update_map(known: ObstacleMap, copy: int, reading: Floats) -> None:
 
 @rule
 def held_range_mm(known: ObstacleMap, beam: Beam, copy: int, travel_mm: float, turn_rad: float) -> float:
-    """What stands in for a lost or wild reading, or infinity.
+    """The range to use in place of a lost or wild reading, or infinity.
 
     A robot that turns from a near wall may first swing through it, and no point marks that part of the wall. So the
     last range is held until the robot must have turned past square on.

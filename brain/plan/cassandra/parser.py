@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brain.plan.cassandra.syntax import FormatError, Statement, quoted, statements
-from brain.plan.cassandra.table import ANY, Table
+from brain.plan.cassandra.table import ANY, WildcardTable
 from brain.plan.domain import MAX_ACTIONS, MAX_ENTRIES, MAX_PAIRS
 from sim.rules import Floats
 
@@ -78,7 +78,7 @@ class Specification:
             self.observations = self.states
         else:
             raise FormatError(end_line, f"Without 'observations:', states² × actions may be at most {MAX_ENTRIES:,}.")
-        self.tables = {name: Table([len(axis.names) for axis in axes]) for name, axes in self._axes.items()}
+        self.tables = {name: WildcardTable([len(axis.names) for axis in axes]) for name, axes in self._axes.items()}
         self.start = self._start(preamble["start"]) if "start" in preamble else np.full(states, 1 / states)
 
     def _start(self, statement: Statement) -> Floats:
@@ -133,7 +133,7 @@ class Specification:
             index.append(axis.index_of(words[place], statement.lines[place]))
         return index
 
-    def _write_shorthand(self, statement: Statement, table: Table, index: list[int]) -> None:
+    def _write_shorthand(self, statement: Statement, table: WildcardTable, index: list[int]) -> None:
         word, line = statement.words[-1].lower(), statement.lines[-1]
         _, rows, columns = table.shape
         everywhere = [*index, ANY, ANY][:3]

@@ -8,7 +8,7 @@ import numpy as np
 
 from brain.plan.cassandra.parser import TOLERANCE, Specification
 from brain.plan.cassandra.syntax import FormatError, quoted
-from brain.plan.cassandra.table import ANY, Table
+from brain.plan.cassandra.table import ANY, WildcardTable
 from brain.plan.domain import USUAL_HORIZON, USUAL_SEARCH_DEPTH, Names
 from brain.plan.model import OUTCOME, Model, make_model
 from brain.plan.settings import MAX_STEPS
@@ -67,7 +67,7 @@ def _distributions(file: Specification, name: str) -> tuple[tuple[Ints, ...], Fl
     return cells, chances / totals[rows]
 
 
-def _mean_rewards(table: Table, moves: tuple[Ints, ...], sensor: Floats) -> Floats:
+def _mean_rewards(table: WildcardTable, moves: tuple[Ints, ...], sensor: Floats) -> Floats:
     """Each transition's reward, averaged over the observations that may follow it."""
     action, _, reached = moves
     if (table.indexes[:, 3:] == ANY).all():

@@ -14,7 +14,7 @@ from sim.rules import Floats, Ints
 ANY = -1  # an index that stands for all
 
 
-class Table:
+class WildcardTable:
     """Wildcards are never written out in full, so `T: * : * : * 0` costs nothing however many states there are."""
 
     def __init__(self, shape: Sequence[int]) -> None:

@@ -106,7 +106,7 @@ def search(
 
 @rule
 def _has_room(tree: Tree, depth: int) -> bool:
-    """For one more simulation, and for a split that replays every visit."""
+    """Whether the tree has room for one more simulation, and for a split that replays every visit."""
     visits = tree.used[0].visits + depth + 1
     return visits <= len(tree.visits) and tree.used[0].boxes + visits + 2 <= len(tree.boxes)
 

@@ -17,7 +17,7 @@ from hw.support.settings import Settings, pick
 from sim.rover_world import WorldConfig
 from sim.rules import Floats, Ints
 
-# Each step leaves this much doubt, so that a robot that was pushed or picked up finds itself again.
+# Added to the belief at each step, so that a robot that was pushed or picked up finds itself again.
 _CHANCE_OF_BEING_MOVED = 1e-4
 
 

@@ -177,7 +177,7 @@ def _evaluate_plan(
 
 @rule
 def _in_one_block(vectors: Vectors, belief: Belief) -> bool:
-    """Only the start can fail this, and it needs no vector, since a planner looks ahead from it."""
+    """Only the start belief can span blocks. It needs no vector, since a planner looks ahead from it."""
     block, together = vectors.block_of[belief.states[0]], True
     for i in range(belief.size[0]):
         together &= vectors.block_of[belief.states[i]] == block
@@ -186,7 +186,7 @@ def _in_one_block(vectors: Vectors, belief: Belief) -> bool:
 
 @rule
 def _slot_for_new_values(vectors: Vectors, trials: Trials, members: Ints, stage: int, old_slot: int) -> int:
-    """That of the old vector if they dominate it, else a free one, else the one that has gone unused the longest."""
+    """The old vector's slot if the new values dominate it, else a free slot, else the least recently used."""
     block, dominates = vectors.block_of[members[0]], True
     for state in members:
         dominates &= trials.new_values[state] >= vectors.values[stage, state, old_slot] - trials.tolerance

@@ -51,7 +51,7 @@ def has_few_observations(model: Model) -> bool:
 
 
 def _room(model: Model) -> int:
-    """For so many discrete observations."""
+    """How many discrete observations the model's table has room for."""
     return min(MAX_OBSERVATIONS, MAX_ENTRIES // model.rewards.size)
 
 

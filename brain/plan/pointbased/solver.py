@@ -96,7 +96,7 @@ class _Solver:
         return float(self._work.action_values.max())
 
     def share_cut_off(self) -> float:
-        """Of the policy's episodes, by the horizon."""
+        """The share of the policy's episodes that the horizon cuts off."""
         longest = len(self._trials.path_sizes)
         return sum(self._walk(epsilon=0.0, guided=0.0) == longest for _ in range(_PROBES)) / _PROBES
 
@@ -130,7 +130,7 @@ class _Solver:
 
 
 def _blind_policies(model: Model, block_of: Ints, is_stationary: bool) -> Vectors:
-    """The first vectors: what repeating one action is worth."""
+    """The first vectors: the value of repeating one action."""
     actions, states = model.rewards.shape
     stages, blocks = 1 if is_stationary else model.horizon, block_of.max() + 1
     slots = _slots(model, stages)

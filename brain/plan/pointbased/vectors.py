@@ -1,4 +1,4 @@
-"""α-vectors. Each gives what one plan is worth from each state, so the best of them is a lower bound for a belief."""
+"""α-vectors. Each gives one plan's value from each state, so the best of them is a lower bound for a belief."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def best_plan(vectors: Vectors, work: Workspace, belief: Belief, steps_left: int
 
 @rule
 def best_vector(vectors: Vectors, work: Workspace, belief: Belief, stage: int) -> tuple[int, int, float]:
-    """Its block, its slot and its value."""
+    """The block, slot and value of the best vector for a belief."""
     for i in range(belief.size[0]):
         work.states[i], work.weights[i] = belief.states[i], belief.weights[i]
     return _best_for_weights(vectors, work, belief.size[0], stage)

@@ -50,7 +50,7 @@ class FlawedRover:
         return {**columns, "range_cm": columns["ultrasonic_cm"]}
 
     def scores(self, table: QTable, seed: int, episodes: int) -> dict[str, Array]:
-        """Each episode's."""
+        """The scores of each episode that a frozen table drives."""
         frozen = Simulator(self._engine.afresh(frozen=True), self._model, table)
         logs = [self._episode(frozen, each, EPISODE_STEPS) for each in range(seed, seed + episodes)]
         columns = {name: np.array([log[name] for log in logs]) for name in logs[0]}

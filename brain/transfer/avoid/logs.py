@@ -45,7 +45,7 @@ def _is_ir(task: LoggedTaskConfig) -> bool:
 
 
 def _unit_of(column: str, values: Array, task: LoggedTaskConfig, config: LogConfig) -> tuple[str, float]:
-    """Its name and its size in centimetres. A driving robot sees something between 26 cm and 2.55 m away."""
+    """A column's unit, and its size in centimetres. A driving robot sees something between 26 cm and 2.55 m away."""
     if values.min() < 0:
         raise UserError(f"{column} goes down to {values.min():g}, which a range cannot. Leave such cells empty.")
     if _is_ir(task) and values.max() > 100:

@@ -40,14 +40,14 @@ class Misreading(NamedTuple):
 
 
 class Departures(NamedTuple):
-    """From the simulator."""
+    """How a rover departs from the plain simulator."""
 
     flaws: Flaws = Flaws()
     misreading: Misreading = Misreading(np.zeros(0), np.zeros((0, 0, 0)))
     median: bool = False  # the policy gets the median of three readings
 
 
-class History(Variables):
+class RecentRanges(Variables):
     steps = 0
     measured_cm = 0.0
     newest_cm = 0.0  # of the readings that have reached the policy
@@ -58,7 +58,7 @@ class History(Variables):
 class FlawedWorld(NamedTuple):
     rover: World
     departures: Departures
-    history: History
+    history: RecentRanges
     left_mm_s: Floats  # one item: what the sagging battery makes of the action's speed
     right_mm_s: Floats
 
@@ -95,7 +95,7 @@ def _varied(randomised: Mapping[str, tuple[float, float]], settings: RunSettings
 
 def _world_maker(departures: Departures, settings: RunSettings) -> Callable[[int], FlawedWorld]:
     make_rover = rover_model.MODEL.world_maker(settings)
-    return lambda seed: FlawedWorld(make_rover(seed), departures, History(), [0.0], [0.0])
+    return lambda seed: FlawedWorld(make_rover(seed), departures, RecentRanges(), [0.0], [0.0])
 
 
 @rule

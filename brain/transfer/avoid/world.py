@@ -127,12 +127,12 @@ class AvoidWorld(TransferWorld[QTable]):
         return FlawedRover(self._settings | self._reality.settings, Departures(self._reality.flaws, median=median))
 
     def _quartiles(self, cuts: Array) -> Array:
-        """Of each window's distances. Full scale is a lost echo from the ultrasonic sensor, but from IR it is far."""
+        """The quartiles of each window's distances. Full scale is a lost echo if ultrasonic, and far away if IR."""
         distances = np.array([self.sensors.bridged(cut) for cut in cuts]) if self._is_ultrasonic else cuts
         return np.quantile(distances[:, :, 0], (0.25, 0.5, 0.75), axis=1).T
 
     def _policies_like(self, logs: Logs) -> list[Array]:
-        """The logged robot's, and random in states that it never met. If unknown, a steady and an erratic expert."""
+        """The logged robot's policy, random in states it never met. Without actions, a steady and an erratic expert."""
         if not logs.controls:
             return [action_chances(self.expert, epsilon) for epsilon in (_EXPLORING, _ERRATIC)]
         task = self._simulator.task

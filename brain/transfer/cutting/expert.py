@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from brain.neural.network import Array, Policy, new_policy
+from brain.neural.network import Array, GaussianPolicy, new_policy
 from brain.neural.ppo import Trainer
 from brain.neural.settings import PpoConfig
 from brain.transfer.cutting import plant
@@ -59,7 +59,7 @@ class TrainingCuts:
         return rewards, ended, timed_out
 
 
-def train(rig: SawRig, steps: int, seed: int, start: Policy | None = None) -> Policy:
+def train(rig: SawRig, steps: int, seed: int, start: GaussianPolicy | None = None) -> GaussianPolicy:
     rng = np.random.default_rng(seed)
     if start is None:
         blank = new_policy(rng, np.zeros((1, OBSERVATIONS)), _PPO.hidden_layers, ACTIONS)
@@ -73,7 +73,7 @@ def train(rig: SawRig, steps: int, seed: int, start: Policy | None = None) -> Po
     return trainer.policy
 
 
-def train_expert() -> Policy:
+def train_expert() -> GaussianPolicy:
     """What expert.npz holds. Each round brings back the exploring noise, which one long run would lose too soon."""
     policy = train(SIMULATOR, _ROUND_STEPS, 0)
     for seed in range(1, _EXPERT_ROUNDS):

@@ -42,7 +42,7 @@ _TAKES = {"TUPLE": None, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3, "APPEND": 1, "AP
 
 @dataclass(eq=False, repr=False, slots=True)
 class Call:
-    """What the file asked for, and never got."""
+    """A call that the pickle asks for. It is recorded, and never made."""
 
     name: str
     arguments: Any = ()

@@ -39,7 +39,7 @@ SECONDS, PATH, DEPTH_OFFSET, VOLUME, POSITION, VELOCITY, ERROR, FORCE, STIFFNESS
 
 
 class Mechanics(NamedTuple):
-    """The training simulator leaves all of these alone."""
+    """The saw and the arm's flaws. The defaults are the training simulator's."""
 
     saw: Saw = SIMULATED_SAW
     friction_n: float = 0.0

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from brain.neural.network import Array, Policy, load_policy, save_policy
+from brain.neural.network import Array, GaussianPolicy, load_policy, save_policy
 from brain.neural.settings import CloningConfig
 from brain.transfer.cutting import dataset, plant
 from brain.transfer.cutting.cuts import ACTIONS, OBSERVATIONS, SENSED, Cuts, Episode, draw_workpieces, play, scores_of
@@ -39,7 +39,7 @@ _DAGGER_EXPERT_SHARES = (1.0, 0.5, 0.0)
 _DAGGER_NOISE_STEPS = 600
 
 
-class CuttingWorld(TransferWorld[Policy]):
+class CuttingWorld(TransferWorld[GaussianPolicy]):
     sensors = SENSORS
 
     def __init__(self, settings: Settings) -> None:
@@ -77,7 +77,7 @@ class CuttingWorld(TransferWorld[Policy]):
     def demonstrations(self, rng: Generator) -> Demonstrations:
         return self._demonstrations_of(self.explore(SIMULATOR, self.config.lesson_episodes, self.expert.mean, rng))
 
-    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[Policy]:
+    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[GaussianPolicy]:
         from brain.neural.cloning import clone
 
         rows = np.column_stack([np.concatenate(restyled), np.concatenate(demonstrations.rest)])
@@ -93,7 +93,7 @@ class CuttingWorld(TransferWorld[Policy]):
             start = start._replace(layers=[(weights * (np.arange(OBSERVATIONS) < SENSED)[:, None], biases), *later])
         return Retrained(clone(observations, actions, self._cloning, new_seed(rng), start), {})
 
-    def dagger(self, add_noise: Translator, rng: Generator) -> Policy:
+    def dagger(self, add_noise: Translator, rng: Generator) -> GaussianPolicy:
         """The learner takes over step by step, seeing noisy readings, while the expert labels the clean ones."""
         count, episodes, restyled, learner = -(-self.config.lesson_episodes // 3), [], [], self.expert
         for share in _DAGGER_EXPERT_SHARES:
@@ -105,7 +105,7 @@ class CuttingWorld(TransferWorld[Policy]):
             learner = self.retrain(self._demonstrations_of(episodes), restyled, rng).policy
         return learner
 
-    def save(self, policy: Policy, folder: Path) -> None:
+    def save(self, policy: GaussianPolicy, folder: Path) -> None:
         save_policy(folder / POLICY_FILE, policy)
 
     def record(self, rng: Generator) -> Logs:
@@ -118,7 +118,7 @@ class CuttingWorld(TransferWorld[Policy]):
         ends_s = np.cumsum([len(episode.actions) for episode in episodes]) / plant.RATE_HZ
         return episodes[: max(1, int(np.searchsorted(ends_s, seconds)))]
 
-    def score(self, policy: Policy, seed: int, median: bool = False) -> dict[str, float]:
+    def score(self, policy: GaussianPolicy, seed: int, median: bool = False) -> dict[str, float]:
         rng = np.random.default_rng(seed)
         cuts = Cuts(self.reality, draw_workpieces(self.reality, self.config.episodes, rng), rng)
         recent: deque[Array] = deque(maxlen=3)
@@ -129,10 +129,10 @@ class CuttingWorld(TransferWorld[Policy]):
 
         return scores_of(play(cuts, filtered if median else policy.mean), self.reality)
 
-    def oracle(self, rng: Generator) -> Policy:
+    def oracle(self, rng: Generator) -> GaussianPolicy:
         return self._trained_further(self.reality, rng)
 
-    def randomised(self, rng: Generator) -> Policy:
+    def randomised(self, rng: Generator) -> GaussianPolicy:
         return self._trained_further(RANDOMISED, rng)
 
     def explore(self, rig: SawRig, count: int, act: Callable[[Array], Array], rng: Generator) -> list[Episode]:
@@ -150,7 +150,7 @@ class CuttingWorld(TransferWorld[Policy]):
         rest = [np.column_stack([rows[:, SENSED:], self.expert.mean(rows)]) for rows in seen]
         return Demonstrations([rows[:, :SENSED] for rows in seen], rest)
 
-    def _trained_further(self, rig: SawRig, rng: Generator) -> Policy:
+    def _trained_further(self, rig: SawRig, rng: Generator) -> GaussianPolicy:
         from brain.transfer.cutting.expert import train
 
         return train(rig, self.config.oracle_steps, new_seed(rng), self.expert)
@@ -169,7 +169,9 @@ def channels_of(columns: Sequence[str]) -> list[int]:
     return channels
 
 
-def _shared(expert: Policy, share: float, learner: Policy, noise: Array, rng: Generator) -> Callable[[Array], Array]:
+def _shared(
+    expert: GaussianPolicy, share: float, learner: GaussianPolicy, noise: Array, rng: Generator
+) -> Callable[[Array], Array]:
     """Acts as the expert for a share of the steps, and otherwise as the learner on readings with `noise` added."""
     upcoming = deque(np.pad(noise, ((0, 0), (0, 0), (0, OBSERVATIONS - SENSED))).swapaxes(0, 1))
 

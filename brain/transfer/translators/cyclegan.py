@@ -51,14 +51,14 @@ def _critic_scores(layers: Layers, x: Tensor) -> Tensor:
 
 def _both_players_losses(networks: tuple[list[Layers], list[Layers]], minibatch: tuple[Tensor, Tensor]) -> Tensor:
     """One sum trains all four networks, because each side's terms hold the other side still."""
-    (generators, critics), (samples, noise), still = networks, minibatch, jax.lax.stop_gradient
+    (generators, critics), (samples, noise), fixed = networks, minibatch, jax.lax.stop_gradient
     total = jnp.zeros(())
     for source, target in ((0, 1), (1, 0)):
         x, genuine, critic = samples[source], samples[target], critics[target]
         fake = _generate(generators[target], x, noise)
-        total += jnp.square(_critic_scores(still(critic), fake) - 1).mean()
+        total += jnp.square(_critic_scores(fixed(critic), fake) - 1).mean()
         total += _CYCLE_WEIGHT * jnp.abs(_generate(generators[source], fake, noise) - x).mean()
         total += _IDENTITY_WEIGHT * jnp.abs(_generate(generators[target], genuine, noise) - genuine).mean()
         total += jnp.square(_critic_scores(critic, genuine) - 1).mean() / 2
-        total += jnp.square(_critic_scores(critic, still(fake))).mean() / 2
+        total += jnp.square(_critic_scores(critic, fixed(fake))).mean() / 2
     return total

@@ -28,7 +28,7 @@ _MAX_PARTNERS = 4096
 
 
 def fit_plain_style(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
-    """The published outline and nothing more."""
+    """Stylisation as published, without our additions."""
     data = Windows(domains)
     vae, real = train_vae(data, config.vae_steps, rng), _partners(data, rng)
 

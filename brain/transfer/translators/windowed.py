@@ -34,7 +34,7 @@ class Windows:
         return rng.choice(self.simulated, SAMPLES), rng.choice(self.real, SAMPLES)
 
     def translator(self, restyle: Callable[[Array], Array]) -> Translator:
-        """From a function on standardised windows."""
+        """Makes a translator of a function on standardised windows."""
 
         def translate(traces: Traces) -> Traces:
             tiles = restyle(self._standardised(tile(self._channels(traces)))) * self._scale + self._centre

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from brain.neural.network import Policy, forward, load_policy, new_layers, new_policy, save_arrays, save_policy
+from brain.neural.network import GaussianPolicy, forward, load_policy, new_layers, new_policy, save_arrays, save_policy
 from hw.support.errors import UserError
 
 
 def some_policy():
     layers = new_layers(np.random.default_rng(0), [3, 8, 8, 2])
-    return Policy(layers, np.log([0.1, 2.0]), np.array([1.0, 2.0, 3.0]), np.array([1.0, 2.0, 4.0]))
+    return GaussianPolicy(layers, np.log([0.1, 2.0]), np.array([1.0, 2.0, 3.0]), np.array([1.0, 2.0, 4.0]))
 
 
 def test_forward_pass_worked_by_hand():
