@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import float64
 from numba.core.cgutils import get_or_insert_function
@@ -32,6 +31,7 @@ def unrounded(result: float) -> float:
 
 @rule
 def small(result: float) -> float:
+    """A result that Python may give as an int, unless a float cannot hold all its digits."""
     if not abs(result) < WHOLE_LIMIT:
         raise OverflowError("a number is too large to be exact")
     return result
@@ -78,33 +78,6 @@ def power(base: float, exponent: float) -> float:
 
 
 @rule
-def angle(y: float, x: float) -> float:
-    if y == 0 and x <= 0:
-        raise ValueError("atan2 depends on the sign of a zero")
-    return math.atan2(y, x)
-
-
-@rule
-def rounded(value: float) -> float:
-    return small(np.rint(value))
-
-
-@rule
-def truncated(value: float) -> float:
-    return small(np.trunc(value))
-
-
-@rule
-def floor(value: float) -> float:
-    return small(np.floor(value))
-
-
-@rule
-def ceiling(value: float) -> float:
-    return small(np.ceil(value))
-
-
-@rule
 def largest(items: Floats) -> float:
     """With a NaN among them the answer depends on their order, as in Python."""
     best = _first(items)
@@ -139,20 +112,16 @@ def total(items: Floats) -> float:
 
 
 @rule
-def is_among(value: float, items: Floats) -> bool:
-    return _find(items, value) >= 0
-
-
-@rule
 def index_of(items: Floats, value: float) -> float:
-    index = _find(items, value)
+    index = find(items, value)
     if index < 0:
         raise ValueError("there is no such item")
     return 1.0 * index
 
 
 @rule
-def _find(items: Floats, value: float) -> int:
+def find(items: Floats, value: float) -> int:
+    """The index of the first such item, or -1."""
     if math.isnan(value):
         raise ValueError("Python finds a NaN only if it is the same object")
     for index in range(len(items)):

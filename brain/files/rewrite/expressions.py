@@ -57,7 +57,7 @@ class Expressions:
                 return self._constant(node, ast.unparse(node), self.known(node))
             case ast.Attribute(owner, field):
                 return self._field(node, self.value(owner), field)
-            case ast.Subscript(owner, key):
+            case ast.Subscript(owner, key) if not isinstance(key, ast.Slice):
                 items = self.value(owner)
                 index, kind = self.item(node, items, key)
                 return as_float(f"{items.source}[{index}]", kind)
@@ -75,7 +75,7 @@ class Expressions:
             case ast.IfExp(test, body, otherwise):
                 yes, no = self.value(body), self.value(otherwise)
                 return Value(f"({yes.source} if {self.truth(test)} else {no.source})", self._common(node, [yes, no]))
-            case ast.Call():
+            case ast.Call(keywords=[]):
                 return self._call(node)
         raise self._module.refusal(node)
 
@@ -91,11 +91,11 @@ class Expressions:
             case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [right]):
                 listed = ast.copy_location(ast.Tuple(right.elts), right) if isinstance(right, ast.Set) else right
                 sought, items = self._search(node, left, listed)
-                return f"({'not ' * isinstance(operator, ast.NotIn)}exact.is_among({sought}, {items}))"
+                return f"(exact.find({items}, {sought}) {'>=' if isinstance(operator, ast.In) else '<'} 0)"
             case ast.Compare():
                 return self._comparison(node)
-            case ast.Call(callee) if self._module.defines(self.known(callee)):
-                return self._own_call(node, for_truth=True).source
+            case ast.Call(callee, arguments, []) if self._module.defines(self.known(callee)):
+                return self._module.call(node, self.known(callee), list(map(self.value, arguments)), True).source
         return f"({self.number(node).source} != 0.0)"
 
     def number(self, node: ast.expr, wanted: Kind = NUMBER) -> Value:
@@ -178,9 +178,7 @@ class Expressions:
     def _call(self, node: ast.Call) -> Value:
         callee = self.known(node.func)
         if self._module.defines(callee):
-            return self._own_call(node, for_truth=False)
-        if node.keywords:
-            raise self._module.refusal(node)
+            return self._module.call(node, callee, list(map(self.value, node.args)), for_truth=False)
         match node.func, node.args:
             case ast.Attribute(owner, "index"), [sought]:
                 value, items = self._search(node, sought, owner)
@@ -190,26 +188,18 @@ class Expressions:
             case _, [argument] if callee is bool:
                 return as_float(self.truth(argument), WHOLE)
             case _, [argument] if callee is len:
-                return as_float(f"len({self._list_to_read(argument)[0]})", WHOLE)
-            case _, [_, _] if callee is divmod:
-                left, right = map(self.number, node.args)
-                return Value(f"divmod({left.source}, {right.source})", Items(self._common(node, [left, right]), 2))
+                return as_float(f"len({self.items(argument)[0]})", WHOLE)
         if not isinstance(callee, BuiltinFunctionType | FunctionType | type):
             raise self._module.refusal(node)
         if callee in library.OVER_ITEMS:
             return self._over_items(node, callee)
         if callee not in library.FUNCTIONS:
             raise self._module.refusal(node)
-        return self._apply(node, library.FUNCTIONS[callee], [self.value(argument) for argument in node.args])
-
-    def _own_call(self, node: ast.Call, for_truth: bool) -> Value:
-        arguments = [self.value(argument) for argument in node.args]
-        keywords = {str(keyword.arg): self.value(keyword.value) for keyword in node.keywords}
-        return self._module.call(node, self.known(node.func), arguments, keywords, for_truth)
+        return self._apply(node, library.FUNCTIONS[callee], list(map(self.value, node.args)))
 
     def _over_items(self, node: ast.Call, callee: Any) -> Value:
         if len(node.args) == 1:
-            items, kind = self._list_to_read(node.args[0])
+            items, kind = self.items(node.args[0])
         elif node.args and callee is not sum:
             numbers = [self.number(argument) for argument in node.args]
             items, kind = self._tuple(node, numbers).source, self._common(node, numbers)
@@ -218,15 +208,6 @@ class Expressions:
         if kind not in NUMBERS or (callee is sum and kind is NUMBER and not library.SUMS_PLAINLY):
             raise self._module.refusal(node)
         return Value(library.OVER_ITEMS[callee].format(items), kind)
-
-    def _list_to_read(self, node: ast.expr) -> tuple[str, Kind]:
-        """Like `items`, or a slice. That is a copy to Python and a view to numba, so it must not be kept."""
-        match node:
-            case ast.Subscript(owner, ast.Slice(lower, upper, None)):
-                source, kind = self.value(owner)
-                if isinstance(kind, Items) and kind.length is None:
-                    return f"{source}[{':'.join(self.index(end) if end else '' for end in (lower, upper))}]", kind.item
-        return self.items(node)
 
     def _apply(self, node: ast.AST, form: library.Form | None, arguments: Sequence[Value]) -> Value:
         if form is None or len(arguments) != len(form.takes):
@@ -248,7 +229,7 @@ class Expressions:
 
 
 def variable(name: str) -> str:
-    """The source's name for one of the user's, which hides none of its own."""
+    """A user's variable gets a prefix, so that it cannot hide a name that the rewritten source needs."""
     return f"user_{name}"
 
 

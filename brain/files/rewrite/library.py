@@ -12,8 +12,8 @@ from brain.jit import exact
 from brain.learners import agent
 from sim import rng
 
-MODULES = {"math": math, "exact": exact, "agent": agent, "rng": rng}  # all that the source may name
-SUMS_PLAINLY = sys.version_info < (3, 12)  # later ones make up for rounding, each in its own way
+MODULES = {"math": math, "exact": exact, "agent": agent, "rng": rng}  # the source names these, and `np`
+SUMS_PLAINLY = sys.version_info < (3, 12)  # later Pythons' `sum` makes up for rounding, each in its own way
 
 
 class Form(NamedTuple):
@@ -24,6 +24,7 @@ class Form(NamedTuple):
 
 _ONE, _TWO = (NUMBER,), (NUMBER, NUMBER)
 _POWER = Form("exact.power({}, {})", _TWO, NUMBER)  # 2 ** -1 is not whole
+_TRUNCATED = Form("exact.small(np.trunc({}))", _ONE, WHOLE)
 _FROM_C = (math.sqrt, math.exp, math.log, math.log2, math.log10, math.tanh)
 _TRIGONOMETRY = (math.sin, math.cos, math.tan, math.asin, math.acos, math.atan, math.radians, math.degrees)
 
@@ -44,15 +45,14 @@ COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt
 FUNCTIONS: dict[Any, Form] = {
     abs: Form("abs({})", _ONE),
     float: Form("{}", _ONE, NUMBER),
-    int: Form("exact.truncated({})", _ONE, WHOLE),
-    round: Form("exact.rounded({})", _ONE, WHOLE),  # with digits, Python rounds the decimal text
+    int: _TRUNCATED,
+    round: Form("exact.small(np.rint({}))", _ONE, WHOLE),  # with digits, Python rounds the decimal text
     pow: _POWER,
     math.pow: _POWER,
     math.fabs: Form("abs({})", _ONE, NUMBER),
-    math.trunc: Form("exact.truncated({})", _ONE, WHOLE),
-    math.floor: Form("exact.floor({})", _ONE, WHOLE),
-    math.ceil: Form("exact.ceiling({})", _ONE, WHOLE),
-    math.atan2: Form("exact.angle({}, {})", _TWO, NUMBER),
+    math.trunc: _TRUNCATED,
+    math.floor: Form("exact.small(np.floor({}))", _ONE, WHOLE),
+    math.ceil: Form("exact.small(np.ceil({}))", _ONE, WHOLE),
     **{each: Form(f"exact.finite(math.{each.__name__}({{}}))", _ONE, NUMBER) for each in (*_FROM_C, *_TRIGONOMETRY)},
     **{each: Form(f"(1.0 * math.{each.__name__}({{}}))", _ONE, WHOLE) for each in (math.isnan, math.isinf)},
     # Of our own rules, only those that check their arguments.

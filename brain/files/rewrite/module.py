@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import ast
-import inspect
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from types import FunctionType
 from typing import Any
 
 from brain.files.program import Program
 from brain.files.rewrite.constants import Constants, kind_of
-from brain.files.rewrite.expressions import variable
 from brain.files.rewrite.kinds import MEMORY, WHOLE, Kind, Value, common_kind, described
 from brain.files.rewrite.statements import RESULT, Statements
 
@@ -44,10 +42,7 @@ class Module:
             nodes[name] = self._script.functions[function.__name__]
         while True:  # a later line may show that a variable which looked whole is not
             kinds, self._definitions = dict(self.kinds), {}
-            results = {
-                name: self.call(nodes[name], function, arguments, {}, for_truth)
-                for name, (function, arguments, for_truth) in calls.items()
-            }
+            results = {name: self.call(nodes[name], *call) for name, call in calls.items()}
             if kinds == self.kinds:
                 return "\n".join(self._definitions.values()), results
 
@@ -61,27 +56,23 @@ class Module:
         first_line = min([node.lineno, *[decorator.lineno for decorator in node.decorator_list]])
         return function.__code__.co_firstlineno == first_line
 
-    def call(
-        self,
-        node: ast.AST,
-        function: FunctionType,
-        arguments: Sequence[Value],
-        keywords: Mapping[str, Value],
-        for_truth: bool,
-    ) -> Value:
-        keywords = self._bind(node, function, arguments, keywords)
+    def call(self, node: ast.AST, function: FunctionType, arguments: Sequence[Value], for_truth: bool) -> Value:
+        definition = self._script.functions[function.__name__]
+        parameters = [each.arg for each in ast.walk(definition.args) if isinstance(each, ast.arg)]
+        if not len(arguments) == len(parameters) == len(definition.args.args):
+            raise self.refusal(node, f"{function.__name__} is not given one value for each parameter")
+        for parameter, argument in zip(parameters, arguments):
+            self.widen(node, (function, parameter), argument.kind)
         name = f"{'truth' if for_truth else 'value'}_of_{function.__name__}"
         if self._definitions.get(name) == "":
             raise self.refusal(node, f"{function.__name__} calls itself")
         if name not in self._definitions:
             self._definitions[name] = ""
-            definition = self._script.functions[function.__name__]
             self._definitions[name] = Statements(self, function, for_truth).definition(name, definition)
         kind = WHOLE if for_truth else self.kinds.get((function, RESULT))
         if kind is None:
             raise self.refusal(node, f"{function.__name__} gives no answer")
-        named = [f"{variable(parameter)}={value.source}" for parameter, value in keywords.items()]
-        return Value(f"{name}({', '.join(['constants', *[each.source for each in arguments], *named])})", kind)
+        return Value(f"{name}({', '.join(['constants', *[each.source for each in arguments]])})", kind)
 
     def widen(self, node: ast.AST, key: Hashable, kind: Kind) -> None:
         self.kinds[key] = self.common(node, self.kinds.get(key, kind), kind)
@@ -99,21 +90,3 @@ class Module:
 
     def refusal_at(self, name: str, why: str) -> NotCompilable:
         return NotCompilable(self._script.mistake(self._script.line_of(name), why))
-
-    def _bind(
-        self, node: ast.AST, function: FunctionType, arguments: Sequence[Value], keywords: Mapping[str, Value]
-    ) -> dict[str, Value]:
-        """Notes the kinds of the function's parameters. Returns the keywords, with the defaults that it needs."""
-        signature, keywords = inspect.signature(function), dict(keywords)
-        try:
-            given = signature.bind(*arguments, **keywords).arguments
-        except TypeError:
-            raise self.refusal(node, f"{function.__name__} takes other arguments") from None
-        for name, parameter in signature.parameters.items():
-            value = given.get(name) or self.constants.hand((function, name), parameter.default)
-            if value is None or parameter.kind is not parameter.POSITIONAL_OR_KEYWORD:
-                raise self.refusal(node, f"the parameter {name} of {function.__name__} is not a plain one")
-            if name not in given:
-                keywords[name] = value
-            self.widen(node, (function, name), value.kind)
-        return keywords

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import ast
+import itertools
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import TYPE_CHECKING, NamedTuple
 
 from brain.files.rewrite.expressions import Expressions, as_float, variable
-from brain.files.rewrite.kinds import CELLS, FLOATS, KEPT, MEMORY, NUMBER, RATES, WHOLE, Items, Kind, Value
+from brain.files.rewrite.kinds import CELLS, FLOATS, KEPT, MEMORY, NUMBER, RATES, WHOLE, Kind, Value
 
 if TYPE_CHECKING:
     from brain.files.rewrite.module import Module
@@ -48,10 +49,12 @@ class Statements:
                 pass
             case ast.Expr(value):
                 yield expressions.truth(value)
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                yield from self._assignment(targets, values)
             case ast.Assign(targets, value):
-                yield from self._assignment(targets, value)
+                yield from self._assignment(targets, [value])
             case ast.AnnAssign(target, _, ast.expr() as value):
-                yield from self._assignment([target], value)
+                yield from self._assignment([target], [value])
             case ast.AugAssign():
                 yield from self._update(node)
             case ast.If():
@@ -80,7 +83,7 @@ class Statements:
         if node is None or ast.unparse(node) == "None":
             return "raise ValueError('a function gives no answer')"
         source, kind = self._expressions.value(node)
-        if kind not in FLOATS and not (isinstance(kind, Items) and kind.length and kind.item in FLOATS):
+        if kind not in FLOATS:
             raise self._module.refusal(node)
         self._module.widen(node, (self._function, RESULT), kind)
         return f"return {source}"
@@ -97,7 +100,6 @@ class Statements:
         expressions.assigned = set.intersection(*after) if after else before
 
     def _for(self, target: ast.expr, iterable: ast.expr, body: list[ast.stmt]) -> Iterator[str]:
-        """`enumerate` and `zip` go through two things side by side, which must be given a variable each."""
         expressions, first, second = self._expressions, self._temporary(), self._temporary()
         callee = expressions.known(iterable.func) if isinstance(iterable, ast.Call) and not iterable.keywords else None
         match target, iterable:
@@ -108,10 +110,6 @@ class Statements:
                 items, kind = expressions.items(listed)
                 yield f"for {first}, {second} in enumerate({items}):"
                 values = [as_float(first, WHOLE), as_float(second, kind)]
-            case ast.Tuple([_, _] as targets), ast.Call(_, [_, _] as lists) if callee is zip:
-                (items, kind), (others, other_kind) = map(expressions.items, lists)
-                yield f"for {first}, {second} in zip({items}, {others}):"
-                values = [as_float(first, kind), as_float(second, other_kind)]
             case _:
                 items, kind = expressions.items(iterable)
                 yield f"for {first} in {items}:"
@@ -125,20 +123,15 @@ class Statements:
         self._expressions.assigned = before  # it may not go round at all
         return lines
 
-    def _assignment(self, targets: list[ast.expr], node: ast.expr) -> Iterator[str]:
+    def _assignment(self, targets: list[ast.expr], nodes: list[ast.expr]) -> Iterator[str]:
         """All on the right is worked out before anything on the left changes."""
-        match targets, node:
-            case [ast.Tuple(places)], ast.Tuple(parts) if len(places) == len(parts):
-                pairs = [([place], part) for place, part in zip(places, parts)]
-            case _:
-                pairs = [(targets, node)]
-        waiting = []
-        for places, part in pairs:
-            (source, kind), name = self._expressions.value(part), self._temporary()
+        values = []
+        for node in nodes:
+            (source, kind), name = self._expressions.value(node), self._temporary()
             yield f"{name} = {source}"
-            waiting += [(place, Value(name, kind)) for place in places]
-        for place, value in waiting:
-            yield from self._store(place, value)
+            values.append(Value(name, kind))
+        for target, value in zip(targets, itertools.cycle(values)):  # `a = b = 0` has one value for both
+            yield from self._store(target, value)
 
     def _update(self, node: ast.AugAssign) -> Iterator[str]:
         expressions, name = self._expressions, self._temporary()
@@ -153,18 +146,14 @@ class Statements:
         yield from self._write(node.target, place, Value(name, result.kind))
 
     def _store(self, target: ast.expr, value: Value) -> Iterator[str]:
-        match target, value.kind:
-            case ast.Name(name), _:
-                self._module.widen(target, (self._function, name), value.kind)
-                self._expressions.assigned.add(name)
-                yield f"{variable(name)} = {value.source}"
-            case ast.Tuple(parts), Items(kind, length) if length == len(parts):
-                for index, part in enumerate(parts):
-                    yield from self._store(part, Value(f"{value.source}[{index}]", kind))
-            case _:
-                place = self._place(target)
-                yield from place.finding
-                yield from self._write(target, place, value)
+        if isinstance(target, ast.Name):
+            self._module.widen(target, (self._function, target.id), value.kind)
+            self._expressions.assigned.add(target.id)
+            yield f"{variable(target.id)} = {value.source}"
+        else:
+            place = self._place(target)
+            yield from place.finding
+            yield from self._write(target, place, value)
 
     def _place(self, target: ast.expr) -> _Place:
         if isinstance(target, ast.Subscript | ast.Attribute):

@@ -19,15 +19,15 @@ _FORMS = {
     "W": [
         *[f"(W {sign} W)" for sign in [*_SIGNS, "&", "|"]],
         *[f"{name}(N)" for name in ("int", "round", "bool", "math.floor", "math.ceil", "math.isnan")],
-        *["(-W)", "abs(W)", "T", "(T + T)", "(W and W)", "max(W, W)", "WHOLES[W]", "sum(WHOLES)", "len(MIXED[W:])"],
-        *["STATES.index(A)", "divmod(W, W)[W % 2]", "(W if T else W)"],
+        *["(-W)", "abs(W)", "T", "(T + T)", "(W and W)", "max(W, W)", "WHOLES[W]", "sum(WHOLES)", "len(MIXED)"],
+        *["STATES.index(A)", "(W if T else W)"],
     ],
     "N": [
         *[f"(N {sign} N)" for sign in [*_SIGNS, "/"] * 2],
         *[f"math.{name}(N)" for name in _MATHS],
         *["W"] * 8,
         *["(N ** (W % 9 - 2))", "(N ** 2)", "(N ** 0.5)", "(2 ** -(W % 5))", "(-N)", "abs(N)", "float(N)"],
-        *["min(N, N)", "max(N, N, N)", "max([N, N])", "sum((N, N, N))", "min(MIXED[W:W])", "math.atan2(N, N)"],
+        *["min(N, N)", "max(N, N, N)", "max([N, N])", "sum((N, N, N))", "min(MIXED)"],
         *["(N or N)", "(N and N)", "(N if T else N)", "MIXED[W]", "GRID[W % 2][W]", "[N, N][W]", "math.degrees(N)"],
     ],
     "T": [
@@ -38,11 +38,11 @@ _FORMS = {
 }
 _DOUBTFUL = ["len(A)", "(N is True)", "round(N, 2)", "(A < A)", "(A == W)", "MIXED[N]", "(W << 62)", "(~T)", "(not A)"]
 _STATEMENTS = [
-    *["x = N", "n = W", "x += N", "n *= W", "x, n = n, W", "n, x = divmod(W, W)"],
+    *["x = N", "n = W", "x += N", "n *= W", "x, n = n, W"],
     *["PLACE = N", "PLACE += N", "PLACE = x = N"],
     *["if T:\n    S", "if N:\n    S\nelif T:\n    S\nelse:\n    S", "if T:\n    RETURN", "assert T or T or T"],
     *["for n in range(W % 4):\n    S", "for n, x in enumerate(MIXED):\n    if T:\n        break\n    S"],
-    *["for x, n in zip(MIXED, WHOLES):\n    if T:\n        continue\n    S", "while 0 < n < 50:\n    n *= 3"],
+    *["for x in MIXED:\n    if T:\n        continue\n    S", "while 0 < n < 50:\n    n *= 3"],
     "if T:\n    late = N\nx = late",
 ]
 
@@ -90,10 +90,10 @@ def random_task(seed):
     writer = _Writer(seed, leaves, ["step.memory['level']", "step.memory['hit']"], "return N")
     return (
         f"{HEAD}def state(step):\n    return 0\n"
-        f"def helper(step, x, n=3):\n{writer.body(1)}    step.memory['count'] += 1\n"
+        f"def helper(step, x, n):\n{writer.body(1)}    step.memory['count'] += 1\n"
         + writer.filled("    return N\n")
         + f"def reward(step):\n    x, n = step.left_mm, step.number\n{writer.body(2)}"
-        + writer.filled("    return step.memory['count'] + helper(step, x=N) % 1000\n")
+        + writer.filled("    return step.memory['count'] + helper(step, N, 3) % 1000\n")
     )
 
 

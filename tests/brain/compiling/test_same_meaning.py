@@ -175,6 +175,9 @@ def test_what_goes_wrong_from_the_tenth_step_on_raises_from_then_on(name, body):
         ("return math.hypot(1, 2)", "it uses math.hypot(1, 2)"),
         ("return 9007199254740993 % 2", "it uses 9007199254740993"),
         ("return reward(step)", "reward calls itself"),
+        ("return state(step, 1)", "state is not given one value for each parameter"),
+        ("return 1 if state(step=step) else 0", "it uses state(step=step)"),
+        ("return max(WHOLES[1:])", "it uses WHOLES[1:]"),
         ("return abs(1)", "it uses abs(1)"),
     ],
 )
