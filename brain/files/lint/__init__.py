@@ -14,12 +14,14 @@ def review(program: Program, is_task: bool, settings: set[str]) -> list[str]:
     """Raises the first mistake, or else returns the remarks. `settings` are Tandem's, in upper case."""
     script = program.script
     findings: list[Finding] = list(unused.names(program, settings))
+    is_rule = script.holds_rule and not script.holds_learner
+    given_step = step_functions(program) if is_task else ["policy"] if is_rule else []
     for node in script.functions.values():
-        function = Function(program, node, is_task and node.name in step_functions(program))
+        function = Function(program, node, node.name in given_step)
         findings += [*unused.lines(function), *conditions.always_true(function)]
         if node.name == "learn":
             findings += learn.check(function)
-        elif is_task:
+        elif given_step:
             findings += [*fields.check(function), *conditions.never_true(function), *answers.check(function)]
     findings = sorted(set(findings))
     for finding in findings:

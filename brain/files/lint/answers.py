@@ -10,6 +10,7 @@ from brain.files.lint.syntax import (
     Finding,
     Function,
     declared_global,
+    is_never_listed,
     mistake,
     names_among,
     names_in,
@@ -27,13 +28,13 @@ def check(function: Function) -> Iterator[Finding]:
     returned = [each.value for each in function.statements() if isinstance(each, ast.Return) and each.value]
     yield from _not_returned(function, bool(returned))
     for answer in [answer for value in returned for answer in _branches(value)]:
-        text = _why_no_answer(function, answer)
-        yield from [mistake(answer, text)] if text else []
+        if text := _why_no_answer(function, answer):
+            yield mistake(answer, text)
     if function.name == "state" and returned:
         yield from _states_never_given(function, returned)
 
 
-def _not_returned(function: Function, ever_returns: bool) -> Iterator[Finding]:
+def _not_returned(function: Function, ever_returns: bool) -> list[Finding]:
     """An `ended` that gives nothing is legal: its episodes never end."""
     finding = remark if ever_returns or function.name == "ended" else mistake
     found = []
@@ -45,7 +46,7 @@ def _not_returned(function: Function, ever_returns: bool) -> Iterator[Finding]:
                 found.append(finding(last, f"This needs return before it. Write: return {ast.unparse(value)}"))
     if not found and not ever_returns:
         found.append(finding(function.node, f"{function.name} gives no answer. End it with return and its answer."))
-    yield from found
+    return found
 
 
 def _is_answer(function: Function, node: ast.expr) -> bool:
@@ -65,9 +66,9 @@ def _why_no_answer(function: Function, answer: ast.expr) -> str:
         case _, ast.Name(other) if function.is_own_function(answer):
             fix = "Give it a value first." if other == name else f"Write {other}({function.step})."
             return f"{other} is a function, and not an answer. {fix}"
-        case "state", ast.Constant(str(word)) if word not in names_in(program, "STATES"):
+        case "state", ast.Constant(str(word)) if is_never_listed(program, "STATES", word):
             return _missing_comma(program.script, word) or not_a_state(word, names_in(program, "STATES"))
-        case "policy", ast.Constant(str(word)) if word not in names_in(program, "ACTIONS"):
+        case "policy", ast.Constant(str(word)) if is_never_listed(program, "ACTIONS", word):
             return not_listed(word, names_in(program, "ACTIONS"), "ACTIONS")
         case "ended", ast.Constant(str(word)) if fold(word) in ("false", "no"):
             return f"Any text counts as yes, even {word!r}. Write: return False"
@@ -101,7 +102,7 @@ def _states_never_given(function: Function, returned: list[ast.expr]) -> Iterato
 
 
 def _written_out(function: Function, value: ast.expr) -> Iterator[ast.expr]:
-    """Its branches, with a variable replaced by what is assigned to it, if plain assignments alone set it."""
+    """The branches of `value`. A variable that only plain assignments set is replaced by what they assign."""
     shared = declared_global(function.program.script)
     assignments = {each.targets[0]: each.value for each in function.nodes if isinstance(each, ast.Assign)}
     for answer in _branches(value):

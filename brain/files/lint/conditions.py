@@ -38,17 +38,20 @@ class Caught(NamedTuple):
 def always_true(function: Function) -> Iterator[Finding]:
     """A text, a number or a function where a question belongs, as in `step.action == "forward" or "curve"`."""
     for node in function.nodes:
-        if isinstance(node, ast.If | ast.IfExp | ast.While):
-            yield from _no_questions(function, node.test)
-        elif isinstance(node, ast.Return) and node.value and function.name == "ended":
-            yield from _no_questions(function, node.value) if isinstance(node.value, ast.BoolOp) else ()
-        elif isinstance(node, ast.Compare):
-            yield from _odd_sides(function, node)
+        match node:
+            case ast.If(test) | ast.IfExp(test) | ast.While(test):
+                yield from _no_questions(function, test)
+            case ast.Return(ast.BoolOp() as test) if function.name == "ended":
+                yield from _no_questions(function, test)
+            case ast.Compare():
+                yield from _odd_sides(function, node)
 
 
 def _no_questions(function: Function, test: ast.expr, before: ast.expr | None = None) -> Iterator[Finding]:
     """`before` is the last comparison that `test` follows, joined by `and` or `or`."""
     match test, before:
+        case ast.BoolOp(ast.And(), [*parts, ast.Constant(str())]), _ if function.name == "ended":
+            yield from _no_questions(function, ast.BoolOp(ast.And(), parts))  # `step.bumped and "crashed"` works
         case ast.BoolOp(values=parts), _:
             for place, part in enumerate(parts):
                 compared = [each for each in parts[:place] if isinstance(each, ast.Compare)]
@@ -58,7 +61,7 @@ def _no_questions(function: Function, test: ast.expr, before: ast.expr | None = 
         case ast.Constant(value), ast.Compare(left, [operator], _) if type(value) in (str, int, float):
             whole = ast.unparse(ast.Compare(left, [operator], [test]))
             yield mistake(test, f"{value!r:.40} alone asks nothing. Write the comparison in full again: {whole}")
-        case ast.Constant(str(value)), _ if function.name != "ended":  # where `step.bumped and "crashed"` works
+        case ast.Constant(str(value)), _:
             yield mistake(test, f"{value!r:.40} alone asks nothing. Compare it, like step.action == {value!r:.40}.")
         case ast.Name(name), _ if function.is_own_function(test):
             yield mistake(test, f"{name} is a function, which has to be called. Write {name}({function.step}).")

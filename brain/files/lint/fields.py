@@ -6,22 +6,22 @@ import ast
 import re
 from collections.abc import Iterator
 
-from brain.files.lint.syntax import Finding, Function, mistake, names_in, not_listed, remark
+from brain.files.lint.syntax import Finding, Function, is_never_listed, mistake, names_in, not_listed, remark
 from brain.files.program import STEP_FIELDS, Program, hint, no_such_field
 from hw.motors import ANGLE_FIELDS
 from hw.senses import COLOURS, TABLE
 from hw.support.settings import fold, parse_value
 
-_COLOURS = "the colours"
-_LISTS = {"state": "STATES", "last_state": "STATES", "action": "ACTIONS", "colour": _COLOURS, "colour2": _COLOURS}
+_LISTS = {"state": "STATES", "last_state": "STATES", "action": "ACTIONS"}
+_COLOUR_FIELDS = ("colour", "colour2")
 
 
 def check(function: Function) -> Iterator[Finding]:
     for node in function.nodes:
         match node:
             case ast.Attribute(attr=field) if function.field_of(node):
-                text = _why_not_read(function.program, field)
-                yield from [mistake(node, text)] if text else []
+                if text := _why_not_read(function.program, field):
+                    yield mistake(node, text)
             case ast.Call(called) if function.field_of(called) in STEP_FIELDS:
                 yield mistake(node, f"{ast.unparse(called)} is not a function. Leave out the brackets after it.")
             case ast.Subscript(ast.Name(name), ast.Constant(str(key))) if name == function.step and function.gets_step:
@@ -32,15 +32,15 @@ def check(function: Function) -> Iterator[Finding]:
                 yield mistake(node, f'Write {ast.unparse(owner)}["{key}"].')
             case ast.Compare():
                 for field, other in _compared(function, node):
-                    text = _why_never_equal(function.program, field, other.value)
-                    yield from [mistake(other, text)] if text else []
+                    if text := _why_never_equal(function.program, field, other.value):
+                        yield mistake(other, text)
 
 
 def _why_not_read(program: Program, field: str) -> str:
     script, port = program.script, field[0].upper()
     if field not in STEP_FIELDS:
         return no_such_field(field)
-    if field not in (*ANGLE_FIELDS, "blocked"):
+    if field not in (*ANGLE_FIELDS, "blocked") or "STATES" not in program.names:  # a rule has its task's body
         return ""
     if "MOTORS" not in script.lines:
         return f"step.{field} is for a body with its own MOTORS. The rover has left_mm and right_mm."
@@ -52,10 +52,14 @@ def _why_not_read(program: Program, field: str) -> str:
 
 
 def _misspelt_key(function: Function, node: ast.expr, key: str) -> Iterator[Finding]:
-    """A file may add keys as it goes, but then it also reads them, and so mentions them twice."""
+    """A file that adds a key as it goes also reads it, and so mentions it twice. A rule may use the task's keys."""
     program = function.program
     listed = program.names.get("MEMORY", {})
-    if key not in listed and len(re.findall(f"[\"']{re.escape(key)}[\"']", program.script.text)) == 1:
+    if (
+        key not in listed
+        and "STATES" in program.names
+        and len(re.findall(f"[\"']{re.escape(key)}[\"']", program.script.text)) == 1
+    ):
         yield remark(node, f"{key!r} is not in MEMORY.{hint(key, listed, ' Did you mean {!r}?') or ' Add it there.'}")
 
 
@@ -71,14 +75,16 @@ def _compared(function: Function, node: ast.Compare) -> Iterator[tuple[str, ast.
         for side, other in pairs:
             field = function.field_of(side)
             by_order = isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE)
-            if field and isinstance(other, ast.Constant) and not (by_order and field in _LISTS):
+            if field and isinstance(other, ast.Constant) and not (by_order and field in (*_LISTS, *_COLOUR_FIELDS)):
                 yield field, other
 
 
 def _why_never_equal(program: Program, field: str, value: object) -> str:
     if field in _LISTS:
-        names = list(COLOURS) if _LISTS[field] == _COLOURS else names_in(program, _LISTS[field])
-        return "" if value in names else not_listed(value, names, _LISTS[field])
+        names = names_in(program, _LISTS[field])
+        return not_listed(value, names, _LISTS[field]) if is_never_listed(program, _LISTS[field], value) else ""
+    if field in _COLOUR_FIELDS:
+        return "" if value in COLOURS else not_listed(value, list(COLOURS), "the colours")
     kind = int if field == "number" else TABLE[field].kind if field in TABLE else str
     if kind is str or not isinstance(value, str):
         return ""

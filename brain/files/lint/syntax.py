@@ -36,8 +36,20 @@ def step_functions(program: Program) -> list[str]:
 
 
 def names_in(program: Program, constant: str) -> list[str]:
-    """Of STATES or ACTIONS."""
-    return [item if isinstance(item, str) else item[0] for item in program.names[constant]]
+    """The names in STATES or ACTIONS. A rule's file has neither."""
+    return [item if isinstance(item, str) else item[0] for item in program.names.get(constant, ())]
+
+
+def is_never_listed(program: Program, constant: str, word: object) -> bool:
+    """Whether `word` is not in STATES or ACTIONS, and no other value of a setting would put it there."""
+    if constant not in program.names or word in names_in(program, constant):
+        return False
+    for statement in program.script.tree.body:
+        nodes = [] if isinstance(statement, ast.FunctionDef) else list(ast.walk(statement))
+        is_about_it = any(isinstance(node, ast.Name) and node.id == constant for node in nodes)
+        if is_about_it and isinstance(word, str) and word in [getattr(node, "value", None) for node in nodes]:
+            return False
+    return True
 
 
 def names_among(nodes: Iterable[ast.AST], use: type[ast.Load | ast.Store]) -> list[ast.Name]:
@@ -77,7 +89,7 @@ class Function:
         return ""
 
     def value_of(self, node: ast.expr) -> Any:
-        """Of a number, a text, or a constant in capitals that no function changes. None for anything else."""
+        """The value of a number, a text, or a constant in capitals that no function changes. Otherwise None."""
         match node:
             case ast.Constant(value):
                 return value

@@ -73,6 +73,8 @@ def added(text):
         (('"near", "far"]', '"near" "far"]'), 7, "comma is missing beside it in line 2"),
         (("200), (", "200) ("), 3, "comma is missing"),
         (added("def close(step):\n    return True\ndef ended(step):\n    return close or False"), 16, "close(step)"),
+        (added('def ended(step):\n    return step.bumped or "crashed"'), 14, "'crashed' alone asks nothing"),
+        ((BUMPED, 'if step.action == "near":'), 10, "'near' is not in ACTIONS"),
         (added('def ended(step):\n    return "False"'), 14, "Write: return False"),
         (added('def policy(s):\n    return "foward"'), 14, "Did you mean 'forward'?"),
         (added('SCORES = {"hits": "fewer"}\ndef hits(s):\n    return s.bumpd'), 15, "Did you mean step.bumped?"),
@@ -154,6 +156,11 @@ def test_a_likely_mistake_gets_one_remark(remarks, change, line, fix):
         (BUMPED, "if step.distance_cm < 40:\n        return 0\n    if step.distance_cm <= 40:"),
         (BUMPED, "if step.distance_cm < 40 and step.bumped:\n        return 0\n    if step.distance_cm < 10:"),
         added('def ended(step):\n    return step.bumped and "crashed"'),
+        added('def ended(step):\n    return step.distance_cm < 5 and "too near"'),
+        added(
+            'if NEAR > 50:\n    ACTIONS.append(("back", -9, -9))\ndef ended(step):\n    return step.action == "back"'
+        ),
+        ('    return "far"', '    return "stuck" if NEAR > 50 else "far"\nSTATES += ["stuck"] if NEAR > 50 else []'),
         added('SCORES = {"hits": "fewer"}\nEPISODE_STEPS = 9\ndef hits(step):\n    return step.bumped'),
         added('def policy(step):\n    return "curve" if step.state == "near" else "forward"'),
         ("q[state][action] +=", "row = q[state]\n    row[action] +="),
@@ -161,6 +168,22 @@ def test_a_likely_mistake_gets_one_remark(remarks, change, line, fix):
 )
 def test_a_correct_file_that_looks_like_a_mistake_gets_no_word(remarks, change):
     settings_with(*change)
+    assert remarks == []
+
+
+def rule_settings(condition):
+    Path("task.py").write_text(TASK, encoding="utf-8")
+    Path("rule.py").write_text(f'def policy(step):\n    return "curve" if {condition} else "forward"', encoding="utf-8")
+    return run_settings({"task": "task.py", "learner": "rule.py"})
+
+
+def test_a_rules_own_file_is_checked_too():
+    with pytest.raises(UserError, match="^rule.py, line 2: .*Write: if step.bumped:"):
+        rule_settings('step.bumped == "True"')
+
+
+def test_a_rule_may_use_the_names_and_the_memory_of_its_task(remarks):
+    rule_settings('step.state == "near" or step.action == "curve" or step.memory["turns"]')
     assert remarks == []
 
 
