@@ -12,6 +12,7 @@ from brain.files.script import RESERVED, Script
 from brain.files.variables import MODULE, FileVariables
 from hw.senses import MOTORS, TABLE, WHEELS
 from hw.support.errors import UserError
+from hw.support.files import line_raised_in
 from hw.support.settings import BY_USER, Resolved, fold
 
 if TYPE_CHECKING:
@@ -19,8 +20,15 @@ if TYPE_CHECKING:
 
 STEP_FIELDS = [name for name in ALL_FIELDS if name != "constants" and (name not in TABLE or TABLE[name].sense)]
 _NOT_A_NUMBER = "This needs one number, and got a list or a text. The best value in a row is like max(q[next_state])."
-# By the words of a TypeError.
+_USE_MEMORY = 'To keep something between steps, list it in MEMORY and use step.memory["its name"].'
+# By the error's type and words. The first that fits is taken, and \1 stands for what the brackets matched.
 _FIXES = (
+    ("^AttributeError.*(can't set|no setter)", "step cannot be changed. " + _USE_MEMORY),
+    (r"^UnboundLocalError.*?'(\w+)'", r"\1 has no value yet. " + _USE_MEMORY),
+    ("^IndexError", "There is no such row, column or item. Counting starts at 0, so the last of 3 is number 2."),
+    ("^KeyError: (.*)", r"There is no \1 to look up. Check its spelling. step.memory has what is listed in MEMORY."),
+    ("^ZeroDivisionError", "This divides by zero. Test for 0 first."),
+    ("^(?:Import|ModuleNotFound)Error: (.*)", r"It imports something that is not here (\1). Check the spelling."),
     ("list indices .* not tuple", "A comma is out of place or missing. Write q[state][action], not q[state, action]."),
     ("list indices .* not (str|float)", "A list is looked up by a whole number, which counts from 0."),
     ("'tuple' object is not callable", "A comma is missing between two brackets, here or at the end of this line."),
@@ -45,7 +53,7 @@ class Program:
         try:
             return function(*args)
         except (Exception, SystemExit) as error:
-            raise self.blame(error, getattr(function, "__name__", "")) from None
+            raise self._blame(error, getattr(function, "__name__", "")) from None
 
     def function(self, name: str, parameters: str) -> Callable[..., Any]:
         """The file's function of that name, which must take these parameters."""
@@ -59,12 +67,8 @@ class Program:
             raise self.script.mistake(self.script.line_of(name), f"Write it as def {name}({parameters}):")
         return function
 
-    def blame(self, error: BaseException, function_name: str) -> UserError:
-        line, traceback = self.script.line_of(function_name), error.__traceback__
-        while traceback:
-            if traceback.tb_frame.f_code.co_filename == self.script.name:
-                line = traceback.tb_lineno
-            traceback = traceback.tb_next
+    def _blame(self, error: BaseException, function_name: str) -> UserError:
+        line = line_raised_in(self.script.name, error) or self.script.line_of(function_name)
         return self.script.mistake(line, self._explain(error))
 
     def bad_answer(self, function: Callable[..., Any], step: TaskStep, text: str) -> UserError:
@@ -86,34 +90,23 @@ class Program:
         quoted = re.findall(r"'(\w+)'", str(error))
         if isinstance(error, AttributeError) and quoted[:1] == ["TaskStep"]:
             return no_such_field(quoted[-1])
-        if isinstance(error, AttributeError) and re.search("can't set|no setter", str(error)):
-            return 'step cannot be changed. To remember something, list it in MEMORY and use step.memory["its name"].'
-        if isinstance(error, UnboundLocalError) and quoted:
-            return f"{quoted[0]} has no value yet. To keep one between steps, list it in MEMORY and use step.memory."
-        if isinstance(error, NameError) and quoted:
-            if quoted[0].title() in ("True", "False", "None"):
-                return f"{quoted[0]} is unknown. Python spells it {quoted[0].title()}."
-            if quoted[0] in ("math", "random"):
-                return f"{quoted[0]} is unknown. Add import {quoted[0]} at the top of the file."
-            if quoted[0] in STEP_FIELDS:
-                return f"{quoted[0]} is unknown. Did you mean step.{quoted[0]}?"
-            return (
-                f"{quoted[0]} is unknown.{hint(quoted[0], self.names) or ' A name of a state or action needs quotes.'}"
-            )
-        if isinstance(error, IndexError):
-            return (
-                "There is no such row, column or item. Counting starts at 0, so the last is one less than their number."
-            )
-        if isinstance(error, KeyError):
-            return (
-                f"There is no {error} to look up. Check its spelling; what step.memory holds must be listed in MEMORY."
-            )
-        if isinstance(error, ZeroDivisionError):
-            return "This divides by zero. Test for 0 first."
-        if isinstance(error, ImportError):
-            return f"It imports something that is not here ({error}). Check the spelling, or leave the import out."
-        fixes = [fix for words, fix in _FIXES if isinstance(error, TypeError) and re.search(words, str(error))]
-        return fixes[0] if fixes else f"{type(error).__name__}: {str(error)[:200]}."
+        if type(error) is NameError and quoted:
+            return f"{quoted[0]} is unknown.{self._what_was_meant(quoted[0])}"
+        message = f"{type(error).__name__}: {str(error)[:200]}"
+        for words, fix in _FIXES:
+            found = re.search(words, message)
+            if found:
+                return found.expand(fix)
+        return message + "."
+
+    def _what_was_meant(self, name: str) -> str:
+        if name.title() in ("True", "False", "None"):
+            return f" Python spells it {name.title()}."
+        if name in ("math", "random"):
+            return f" Add import {name} at the top of the file."
+        if name in STEP_FIELDS:
+            return f" Did you mean step.{name}?"
+        return hint(name, self.names) or " A name of a state or action needs quotes."
 
 
 def changed_constants(script: Script, settings: Resolved) -> dict[str, Any]:

@@ -97,6 +97,16 @@ def _is_shallow(value: Any, levels: int) -> bool:
     return all(levels > 0 and _is_shallow(each, levels - 1) for each in inside)
 
 
+def line_raised_in(filename: str, error: BaseException) -> int | None:
+    """The last line of a user's file that was running when `error` was raised."""
+    line, traceback = None, error.__traceback__
+    while traceback:  # the standard library's walk would take a brick seconds to import
+        if traceback.tb_frame.f_code.co_filename == filename:
+            line = traceback.tb_lineno
+        traceback = traceback.tb_next
+    return line
+
+
 def write_atomically(path: FilePath, content: str | bytes, mode: int = 0o666) -> None:
     """After a crash or on a full disk, `path` holds either its old content or all of the new.
 

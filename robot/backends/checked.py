@@ -11,6 +11,7 @@ from hw.rover import Rover
 from hw.senses import TABLE, Field, Reading
 from hw.support.cli import say_once
 from hw.support.errors import Fault, UserError
+from hw.support.files import line_raised_in
 
 _BUTTONS = ("", "pause", "stop")
 _UNBOUNDED = Field("", float).high
@@ -37,12 +38,8 @@ class UserCode:
     def _blame(self, error: BaseException) -> UserError:
         if isinstance(error, SyntaxError) and error.filename == self._filename:
             return self.mistake(f"Python cannot read this: {error.msg}.", error.lineno)
-        line, traceback = None, error.__traceback__
-        while traceback:
-            if traceback.tb_frame.f_code.co_filename == self._filename:
-                line = traceback.tb_lineno
-            traceback = traceback.tb_next
-        return self.mistake(f"{type(error).__name__}: {error!s:.200}".rstrip(".: ") + ".", line)
+        text = f"{type(error).__name__}: {error!s:.200}".rstrip(".: ") + "."
+        return self.mistake(text, line_raised_in(self._filename, error))
 
 
 class CheckedDevice:

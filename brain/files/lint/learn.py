@@ -22,10 +22,6 @@ def check(function: Function) -> Iterator[Finding]:
         return
     for node in function.nodes:
         match node:
-            case ast.Subscript(ast.Name(table), ast.Tuple([row, column])) | ast.Call(ast.Name(table), [row, column]):
-                cell = "" if isinstance(column, ast.Slice) else f"[{ast.unparse(column)}]"
-                if table == q:
-                    yield mistake(node, f"{q} is a list of rows. Write {q}[{ast.unparse(row)}]{cell}.")
             case ast.Subscript(ast.Subscript(ast.Name(table), ast.Name(row)), ast.Name(column)):
                 if (table, row) == (q, action) and column in (state, next_state):
                     yield mistake(node, f"The state comes first. Write {q}[{column}][{action}].")
