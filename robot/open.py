@@ -6,9 +6,18 @@ import contextlib
 from typing import TYPE_CHECKING, Any
 
 from hw.support.cli import Parser
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, Resolved, Settings, fold, resolve
-from robot.backends import BUILT_IN, backend_and_body, is_backend_file, is_real, kind_module, kind_of, known_settings
+from robot.backends import (
+    BUILT_IN,
+    BackendConfig,
+    backend_and_body,
+    is_backend_file,
+    is_real,
+    kind_module,
+    known_settings,
+)
 from robot.client import Line, LocalLine
 
 if TYPE_CHECKING:
@@ -34,7 +43,8 @@ def robot_settings(given: Settings, default_backend: str = "sim") -> Resolved:
 
         given["backend"] = load_file(str(given["backend"]), {})
     implied = backend_and_body(given, default_backend)
-    settings = resolve([SEED, *known_settings(kind_of(implied), implied["backend"])], {**given, **implied})
+    backend, _, kind = fill(BackendConfig, implied)
+    settings = resolve([SEED, *known_settings(kind, backend)], {**given, **implied})
     return Resolved(settings, {name: BY_USER for name in settings if fold(name) in given})
 
 
@@ -45,7 +55,7 @@ def open_robot(
 
     A served robot has its own settings, which are then in its `settings`.
     """
-    kind = kind_of(settings)
+    kind = fill(BackendConfig, settings).body
     with contextlib.ExitStack() as on_failure:
         line = on_failure.enter_context(contextlib.closing(_open_line(settings, host, key)))
         if host:
@@ -70,14 +80,15 @@ def _open_line(settings: Settings, host: str | None, key: str | None) -> Line:
 
 
 def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> None:
-    served, kind = status["settings"], kind_of(wanted)
+    served, (backend, _, kind) = status["settings"], fill(BackendConfig, wanted)
     if status["kind"] != kind:
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
     if is_real(served) and not is_real(wanted):
-        remedy = f"give --backend {served['backend']}" if served["backend"] in BUILT_IN else "leave out --backend"
+        theirs = fill(BackendConfig, served).backend
+        remedy = f"give --backend {theirs}" if theirs in BUILT_IN else "leave out --backend"
         raise UserError(f"{host} is a real robot. To drive it, {remedy}.")
     set_by = wanted.set_by if isinstance(wanted, Resolved) else {}
-    defaults = {setting.name: setting.default for setting in known_settings(kind, wanted["backend"])}
+    defaults = {setting.name: setting.default for setting in known_settings(kind, backend)}
     for name in sorted(served):
         if name in ("backend", "emulate", SEED.name) or wanted.get(name, served[name]) == served[name]:
             continue

@@ -7,8 +7,9 @@ import os
 from typing import Any
 
 from hw.support.cli import Parser, print_summary, run_command
+from hw.support.config import fill
 from hw.support.settings import SEED
-from robot.backends import BACKEND, EMULATE, TASK, is_real
+from robot.backends import BACKEND, EMULATE, TASK, BackendConfig, is_real
 from robot.open import robot_settings
 from robot.protocol import DEFAULT_PORT
 
@@ -26,7 +27,7 @@ def main() -> None:
     parser.add_argument("--joystick", action="store_true", help="Also serve a pad plugged into this computer.")
     args = parser.parse_args()
     settings = robot_settings(parser.given(args), default_backend="ev3")
-    if is_real(settings) and settings["backend"] == "ev3":
+    if is_real(settings) and fill(BackendConfig, settings).backend == "ev3":
         with contextlib.suppress(OSError, AttributeError):
             os.setpriority(os.PRIO_PROCESS, 0, _MENU_PRIORITY)
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hw.support.cli import quoted
+from hw.support.config import config, fill, shared
 from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings, match
 
@@ -22,6 +23,13 @@ BACKEND = Setting("backend", "sim", "The robot: ev3, motoman, sim for the simula
 EMULATE = Setting("emulate", False, "Run the real driver on emulated devices.")
 BODY = Setting("body", "rover", "The kind of robot. A task names the one that it needs.", choices=KINDS)
 TASK = Setting("task", "", "Set the robot up as this task, or task file, needs it.")
+
+
+@config
+class BackendConfig(NamedTuple):
+    backend: str = shared(BACKEND)
+    emulate: bool = shared(EMULATE)
+    body: str = shared(BODY)
 
 
 def kind_module(kind: str) -> Kind:
@@ -120,12 +128,13 @@ def backend_and_body(given: Settings, default_backend: str) -> Settings:
 
 
 def kind_of(settings: Settings) -> str:
-    return settings["body"]
+    return fill(BackendConfig, settings).body
 
 
 def is_real(settings: Settings) -> bool:
     """Whether a command to this robot moves anything in the room. A user's simulator counts as emulated."""
-    return settings["backend"] != "sim" and not settings["emulate"]
+    backend, emulate, _ = fill(BackendConfig, settings)
+    return backend != "sim" and not emulate
 
 
 def known_settings(kind: str, backend: str = BACKEND.default) -> list[Setting]:
@@ -143,9 +152,9 @@ def known_settings(kind: str, backend: str = BACKEND.default) -> list[Setting]:
 
 def settings_in_use(settings: Settings) -> list[Setting]:
     """The settings that bear on the robot that `settings` opens, as far as this process knows its backend."""
-    kind, backend = kind_of(settings), settings["backend"]
+    backend, emulate, kind = fill(BackendConfig, settings)
     in_use = [BACKEND, EMULATE, *kind_module(kind).SETTINGS]
     if kind in kinds_of(backend):
         module = backend_module(backend, kind)
-        in_use += [*module.SETTINGS, *(module.EMULATOR_SETTINGS if settings["emulate"] else ())]
+        in_use += [*module.SETTINGS, *(module.EMULATOR_SETTINGS if emulate else ())]
     return in_use
