@@ -16,7 +16,7 @@ from hw.support.files import line_raised_in
 _BUTTONS = ("", "pause", "stop")
 _UNBOUNDED = Field("", float).high
 _GIVE_READINGS = ("read", "drive", "flow", "steer", "put_back", "move", "move_on", "refill", "shake", "jog")
-_GIVE_VALUES = ("diagnose", "snapshot", "preview")
+_GIVE_VALUES = ("snapshot", "preview")
 
 
 class UserCode:
@@ -88,6 +88,8 @@ class CheckedDevice:
                 return _arm_reading(answer) if self._kind == "arm" else _reading(answer)
             if method == "truth":
                 return _numbers("it", answer) if self._kind == "arm" else _pose(answer)
+            if method == "diagnose":
+                return _diagnosis(answer)
             return _json_values(answer) if method in _GIVE_VALUES else None
         except (ValueError, TypeError, OverflowError) as error:
             if method == "flow" and type(self._device).flow is Rover.flow:
@@ -145,6 +147,13 @@ def _pose(truth: Any) -> tuple[float, ...]:
     return pose
 
 
+def _diagnosis(answer: Any) -> Any:
+    parts = _json_values(answer, allow_nan=False)
+    if not isinstance(parts, list) or list(map(type, parts)) != [dict, list]:
+        raise ValueError("it must be a dictionary of facts and a list of problems, like ({}, [])")
+    return parts[0], [_text("each problem", problem) for problem in parts[1]]
+
+
 def _numbers(name: str, values: Any) -> tuple[float, ...]:
     items = _from_numpy(values)
     if not isinstance(items, (list, tuple)):
@@ -165,13 +174,13 @@ def _text(name: str, value: Any) -> str:
     return str(value)
 
 
-def _json_values(value: Any) -> Any:
+def _json_values(value: Any, allow_nan: bool = True) -> Any:
     def plain(item: Any) -> Any:
         if not hasattr(item, "tolist"):
             raise ValueError(f"{item!r:.40} is not a number, a text, a list or a dictionary")
         return item.tolist()
 
-    return json.loads(json.dumps(value, default=plain))
+    return json.loads(json.dumps(value, default=plain, allow_nan=allow_nan))
 
 
 def _from_numpy(value: Any) -> Any:

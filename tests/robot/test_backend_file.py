@@ -175,6 +175,13 @@ def test_a_mistake_or_a_senseless_reading_gets_one_line(change, words):
     assert words in str(refusal.value)
 
 
+@pytest.mark.parametrize("answer", ['{"a": 1}', '{"a": math.nan}, []', "{}, [1]"])
+def test_a_senseless_diagnosis_gets_one_line(answer):
+    backend = write(("    def stop(", f"    def diagnose(self):\n        return {answer}\n\n    def stop("))
+    with tandem.open_robot(backend=backend) as robot, pytest.raises(UserError, match=r"^mine.py: diagnose\(\) gave"):
+        robot.diagnose()
+
+
 def test_a_task_files_constant_cannot_set_the_backends_setting():
     Path("task.py").write_text(examples()["task"].read_text(encoding="utf-8") + "ROOM_CM = 50\n", encoding="utf-8")
     with pytest.raises(UserError, match="has a setting called room_cm"):
