@@ -21,7 +21,7 @@ class Unsendable(UserError):
 
 
 class Connection(PlainConnection):
-    """`post` and `collect` ask the guard. To them, a lost link is an `OSError`."""
+    """`post` sends the guard a request, and `collect` waits for its answer. Both raise `OSError` for a lost link."""
 
     def __init__(self, sealed: socket.socket) -> None:
         sealed.settimeout(SLICE_S)

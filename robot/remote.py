@@ -179,7 +179,7 @@ class RemoteLine(Line):
         return check
 
     def _leave_place(self) -> None:
-        """Heartbeats stop keeping it, so that a step which turns up much later is refused."""
+        """Heartbeats stop keeping the driver's place, so that a step which turns up much later is refused."""
         self._token = ""
         self._steps.hang_up()
 

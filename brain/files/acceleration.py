@@ -18,7 +18,7 @@ from hw.support.config import fill
 from sim.rules import Floats
 
 Result = TypeVar("Result")
-_verdicts: dict[Any, str] = {}
+_verdicts: dict[Any, str] = {}  # for the rules that have been tried, why they cannot be compiled
 REFUSED_FILES: dict[str, str] = {}  # a sweep tells its workers, so that each need not fail to compile them again
 
 
@@ -37,11 +37,11 @@ class Accelerated(ABC, Generic[Result]):
 
     @abstractmethod
     def numbers_of(self, result: Result) -> Floats:
-        """Those that a mistake in a rule would spoil."""
+        """The numbers of a run that a mistake in a rule would spoil."""
 
     def fastest(self, seed: int, length: int, logging: bool) -> Result:
         if not self.slow_because:
-            # Either is a mistake in a user's file, which the interpreter can say more about.
+            # An error, or a number that is not finite, is a mistake in a user's file, which the interpreter explains.
             with contextlib.suppress(IndexError, ValueError, ArithmeticError):
                 result = self.play(True, seed, length, logging)
                 if math.isfinite(self.numbers_of(result).sum()):

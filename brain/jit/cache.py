@@ -26,7 +26,7 @@ def cache_in(folder: str, function: Callable[..., Any]) -> Any:
 
 
 class _CheckedEntries(CompileResultCacheImpl):
-    """Each has a checksum, since damaged machine code would be run all the same."""
+    """Each entry has a checksum, since damaged machine code would be run all the same."""
 
     # Only the folder that it is given. In numba's other places, a changed rule would go unnoticed.
     _locator_classes = CompileResultCacheImpl._locator_classes[:1]

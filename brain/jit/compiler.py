@@ -146,7 +146,7 @@ def _fingerprint(functions: list[FunctionType]) -> str:
 
 
 def _own_files(functions: list[FunctionType]) -> set[str]:
-    """Those of ours with the functions, or with the classes that they are handed, which the cache knows by name."""
+    """Tandem's files that define the functions, or their arguments' classes, which the cache knows by name alone."""
     modules = {function.__module__ for function in functions}
     for function in functions:
         annotated = re.findall(r"\w+", str(function.__annotations__))
@@ -155,7 +155,7 @@ def _own_files(functions: list[FunctionType]) -> set[str]:
 
 
 def _read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    """The globals that it names, the members of modules among them, and its closure."""
+    """The globals that a function names, the members of modules among them, and its closure."""
     names = sorted({name for code in _nested(function.__code__) for name in code.co_names})
     found = {name: function.__globals__[name] for name in names if name in function.__globals__}
     found.update(zip(function.__code__.co_freevars, [cell.cell_contents for cell in function.__closure__ or ()]))

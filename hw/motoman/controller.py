@@ -263,11 +263,11 @@ class Controller:
         """Tries again only while it is certain that the controller has not had the request."""
         for tries_left in reversed(range(TRIES)):
             try:
-                return _understood(self.session.exchange(request), what, RESULT, lambda text: None)
+                _understood(self.session.exchange(request), what, RESULT, lambda text: None)
+                return
             except LinkFault as fault:
                 if isinstance(fault, (NoController, Unanswered)) or not tries_left:
                     raise
-        return None
 
 
 _DONE, _NO_REPLY = Message(RESULT, b"0000\r"), Message("", b"")

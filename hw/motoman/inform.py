@@ -35,7 +35,6 @@ _OPERANDS = {"///USER": _INDEX, "///TOOL": _INDEX, "///RCONF": re.compile(r" *[0
 class BrokenJob(UserError):
     def __init__(self, source: str, line: int, problem: str) -> None:
         super().__init__(f"{source}, line {line}: {problem}.")
-        self.line = line
 
 
 class Position(NamedTuple):

@@ -88,7 +88,7 @@ class JobMonitor:
             raise CutShort(" ".join(problems))
 
     def falls_and_times(self) -> tuple[list[int], list[float]]:
-        """Once the arm is still, waits for the last object to land. Moves after the one that emptied the bag go."""
+        """Once the arm is still, waits for the last object to land. Drops the moves made with an empty bag."""
         delay_s, objects = self._rig.scale.fall_delay_s, self._rig.arm.num_objects
         landed_by = self._session.line.now() + (0 if self._bag_is_empty() else delay_s)
         while self._session.line.now() < landed_by:

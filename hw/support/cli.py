@@ -24,10 +24,8 @@ if TYPE_CHECKING:
 
 # What a settings.json records about a run without being a setting.
 RECORD_KEYS = ("format", "kind", "versions", "origin")
-RECORDED = (
-    "recorded"  # given settings hold a run's whole settings.json under this name, since only some of it was chosen
-)
-
+# Given settings hold a run's whole settings.json under this name, since only some of it was chosen by the user.
+RECORDED = "recorded"
 
 _status_width = 0
 
@@ -189,7 +187,7 @@ def show_status(text: str) -> None:
 
 
 def quoted(path: object) -> str:
-    """As one word of a command that is pasted into this system's shells."""
+    """A path as one word of a command that can be pasted into this system's shells."""
     word = str(path)
     if re.fullmatch(r"[\w./:\\-]+" if sys.platform == "win32" else r"[\w./:-]+", word):
         return word
@@ -254,5 +252,4 @@ class Progress:
         if self._on_terminal and time.monotonic() - self._shown > 0.2 and done > self._done_before:
             self._shown = time.monotonic()
             left = (self._shown - self._started) * (self._total - done) / (done - self._done_before)
-            line = f"{self._what} {done}/{self._total}, about {duration_in_words(left)} left  {note}"
-            show_status(line)
+            show_status(f"{self._what} {done}/{self._total}, about {duration_in_words(left)} left  {note}")

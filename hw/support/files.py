@@ -31,7 +31,7 @@ def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
 
 @contextlib.contextmanager
 def open_text(path: FilePath, limit_bytes: int) -> Iterator[TextIO]:
-    """For reading. Whatever is wrong with the file becomes one line."""
+    """Opens a file for reading. Whatever is wrong with the file becomes one line."""
     try:
         with open(held.newest(str(path)), encoding="utf-8-sig") as file:
             if os.fstat(file.fileno()).st_size > limit_bytes:

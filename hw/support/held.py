@@ -18,7 +18,7 @@ _RETRY_S = 0.02
 _RESULT_PATIENCE_S, _OTHER_PATIENCE_S = 0.1, 3.0  # enough for a virus scanner's look; a robot may be waiting
 
 _waiting: set[str] = set()  # the files whose stand-ins this program has finished writing
-_named: set[str] = set()
+_reported: set[str] = set()  # the files that the person has been asked to close
 
 
 def newest(path: str) -> str:
@@ -65,7 +65,7 @@ def writable(path: str) -> str:
 
         shutil.copyfile(path, path + ".part")
         os.replace(path + ".part", path + _STAND_IN)
-    _name(path)
+    _ask_to_close(path)
     return path + _STAND_IN
 
 
@@ -74,7 +74,7 @@ def hand_over(path: str) -> None:
     _waiting.add(path)
     catch_up()
     if path in _waiting:
-        _name(path)
+        _ask_to_close(path)
 
 
 def catch_up() -> None:
@@ -83,17 +83,17 @@ def catch_up() -> None:
             if newest(path) != path:
                 os.replace(path + _STAND_IN, path)
             _waiting.discard(path)
-            _named.discard(path)
+            _reported.discard(path)
 
 
 def _is_held(path: str) -> bool:
-    """Rather than protected."""
+    """Whether a file that refused a change is open elsewhere, rather than write-protected."""
     return os.path.isfile(path) and os.access(path, os.W_OK)
 
 
-def _name(path: str) -> None:
-    if path not in _named:
-        _named.add(path)
+def _ask_to_close(path: str) -> None:
+    if path not in _reported:
+        _reported.add(path)
         print(f"{path} is open in another program. Close it, so that it can be brought up to date.", file=sys.stderr)
 
 

@@ -30,7 +30,7 @@ def discard_typing() -> None:
 
 
 def is_typed_within(seconds: float) -> bool:
-    """For a terminal only."""
+    """Waits for typing to come. Standard input must be a terminal."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -24,8 +24,8 @@ class BagOverPan:
         self._config = config
         self.bag = config.bag.make_bag(seed)
         self.landings_s: list[float] = []
-        self.falls: list[int] = []  # for each move of the last job, as is `hidden`
-        self.hidden: list[tuple[float, float]] = []
+        self.falls: list[int] = []  # for each move of the last job
+        self.hidden: list[tuple[float, float]] = []  # the knot and the tangle after each of those moves
         self.refill()
 
     def refill(self) -> None:

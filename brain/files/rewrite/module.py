@@ -47,7 +47,7 @@ class Module:
                 return "\n".join(self._definitions.values()), results
 
     def defines(self, function: Any) -> bool:
-        """Whether it is a `def` at the top of the file, and no other function of that name."""
+        """Whether `function` was made by the file's top-level `def` of its name, and not by a later assignment."""
         if not isinstance(function, FunctionType) or function.__globals__ is not self._program.names:
             return False
         node = self._script.functions.get(function.__name__)
