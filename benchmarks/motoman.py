@@ -42,9 +42,8 @@ def settings_for(seed: int, **given: object) -> Settings:
     return run_settings({"backend": "motoman", "emulate": True, "seed": seed, "episodes": EPISODES, **given})
 
 
-def arm_without_sockets(settings: Settings) -> EmulatedArm:
-    """The same bytes and the same results as `--emulate`, in half the time."""
-    return EmulatedArm(cell_config(settings), connect=lambda wire: wire)
+def emulated_arm(settings: Settings) -> EmulatedArm:
+    return EmulatedArm(cell_config(settings))
 
 
 def learn_on(arm: EmulatedArm, settings: Settings) -> ShakeTrial:
@@ -95,7 +94,7 @@ def learning(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 def emulated_scores(learner: str, seed: int) -> dict[str, float]:
     settings = settings_for(seed, learner=learner)
-    return learn_on(arm_without_sockets(settings), settings).scores()
+    return learn_on(emulated_arm(settings), settings).scores()
 
 
 def line_time(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
@@ -105,7 +104,7 @@ def line_time(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 def line_time_of_run(settings: Settings) -> Row:
     """Tandem is charged every byte but those that watch a running job; the plain way, only its three requests."""
-    arm = arm_without_sockets(settings)
+    arm = emulated_arm(settings)
     wire, xrc, handle = arm.cell.controller_wire, arm.cell.xrc, arm.cell.xrc.handle
     started: list[Job] = []
     watching, watch_bytes, counted = False, 0, 0
@@ -153,7 +152,7 @@ def crediting(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 
 def crediting_row(episodes: int, protocol: str, spread_s: float) -> Row:
-    arm, rng, errors = arm_without_sockets(settings_for(1, scale_protocol=protocol)), random.Random(1), Counter[int]()
+    arm, rng, errors = emulated_arm(settings_for(1, scale_protocol=protocol)), random.Random(1), Counter[int]()
     pan = arm.cell.pan
     arm.cell.xrc.playback.swing = lambda move, middle: pan.shake(move, middle + rng.uniform(-spread_s, spread_s))
     for _ in range(episodes + 1):
@@ -174,7 +173,7 @@ def stopping(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 def stopping_row(with_values: bool) -> Row:
     settings = settings_for(1)
-    arm = arm_without_sockets(settings)
+    arm = emulated_arm(settings)
     xrc, now, first_seen = arm.cell.xrc, arm.cell.clock.now, {}
     handle = xrc.handle
     if with_values:
@@ -202,9 +201,9 @@ def stopping_row(with_values: bool) -> Row:
 
 
 def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
-    """Speed of the emulator through pyserial and sockets, as `--emulate` runs it, with cq-bayes."""
+    """Speed of the emulator, as `--emulate` runs it, with cq-bayes."""
     settings = settings_for(1, learner="cq-bayes", episodes=3 * runs)
-    arm, began = EmulatedArm(cell_config(settings)), time.process_time()
+    arm, began = emulated_arm(settings), time.process_time()
     learn_on(arm, settings)
     cpu_s, rig_s = time.process_time() - began, arm.cell.clock.now()
     arm.close()

@@ -20,5 +20,5 @@ def connected():
 
 @pytest.fixture
 def new_arm():
-    """Makes the real driver on an emulated cell, without the sockets between them."""
-    return lambda **given: EmulatedArm(config_with(**given), connect=lambda wire: wire)
+    """Makes the real driver on an emulated cell."""
+    return lambda **given: EmulatedArm(config_with(**given))

@@ -122,7 +122,7 @@ def test_the_line_has_the_pace_of_9600_baud(cell):
     assert 0.055 <= cell.clock.now() - began <= 0.076
 
 
-def test_through_sockets_it_shakes_the_same_bag_as_the_simulator():
+def test_it_shakes_the_same_bag_as_the_simulator():
     emulated, simulated = EmulatedArm(cell_config(SETTINGS)), SimArm(SETTINGS)
     moves = [Move(0.0, 90.0 * (-1) ** n, 0.0, 200.0) for n in range(160)]
     for arm in (emulated, simulated):
