@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import hw.arm
-import hw.support.config
 from hw.arm import AXES, ArmConfig, Move
 from hw.support.config import config, setting, settings_in
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings, check
+from hw.support.settings import Setting, check
 from sim.rng import generator, uniform
 from sim.rules import Ints, Variables, rule
 
@@ -86,14 +85,6 @@ class BagConfig(NamedTuple):
 
 
 SETTINGS = tuple(each for each in settings_in(BagConfig) if each not in hw.arm.SETTINGS)
-
-
-def make_bag(settings: Settings, seed: int) -> Bag:
-    return hw.support.config.fill(BagConfig, settings).make_bag(seed)
-
-
-def swing_effect(settings: Settings, move: Move) -> tuple[float, float]:
-    return hw.support.config.fill(BagConfig, settings).swing_effect(move)
 
 
 def upgraded(snapshot: Mapping[str, Any]) -> dict[str, Any]:

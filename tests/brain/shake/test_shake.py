@@ -19,7 +19,7 @@ from brain.tasks.effects import without_effect
 from hw.arm import Move
 from hw.support.errors import UserError
 from sim.arm import SimArm
-from sim.bag import fill, make_bag, shake_once, swing_effect
+from sim.bag import BagConfig, fill, shake_once
 from tests.helpers import ROOT
 from tests.rigs import guard_for, rows_of, serving
 
@@ -46,10 +46,10 @@ def test_the_open_moves_are_the_data_set_s():
 
 
 def test_one_move_changes_the_bag_as_worked_by_hand():
-    settings = settings_with(stochasticity=0)
-    bag = make_bag(settings, 1)
+    config = BagConfig(stochasticity=0)
+    bag = config.make_bag(1)
     fill(bag)
-    shake_once(bag, *swing_effect(settings, Move(0, 0, -60, 1000)))
+    shake_once(bag, *config.swing_effect(Move(0, 0, -60, 1000)))
     force = 0.35 * 0.7 * 0.8 * (1 - 0.65 * 0.93)
     assert (bag.now.knot, bag.now.tangle) == pytest.approx((0.93 - 0.03 * force, 0.02 - 0.004 * force))
 
