@@ -5,7 +5,7 @@ import sys
 import time
 
 TIMINGS = "commands sweep engine link brick classroom console gym shake plan"
-OTHERS = "step_cost timing sensors learning pretraining bodies maze verdicts motoman soak assist transfer"
+OTHERS = "step_cost timing sensors yardstick learning pretraining bodies maze verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":
     failed = []
