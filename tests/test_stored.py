@@ -58,8 +58,20 @@ def test_a_checkpoint_gives_the_table_and_the_points_that_were_saved_with_it(nam
     saved = rows_of(table)
     after = resume_run(folder, length).summary
     assert after["total_reward"] == pytest.approx(before["total_reward"])
-    if before["learner"] != "cq-bayes" and "format-2" not in name:  # whose last steps are learned by today's rules
+    if before["learner"] not in ("cq-bayes", "q-replay") or "frozen" in name:  # their last steps get today's rules
         assert rows_of(table) == saved
+
+
+@pytest.mark.parametrize("name", ["2/line", "3/avoid", "3/crawl", "3/line"])
+def test_q_replay_goes_on_from_the_values_and_the_tries_of_an_earlier_release(name):
+    folder = copy_of(f"format-{name}")
+    checkpoint = Path(folder, "checkpoint.jsonl")
+    snapshot = checkpoint.read_bytes().splitlines(keepends=True)[0]
+    checkpoint.write_bytes(snapshot)
+    saved = json.loads(snapshot)["trial"]
+    agent = resume_run(folder, {"steps": saved["totals.steps"] + 1}).trial.run.agent
+    assert sum(now != pytest.approx(then) for now, then in zip(agent.q, saved["agent.q"])) == 1
+    assert sum(agent.memory.model.counts) == sum(saved["agent.memory.counts"]) + 1
 
 
 def test_a_run_of_an_earlier_release_says_that_it_goes_on_under_today_s_rules(capsys):

@@ -15,8 +15,9 @@ BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 _OF_A_TABLE = ("actions", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s")
 # With other values, a journal of format 2's `line` would give other states and rewards than those that were logged.
 _UNSAID_IN_LINE = {"pale": 1.0, "past_steps": 0, "swerve": 0.0, "beside": 0.5, "far_points": 0.0, "lost_points": -12}
-# Names in a checkpoint, up to format 3 and since.
-_RENAMED = {"escape.": "detours.", "_worth": "_return", ".doubts": ".prior_counts", ".hope": ".optimistic_value"}
+# Names in a checkpoint, up to format 3 and since. Of what q-replay kept then, it now needs only the table and these
+# counts: it goes on as if each value were the mean of that many tries.
+_RENAMED = {"escape.": "detours.", "agent.memory.counts": "agent.memory.model.counts"}
 
 # Format 1's checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all
 # if it never changes.
