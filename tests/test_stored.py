@@ -116,7 +116,8 @@ def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
     folder = copy_of(f"format-{name}")
     done = rows_of(f"{folder}/results.csv")
     assert run_sweep(Experiment(read_experiment(folder)), folder)["runs"] == 4
-    assert rows_of(f"{folder}/results.csv")[: len(done)] == done != []
+    assert rows_of(f"{folder}/results.csv")[: len(done)] == done
+    assert done or name == "2/line-sweep", "only that one was stopped before its first run"
 
 
 @pytest.mark.parametrize("name", ["1/avoid", "2/avoid", "3/avoid", "3/pretrained"])
