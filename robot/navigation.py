@@ -65,7 +65,7 @@ def make_course(track_mm: float, cruise_mm_s: float, back_off_mm: float) -> Cour
 
 
 @rule
-def reckon(odometer: Odometer, forward_mm: float, turn: float) -> None:
+def advance(odometer: Odometer, forward_mm: float, turn: float) -> None:
     midway = odometer.heading + 0.5 * turn
     odometer.x += forward_mm * math.cos(midway)
     odometer.y += forward_mm * math.sin(midway)
@@ -96,7 +96,7 @@ def follow(course: Course, odometer: Odometer, reading: Reading, has_gyro: bool,
     course.has_gyro, course.gyro_deg = has_gyro, gyro_deg
     course.to_go_mm -= forward_mm
     course.to_turn_deg -= turn_deg
-    reckon(odometer, forward_mm, math.radians(turn_deg))
+    advance(odometer, forward_mm, math.radians(turn_deg))
 
 
 @rule
