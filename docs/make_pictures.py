@@ -87,6 +87,9 @@ def main() -> None:
     tandem("new task")
     watch("mine", {2000: ("own-task", WHOLE)}, task="my_task.py")
     watch("line", {2400: ("first-line", WHOLE)}, task="line")
+    tandem("new maze")
+    tandem("run --task my_maze.py --steps 1000 --seed 1 --out maze")
+    save(Image.open("maze/map.png"), "maze", 600)
     tandem("arena boxes")
     save(Image.open("boxes-arena.png"), "fair-arena", 600)
 

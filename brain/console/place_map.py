@@ -32,7 +32,7 @@ class MapPanel(ArenaPanel):
         self._visits.note(now.last_state, now.action, now.state, step.reading, step.truth)
         self._state = now.state
         steps_between = 1 + len(self.map.places) // _PLACES_A_STEP if self.map else _STEPS_BETWEEN_LOOKS
-        if trial.done % steps_between == 0 and not trial.engine.rule:
+        if trial.done % steps_between == 0:
             self.map = self._visits.map_of(trial.table())
 
     def has_overlay(self) -> bool:

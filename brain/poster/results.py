@@ -87,12 +87,12 @@ def _verdicts(page: Page) -> str:
 
 
 def _close_ups(page: Page) -> list[str]:
-    """The length of the episodes, and one run's table or path."""
+    """The length of the episodes, and one run's map, table or path."""
     facts = page.facts
     others = [chart for chart in facts.charts[1:] if chart.x_label == "Episode" and chart.alike]
     figures = [_chart(chart, _SMALL_IN, _colours(page, page)) for chart in others[:1]]
     caption = f"One run: {facts.example}" if facts.example else "One run" * (not facts.runs.startswith("1 run"))
-    for name in ("q_table", "paths"):
+    for name in ("map", "q_table", "paths"):
         if name in page.pictures and _is_legible(page.pictures[name]) and len(figures) < 2:
             figures.append(_figure(png_of(page.pictures[name].figure), page.pictures[name].caption, caption))
     return figures

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, add_episode_points, scores_listed
-from brain.console.arena import ArenaPanel
 from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
 from brain.console.environment import EnvironmentPanel
+from brain.console.place_map import MapPanel
 from brain.console.scene import Scene, WorldPanel
 from brain.console.scoreboard import MAX_SCORES, Scoreboard
 from brain.console.table import RulePanel, TablePanel
@@ -22,7 +22,7 @@ _MAX_TITLE_LENGTH = 80
 _RECENT_EPISODES = 10
 _CONFINED = "It is circling or shuffling in one place."
 _WORLDS: dict[str, Callable[[Settings], WorldPanel]] = {
-    "rover": ArenaPanel,
+    "rover": MapPanel,
     "motors": MotorsPanel,
     "none": EnvironmentPanel,
 }
@@ -68,6 +68,8 @@ class TaskScene(Scene):
             self.table = self.table._replace(state=now.state)
             return
         self._steps_noted, totals = self._trial.done, self._trial.scores()
+        if isinstance(self.world, MapPanel) and not self.rule:
+            self.world.note(self._trial, step)
         total = totals[self._curved.name] or 0.0
         self.curve.add(self._scale * (total - self._curved_total))
         self._curved_total = total
@@ -82,7 +84,8 @@ class TaskScene(Scene):
 
     def seconds_of(self, step: Step) -> float:
         moves = len(step.command) > 1 and self._trial.settings["body"] != "none"
-        return step.command[-1] if moves else super().seconds_of(step)
+        body = self._trial.engine.task.body
+        return body.seconds_of(step.command, self._trial.settings) if moves else super().seconds_of(step)
 
     def _take_scores(self, totals: dict[str, Any]) -> None:
         run = self._trial.run

@@ -14,7 +14,7 @@ from brain.analysis.sources import Source
 from brain.analysis.task_scores import CONFINED, Ranking, TaskScores
 from brain.engine.standard_drive import LOOPING_ADVICE, loops
 from brain.engine.trial import CONFINED_ADVICE
-from brain.report import compare, learning, paths
+from brain.report import compare, learning, paths, place_map
 from brain.report.charts import table_figure
 from brain.report.method import note_method
 from brain.report.page import Page
@@ -124,6 +124,7 @@ def _add_run(page: Page, source: Source, scores: TaskScores) -> None:
     if not is_rule(source.settings):
         learning.add_exploration(page, log)
     if (source.folder / q_table.FILE).exists():  # a rule has none, and nor has an outside agent
+        place_map.add_map(page, source.folder, len(log["reward"]), source.settings)
         table = q_table.read_table(source.folder)
         page.figure(
             "q_table",
