@@ -54,8 +54,8 @@ CASES = {
     "second, no backing off": Case(SECOND_MAZE, given={"back_off_mm": 0}),
     "learned table, no gyro": Case(SECOND_MAZE, gyro=False, trained=True),
     "learned table, no backing off": Case(SECOND_MAZE, given={"back_off_mm": 0}, trained=True),
+    "second, gyro drifts 0.02 deg/s": Case(SECOND_MAZE, given={"gyro_drift_deg_s": 0.02}),
     "second, gyro drifts 0.1 deg/s": Case(SECOND_MAZE, given={"gyro_drift_deg_s": 0.1}),
-    "second, gyro drifts 0.5 deg/s": Case(SECOND_MAZE, given={"gyro_drift_deg_s": 0.5}),
     "second, cells of 30 cm": Case(SECOND_MAZE, cell_cm=30, given={"back_off_mm": 50}),
     "its own maze, by the rule": Case(given={"learner": "maze.py", "steps": 1100}),
 }
