@@ -15,7 +15,7 @@ COMMANDS = {
     "pretrain": ("brain.pretrain", "Find a good table in simulated worlds, to start from."),
     "report": ("brain.report", "Write the report of some runs."),
     "poster": ("brain.poster", "Make a poster of an experiment, to print."),
-    "rank": ("brain.rank", "Rank a class's files or runs on one test drive."),
+    "rank": ("brain.rank", "Rank a class's files or runs, on your own task or one test drive."),
     "arena": ("brain.arena", "Draw an arena."),
     "replay": ("brain.console", "Watch a run again, or save it as a film."),
     "teleop": ("brain.teleop", "Drive a robot by hand, and teach it."),

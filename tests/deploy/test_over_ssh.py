@@ -47,8 +47,8 @@ def refusal(room, *args, **options):
     return done.stderr
 
 
-def add_red(room, *args):
-    return deployed(room, "red=" + room.login("a"), "--emulate", "--set", "steps=60", *args)[0]
+def add_red(room, *args, steps=60):
+    return deployed(room, "red=" + room.login("a"), "--emulate", "--set", f"steps={steps}", *args)[0]
 
 
 def learn_over_link(name, out, *args):
@@ -220,7 +220,7 @@ def test_laptops_share_a_brick_and_nobody_loses_a_key_or_a_calibration_unasked(r
 
 
 def test_a_laptop_stops_a_brick_that_learns_by_itself_until_a_person_clears_it(room):
-    add_red(room, "--set", "steps=2000", "--set", "real_time=true")
+    add_red(room, "--set", "real_time=true", steps=2000)
     log = room.home("a") / "tandem/runs/001-learn/steps.csv"
     with background(*room.on_brick("a", "tandem/learn"), stderr=subprocess.DEVNULL) as learn:
         wait_until(lambda: lines_in(log) > 2)
@@ -254,7 +254,7 @@ def test_start_at_boot_is_a_unit_that_leaves_a_busy_brick_alone(room):
 
 
 def test_a_run_ended_with_the_back_button_can_be_resumed(room):
-    add_red(room, "--set", "steps=8", "--set", "real_time=true")
+    add_red(room, "--set", "real_time=true", steps=8)
     assert "Choose learn" in " ".join(room.run("a", "tandem/resume").stdout.split())
     log = room.home("a") / "tandem/runs/001-learn/steps.csv"
     with background(*room.on_brick("a", "tandem/learn"), stderr=subprocess.DEVNULL):
