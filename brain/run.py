@@ -6,6 +6,7 @@ import argparse
 
 from brain.advice.coach import ADVISOR, CoachConfig
 from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, STEPS, TASK
+from brain.engine.trial import TaskTrial
 from brain.runs.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
 from brain.store.folder import read_record
@@ -63,7 +64,8 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
         on_laptop = True
     if on_laptop and not trouble:
         summary = with_test_drive(folder, outcome.trial, summary)
-        parts += [in_words(summary["test_drive"])] if "test_drive" in summary else []
+        if isinstance(outcome.trial, TaskTrial) and "test_drive" in summary:
+            parts.append(in_words(summary["test_drive"], outcome.trial.engine.task))
     print_summary(args, {**summary, "folder": folder}, "\n\n".join([*parts, f"Saved in {folder}"]))
     if trouble:
         cause = str(trouble) or "Interrupted."

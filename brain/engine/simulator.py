@@ -45,19 +45,14 @@ class Simulated(NamedTuple):
 
 class Simulator(Accelerated[Simulated]):
     policy: Policy | None = None  # for an engine whose learner is a `follower`: the one to follow now
+    table: QTable | None = None  # for a frozen engine: the one to drive by now
 
-    def __init__(
-        self, engine: Engine, model: Model | None = None, table: QTable | None = None, compiling: bool = True
-    ) -> None:
-        """A `model` or a `table` that is given stands in for the one that the settings name."""
+    def __init__(self, engine: Engine, model: Model | None = None, compiling: bool = True) -> None:
         self.engine, self.settings = engine, engine.settings
         self.model = model or model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
         self._first_run = engine.new_run(0)  # which each run is a copy of, since a policy's logs take long to learn
-        if table:
-            engine.start_from(self._first_run, table)
-        else:
-            engine.begin(self._first_run)
+        engine.begin(self._first_run)
         self.slow_because = self.model.slow_because if compiling else "it is over before it would be compiled"
         if not self.slow_because:
             self.accelerate(self.settings, _SAMPLE_STEPS)
@@ -90,6 +85,8 @@ class Simulator(Accelerated[Simulated]):
                 self._new_run(engine, seed),
                 _make_loop(self.model.rules, make_step(engine.parts), engine.parts.advised, columns),
             )
+        if self.table:
+            self.engine.start_from(run, self.table)
         if self.policy:
             run = run._replace(agent=run.agent._replace(memory=self.policy))
         tallies = np.empty((length, 1 + len(run.step_scores)))

@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
+from brain.core.scores import title_of
 from brain.core.settings import RunSettings
+from brain.core.task import Task
 from brain.core.travel import collisions_per_m
 from brain.core.trial import Trial
 from brain.engine.model import simulated
@@ -32,6 +34,7 @@ LOOPING_ADVICE = (
     "Try the default learner, more steps, or a table from tandem pretrain."
 )
 _FIRST_SEED = 7001
+_SHARES = ("floor_covered", "confined")
 
 
 def standard_drive(settings: RunSettings, table: q_table.QTable | None) -> dict[str, Any]:
@@ -81,13 +84,11 @@ def with_test_drive(folder: str, trial: Trial, summary: dict[str, Any]) -> dict[
     return summary
 
 
-def in_words(scores: dict[str, Any]) -> str:
-    parts = [f"{scores['made_good_m']:.1f} m made good"]
-    if scores["floor_covered"] is not None:
-        parts.append(f"{scores['floor_covered']:.0%} of the floor covered")
-        parts.append(f"{scores['collisions_per_m']:.2f} collisions a metre")
-        parts.append(f"confined in {round(scores['confined'] * DRIVES)} of {DRIVES}")
-    said = f"Test drive of the frozen table ({DRIVES} simulated drives of {DRIVE_S:.0f} s): {', '.join(parts)}."
+def in_words(scores: dict[str, Any], task: Task) -> str:
+    """Only the scores that the task asks for."""
+    asked = [name for name, _ in task.scores if scores.get(name) is not None]
+    parts = [f"{title_of(name)}: {scores[name]:{'.0%' if name in _SHARES else '.3g'}}." for name in asked]
+    said = f"Test drive, as means of {DRIVES} simulated drives of {DRIVE_S:.0f} s. {' '.join(parts)}"
     return f"{said}\n{LOOPING_ADVICE}" if loops(scores) else said
 
 
@@ -98,7 +99,7 @@ def loops(scores: Mapping[str, Any]) -> bool:
 
 def _drive(engine: Engine, table: q_table.QTable | None) -> dict[str, Any]:
     """Interpreted, since so few steps are over before numba has loaded. A simulator of its own needs no guard."""
-    trial, robot = TaskTrial(engine), backend_module("sim", engine.settings["body"]).open_device(engine.settings)
+    trial, robot = TaskTrial(engine), backend_module("sim", engine.settings.run.body).open_device(engine.settings)
     if table:
         engine.start_from(trial.run, table)
     trial.observe(robot.read())

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from brain.poster import own_words
-from brain.report import report_page, result_folders
+from brain.report import report_page
 from brain.report.output import save_files
-from brain.store.folder import read_record
+from brain.store.folder import folders_within, read_record
 from hw.support.cli import Parser, print_summary, run_command
 from hw.support.files import write_atomically
 from hw.support.settings import match
@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("--out", metavar="DIR", help="Where the poster goes. Default: the first folder.")
     args = parser.parse_args()
     paper_mm = PAPERS_MM[match(args.paper, PAPERS_MM, "paper")]
-    out, folders = Path(args.out or args.folders[0]), result_folders(args.folders)
+    out, folders = Path(args.out or args.folders[0]), list(map(Path, folders_within(args.folders)))
     words_file = Path(args.words or out / own_words.FILE)
     is_new = not (args.words or words_file.exists())
     words = {} if is_new else own_words.read(words_file)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brain.store.folder import new_dated_folder, read_record
+from brain.store.folder import folders_within, new_dated_folder, read_record
 from brain.tasks.catalogue import kind_of_task
 from hw.support.cli import say
 from hw.support.errors import UserError
@@ -14,8 +14,6 @@ from hw.support.files import FilePath
 
 if TYPE_CHECKING:
     from brain.report.page import Page
-
-_MAX_DEPTH = 2
 
 _KINDS_WITHOUT_A_TASK = ("assist", "study", "plan", "pretrain", "transfer", "teleop")
 
@@ -29,7 +27,7 @@ def report_page(folders: Sequence[FilePath], out: FilePath | None = None) -> Pag
     """The report, not yet saved."""
     from brain.report.page import Page
 
-    found = result_folders(folders)
+    found = list(map(Path, folders_within(folders)))
     subjects = sorted({_subject(folder) for folder in found})
     builders = {_builder(subject) for subject in subjects}
     if len(builders) > 1:
@@ -37,22 +35,6 @@ def report_page(folders: Sequence[FilePath], out: FilePath | None = None) -> Pag
     page = Page(Path(out or (found[0] if len(found) == 1 else new_dated_folder())))
     builders.pop()(page, found)
     return page
-
-
-def result_folders(folders: Sequence[FilePath]) -> list[Path]:
-    """Each folder once. One that holds no results of its own, like runs/rex, stands for those inside it."""
-    found: dict[Path, Path] = {}
-    for folder in map(Path, folders):
-        for each in _results_within(folder, _MAX_DEPTH) or [folder]:
-            found.setdefault(each.resolve(), each)
-    return list(found.values())
-
-
-def _results_within(folder: Path, depth: int) -> list[Path]:
-    if (folder / "settings.json").exists():
-        return [folder]
-    inner = sorted(folder.iterdir()) if depth and folder.is_dir() else []
-    return [found for each in inner for found in _results_within(each, depth - 1)]
 
 
 def report_after_work(folder: FilePath) -> Path | None:

@@ -115,7 +115,9 @@ def test_a_score_has_its_margin_and_counts_every_bump_of_a_robot_that_hardly_mov
 
 @pytest.mark.slow
 def test_an_endless_loop_is_named_by_its_line_long_before_the_time_is_up():
-    Path("endless.py").write_text("def reward(step):\n    while step.number: pass\n    return 0\n" + TASK.split("def reward")[0], "utf-8")
+    Path("endless.py").write_text(
+        "def reward(step):\n    while step.number: pass\n    return 0\n" + TASK.split("def reward")[0], "utf-8"
+    )
     (row,) = summary_of("brain.rank", "endless.py", "--seconds", 100)["ranking"]
     assert row["problem"].startswith("endless.py, line 2: ")
 

@@ -51,7 +51,8 @@ class FlawedRover:
 
     def scores(self, table: QTable, seed: int, episodes: int) -> dict[str, Array]:
         """The scores of each episode that a frozen table drives."""
-        frozen = Simulator(self._engine.afresh(frozen=True), self._model, table)
+        frozen = Simulator(self._engine.afresh(frozen=True), self._model)
+        frozen.table = table
         logs = [self._episode(frozen, each, EPISODE_STEPS) for each in range(seed, seed + episodes)]
         columns = {name: np.array([log[name] for log in logs]) for name in logs[0]}
         return {

@@ -9,7 +9,7 @@ from brain.core.scores import OF_TRAVEL
 from brain.engine import rover_worlds
 from brain.engine.setup import Engine
 from brain.engine.simulator import simulator_for
-from brain.engine.standard_drive import in_words, standard_drive
+from brain.engine.standard_drive import loops, standard_drive
 from brain.new import examples
 from brain.pretrain.roll_outs import RollOuts
 from brain.pretrain.search import search
@@ -73,7 +73,7 @@ def test_the_test_drive_goes_by_the_path_and_not_by_rewards_or_an_easy_simulator
     assert roaming == standard_drive(easy, table_preferring(easy, roam)) and roaming["confined"] == 0
     spinning = standard_drive(easy, table_preferring(easy, lambda state: "spin_left"))
     assert spinning["made_good_m"] < roaming["made_good_m"] / 3, "all of it on detours"
-    assert "loops" in in_words(spinning) and "loops" not in in_words(roaming)
+    assert loops(spinning) and not loops(roaming)
 
 
 @pytest.mark.parametrize("in_the_open", ["spin_right", "backward"])
