@@ -23,8 +23,8 @@ from hw.support.cli import say_once
 from hw.support.config import fill
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import BY_USER, SEED, Setting, Settings
-from robot.backends import BUILT_IN
-from robot.client import Identity, Robot
+from robot.backends import BUILT_IN, BackendConfig
+from robot.client import Robot
 from robot.open import open_robot
 
 
@@ -129,7 +129,7 @@ def dry_run(settings: RunSettings, host: str | None = None, key: str | None = No
 
 def adopt_robot_settings(settings: RunSettings, robot: Robot) -> RunSettings:
     """A run records how the robot was really set up, and takes a server's seed unless it has its own."""
-    if fill(Identity, robot.settings).backend != settings.run.backend:
+    if fill(BackendConfig, robot.settings).backend != settings.run.backend:
         require_own_names({**settings, **robot.settings}, robot.settings, settings)
     differing = {name: value for name, value in robot.settings.items() if value != settings.get(name)}
     seed = differing.pop(SEED.name, None) if settings[SEED.name] is None else settings[SEED.name]

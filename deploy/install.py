@@ -15,8 +15,8 @@ from hw.support.errors import Fault, UserError
 from hw.support.settings import Settings
 from robot import roster
 from robot.address import join_address, split_address
+from robot.backends import BackendConfig
 from robot.check.examine import Finding, examine
-from robot.client import Identity
 from robot.keys import new_key
 from robot.protocol import DEFAULT_PORT
 from robot.remote import RemoteLine
@@ -68,7 +68,7 @@ class _Shipment:
         entry = roster.named(self._target.name)
         if entry:
             return split_address(entry.address)[1]
-        return 0 if fill(Identity, self.settings).emulate else DEFAULT_PORT  # emulated bricks share one machine
+        return 0 if fill(BackendConfig, self.settings).emulate else DEFAULT_PORT  # emulated bricks share one machine
 
 
 def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) -> Done:
@@ -84,7 +84,7 @@ def install(ssh: Ssh, target: Target, bundle: dict[str, str], wishes: Wishes) ->
     if "linger" in told:
         allow = f"ssh -t {target.user}@{target.host} sudo loginctl enable-linger {target.user}"
         problems.append(f"Starting at boot has to be allowed once. Run: {allow}")
-    kind = "an emulated brick" if fill(Identity, settings).emulate else "the brick"
+    kind = "an emulated brick" if fill(BackendConfig, settings).emulate else "the brick"
     lines = [f"{kind} answers at {address}. Next: tandem run --host {target.name}"]
     lines += [f"  To mend: {problem}" for problem in problems]
     return Done("\n".join(lines), {"address": address, "packed_bytes": len(shipment.packed), "problems": problems})
@@ -113,7 +113,7 @@ def remove(ssh: Ssh, target: Target) -> Done:
 
 def _address(ssh: Ssh, target: Target, port: int | str, settings: Settings) -> str:
     """An emulated brick listens on loopback only."""
-    return join_address("127.0.0.1" if fill(Identity, settings).emulate else ssh.host_name(target), port)
+    return join_address("127.0.0.1" if fill(BackendConfig, settings).emulate else ssh.host_name(target), port)
 
 
 def _left_behind(old_name: str, target: Target, settings: Settings) -> list[str]:

@@ -12,8 +12,7 @@ from hw.device import Device
 from hw.senses import IR_CM_PER_PERCENT as IR_CM_PER_PERCENT
 from hw.senses import NO_ECHO_CM as NO_ECHO_CM
 from hw.senses import Reading
-from hw.support.config import config, fill, setting, settings_in
-from hw.support.settings import Settings
+from hw.support.config import config, setting, settings_in
 
 MAX_DRIVE_S = 2.0
 FUSE_S = 0.2  # whatever happens to the program, the wheels stop this long after its last word
@@ -47,10 +46,6 @@ class BatteryConfig(NamedTuple):
 
 SETTINGS = (*settings_in(WheelConfig), *senses.SETTINGS)
 FIRST_EXTRA_FIELD = Reading._fields.index(senses.EXTRA_FIELDS[0])
-
-
-def top_speed_mm_s(settings: Settings) -> float:
-    return fill(WheelConfig, settings).top_speed_mm_s
 
 
 class Rover(Device):

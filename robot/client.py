@@ -9,21 +9,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeAlias
 
 from hw.device import Device
-from hw.support.config import config, fill, shared
+from hw.support.config import fill
 from hw.support.errors import Stopped
 from hw.support.settings import Settings
-from robot.backends import BACKEND, EMULATE, is_real
+from robot.backends import BackendConfig, is_real
 from robot.protocol import ERRORS, OK
 
 Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
-
-
-@config
-class Identity(NamedTuple):
-    """What kind of robot stands behind a guard."""
-
-    backend: str = shared(BACKEND)
-    emulate: bool = shared(EMULATE)
 
 
 class Step(NamedTuple):
@@ -140,7 +132,8 @@ class Robot(Device):
 
     def require_same_as(self, settings: Settings) -> None:
         """A run that began on an emulator asks nobody before it moves, so it must never carry on with a real robot."""
-        if fill(Identity, settings) != fill(Identity, self.settings):
+        then, now = fill(BackendConfig, settings), fill(BackendConfig, self.settings)
+        if (then.backend, then.emulate) != (now.backend, now.emulate):
             raise Stopped("Another kind of robot is served there now than the one that this run began with.")
 
     def read(self) -> Any:

@@ -15,9 +15,10 @@ from typing import Any
 
 from hw.device import Device
 from hw.support import VERSION
+from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended, UserError
 from hw.support.settings import SEED, Settings, pick
-from robot.backends import backend_module, is_real, kind_module, kind_of, settings_in_use
+from robot.backends import BackendConfig, backend_module, is_real, kind_module, kind_of, settings_in_use
 from robot.latch import Latch
 from robot.limits import numbers
 from robot.pause import Pause
@@ -33,7 +34,7 @@ class Guard:
     def __init__(self, settings: Settings, device: Device | None = None) -> None:
         self.settings = settings
         self.kind = kind_of(settings)
-        self.device = device or backend_module(settings["backend"], self.kind).open_device(settings)
+        self.device = device or backend_module(fill(BackendConfig, settings).backend, self.kind).open_device(settings)
         self.latch = Latch()
         self._pause, self._real = Pause(), is_real(settings)
         self._limits = kind_module(self.kind).Limits(settings)

@@ -14,14 +14,14 @@ from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import config_folder, read_text, write_json
 from hw.support.settings import Settings
-from robot.client import Identity
+from robot.backends import BackendConfig
 
 _ILLEGIBLE = "The robot may have been stopped. To let it drive: tandem check --clear"
 
 
 def default_latch_path(settings: Settings, port: int) -> str:
     """Runs know a robot by its port, and one computer may serve several."""
-    identity = fill(Identity, settings)
+    identity = fill(BackendConfig, settings)
     robot = identity.backend + ("-emulated" if identity.emulate else "")
     return os.path.join(config_folder(), "latches", f"{robot}-{port}.json")
 

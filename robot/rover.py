@@ -14,7 +14,8 @@ from hw.support.config import fill, settings_in
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 from robot import limits
-from robot.client import Identity, Robot
+from robot.backends import BackendConfig
+from robot.client import Robot
 from robot.navigator import ManoeuvreConfig, Navigator, NavigatorConfig
 
 BATTERY_SETTINGS = settings_in(BatteryConfig)
@@ -29,7 +30,7 @@ class BrickLimits(limits.Limits):
     """`ranges` has the name, the lowest and the highest of each argument, by verb."""
 
     def __init__(self, settings: Settings, ranges: dict[str, Any]) -> None:
-        self._battery, self._beeps = fill(BatteryConfig, settings), fill(Identity, settings).backend == "ev3"
+        self._battery, self._beeps = fill(BatteryConfig, settings), fill(BackendConfig, settings).backend == "ev3"
         self._ranges = {**ranges, "put_back": ()}
         # A run repeats a few commands, and a brick moves blind for 2 ms while it checks one.
         self._check_ranges = functools.lru_cache(256, typed=True)(self._in_ranges)

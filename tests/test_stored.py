@@ -12,6 +12,7 @@ import pytest
 from brain.console.recordings import open_recording
 from brain.report import write_report
 from brain.session import resume_run, start_run
+from brain.store.q_table import read_table
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment, read_experiment
 from brain.tasks import run_settings, with_deployed
@@ -152,6 +153,14 @@ def test_a_stored_run_is_replayed(name):
     assert len(list(recording.steps())) >= recording.trial.done
     assert recording.moves == len(rows_of(f"{folder}/steps.csv"))
     assert recording.trial.scores().get("total_reward") == pytest.approx(summary_in(folder).get("total_reward"))
+
+
+@pytest.mark.parametrize("name", ["2/avoid", "2/crawl", "2/line", "2/task-file", "3/avoid", "3/crawl", "3/line"])
+def test_a_replay_of_an_earlier_q_replay_shows_the_table_that_it_had(name):
+    folder = copy_of(f"format-{name}")
+    recording = open_recording(folder)
+    list(recording.steps())
+    assert recording.trial.table().rows == read_table(folder).rows
 
 
 def test_a_stored_robot_is_known_with_its_key_and_settings():

@@ -14,7 +14,7 @@ from brain.core.settings import RunSettings
 from brain.tasks.avoid import AvoidConfig
 from hw.arm import ArmConfig, ArmReading
 from hw.joystick import DEAD_ZONE, Input
-from hw.rover import FUSE_S, Reading, top_speed_mm_s
+from hw.rover import FUSE_S, Reading, WheelConfig
 from hw.support.config import config, fill, setting, shared
 from hw.support.errors import Fault
 from robot.client import Command, Step
@@ -61,7 +61,7 @@ class RoverMapping(StickMapping[Reading]):
         self.demonstration = demonstration.Demonstration(settings)
         fastest = max(abs(speed) for speeds in self.demonstration.trial.engine.task.motor_values for speed in speeds)
         self.speed_mm_s = fill(AvoidConfig, settings).speed_mm_s if "speed_mm_s" in settings else fastest or 1.0
-        self._top_mm_s = top_speed_mm_s(settings)
+        self._top_mm_s = fill(WheelConfig, settings).top_speed_mm_s
         self._assistant = assistant
 
     def setpoint(self, now: Input, reading: Reading, seconds: float) -> Setpoint:

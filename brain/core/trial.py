@@ -55,7 +55,7 @@ class Trial(ABC):
         """For `--dry-run`: the first motion, as the robot would be given it."""
         raise UserError("--dry-run shows an arm's first job. To try a rover's run safely, use --backend sim.")
 
-    def chore(self, command: Command) -> str:
+    def instruction(self, command: Command) -> str:
         """What the person at a real robot must do and confirm before `command`, if anything."""
         return ""
 

@@ -21,7 +21,7 @@ from hw.support.cli import text_table
 from robot.client import Command, Step
 
 PUT_BACK = ("put_back",)
-PUT_BACK_CHORE = "Put the robot back at its start."
+PUT_BACK_INSTRUCTION = "Put the robot back at its start."
 CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
     "Try the default learner, more steps, or a table from tandem pretrain."
@@ -92,8 +92,8 @@ class TaskTrial(Trial):
         move = self._rules.next_move(self.run)
         return PUT_BACK if move == recovery.PUT_BACK else self._moves[move]
 
-    def chore(self, command: Command) -> str:
-        return PUT_BACK_CHORE if command == PUT_BACK else ""
+    def instruction(self, command: Command) -> str:
+        return PUT_BACK_INSTRUCTION if command == PUT_BACK else ""
 
     def react(self, step: Step) -> Command | None:
         command, reading, _ = step

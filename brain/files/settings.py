@@ -86,7 +86,7 @@ def implied_by_files(scripts: Sequence[Script], settings: RunSettings, known: Ma
     return implied
 
 
-def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
+def check_files(settings: RunSettings, task: Script | None, own: Sequence[Setting]) -> None:
     """Looks for likely mistakes before anything moves."""
     try:
         from brain.files import lint
@@ -94,8 +94,10 @@ def check_files(settings: RunSettings, own: Sequence[Setting]) -> None:
         return
 
     tandems = {name.upper().rstrip("_") for name in set(settings) - {setting.name for setting in own}}
+    programs = Programs(settings)
+    of_task = programs.of(task.name, task.text) if task else None
     for name in sorted(set(settings.files.sources) - {settings.run.backend}):
-        for sentence in lint.review(Programs(settings).of(name), name == settings.run.task, tandems):
+        for sentence in lint.review(programs.of(name), of_task, tandems):
             say_once(sentence)
 
 

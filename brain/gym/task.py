@@ -13,7 +13,7 @@ from brain.core.senses import with_distances
 from brain.core.settings import RunSettings
 from brain.core.step import is_over
 from brain.engine.setup import Engine
-from brain.engine.trial import PUT_BACK, PUT_BACK_CHORE, TaskTrial
+from brain.engine.trial import PUT_BACK, PUT_BACK_INSTRUCTION, TaskTrial
 from brain.gym.base import RobotEnv
 from hw.motors import ranges_of
 from hw.senses import SENSED, STATUS, TABLE
@@ -44,7 +44,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         while self.robot.real and is_over(run.now) and self.trial.plan() != PUT_BACK:
             self.tell(self.execute(self.trial.plan()))
         if is_over(run.now):
-            self.confirm(PUT_BACK_CHORE)
+            self.confirm(PUT_BACK_INSTRUCTION)
         run.memory.update(self.trial.engine.first_memory())
         reading = self.robot.read()
         self.tell(Step(PUT_BACK, reading, self.robot.truth()))

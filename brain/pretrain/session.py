@@ -40,7 +40,7 @@ def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: 
         found = search(roll_outs, worlds, rng, start, cores, progress.update)
     table = table_for(roll_outs, found, rng)
     summary = {
-        "task": settings["task"],
+        "task": settings.run.task,
         "seed": engine.seed,
         "worlds": worlds,
         "steps": int(found.tries.sum()),
@@ -65,7 +65,8 @@ def _frozen_runs(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
     """The means of the task's scores, when the table drives in the task's own world."""
     steps = min(engine.config.step.steps, _MAX_FROZEN_STEPS)
     frozen = Engine(simulated(engine.settings, engine.seed) | {"frozen": True, "steps": steps})
-    simulator = Simulator(frozen, table=table, compiling=False)
+    simulator = Simulator(frozen, compiling=False)
+    simulator.table = table
     runs = [frozen.scores_of(simulator.run(seed).run) for seed in range(_FROZEN_RUNS)]
     known = [name for name in frozen.scores_shown() if all(run[name] is not None for run in runs)]
     means = {name: round(fmean(run[name] for run in runs), 6) for name in known}

@@ -77,7 +77,7 @@ def _sign(value: float) -> int:
 
 def _judges_by_action(teacher: Engine) -> bool:
     """False only if the task's file shows that no score and no ending can depend on `step.action`."""
-    script = script_named(teacher.settings["task"], teacher.settings.files)
+    script = script_named(teacher.settings.run.task, teacher.settings.files)
     if script is None:
         return True
     by_points = any(name in _OF_POINTS for name, _ in teacher.task.scores)

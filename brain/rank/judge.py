@@ -55,7 +55,7 @@ def _on_standard_drive(path: Path | None, contest: Contest) -> Verdict:
     if not engine.task.travels:
         raise UserError(_NO_TRAVEL)
     drives = standard_scores(engine, _tables(entrant, contest.runs, copies=1))
-    course = [engine.settings["body"], model_of(engine).standard_worlds(engine.settings)]
+    course = [engine.settings.run.body, model_of(engine).standard_worlds(engine.settings)]
     return Verdict("", drives, _learner_of(entrant), entrant.steps, json.dumps(course, sort_keys=True))
 
 
@@ -71,7 +71,7 @@ def _learner_of(entrant: Entrant) -> str:
         return HAND_WRITTEN
     if entrant.steps is None:
         return ""
-    learner = entrant.engine.settings["learner"]
+    learner = entrant.engine.settings.run.learner
     return "its own" if is_file(learner) else learner
 
 

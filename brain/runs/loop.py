@@ -51,7 +51,7 @@ class _Loop:
             self._logbook.advise(self._answer(question))
             return
         command, self._by = self._operator.before_step(self._trial.plan())
-        instruction = self._trial.chore(command)
+        instruction = self._trial.instruction(command)
         if instruction and self._robot.real:
             self._robot.secure()
             self._operator.confirm(instruction)

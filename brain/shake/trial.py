@@ -104,7 +104,7 @@ class ShakeTrial(Trial):
         self._begin_episode()
         return robot.preview([self.moves.arm_moves[action] for action in self._planned()])
 
-    def chore(self, command: Command) -> str:
+    def instruction(self, command: Command) -> str:
         return REFILL_INSTRUCTION if command == REFILL else ""
 
     def learn(self, step: Step, by: str) -> Rows:

@@ -17,7 +17,7 @@ from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
 from brain.store.folder import folders_within, read_record, settings_of
 from brain.store.q_table import FILE
-from brain.tasks.catalogue import TASK_FILES, rule_of
+from brain.tasks.catalogue import TASK_FILES, rule_of, script_named
 from brain.tasks.request import DEPLOYED, Request
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -65,7 +65,7 @@ def settle(request: Request) -> RunSettings:
     if request.paths:
         from brain.files.settings import check_files
 
-        check_files(settings, request.constants)
+        check_files(settings, script_named(settings.run.task, settings.files), request.constants)
     return settings
 
 

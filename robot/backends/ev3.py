@@ -10,9 +10,10 @@ import sim.ev3
 from hw.ev3 import buttons
 from hw.ev3.clock import Clock
 from hw.rover import Rover
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
-from robot.backends import sim_rover
+from robot.backends import BackendConfig, sim_rover
 
 if TYPE_CHECKING:
     from hw.ev3.parts import ListDevices
@@ -22,7 +23,7 @@ EMULATOR_SETTINGS = sim_rover.SETTINGS + sim.ev3.SETTINGS
 
 
 def open_device(settings: Settings) -> Rover:
-    if settings["emulate"]:
+    if fill(BackendConfig, settings).emulate:
         from sim.ev3.brick import EmulatedRover
 
         return EmulatedRover(settings)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import sim.ev3
 from hw.ev3 import GYRO_POLARITY
 from hw.motors import Motors
-from hw.support.config import settings_in
+from hw.support.config import fill, settings_in
 from hw.support.settings import Settings
-from robot.backends import sim_motors
+from robot.backends import BackendConfig, sim_motors
 from robot.backends.ev3 import this_brick
 
 SETTINGS = (GYRO_POLARITY,)
@@ -19,7 +19,7 @@ EMULATOR_SETTINGS = (
 
 
 def open_device(settings: Settings) -> Motors:
-    if settings["emulate"]:
+    if fill(BackendConfig, settings).emulate:
         from sim.ev3.motors import EmulatedMotors
 
         return EmulatedMotors(settings)

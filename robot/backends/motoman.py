@@ -7,14 +7,14 @@ import sim.xrc.settings
 from hw.arm import Arm
 from hw.support.config import fill
 from hw.support.settings import Settings
-from robot.backends import sim_arm
+from robot.backends import BackendConfig, sim_arm
 
 SETTINGS = hw.motoman.settings.SETTINGS
 EMULATOR_SETTINGS = sim_arm.SETTINGS + sim.xrc.settings.SETTINGS
 
 
 def open_device(settings: Settings) -> Arm:
-    if settings["emulate"]:
+    if fill(BackendConfig, settings).emulate:
         from sim.xrc.arm import EmulatedArm
 
         return EmulatedArm(sim.xrc.settings.cell_config(settings))

@@ -10,10 +10,21 @@ from types import ModuleType
 from typing import Any
 
 from hw.support.cli import RECORD_KEYS
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import SEED, Setting, Settings, check, fold, match
-from robot.backends import BACKEND, BODY, EMULATE, KINDS, TASK, USER_BACKENDS, kind_module, known_settings
+from robot.backends import (
+    BACKEND,
+    BODY,
+    EMULATE,
+    KINDS,
+    TASK,
+    USER_BACKENDS,
+    BackendConfig,
+    kind_module,
+    known_settings,
+)
 from robot.backends.checked import CheckedDevice, UserCode
 
 _MAX_BYTES = 200_000
@@ -69,7 +80,7 @@ class UserBackend:
 class _FileBackend(UserBackend):
     def open_device(self, settings: Settings) -> Any:
         """Nobody is asked before an emulated robot moves, so only the file may say that it is one."""
-        if self.real and settings["emulate"]:
+        if self.real and fill(BackendConfig, settings).emulate:
             raise self._code.mistake("It is a real robot, and cannot be emulated. If it is not, add REAL = False.")
         return super().open_device(settings)
 

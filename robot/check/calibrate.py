@@ -19,9 +19,9 @@ from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.settings import Settings
 from hw.support.terminal import discard_typing
+from robot.backends import BackendConfig
 from robot.check import timing
 from robot.check.light import calibrate_light
-from robot.client import Identity
 from robot.rover import Client
 
 SIDES = ("left", "right")
@@ -87,7 +87,7 @@ class Calibration:
             backwards = self._choice("Which way would that drive the robot?", "forwards", "backwards") == "backwards"
             sides.append(side)
             self._signs[index] = -1 if backwards else 1
-            if fill(Identity, self._robot.settings).backend == "ev3":
+            if fill(BackendConfig, self._robot.settings).backend == "ev3":
                 inversed = (polarities[index] == "inversed") != backwards
                 found[side + "_motor"] = ports[index]
                 found[side + "_polarity"] = "inversed" if inversed else "normal"

@@ -13,7 +13,8 @@ from hw.support import VERSION
 from hw.support.config import fill
 from hw.support.settings import Settings
 from robot import roster
-from robot.client import Identity, Line
+from robot.backends import BackendConfig
+from robot.client import Line
 from robot.diagnosis import diagnose
 
 UNREACHABLE = "unreachable"
@@ -46,7 +47,7 @@ def clear(line: Line, name: str) -> Finding:
 
 
 def beep(line: Line, name: str) -> Finding:
-    if fill(Identity, line.status(False)["settings"]).backend != "ev3":
+    if fill(BackendConfig, line.status(False)["settings"]).backend != "ev3":
         return Finding(name, "silent", ["Only an EV3 can beep."])
     line.inquire("beep")
     return Finding(name, "beeped")
@@ -59,7 +60,7 @@ def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
     if is_brick:
         status = line.status()
     facts, problems = diagnose(line, status, bool(status["driver"]))
-    identity = fill(Identity, settings)
+    identity = fill(BackendConfig, settings)
     finding = Finding(
         name,
         problems=problems,

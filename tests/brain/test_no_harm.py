@@ -192,7 +192,7 @@ def test_an_action_whose_name_looks_like_a_formula_is_replayed():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (PLAIN.replace("300, 300", "10**400, 0"), "must be a name and a number"),
+        (PLAIN.replace("300, 300", "10**400, 0"), "needs two speeds"),
         (PLAIN.replace('["near", "far"]', "range(10**9)"), "more than 20,000"),
         (PLAIN + 'MOTORS = [("A", "joint", 90)]\nJOINT_DEG_S = 1500\n', "30 to 300"),
         (PLAIN + 'MOTORS = [("A", "joint", 90)]\nJOINT_DEG_S = max(1500, 1)\n', "30 to 300"),

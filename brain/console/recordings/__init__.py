@@ -17,6 +17,7 @@ from brain.learners import LEARNERS
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of
 from brain.tasks.catalogue import kind_of_task, spec_named
+from hw.support import VERSION
 from hw.support.cli import say_once
 from hw.support.errors import UserError
 
@@ -40,14 +41,21 @@ def open_recording(folder: str) -> Recording:
         settings = settings | {"learner": "random"}
     elif not is_own:
         settings = as_it_ended(settings, folder)
-    elif settings.table.policy and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
-        say_once(f"The table is shown as it ended. The one that it began with, {settings['policy']}, is not at hand.")
+    elif (doubt := _doubt(record, settings)) and not _ends_with_its_table(folder, lambda: reopen(folder, settings)):
+        say_once(f"The table is shown as it ended. {doubt}")
         settings = as_it_ended(settings, folder)
     return reopen(folder, settings)
 
 
 def _own_learners(task: str) -> Collection[str]:
     return () if is_file(task) else spec_named(task).own_learners
+
+
+def _doubt(record: dict[str, Any], settings: RunSettings) -> str:
+    """Why learning the run's steps again might give another table."""
+    if settings.table.policy:
+        return f"The one that it began with, {settings.table.policy}, is not at hand."
+    return "" if record["versions"].get("tandem") == VERSION else "Another release learned it, by other rules."
 
 
 def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:

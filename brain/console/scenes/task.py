@@ -34,7 +34,7 @@ class TaskScene(Scene):
         self._trial, self._steps_noted, self._scores = (
             trial,
             trial.done,
-            scores_listed(task.scores, trial.settings["body"]),
+            scores_listed(task.scores, trial.settings.run.body),
         )
         headline = self._scores.asked[0]
         # A share or a rate is no sum of the steps' values, so it has no running mean.
@@ -42,7 +42,7 @@ class TaskScene(Scene):
         self._curved_total = totals[self._curved.name]
         title = f"{self._curved.title} per {RECENT_STEPS} steps" if self._scale > 1 else "Points for each step"
         curve = Curve(title, trial.unit, trial.total, RECENT_STEPS, trial.done)
-        super().__init__(task.title[:_MAX_TITLE_LENGTH], _WORLDS[trial.settings["body"]](trial.settings), curve)
+        super().__init__(task.title[:_MAX_TITLE_LENGTH], _WORLDS[trial.settings.run.body](trial.settings), curve)
         if task.ended or trial.engine.times_out:
             episodes = totals.get("endings", 0) + totals.get("time_outs", 0)
             self.episode_curve = Curve("Steps an episode", "episode", trial.total, _RECENT_EPISODES, episodes)
@@ -83,7 +83,7 @@ class TaskScene(Scene):
         self._take_scores(totals)
 
     def seconds_of(self, step: Step) -> float:
-        moves = len(step.command) > 1 and self._trial.settings["body"] != "none"
+        moves = len(step.command) > 1 and self._trial.settings.run.body != "none"
         body = self._trial.engine.task.body
         return body.seconds_of(step.command, self._trial.settings) if moves else super().seconds_of(step)
 

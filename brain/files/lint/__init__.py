@@ -10,14 +10,17 @@ from brain.files.lint.syntax import Finding, Function, step_functions
 from brain.files.program import Program
 
 
-def review(program: Program, is_task: bool, settings: set[str]) -> list[str]:
-    """Raises the first mistake, or else returns the remarks. `settings` are Tandem's, in upper case."""
+def review(program: Program, task: Program | None, settings: set[str]) -> list[str]:
+    """Raises the first mistake, or else returns the remarks.
+
+    `task` is the run's task file, if it has one. `settings` are Tandem's, in upper case.
+    """
     script = program.script
     findings: list[Finding] = list(unused.names(program, settings))
     is_rule = script.holds_rule and not script.holds_learner
-    given_step = step_functions(program) if is_task else ["policy"] if is_rule else []
+    given_step = step_functions(program) if program is task else ["policy"] if is_rule else []
     for node in script.functions.values():
-        function = Function(program, node, node.name in given_step)
+        function = Function(program, task or program, node, node.name in given_step)
         findings += [*unused.lines(function), *conditions.always_true(function)]
         if node.name == "learn":
             findings += learn.check(function)

@@ -52,14 +52,14 @@ def _not_returned(function: Function, ever_returns: bool) -> list[Finding]:
 def _is_answer(function: Function, node: ast.expr) -> bool:
     value = function.value_of(node)
     if function.name == "state":
-        return value in names_in(function.program, "STATES")
+        return value in names_in(function.task, "STATES")
     if function.name in ("policy", "recover"):
-        return value in names_in(function.program, "ACTIONS")
+        return value in names_in(function.task, "ACTIONS")
     return isinstance(value, int | float)
 
 
 def _why_no_answer(function: Function, answer: ast.expr) -> str:
-    program, name = function.program, function.name
+    program, name = function.task, function.name
     match name, answer:
         case _, ast.Call(ast.Name("print"), [shown]):
             return f"print only shows it on the screen. Write: return {ast.unparse(shown)}"
@@ -94,7 +94,7 @@ def _missing_comma(script: Script, state: str) -> str:
 def _states_never_given(function: Function, returned: list[ast.expr]) -> Iterator[Finding]:
     """Says nothing unless every answer is written out, as a name or as its place in STATES."""
     given = [function.value_of(each) for value in returned for each in _written_out(function, value)]
-    states = names_in(function.program, "STATES")
+    states = names_in(function.task, "STATES")
     never = [state for place, state in enumerate(states) if state not in given and place not in given]
     if never and None not in given:
         listed = ", ".join(map(repr, never[:5])) + (" and more" if never[5:] else "")

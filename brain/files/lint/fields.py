@@ -20,7 +20,7 @@ def check(function: Function) -> Iterator[Finding]:
     for node in function.nodes:
         match node:
             case ast.Attribute(attr=field) if function.field_of(node):
-                if text := _why_not_read(function.program, field):
+                if text := _why_not_read(function.task, field):
                     yield mistake(node, text)
             case ast.Call(called) if function.field_of(called) in STEP_FIELDS:
                 yield mistake(node, f"{ast.unparse(called)} is not a function. Leave out the brackets after it.")
@@ -32,7 +32,7 @@ def check(function: Function) -> Iterator[Finding]:
                 yield mistake(node, f'Write {ast.unparse(owner)}["{key}"].')
             case ast.Compare():
                 for field, other in _compared(function, node):
-                    if text := _why_never_equal(function.program, field, other.value):
+                    if text := _why_never_equal(function.task, field, other.value):
                         yield mistake(other, text)
 
 
@@ -40,7 +40,7 @@ def _why_not_read(program: Program, field: str) -> str:
     script, port = program.script, field[0].upper()
     if field not in STEP_FIELDS:
         return no_such_field(field)
-    if field not in (*ANGLE_FIELDS, "blocked") or "STATES" not in program.names:  # a rule has its task's body
+    if field not in (*ANGLE_FIELDS, "blocked") or "STATES" not in program.names:
         return ""
     if "MOTORS" not in script.lines:
         return f"step.{field} is for a body with its own MOTORS. The rover has left_mm and right_mm."

@@ -36,7 +36,7 @@ def step_functions(program: Program) -> list[str]:
 
 
 def names_in(program: Program, constant: str) -> list[str]:
-    """The names in STATES or ACTIONS. A rule's file has neither."""
+    """The names in STATES or ACTIONS."""
     return [item if isinstance(item, str) else item[0] for item in program.names.get(constant, ())]
 
 
@@ -67,7 +67,8 @@ def not_listed(value: object, names: list[str], what: str) -> str:
 
 
 class Function:
-    def __init__(self, program: Program, node: ast.FunctionDef, gets_step: bool) -> None:
+    def __init__(self, program: Program, task: Program, node: ast.FunctionDef, gets_step: bool) -> None:
+        self.task = task  # the file that lists the states, actions and motors
         self.program, self.node, self.name, self.gets_step = program, node, node.name, gets_step
         self.parameters = [parameter.arg for parameter in (*node.args.posonlyargs, *node.args.args)]
         self.step = self.parameters[0] if gets_step and self.parameters else "step"

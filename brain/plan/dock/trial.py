@@ -101,7 +101,7 @@ class DockTrial(Trial):
             self._planning_ms.append(1000 * (time.thread_time() - began))
         return self._planned
 
-    def chore(self, command: Command) -> str:
+    def instruction(self, command: Command) -> str:
         return PUT_DOWN if command[0] == "reset" else ""
 
     def learn(self, step: Step, by: str) -> Rows:

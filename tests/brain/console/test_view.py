@@ -208,7 +208,7 @@ def test_a_first_try_is_not_called_better_than_it_thought():
     assert change_in_words(9.13, 4) == "Worse than it thought:  9.13 → 4.00"
 
 
-def test_a_real_robot_waits_for_the_chore_to_be_confirmed(window):
+def test_a_real_robot_waits_for_the_instruction_to_be_confirmed(window):
     view = View(window)
     begin = view.begin
 

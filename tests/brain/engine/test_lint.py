@@ -183,6 +183,11 @@ def test_a_rules_own_file_is_checked_too():
         rule_settings('step.bumped == "True"')
 
 
+def test_a_rule_is_checked_against_the_names_of_its_task():
+    with pytest.raises(UserError, match="^rule.py, line 2: 'naer' is not in STATES. Did you mean 'near'"):
+        rule_settings('step.state == "naer"')
+
+
 def test_a_rule_may_use_the_names_and_the_memory_of_its_task(remarks):
     rule_settings('step.state == "near" or step.action == "curve" or step.memory["turns"]')
     assert remarks == []

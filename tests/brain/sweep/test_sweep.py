@@ -119,9 +119,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results():
 
 
 def test_on_a_real_robot_runs_are_shuffled_and_wait_for_the_person(monkeypatch):
-    chores, guard = [], guard_for()
+    instructions, guard = [], guard_for()
     guard.settings["backend"] = "ev3"  # a simulator that passes for real
-    monkeypatch.setattr(Operator, "confirm", lambda self, chore: chores.append(chore))
+    monkeypatch.setattr(Operator, "confirm", lambda self, instruction: instructions.append(instruction))
     given = {**SMALL, "steps": 60, "vary": {"alpha": [0.1, 0.3, 0.5]}}
     with serving(guard) as address:
         run_sweep(Experiment(given, "ev3"), "robot", host=address)
@@ -129,7 +129,9 @@ def test_on_a_real_robot_runs_are_shuffled_and_wait_for_the_person(monkeypatch):
     on_floor, compiled = rows_of("robot/results.csv"), rows_of("compiled/results.csv")
     for row in compiled:
         row["floor_covered"] = ""  # nobody knows where a real robot is
-    assert len(chores) == 9 and all(row["alpha"] in chore for row, chore in zip(on_floor, chores))
+    assert len(instructions) == 9 and all(
+        row["alpha"] in instruction for row, instruction in zip(on_floor, instructions)
+    )
     assert on_floor != compiled and on_floor == [compiled[index] for index in on_robot.shuffled(Experiment(given))]
     summaries = [json.loads(Path(name, "summary.json").read_bytes()) for name in ("robot", "compiled")]
     for condition in summaries[1]["conditions"]:

@@ -196,13 +196,15 @@ class Day(Operator):
         super().begin(trial, robot)
         self.robot = robot
 
-    def confirm(self, chore):
+    def confirm(self, instruction):
         self._die_if_killed()
         if self.lab.program.killed:
             return  # the server died as it answered
         self.seen["prompts"] += 1
         if not self.lab.is_safe:
-            self.violations.append(f"'{chore}' with {self.lab.xrc.status!r}, running {self.lab.xrc.playback.running}")
+            self.violations.append(
+                f"'{instruction}' with {self.lab.xrc.status!r}, running {self.lab.xrc.playback.running}"
+            )
         self.lab.let_pass(self.rng.uniform(0, 5))
         self._maybe_start_another_job()
 

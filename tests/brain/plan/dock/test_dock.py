@@ -93,7 +93,7 @@ def test_on_a_real_robot_it_claims_no_success_and_asks_to_be_moved():
     assert trial.totals["steps"] == 0
     trial.learn(Step(trial.commands[DECLARE], reading, ()), "learner")
     assert (trial.scores()["declared"], trial.scores()["right_rate"]) == (1, None)
-    assert "Put the robot down" in trial.chore(trial.plan())
+    assert "Put the robot down" in trial.instruction(trial.plan())
     for command in (trial.plan(), trial.commands[0], trial.commands[0]):
         trial.learn(Step(command, reading, ()), "learner")
     assert trial.scores()["gave_up"] == 1
