@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from brain.core.travel import Odometer, reckon
+from brain.core.travel import reckon
 from brain.learners.agent import Agent
+from robot.navigation import Odometer
 from sim.rng import below
 from sim.rules import Variables, rule
 

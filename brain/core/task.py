@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from brain.core.bodies import Body, RoverBody, manoeuvre_of
 from brain.core.recovery import retracing
 from brain.core.scores import BUILT_IN, BY_POINTS, Score, asks_for_travel
+from hw.support.settings import Settings
 from sim.rules import Floats
 
 if TYPE_CHECKING:
@@ -60,6 +61,12 @@ class Task(NamedTuple):
     def has_manoeuvres(self) -> bool:
         """Whether any of its moves is a distance or an angle."""
         return isinstance(self.body, RoverBody) and any(any(manoeuvre_of(values)) for values in self.moves)
+
+    def longest_move_s(self, step_s: float, robot: Settings) -> float:
+        """`step_s`, unless a move is a distance or an angle."""
+        if not self.has_manoeuvres:
+            return step_s
+        return max(self.body.seconds_of(self.body.command(values, step_s, False), robot) for values in self.moves)
 
     @property
     def moves(self) -> Sequence[Sequence[float]]:

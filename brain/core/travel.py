@@ -6,6 +6,7 @@ import math
 from typing import Any, NamedTuple
 
 from brain.core.scores import OF_TRAVEL
+from robot.navigation import Odometer, advance
 from sim.rules import Ints, Variables, as_list, rule
 
 LEG_S = 5.0  # about as long as the tightest circle takes, which therefore makes nothing good
@@ -26,12 +27,6 @@ class Leg(Variables):
     steps = -1  # until there is a first place
     made_good_mm = 0.0
     whole = True  # false if the start of the run was not followed
-
-
-class Odometer(Variables):
-    x = 0.0
-    y = 0.0
-    heading = 0.0
 
 
 class Travel(NamedTuple):
@@ -73,11 +68,7 @@ def make_travel(step_s: float, roams: bool, arena: Any = None) -> Travel:
 
 @rule
 def reckon(odometer: Odometer, left_mm: float, right_mm: float, track_mm: float) -> None:
-    turn, forward = (right_mm - left_mm) / track_mm, 0.5 * (left_mm + right_mm)
-    midway = odometer.heading + 0.5 * turn
-    odometer.x += forward * math.cos(midway)
-    odometer.y += forward * math.sin(midway)
-    odometer.heading += turn
+    advance(odometer, 0.5 * (left_mm + right_mm), (right_mm - left_mm) / track_mm)
 
 
 @rule

@@ -80,7 +80,8 @@ class Engine:
 
     def new_run(self, seed: int) -> Run:
         task, learner, config = self.task, self.learner, self.config
-        memory, step_s = learner.make_memory(self.settings, self._shape), config.step.step_s
+        memory = learner.make_memory(self.settings, self._shape)
+        step_s = task.longest_move_s(config.step.step_s, self.settings)
         agent = make_agent(self.agent_config, config.table.frozen, seed, self._shape, memory)
         expert_words = task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
         roams = self.track_mm is not None

@@ -10,7 +10,7 @@ from brain.core.scores import BUILT_IN, title_of
 from brain.core.senses import require_values
 from brain.core.settings import RunSettings
 from brain.core.step import NO_STATE, is_over, make_step, take_advice, task_step
-from brain.core.travel import Odometer, reckon
+from brain.core.travel import reckon
 from brain.core.trial import Rows, Trial
 from brain.engine.setup import Engine
 from brain.learners.agent import NO_ACTION
@@ -19,6 +19,7 @@ from brain.tasks import spec_of
 from hw.senses import STATUS, TABLE, WHEELS, Reading
 from hw.support.cli import text_table
 from robot.client import Command, Step
+from robot.navigation import Odometer
 
 PUT_BACK = ("put_back",)
 PUT_BACK_INSTRUCTION = "Put the robot back at its start."

@@ -17,6 +17,7 @@ from brain.engine.trial import PUT_BACK, PUT_BACK_INSTRUCTION, TaskTrial
 from brain.gym.base import RobotEnv
 from hw.motors import ranges_of
 from hw.senses import SENSED, STATUS, TABLE
+from hw.support.errors import UserError
 from robot.client import Step
 
 # The distances come where their sensors do.
@@ -79,6 +80,9 @@ class ContinuousTaskEnv(TaskEnv):
     def __init__(self, **given: Any) -> None:
         super().__init__(**given)
         task = self._task
+        if task.has_manoeuvres:
+            self.close()
+            raise UserError("Actions that are distances or angles have no speeds to vary. Leave continuous out.")
         self.senses = [name for name in _OBSERVED if name in task.body.fields and TABLE[name].sense != STATUS]
         self.full_speed = max(abs(value) for values in task.motor_values for value in values)
         limits = ranges_of(self.settings) if isinstance(task.body, MotorsBody) else ()

@@ -18,6 +18,7 @@ from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.store.columns import decode_to_csv, relabelled
 from brain.sweep.jobs import Job
+from brain.tasks.catalogue import task_of
 from hw.support.config import fill
 from hw.support.tables import Table, csv_text
 
@@ -41,7 +42,7 @@ def steps_per_run(settings: RunSettings) -> int:
 
 def robot_seconds(settings: RunSettings) -> float:
     config = fill(StepConfig, settings)
-    return 30 + config.steps * (config.step_s + 0.05)
+    return 30 + config.steps * (task_of(settings).longest_move_s(config.step_s, settings) + 0.05)
 
 
 def files(varied: list[str], log_steps: bool, settings: RunSettings) -> dict[str, Sequence[str]]:
@@ -124,7 +125,7 @@ def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:
     numbers = np.arange(1, steps + 1)
     cells = [numbers, state, action, np.zeros(steps), epsilon.round(4), simulated.rewards, next_state]
     kinds = [int, task.states, task.actions, ["learner"], float, float, task.states]
-    cells += [np.round(values * scale) / scale for values, scale in zip(sensed, task.body.scales)]
+    cells += [np.round(values * scale) / scale + 0.0 for values, scale in zip(sensed, task.body.scales)]
     kinds += [float if scale > 1 else int for scale in task.body.scales]
     cells += [*[marks[name] for name in simulator.engine.marks], *simulated.tallies.T[1:]]
     kinds += [*[int] * len(simulator.engine.marks), *[float] * len(task.own_scores)]

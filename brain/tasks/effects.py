@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 from brain import learners
 from brain.advice.coach import CoachConfig, SuccessConfig
+from brain.core.bodies import manoeuvre_of
 from brain.core.senses import measured_for
 from brain.core.settings import RunSettings, is_file
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
@@ -21,11 +22,13 @@ from hw.support.cli import say_once
 from hw.support.config import fill, names_in
 from hw.support.settings import BY_FILE, BY_USER, Setting
 from robot.backends import BODY, known_settings, settings_in_use
+from robot.navigator import ManoeuvreConfig
 from sim.sensor_settings import SETTINGS_OF
 
 # The settings of a component that is not built, and words that complete "it has no effect".
 Unbuilt: TypeAlias = Iterator[tuple[Iterable[str], str]]
 ON_THE_BACKEND = "on the backend"
+_OF_MANOEUVRES = names_in(ManoeuvreConfig), "where no action is a distance or an angle"
 _OF_THE_EXPERT = ("expert_near", "expert_far", "center_control", "swing_control", "expert_error_rate")
 
 
@@ -56,7 +59,12 @@ def _of_the_robot(settings: RunSettings) -> Unbuilt:
 
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
     yield from _of_the_learner(settings, driver, names_in(CoachConfig, StretchConfig))
-    yield from _of_the_sensors(settings, task_of(settings).body.fields)
+    task = task_of(settings)
+    yield from _of_the_sensors(settings, task.body.fields)
+    if not task.has_manoeuvres:
+        yield _OF_MANOEUVRES
+    elif all(any(manoeuvre_of(values)) for values in task.moves):
+        yield ["step_s"], "where every action is a distance or an angle"
     if settings.run.body == "none":
         from sim.environment import EnvironmentConfig, spaces_of
 
@@ -92,6 +100,7 @@ def _of_dock(settings: RunSettings, driver: str) -> Unbuilt:
     planner = settings.run.learner
     yield _names(not_read(planner, settings["rollout"])), f"with the planner {planner}"
     yield from _of_the_sensors(settings, ["distance_cm"])
+    yield _OF_MANOEUVRES
 
 
 def _of_the_learner(settings: RunSettings, driver: str, of_advice: Iterable[str]) -> Unbuilt:

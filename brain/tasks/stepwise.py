@@ -66,6 +66,8 @@ def _check(task: Task, settings: RunSettings) -> None:
         raise UserError(TOO_MANY_CELLS)
     if stepwise.step.detours and not isinstance(task.body, RoverBody):
         raise UserError("Only the rover can make detours. Leave that setting out.")
+    if stepwise.step.detours and task.has_manoeuvres:
+        raise UserError("Detours cannot be made of distances and angles. Leave that setting out.")
     if settings.run.body != "none":
         _check_robot(task, settings)
 

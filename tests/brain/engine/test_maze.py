@@ -7,10 +7,12 @@ import pytest
 from benchmarks.maze import SECOND_MAZE, Case, episodes_of
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
+from brain.gym import open_env
 from brain.new import examples
 from brain.report.places import Visits
 from brain.session import begin_trial, start_run, unattended
 from brain.tasks import run_settings
+from brain.tasks.effects import without_effect
 from brain.teleop import session_settings
 from hw.support.errors import UserError
 from robot.open import open_robot
@@ -82,6 +84,20 @@ def test_a_sweep_s_model_gives_the_run_of_a_task_with_every_kind_of_action(more,
     assert bool(simulator.slow_because) != compiled
     rewards = simulator.play(compiled, 3, 200, False).rewards
     assert rewards.tolist() == [float(row["reward"]) for row in rows_of("run/steps.csv")]
+
+
+def test_settings_that_do_not_fit_the_kind_of_actions_are_named():
+    assert "step_s" in without_effect(run_settings({"task": MAZE}))
+    assert "cruise_mm_s" in without_effect(run_settings({}))
+    with pytest.raises(UserError, match="Detours cannot"):
+        run_settings({"task": MAZE, "detours": True})
+    with pytest.raises(UserError, match="no speeds"):
+        open_env(MAZE, continuous=True)
+
+
+def test_a_recovery_by_manoeuvres_calls_for_help_within_its_time():
+    settings = run_settings({"task": task_file(MIXED.format(more=""))})
+    assert Engine(settings).new_run(0).recovery.most_moves == 30 / 1.25
 
 
 def test_the_example_is_short():
