@@ -19,7 +19,6 @@ STEP_S = 0.1
 STEPS = 2400
 GAMMA = 0.8
 LAMBDA = 0.8
-OPTIMISM = 0.2
 ARENA = "oval"
 
 STATES = ["tape", "edge", "floor", "floor for long"]
