@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import argparse
 import itertools
-from statistics import fmean
+from statistics import fmean, stdev
 from typing import Any
 
 from benchmarks.measure import scratch
-from brain.engine.simulator import simulator_for
+from brain.engine.setup import Engine
+from brain.engine.simulator import Simulator, simulator_for
 from brain.engine.standard_drive import standard_drive
+from brain.session import start_run
 from brain.tasks import run_settings
 from hw.support.cli import text_table
 
 SEEDS = range(5001, 5101)
 TUNING_SEEDS = range(10)
+LESSONS = 30
 ARENAS = ("boxes", "posts", "rooms", "corner")  # q-replay and dyna-q were tuned in boxes
 SENSORS = ("ir", "ultrasonic")
 Q_GRID = {"alpha": (0.05, 0.2, 0.5), "epsilon_decay": (0.9, 0.99, 0.9976), "initial_q": (0, 4, 8), "gamma": (0.7, 0.9)}
@@ -67,7 +70,22 @@ def demos() -> None:
         print(sensor, steps, {name: round(fmean(drive[name] for drive in drives), 3) for name in drives[0]}, flush=True)
 
 
-PARTS = {part.__name__: part for part in (learners, ablations, demos)}
+def pooled() -> None:
+    """What `--policy` makes of a class's logs: reward a step, driven frozen from other starts."""
+    for sensor, (bricks, steps) in itertools.product(SENSORS, [(1, 200), (10, 200), (1, 2000)]):
+        frozen = run_settings({"sensor": sensor, "steps": 400}) | {"frozen": True}
+        driver, rewards = Simulator(Engine(frozen), compiling=False), []
+        for lesson in range(LESSONS):
+            folder = f"{sensor}-{bricks}-{steps}-{lesson}"
+            for seed in range(lesson * bricks, (lesson + 1) * bricks):
+                start_run(run_settings({"sensor": sensor, "steps": steps, "seed": seed}), f"{folder}/{seed}")
+            driver.table = start_run(run_settings({"policy": folder, "frozen": True, "steps": 1})).trial.table()
+            rewards.append(fmean(driver.run(seed).rewards.mean() for seed in SEEDS[:5]))
+        error = stdev(rewards) / LESSONS**0.5
+        print(f"{sensor}, {bricks} x {steps} steps: {fmean(rewards):.2f} ± {error:.2f}", flush=True)
+
+
+PARTS = {part.__name__: part for part in (learners, ablations, demos, pooled)}
 
 
 def main() -> None:

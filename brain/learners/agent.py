@@ -14,7 +14,9 @@ NO_ACTION = -1
 FORBIDDEN = -1e100  # the value of an action that is not open in its state
 GAMMA = Setting("gamma", 0.9, "Discount: what a reward one step later is worth now.", 0, 0.999)
 LAMBDA = Setting("lambda_", 0.75, "How far back a TD error reaches, in learners with traces.", 0, 1)
-OPTIMISM = Setting("optimism", 2.0, "q-replay and dyna-q: how many made-up good tries each cell starts with.", 0, 1000)
+OPTIMISM = Setting(
+    "optimism", 2.0, "q-replay and dyna-q: how much benefit of the doubt a little-tried action gets.", 0, 1000
+)
 
 
 @config
