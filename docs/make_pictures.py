@@ -1,10 +1,11 @@
-"""python -m docs.make_pictures: remakes the film and the pictures of the tutorial and the family's pages.
+"""python -m docs.make_pictures [GROUP ...]: remakes the film and the pictures of the tutorial and the guides.
 
-Each comes from the command that its page gives, with seed 1. The poster's needs Chromium.
+Each comes from the command that its page gives, with seed 1. GROUPS has the names. The poster's needs Chromium.
 """
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import os
 import shutil
@@ -38,6 +39,13 @@ Method: I let it learn ten times with each sensor and each way of learning. I ke
 Results: The robot with the infrared sensor earned more points.
 Conclusion: My guess was wrong. Next I want to try my real robot.
 """
+TEAMS = {  # what each team of the class table changed in the example task
+    "red": ("CRASH = -5", "CRASH = -5\nEPSILON_END = 0.2"),
+    "blue": ("CRASH = -5", "CRASH = -20"),
+    "gold": ("CRASH = -5", "CRASH = -2"),
+    "green": ("FAR = 45", "FAR = 35"),
+    "teal": ("NEAR = 20", "NEAR = 30"),
+}
 
 
 class Camera(View):
@@ -68,31 +76,36 @@ def save(image: Image.Image, name: str, width: int = 1200) -> None:
     image.quantize(128, Image.Quantize.FASTOCTREE).save(PICTURES / f"{name}.png", optimize=True)
 
 
-def tandem(line: str) -> None:
+def tandem(command: str) -> None:
     root = {"PYTHONPATH": str(PICTURES.parent.parent)}
-    subprocess.run([sys.executable, "-m", "tandem", *line.split()], env={**os.environ, **root}, check=True)
+    subprocess.run([sys.executable, "-m", "tandem", *command.split()], env={**os.environ, **root}, check=True)
 
 
-def watch(out: str, shots: dict[int, tuple[str, Rect]], **given: str) -> None:
+def watch(out: str, shots: dict[int, tuple[str, Rect]], **given: object) -> None:
     start_run(run_settings({"seed": 1, **given}), out, operator=Camera(shots))
 
 
-def main() -> None:
+def edited_copy(source: str, copy: str, old: str, new: str) -> None:
+    text = Path(source).read_text(encoding="utf-8")
+    if old not in text:
+        raise ValueError(f"{source} no longer holds {old!r}")
+    Path(copy).write_text(text.replace(old, new), encoding="utf-8")
+
+
+def tutorial() -> None:
     watch("first", {40: ("first-bumps", WHOLE), 150: ("first-table", TABLE), 2000: ("console", WHOLE)})
     tandem("replay first --gif learning.gif")
     shutil.copy("learning.gif", PICTURES)
     tandem("report first")
     save(Image.open("first/paths.png"), "first-paths", 900)
-
     tandem("new task")
     watch("mine", {2000: ("own-task", WHOLE)}, task="my_task.py")
     watch("line", {2400: ("first-line", WHOLE)}, task="line")
-    tandem("new maze")
-    tandem("run --task my_maze.py --steps 1000 --seed 1 --out maze")
-    save(Image.open("maze/map.png"), "maze", 600)
+
+
+def fair() -> None:
     tandem("arena boxes")
     save(Image.open("boxes-arena.png"), "fair-arena", 600)
-
     tandem("sweep science-fair --runs 10 --out fair")
     save(Image.open("fair/by_sensor.png"), "fair-sensors", 900)
     save(Image.open("fair/by_learner.png"), "experiment", 900)
@@ -104,7 +117,48 @@ def main() -> None:
     save(Image.open("poster.png"), "fair-poster", 700)
 
 
-if __name__ == "__main__":
+def lesson() -> None:
+    tandem("new task red.py")
+    watch("red", {600: ("lesson-watch", WHOLE)}, task="red.py", learner="q", steps=1000)
+    edited_copy("red.py", "spin.py", "    return 0.5", '    if step.action == "spin":\n        return 2\n    return 0.5')
+    watch("spin", {1000: ("lesson-spin", WHOLE)}, task="spin.py", learner="q", steps=1000)
+    Path("class").mkdir()
+    for team, change in TEAMS.items():
+        edited_copy("red.py", f"class/{team}.py", *change)
+    tandem("rank class --learner q --out class-table")
+    save(Image.open("class-table/ranking.png"), "lesson-class-table", 900)
+
+
+def line() -> None:
+    tandem("run --task line --set arena=kidney --seed 1 --out kidney")
+    save(Image.open("kidney/paths.png"), "line-paths", 900)
+
+
+def maze() -> None:
+    tandem("new maze")
+    tandem("run --task my_maze.py --steps 1000 --seed 1 --out maze")
+    save(Image.open("maze/map.png"), "maze", 600)
+
+
+def pretraining() -> None:
+    tandem("pretrain --seed 1 --out ready")
+    save(Image.open("ready/q_table.png"), "pretrained-table", 800)
+
+
+GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, pretraining)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"{', '.join(GROUPS)}; the default is all")
+    names = parser.parse_args().groups or list(GROUPS)
+    if unknown := [name for name in names if name not in GROUPS]:
+        parser.error(f"no group is called {unknown[0]}. Choose from {', '.join(GROUPS)}.")
     os.environ["SDL_VIDEODRIVER"] = "dummy"
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        main()
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            GROUPS[name]()
+
+
+if __name__ == "__main__":
+    main()
