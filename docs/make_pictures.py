@@ -120,7 +120,9 @@ def fair() -> None:
 def lesson() -> None:
     tandem("new task red.py")
     watch("red", {600: ("lesson-watch", WHOLE)}, task="red.py", learner="q", steps=1000)
-    edited_copy("red.py", "spin.py", "    return 0.5", '    if step.action == "spin":\n        return 2\n    return 0.5')
+    edited_copy(
+        "red.py", "spin.py", "    return 0.5", '    if step.action == "spin":\n        return 2\n    return 0.5'
+    )
     watch("spin", {1000: ("lesson-spin", WHOLE)}, task="spin.py", learner="q", steps=1000)
     Path("class").mkdir()
     for team, change in TEAMS.items():
