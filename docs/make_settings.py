@@ -48,6 +48,11 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
             [*learners.SETTINGS, *[own for each in learners.LEARNERS.values() for own in each.settings]],
             {},
         ),
+        *[
+            (f"Learner `{name}`", [*learners.SETTINGS, *each.settings], each.defaults)
+            for name, each in learners.LEARNERS.items()
+            if each.defaults
+        ],
         ("Every task but `shake` and `dock`", stepwise.SETTINGS, stepwise.DEFAULTS),
         ("Task `avoid`", [*brain.tasks.avoid.SETTINGS, *settings_in(StepConfig)], brain.tasks.avoid.SPEC.defaults),
         ("The rover and its simulator", known_settings("rover"), {}),

@@ -31,7 +31,7 @@ DRIVE_S = 120.0
 MANY_DETOURS = 1 / 4  # of a drive's moves. A table that only spins needs about half
 LOOPING_ADVICE = (
     "By itself this table drives in loops, and had to be led out of them. "
-    "Try the default learner, more steps, or a table from tandem pretrain."
+    "Try more steps, another learner, or a table from tandem pretrain."
 )
 _FIRST_SEED = 7001
 _SHARES = ("floor_covered", "confined")

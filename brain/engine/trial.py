@@ -25,7 +25,7 @@ PUT_BACK = ("put_back",)
 PUT_BACK_INSTRUCTION = "Put the robot back at its start."
 CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
-    "Try the default learner, more steps, or a table from tandem pretrain."
+    "Try more steps, another learner, or a table from tandem pretrain."
 )
 _MOST_ROWS_PRINTED = 100
 # What a reading says of where the robot is, and not of the motion before it.

@@ -70,7 +70,9 @@ def as_text(rows: Sequence[Row], rubric: Rubric) -> str:
     tested = [_cells(row, rubric) for row in rows if row.score is not None]
     problems = [f"{row.name}: {row.problem}" for row in rows if row.problem]
     table = text_table([_header(rubric), *tested]).split("\n") if tested else []
-    lines = [*table, *([""] if table and problems else []), *problems]
+    stuck = [row for row in rows if row.score is not None and rubric.is_stuck(row.figures)]
+    notes = ["Robots that mostly ended stuck come last."] * bool(stuck) + problems
+    lines = [*table, *([""] if table and notes else []), *notes]
     return "\n".join("".join(filter(str.isprintable, line)) for line in lines)
 
 

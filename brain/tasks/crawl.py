@@ -8,7 +8,7 @@ FREE_WHEEL_MM = 43.2
 FAR_CM = 200  # from that wall; the robot is then put back
 STEP_S = 0.6
 STEPS = 400
-GAMMA = 0.7  # a gait is three or four moves long, and looking farther ahead only slows the learning
+GAMMA = 0.7  # a gait is three or four moves long
 MODEL = "crawler"
 
 MOTORS = [("A", "joint", SHOULDER), ("B", "joint", ELBOW)]
