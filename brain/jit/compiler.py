@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import functools
 import hashlib
 import inspect
@@ -157,7 +158,9 @@ def _own_files(functions: list[FunctionType]) -> set[str]:
 def _read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
     """The globals that a function names, the members of modules among them, and its closure."""
     names = sorted({name for code in _nested(function.__code__) for name in code.co_names})
-    found = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    instructions = [each for code in _nested(function.__code__) for each in dis.get_instructions(code)]
+    loaded = sorted({each.argval for each in instructions if each.opname == "LOAD_GLOBAL"})
+    found = {name: function.__globals__[name] for name in loaded if name in function.__globals__}
     found.update(zip(function.__code__.co_freevars, [cell.cell_contents for cell in function.__closure__ or ()]))
     waiting, modules = list(found.items()), set()
     for name, value in waiting:

@@ -22,7 +22,9 @@ class Job(NamedTuple):
 
 
 class AnySimulator(Protocol):
-    slow_because: str  # why its runs hold on to Python, and so need a process for each core; empty if compiled
+    @property
+    def slow_because(self) -> str:
+        """Why its runs hold on to Python, and so need a process for each core. Empty if compiled."""
 
 
 class TaskSweep(Protocol):
@@ -53,8 +55,13 @@ class TaskSweep(Protocol):
 
 
 def task_sweep(task: str) -> TaskSweep:
-    from brain.sweep import dock, shake
+    """Imports only the one that is needed, since dock's takes half a second."""
+    kind = kind_of_task(task)
+    if kind == "dock":
+        from brain.sweep import dock
+
+        return dock
+    from brain.sweep import shake
     from brain.sweep import task as any_task
 
-    kinds: dict[str, Any] = {"task": any_task, "shake": shake, "dock": dock}
-    return kinds[kind_of_task(task)]
+    return shake if kind == "shake" else any_task

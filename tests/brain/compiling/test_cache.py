@@ -15,6 +15,10 @@ DAMAGES = {
 }
 
 
+def real_part(number):
+    return number.real
+
+
 def doubled(number):
     return 2 * number
 
@@ -69,3 +73,14 @@ def test_a_damaged_file_that_cannot_be_replaced_is_passed_over(cache):
     index.unlink()
     index.mkdir()  # unlike permissions, this stops root too
     assert not is_loaded()
+
+
+def test_an_attribute_that_is_called_like_a_global_does_not_change_the_key(monkeypatch):
+    def hits():
+        compiled = compile_rule(real_part)
+        assert compiled(2j + 1) == 1
+        return compiled.stats.cache_hits
+
+    hits()
+    monkeypatch.setitem(globals(), "real", object())
+    assert hits()
