@@ -49,7 +49,7 @@ def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
             {},
         ),
         *[
-            (f"Learner `{name}`", [*learners.SETTINGS, *each.settings], each.defaults)
+            (f"Learner `{name}`", dict.fromkeys([*learners.SETTINGS, *each.settings]), each.defaults)
             for name, each in learners.LEARNERS.items()
             if each.defaults
         ],
