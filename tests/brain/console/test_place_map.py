@@ -33,6 +33,7 @@ def replayed(window, real, **given):
         forget_the_truth()
     replay = Replay(open_recording("run"))
     replay.play(window)
+    replay.png()  # without a display, a replay can end before its last frame is due
     return replay.scene
 
 
