@@ -46,8 +46,7 @@ class BodyConfig(NamedTuple):
     senses: list[str] = shared(SENSES)
 
 
-OWN_SETTINGS = settings_in(CrawlerConfig)
-SETTINGS = (MODEL, *OWN_SETTINGS, *settings_in(LagConfig))
+SETTINGS = (MODEL, *settings_in(CrawlerConfig), *settings_in(LagConfig))
 SHOULDER_AHEAD_MM = 120.0
 RAISED_DEG = 45.0  # the upper arm's slope at its angle 0; larger angles lower it
 BENT_DEG = 30.0  # the elbow's bend at its angle 0; larger angles fold the forearm under

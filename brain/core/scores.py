@@ -27,6 +27,7 @@ BUILT_IN = {
     "confined": ("Ended stuck", "d"),
 }
 OF_TRAVEL = ("made_good_m", "floor_covered", "collisions_per_m", "confined")
+SHARES = ("floor_covered", "confined")  # from 0 to 1, and shown as percentages
 BY_POINTS = (Score("total_reward", MORE),)  # for a task that lists none
 
 

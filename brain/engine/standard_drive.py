@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from brain.core.scores import title_of
+from brain.core.scores import SHARES, title_of
 from brain.core.settings import RunSettings
 from brain.core.task import Task
 from brain.core.travel import collisions_per_m
@@ -34,7 +34,6 @@ LOOPING_ADVICE = (
     "Try more steps, another learner, or a table from tandem pretrain."
 )
 _FIRST_SEED = 7001
-_SHARES = ("floor_covered", "confined")
 
 
 def standard_drive(settings: RunSettings, table: q_table.QTable | None) -> dict[str, Any]:
@@ -87,7 +86,7 @@ def with_test_drive(folder: str, trial: Trial, summary: dict[str, Any]) -> dict[
 def in_words(scores: dict[str, Any], task: Task) -> str:
     """Only the scores that the task asks for."""
     asked = [name for name, _ in task.scores if scores.get(name) is not None]
-    parts = [f"{title_of(name)}: {scores[name]:{'.0%' if name in _SHARES else '.3g'}}." for name in asked]
+    parts = [f"{title_of(name)}: {scores[name]:{'.0%' if name in SHARES else '.3g'}}." for name in asked]
     said = f"Test drive, as means of {DRIVES} simulated drives of {DRIVE_S:.0f} s. {' '.join(parts)}"
     return f"{said}\n{LOOPING_ADVICE}" if loops(scores) else said
 

@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from brain.analysis import task_scores
-from brain.core.scores import MORE, title_of
+from brain.core.scores import MORE, SHARES, title_of
 from brain.engine.setup import Engine
 from brain.engine.standard_drive import DRIVE_S, DRIVES, loops
 from brain.rank.contest import Contest
 from hw.support.cli import counted
 
 Figures = Mapping[str, Any]  # scores by their names
-_SHARES = ("floor_covered", "confined")
 _MOSTLY = 0.5
 
 
@@ -103,7 +102,7 @@ def rubric_of(teacher: Engine) -> Rubric:
         more_is_better=better == MORE,
         headline=lambda test: test[first] or 0,
         figures=lambda test: {name: test[name] for name, _ in task.scores},
-        columns={name: (title_of(name), ".0%" if name in _SHARES else ",.2f") for name, _ in others},
+        columns={name: (title_of(name), ".0%" if name in SHARES else ",.2f") for name, _ in others},
         standing=standing,
         introduction=(
             f"The contest: {task.title}. The {'highest' if better == MORE else 'lowest'} {title_of(first)!r} in a "

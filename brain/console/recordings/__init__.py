@@ -59,7 +59,7 @@ def _doubt(record: dict[str, Any], settings: RunSettings) -> str:
 
 
 def _ends_with_its_table(folder: str, reopen: Callable[[], Any]) -> bool:
-    """The table that a run began with may since have been moved, or have learned more."""
+    """Whether learning the run's steps again gives the table that it saved."""
     if not os.path.exists(os.path.join(folder, q_table.FILE)):  # the run was killed, and left none to compare
         return True
     try:
