@@ -68,7 +68,7 @@ SETTINGS = tuple(settings_in(ArmConfig))
 
 
 class ArmReading(NamedTuple):
-    objects_left: int
+    objects_left: int  # a bag that was never shaken counts as full
     offset_mm: tuple[float, ...]  # where the arm is now, from the centre pose
     falls: tuple[int, ...] = ()  # for each move that ran, how many objects fell during it
     times_s: tuple[float, ...] = ()  # for each move that ran, the shaking time since the refill at its end

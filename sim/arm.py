@@ -26,7 +26,8 @@ class SimArm(Simulated, Arm):
         self._truth: list[float] = []
 
     def read(self) -> ArmReading:
-        return ArmReading(self._bag.now.objects_left, tuple(self._offset_mm))
+        now = self._bag.now
+        return ArmReading(now.objects_left if now.seconds else self._bag.objects, tuple(self._offset_mm))
 
     def truth(self) -> tuple[float, ...]:
         """The knot's tightness and the bag's entanglement after each move of the last shake, in turn."""

@@ -11,6 +11,7 @@ from brain.console import demonstration
 from brain.console.steering import wheel_shares
 from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, RoverBody
 from brain.core.settings import RunSettings
+from brain.shake.lesson import SwingLesson
 from brain.tasks.avoid import AvoidConfig
 from hw.arm import ArmConfig, ArmReading
 from hw.joystick import DEAD_ZONE, Input
@@ -82,9 +83,10 @@ class ArmMapping(StickMapping[ArmReading]):
     """The left stick moves the hand in the plane, forward being +X and right -Y; the right stick raises it."""
 
     quantities = ("x_mm", "y_mm", "z_mm")
-    columns = ("objects_left",)
+    columns = ("objects_left", "swing")
 
     def __init__(self, settings: RunSettings) -> None:
+        self.lesson = SwingLesson(settings)
         arm = fill(ArmConfig, settings)
         self._speed_mm_s = min(fill(TeleopConfig, settings).jog_speed_mm_s, arm.max_arm_speed_mm_s)
         self._jog_mm = min(MAX_JOG_MM, self._speed_mm_s * FUSE_S)
@@ -103,4 +105,5 @@ class ArmMapping(StickMapping[ArmReading]):
         return Setpoint(asked, target, ("jog", (*target, speed_mm_s)), self._jog_mm / self._speed_mm_s)
 
     def cells(self, step: Step) -> list[object]:
-        return [step.reading.objects_left]
+        swing = self.lesson.watch(step.reading.offset_mm, step.command[1][3] / self._speed_mm_s)
+        return [step.reading.objects_left, swing]

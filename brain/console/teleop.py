@@ -20,6 +20,7 @@ from brain.console.steering import stick_for
 from brain.console.threads import BackgroundCalls, run_in_thread
 from brain.console.window import BODY, Panel, Window
 from brain.core.settings import RunSettings
+from brain.store.q_table import write_table
 from hw.joystick import ACCEPT, KEYBOARD, STOP, Input
 from hw.support.errors import Stopped
 from robot.backends import kind_of
@@ -35,7 +36,9 @@ class Teleop:
         self._rover = RoverMapping(settings, assistant) if kind_of(settings) == "rover" else None
         self._taught = self._rover and TaskScene(self._rover.demonstration.trial)
         self._world: WorldPanel = ArenaPanel(settings) if self._rover else BagPanel(settings)
-        self.driver = TeleopLoop(robot, self._rover or ArmMapping(settings), folder, self._note)
+        mapping = self._rover or ArmMapping(settings)
+        self._swings = mapping.lesson if isinstance(mapping, ArmMapping) else None
+        self.driver = TeleopLoop(robot, mapping, folder, self._note)
         self._calls = BackgroundCalls(robot)
         self._now, self._steps_shown = Input(), 0
         self._battery_v: float | None = None
@@ -59,7 +62,11 @@ class Teleop:
             self._calls.finish()
             if self._rover:
                 self._rover.demonstration.save(self._folder)
+            elif self._swings and self._swings.strokes:
+                write_table(self._folder, self._swings.table())
         scores = self._rover.demonstration.trial.scores() if self._rover else {}
+        if self._swings:
+            scores = {"steps": self._swings.strokes.total()}
         return {"commands": self.driver.commands, "driven_s": round(self.driver.driven_s, 2), **scores}
 
     def _note(self, step: Step, show_s: float) -> None:
@@ -82,6 +89,8 @@ class Teleop:
 
     def _panels(self) -> list[Panel]:
         progress = f"{self._steps_shown} steps taught" if self._taught else ""
+        if self._swings:
+            progress = f"{sum(list(self._swings.strokes.values()))} strokes shown"
         header = gauges.Header("you drive", *self._control(), progress, self._calls.delay_ms, self._battery_v)
         world, stick = (
             area if self._taught else Rect(area.topleft, (BODY.width, area.height)) for area in (WORLD, CURVE)

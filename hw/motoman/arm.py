@@ -78,7 +78,7 @@ class MotomanArm(Arm):
         self._newly_taken = False  # by a driver, and not yet secured
         self._slow_job_done = False
         self._confirmation: Confirmation | None = None
-        self._objects_left = 0
+        self._objects_left = rig.arm.num_objects
 
     def guard_against_crashes(self) -> None:
         """For a controller that outlives this program: an earlier one may have left its job running."""

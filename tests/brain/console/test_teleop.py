@@ -14,6 +14,8 @@ from benchmarks.console import served_rover, with_and_without_a_lesson
 from brain.console.mappings import MAX_JOG_MM
 from brain.console.recordings import open_recording
 from brain.console.teleop import Teleop
+from brain.session import start_run
+from brain.tasks import run_settings
 from brain.teleop import main, session_settings
 from hw.support.errors import Fault, Stopped
 from robot.open import open_robot
@@ -210,6 +212,22 @@ def test_the_arm_is_jogged_in_short_hops_inside_its_box(window, backend):
     heights = [float(row["executed_z_mm"]) for row in rows]
     assert heights[:4] == [10, 20, 25, 25] and float(rows[3]["operator_z_mm"]) == 35
     assert all(abs(b - a) <= MAX_JOG_MM for a, b in itertools.pairwise(heights))
+
+
+def test_swings_shown_on_a_full_bag_give_a_table_that_makes_them(window):
+    def script(driver, robot):
+        pads.key(pygame.K_SPACE)
+        for key, reached in ((pygame.K_LEFT, lambda y: y >= 60), (pygame.K_RIGHT, lambda y: y <= 20)):
+            pads.key(key)
+            yield lambda reached=reached: driver.setpoint and reached(driver.setpoint.executed[1])
+            pads.key(key, False)
+
+    rows = drive(window, script, {"task": "shake", "workspace_mm": [0, 0, -60, 60, 0, 0], "jog_speed_mm_s": 200})
+    assert {row["objects_left"] for row in rows} == {"5"}
+    assert [row["swing"] for row in rows if row["swing"]] == ["Y, level 2, 1500 mm/s"]
+    start_run(run_settings({"task": "shake", "policy": "q_table.csv", "frozen": True, "episodes": 1}), "after")
+    with open("after/steps.csv", encoding="utf-8") as file:
+        assert {row["a_id"] for row in csv.DictReader(file)} == {"A(Y+2,v=1500)", "A(Y-2,v=1500)"}
 
 
 def test_pressing_the_button_is_the_word_that_a_real_robot_waits_for_after_standing(window):
