@@ -121,7 +121,7 @@ def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
     assert done or name == "2/line-sweep", "only that one was stopped before its first run"
 
 
-@pytest.mark.parametrize("name", ["1/avoid", "2/avoid", "3/avoid", "3/pretrained"])
+@pytest.mark.parametrize("name", ["1/avoid", "2/avoid", "3/avoid", "3/pretrained", "4/avoid"])
 def test_a_stored_table_drives(name):
     folder = copy_of(f"format-{name}")
     start_run(run_settings({"policy": folder, "frozen": True, "steps": 5}), "driven")

@@ -8,7 +8,7 @@ from typing import Any
 from hw.support.errors import UserError
 from hw.support.settings import BY_USER
 
-FORMAT = 4
+FORMAT = 5
 SET_BY = "set_by"  # in a settings.json
 BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 
@@ -79,7 +79,7 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
 
 def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The first line of a checkpoint in today's format."""
-    if snapshot.get("format") == FORMAT:
+    if snapshot.get("format") in (4, FORMAT):
         return snapshot
     world, trial = snapshot["world"], snapshot["trial"]
     if snapshot.get("format") not in (2, 3):
