@@ -25,6 +25,9 @@ class Device(ABC):
     def on_stop_button(self, callback: Callable[[str], None]) -> None:  # noqa: B027
         """From now on the robot's own stop button calls `callback` with a reason, at once and from any thread."""
 
+    def on_arrow_button(self, callback: Callable[[str], None]) -> None:  # noqa: B027
+        """From now on the robot's arrows call `callback` with "up", "down", "left" or "right", from any thread."""
+
     def new_driver(self) -> None:  # noqa: B027
         """A person has started a run. Forgets earlier button presses, and gives failed parts another try."""
 

@@ -19,6 +19,7 @@ DEVICE = "/dev/input/by-path/platform-gpio_keys-event"
 EVENT = struct.Struct("llHHi")  # struct input_event: seconds, microseconds, type, code, value
 EV_KEY = 1
 CENTRE, BACK = 28, 14
+ARROWS = {103: "up", 108: "down", 105: "left", 106: "right"}
 _EVIOCGRAB = 0x40044590
 _READ_BYTES = 64 * EVENT.size
 
@@ -30,6 +31,7 @@ class Buttons:
     """
 
     on_back: Callable[[], None] | None = None
+    on_arrow: Callable[[str], None] | None = None
     _centre_presses = _presses_taken = 0
 
     def __init__(self) -> None:
@@ -79,6 +81,9 @@ class Buttons:
         self._centre_presses += pressed.count(CENTRE)
         if BACK in pressed and self.on_back:
             self.on_back()
+        for code in pressed:
+            if code in ARROWS and self.on_arrow:
+                self.on_arrow(ARROWS[code])
 
 
 def _open_without_blocking(path: str, flags: int) -> int:

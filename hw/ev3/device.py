@@ -39,6 +39,9 @@ class Ev3Device(Device):
     def on_stop_button(self, callback: Callable[[str], None]) -> None:
         self._buttons.on_back = lambda: callback("Stopped with the brick's Back button.")
 
+    def on_arrow_button(self, callback: Callable[[str], None]) -> None:
+        self._buttons.on_arrow = callback
+
     def new_driver(self) -> None:
         self._buttons.take_centre_press()  # it was meant for the brick's menu
         self._sensors.clear_faults()
