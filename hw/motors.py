@@ -109,7 +109,10 @@ class Motors(Device):
 
     @abstractmethod
     def move(self, *values: float) -> Reading:
-        """Takes a value for each motor that is not free, and then the seconds. Everything stops when those are up."""
+        """Takes a value for each motor that is not free, and then the seconds.
+
+        Everything stops when those are up, and joints hold their places until `secure`, a stop or a long wait.
+        """
 
     def move_on(self, *values: float) -> Reading:
         """A step of a run: like `move`, but motors with a speed may turn on into the next one, for FUSE_S at most."""

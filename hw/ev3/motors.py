@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from hw.ev3 import SensorsConfig, diagnosis, parts
@@ -19,6 +19,8 @@ from hw.rover import FUSE_S, Reading
 from hw.support.config import fill
 from hw.support.errors import Fault
 from hw.support.settings import Settings
+
+HOLD_S = 30.0  # after a step. By then a run needs a person's word to go on, and may have hung
 
 
 class Ev3Motors(Ev3Device, Motors):
@@ -38,6 +40,8 @@ class Ev3Motors(Ev3Device, Motors):
         sensors = fill(SensorsConfig, settings)
         super().__init__(sensors, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
         self._joint_lock = threading.Lock()
+        self._holding = self._in_step = False
+        self._hold_until = 0.0
         with contextlib.suppress(Fault):
             self._look_for_parts()
 
@@ -56,9 +60,10 @@ class Ev3Motors(Ev3Device, Motors):
     def read(self) -> Reading:
         self._look_for_parts()
         self._motion.catch_up()
-        for axle in self._axles:
-            axle.blocked = False
-            axle.measure()
+        with self._joint_lock:
+            for axle in self._axles:
+                axle.blocked = False
+                axle.measure()
         return self._reading()
 
     def move(self, *values: float) -> Reading:
@@ -78,8 +83,7 @@ class Ev3Motors(Ev3Device, Motors):
         # Should a driver hang in the kernel with the lock, the timers run out.
         if self._joint_lock.acquire(timeout=FUSE_S):
             try:
-                for joint in self._joints:
-                    joint.brake()
+                self._let_go()
             finally:
                 self._joint_lock.release()
 
@@ -99,6 +103,8 @@ class Ev3Motors(Ev3Device, Motors):
 
     def _move(self, values: Sequence[float], seconds: float, runs_on: bool) -> Reading:
         try:
+            with self._joint_lock:
+                self._in_step = True
             for axle in self._axles:
                 axle.blocked = False
                 axle.measure()  # so a missing motor is noticed before another moves
@@ -107,18 +113,20 @@ class Ev3Motors(Ev3Device, Motors):
             now, speeds = self._clock.monotonic(), []
             for axle, value in zip(self._driven, values):
                 if isinstance(axle, Joint):
-                    axle.aim(value, now)
+                    axle.aim(value)
                 else:
                     top = axle.motor.top_counts_per_s(self._battery.volts)
                     speeds.append(round(axle.allowed(max(-top, min(top, value)))))
             self._motion.start(tuple(speeds), False, now, now + seconds, runs_on)
-            whole = self._control(Joint.approach_target, self._joints, now + seconds)
-            self._brake(joints_only=runs_on)
+            whole = self._control_until(now + seconds)
+            if not runs_on:
+                self._motion.brake()
             for axle in self._axles:
                 if axle not in self._wheels:
                     axle.measure()
             for wheel, speed in zip(self._wheels, speeds):
                 wheel.measure_after(speed, self._driven_s(seconds, runs_on) if whole else 0.0, runs_on)
+            self._start_holding()
             self._measure_battery()
             return self._reading()
         except BaseException:
@@ -126,34 +134,66 @@ class Ev3Motors(Ev3Device, Motors):
             raise
 
     def _home(self) -> None:
-        for joint in self._joints:
-            joint.aim(0.0, self._clock.monotonic())
         while not self._motion.bumped and not all(joint.homed for joint in self._joints):
+            for joint in self._joints:
+                joint.aim(0.0)
             now = self._clock.monotonic()
             self._motion.start((0,) * len(self._wheels), False, now, now, False)
-            homing = [joint for joint in self._joints if not joint.homed]
-            self._control(Joint.approach_end_stop, homing, now + POLL_S)
+            self._control_until(now + POLL_S)
 
-    def _control(self, turn: Callable[[Joint, float], None], joints: Sequence[Joint], end: float) -> bool:
-        """Gives each joint a `turn` of its loop, until `end`. False if a bump came first."""
+    def _control_until(self, end: float) -> bool:
+        """False if a bump came first."""
         while True:
             with self._joint_lock:
                 self._motion.check()
                 if self._motion.bumped:
                     return False
-                for joint in joints:
-                    turn(joint, self._clock.monotonic())
+                for joint in self._joints:
+                    joint.control(self._clock.monotonic())
             self._clock.sleep(max(0.0, min(POLL_S, end - self._clock.monotonic())))
             if self._clock.monotonic() >= end - 1e-9:
                 self._motion.check()
                 return True
 
-    def _brake(self, joints_only: bool = False) -> None:
+    def _start_holding(self) -> None:
         with self._joint_lock:
+            self._motion.check()
             for joint in self._joints:
-                joint.brake()
-        if not joints_only:
-            self._motion.brake()
+                joint.stay()
+                if joint.homed:
+                    joint.control(self._clock.monotonic())
+                else:
+                    joint.brake()
+            self._in_step, self._hold_until = False, self._clock.monotonic() + HOLD_S
+            if self._joints and not self._holding:
+                self._holding = True
+                self._clock.poll(self._hold)
+
+    def _hold(self) -> bool:
+        """Controls the joints between steps, and says whether to go on."""
+        with self._joint_lock:
+            if self._in_step:
+                return True
+            self._holding = self._clock.monotonic() < self._hold_until
+            try:
+                for joint in self._joints:
+                    if self._holding and joint.homed:
+                        joint.control(self._clock.monotonic())
+            except Fault:  # the next step finds the motor missing
+                self._holding = False
+            if not self._holding:
+                self._let_go()
+            return self._holding
+
+    def _let_go(self) -> None:
+        self._in_step, self._hold_until = False, 0.0
+        for joint in self._joints:
+            joint.brake()
+
+    def _brake(self) -> None:
+        with self._joint_lock:
+            self._let_go()
+        self._motion.brake()
 
     def _reading(self) -> Reading:
         sensors, battery, time_s = self._sensors, self._battery, self._reading_time_s()

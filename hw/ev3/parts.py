@@ -37,7 +37,7 @@ DRIVERS = {
     GYRO: ["lego-ev3-gyro"],
 }
 
-_READ_ATTRIBUTES = ("value0", "value1", "decimals", "position", "max_speed", "voltage_now")
+_READ_ATTRIBUTES = ("value0", "value1", "decimals", "position", "duty_cycle", "max_speed", "voltage_now")
 _WRITTEN_ATTRIBUTES = ("command", "speed_sp", "time_sp", "polarity", "stop_action", "mode")
 _RATED_V = 9.0  # a motor's max_speed is for this
 _FRICTION_V = 0.33

@@ -31,13 +31,16 @@ class Stall:
     def note_drive(self, deg_s: float, seconds: float) -> bool:
         """Takes in a drive in which it did not turn, and says whether it should have."""
         self._behind_deg = max(-_BEHIND_DEG, min(_BEHIND_DEG, self._behind_deg + deg_s * seconds))
-        if deg_s > 0 and self._behind_deg >= _BEHIND_DEG:
+        stalled = deg_s * self._behind_deg > 0 and abs(self._behind_deg) >= _BEHIND_DEG
+        if stalled:
+            self.note_stall(deg_s, seconds)
+        return stalled
+
+    def note_stall(self, deg_s: float, seconds: float) -> None:
+        if deg_s > 0:
             self.forward_s += seconds
-        elif deg_s < 0 and self._behind_deg <= -_BEHIND_DEG:
-            self.backward_s += seconds
         else:
-            return False
-        return True
+            self.backward_s += seconds
 
     def note_brake(self) -> None:
         """That makes the speed loop start afresh, so a short, slow drive may be too weak to turn a sound motor."""

@@ -96,7 +96,7 @@ class Board(ABC):
 
     def _is_still(self) -> bool:
         for motor in self.motors:  # noqa: SIM110 (a third of the time that `any` takes)
-            if motor.running or motor.speed:
+            if motor.running or motor.speed or motor.load_nm:
                 return False
         return True
 

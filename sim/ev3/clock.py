@@ -26,24 +26,24 @@ class FastClock(Clock):
     """Time passes only while the program sleeps or works, and then at once. Polls run inside that, with no thread."""
 
     def __init__(self) -> None:
-        self.now = self._polled_at = 0.0
-        self._job: Callable[[], bool] | None = None
+        self.now = 0.0
+        self._jobs: list[tuple[float, Callable[[], bool]]] = []  # each with its last call's time, the earliest first
 
     def monotonic(self) -> float:
         return self.now
 
     def poll(self, job: Callable[[], bool]) -> None:
-        self._job, self._polled_at = job, self.now
+        self._jobs.append((self.now, job))
 
     def sleep(self, seconds: float) -> None:
         end = self.now + seconds
-        while self._job and self._polled_at + POLL_S <= end:
-            self._poll_at(self._polled_at + POLL_S)
+        while self._jobs and self._jobs[0][0] + POLL_S <= end:
+            self._poll_at(self._jobs[0][0] + POLL_S)
         self.now = max(self.now, end)
 
     def work(self, seconds: float) -> None:
-        while self._job and self._polled_at + _BUSY_POLL_S <= self.now + seconds:
-            due = max(self.now, self._polled_at + _BUSY_POLL_S)
+        while self._jobs and self._jobs[0][0] + _BUSY_POLL_S <= self.now + seconds:
+            due = max(self.now, self._jobs[0][0] + _BUSY_POLL_S)
             seconds -= due - self.now
             self._poll_at(due)
         self.now += seconds
@@ -52,12 +52,12 @@ class FastClock(Clock):
         self.now += seconds
 
     def restart(self) -> None:
-        """Lets the last poll end, and goes back to 0, so that times round alike in every run."""
+        """Lets the last polls end, and goes back to 0, so that times round alike in every run."""
         self.sleep(POLL_S)
-        self.now = self._polled_at = 0.0
+        self.now, self._jobs = 0.0, [(0.0, job) for _, job in self._jobs]
 
     def _poll_at(self, due: float) -> None:
         self.now = max(self.now, due)
-        if self._job and not self._job():
-            self._job = None
-        self._polled_at = self.now
+        _, job = self._jobs.pop(0)
+        if job():
+            self.poll(job)

@@ -12,11 +12,10 @@ from sim.crawler_world import IR_PERCENT, ROLLED, ULTRASONIC_CM, BodyConfig, X
 from sim.ev3 import MotorKindsConfig
 from sim.ev3.board import Board, BoardConfig, OnEmulatedBrick
 from sim.ev3.devices import sensor
-from sim.ev3.motor import LARGE, MEDIUM, TICK_S
+from sim.ev3.motor import LARGE, MEDIUM
 from sim.rng import generator, uniform
 
 _FAR_STOP_DEG = 15  # past a joint's travel
-_NEAR_STOP_DEG = 25  # more than a motor turns in one advance
 _NO_STOPS = -float("inf"), float("inf")
 _GRIP_S, _RANGE_REFRESH_S = 0.5, 0.05
 
@@ -65,12 +64,10 @@ class MotorsBrick(Board):
             self._gripped_at = self.moved_until
         battery_v = self.battery_v()
         for port, motor in self.on_port.items():
-            sign, (low, high) = self._signs[port], self.stops.get(port, _NO_STOPS)
-            at_once = ticks if low + _NEAR_STOP_DEG < self.angles[port] < high - _NEAR_STOP_DEG else 1
-            for tick in range(0, ticks, at_once):
-                push, angle = sign * (motor.setpoint if motor.running else motor.speed), self.angles[port]
-                blocked = (angle <= low and push < 0) or (angle >= high and push > 0)
-                self.angles[port] += sign * motor.run(self.moved_until + tick * TICK_S, at_once, battery_v, blocked)
+            sign, angle = self._signs[port], self.angles[port]
+            low, high = sorted(sign * (stop - angle) for stop in self.stops.get(port, _NO_STOPS))
+            motor.stops_deg = low, high
+            self.angles[port] += sign * motor.run(self.moved_until, ticks, battery_v, False)
         self._bend()
 
     def _bend(self) -> None:

@@ -69,7 +69,7 @@ def test_a_motor_that_does_not_turn_never_gets_much_power_for_long(way, speed, f
 
         motor.run = timed_run
         troubles(device, way, speed, 8)
-    assert sum(strained_s) < 2.7
+    assert sum(strained_s) < (3.5 if way == "joint" else 2.7)  # only full power tells a jam from a load
 
 
 @pytest.mark.parametrize("way", ["flow", "move_on", "joint"])
