@@ -38,5 +38,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e ".[dev,cluster,neural,lander]"
+	$(BIN)/pip install -q -e ".[dev,cluster,neural,lander,3d]"
 	touch $@ .venv/.installed

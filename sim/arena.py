@@ -15,7 +15,9 @@ Polygon: TypeAlias = list[tuple[float, float]]
 MAX_OBSTACLES = 200
 MAX_SIDE_CM = 5000
 MAX_TAPE_POINTS = 500
-_WALL_THICKNESS_CM = 2.0
+MAX_CANS = 20
+CAN_DIAMETER_CM = 6.6
+WALL_THICKNESS_CM = 2.0
 _POST_SIDES = 8
 
 BUILT_IN: dict[str, dict[str, Any]] = {
@@ -38,14 +40,14 @@ BUILT_IN: dict[str, dict[str, Any]] = {
 }  # fmt: skip
 
 
-def _shapes(name: str, *numbers: str) -> Setting:
+def _shapes(name: str, *numbers: str, most: int = MAX_OBSTACLES) -> Setting:
     one_shape = Setting(name, [0.0], "", 0, MAX_SIDE_CM)
 
     def parse(shapes: Any) -> list[list[float]]:
         if not isinstance(shapes, list) or not all(isinstance(s, list) and len(s) == len(numbers) for s in shapes):
             raise UserError(f"{name} must be a list of lists, like [[{', '.join(numbers)}]].")
-        if len(shapes) > MAX_OBSTACLES:
-            raise UserError(f"An arena may have at most {MAX_OBSTACLES} {name}.")
+        if len(shapes) > most:
+            raise UserError(f"An arena may have at most {most} {name}.")
         return [check(one_shape, shape) for shape in shapes]
 
     return Setting(name, [], "", parse=parse)
@@ -83,17 +85,22 @@ def _parse_picture(picture: Any) -> dict[str, Any]:
 
 
 # A layout holds these only if they are given.
-_FLOOR_FIELDS = (
+_OPTIONAL_FIELDS = (
     Setting("tapes", [], "", parse=_parse_tapes),
     Setting("tape_width_cm", 1.9, "", 0.1, 50),
     Setting("tape_bend_cm", 0.0, "", 0, MAX_SIDE_CM),
     Setting("patches", [], "", parse=_parse_patches),
     Setting("lamp", [], "", 0, MAX_SIDE_CM),
     Setting("picture", {}, "", parse=_parse_picture),
+    _shapes("cans", "x", "y", most=MAX_CANS),
+    Setting("can_mass_g", 30.0, "", 10, 1000),
+    _shapes("ramps", "x1", "y1", "x2", "y2", "width", "rise"),
+    Setting("edge", False, ""),
 )
-_BARE_FLOOR = {field.name: field.default for field in _FLOOR_FIELDS}
+_BARE = {field.name: field.default for field in _OPTIONAL_FIELDS}
+_WITH_WEIGHT = (("cans", "cans"), ("ramps", "a ramp"), ("edge", "a table's edge"))
 _FIELDS = (
-    *_FLOOR_FIELDS,
+    *_OPTIONAL_FIELDS,
     Setting("name", "my arena", ""),
     Setting("width_cm", 0.0, "", 30, MAX_SIDE_CM),
     Setting("height_cm", 0.0, "", 30, MAX_SIDE_CM),
@@ -131,7 +138,13 @@ ARENA = Setting(
 
 def layout_of(arena: str | dict[str, Any]) -> dict[str, Any]:
     """Every field of an `arena` setting's layout."""
-    return {**_BARE_FLOOR, **(_checked(BUILT_IN[arena], arena) if isinstance(arena, str) else arena)}
+    return {**_BARE, **(_checked(BUILT_IN[arena], arena) if isinstance(arena, str) else arena)}
+
+
+def with_weight(arena: str | dict[str, Any]) -> str:
+    """What it has that only rigid bodies can simulate, in words. Empty if the flat model will do."""
+    given = BUILT_IN[arena] if isinstance(arena, str) else arena
+    return " or ".join(words for field, words in _WITH_WEIGHT if given.get(field))
 
 
 def start_of(arena: str | dict[str, Any], light_ahead_mm: float, light_left_mm: float) -> list[float]:
@@ -148,7 +161,7 @@ def start_of(arena: str | dict[str, Any], light_ahead_mm: float, light_left_mm: 
     (x, y), (next_x, next_y) = given["tapes"][0][:2]
     heading = math.atan2(next_y - y, next_x - x)
     cos, sin = math.cos(heading), math.sin(heading)
-    right_mm = 5 * given.get("tape_width_cm", _BARE_FLOOR["tape_width_cm"]) + light_left_mm
+    right_mm = 5 * given.get("tape_width_cm", _BARE["tape_width_cm"]) + light_left_mm
     middle_x, middle_y = 5 * (x + next_x), 5 * (y + next_y)
     return [middle_x - light_ahead_mm * cos + right_mm * sin, middle_y - light_ahead_mm * sin - right_mm * cos, heading]
 
@@ -164,7 +177,14 @@ def outlines(arena: str | dict[str, Any]) -> list[Polygon]:
 
 def walls_of(arena: str | dict[str, Any]) -> list[float]:
     """The arena in the flat form that `sim.geometry` reads."""
+    if with_weight(arena):
+        raise UserError(f"This works on a flat map of the arena, which cannot hold {with_weight(arena)}. Use another.")
     return sides_of(outlines(arena))
+
+
+def ramp_outline(ramp: list[float]) -> Polygon:
+    """In millimetres. The first and the last corner are at its foot, and the other two at its top."""
+    return [(10.0 * x, 10.0 * y) for x, y in _wall(*ramp[:5])]
 
 
 def sides_of(polygons: list[Polygon]) -> list[float]:
@@ -215,17 +235,18 @@ def _checked(document: dict[str, Any], name: str = "my arena") -> dict[str, Any]
         raise UserError("start must be [x, y, heading in degrees], or left out for a random start.")
     if len(layout["lamp"]) not in (0, 2):
         raise UserError("lamp must be [x, y].")
-    for point in [corner for tape in layout["tapes"] for corner in tape] + [layout["lamp"] or [0, 0]]:
+    for point in [corner for tape in layout["tapes"] for corner in tape] + [layout["lamp"] or [0, 0]] + layout["cans"]:
         if point[0] > layout["width_cm"] or point[1] > layout["height_cm"]:
             raise UserError(f"{point} lies outside the arena. All lengths are in centimetres.")
-    for kind in ("boxes", "posts", "walls", "patches"):
+    for kind in ("boxes", "posts", "walls", "patches", "ramps"):
         for shape in layout[kind]:
-            size = _length(shape[2] - shape[0], shape[3] - shape[1]) if kind == "walls" else min(shape[2:4])
-            if size < 0.1:
+            from_to = kind in ("walls", "ramps")
+            sizes = [_length(shape[2] - shape[0], shape[3] - shape[1]), *shape[4:]] if from_to else shape[2:4]
+            if min(sizes) < 0.1:
                 raise UserError(f"{shape} in {kind} has no size. Make it at least 0.1 cm.")
             if shape[0] > layout["width_cm"] or shape[1] > layout["height_cm"]:
                 raise UserError(f"{shape} in {kind} lies outside the arena. All lengths are in centimetres.")
-    return {field: value for field, value in layout.items() if value != _BARE_FLOOR.get(field)}
+    return {field: value for field, value in layout.items() if value != _BARE.get(field)}
 
 
 def _box(x: float, y: float, width: float, height: float) -> Polygon:
@@ -237,8 +258,8 @@ def _post(x: float, y: float, diameter: float) -> Polygon:
     return [(x + diameter / 2 * math.cos(angle), y + diameter / 2 * math.sin(angle)) for angle in angles]
 
 
-def _wall(x1: float, y1: float, x2: float, y2: float) -> Polygon:
-    scale = _WALL_THICKNESS_CM / 2 / _length(x2 - x1, y2 - y1)
+def _wall(x1: float, y1: float, x2: float, y2: float, thickness: float = WALL_THICKNESS_CM) -> Polygon:
+    scale = thickness / 2 / _length(x2 - x1, y2 - y1)
     left_x, left_y = (y1 - y2) * scale, (x2 - x1) * scale
     return [
         (x1 + left_x, y1 + left_y),

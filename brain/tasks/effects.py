@@ -23,6 +23,7 @@ from hw.support.config import fill, names_in
 from hw.support.settings import BY_FILE, BY_USER, Setting
 from robot.backends import BODY, known_settings, settings_in_use
 from robot.navigator import ManoeuvreConfig
+from sim import rigid, rover_world
 from sim.sensor_settings import SETTINGS_OF
 
 # The settings of a component that is not built, and words that complete "it has no effect".
@@ -55,6 +56,10 @@ def name_those_without_effect(settings: RunSettings, unused: dict[str, str]) -> 
 def _of_the_robot(settings: RunSettings) -> Unbuilt:
     in_use = _names([BODY, *settings_in_use(settings)])
     yield _names(known_settings(settings.run.body)) - in_use, f"{ON_THE_BACKEND} {settings.run.backend}"
+    if settings.run.body == "rover":
+        of_flat, of_rigid = _names(rover_world.SETTINGS), set(names_in(rigid.RigidRoverConfig))
+        is_rigid = rigid.is_rigid(settings)
+        yield (of_flat - of_rigid, "in 3d") if is_rigid else (_names(rigid.ROVER_SETTINGS[1:]), "without physics=3d")
 
 
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:

@@ -24,6 +24,8 @@ EMULATOR_SETTINGS = sim_rover.SETTINGS + sim.ev3.SETTINGS
 
 def open_device(settings: Settings) -> Rover:
     if fill(BackendConfig, settings).emulate:
+        if sim_rover.rigid.is_rigid(settings):
+            raise UserError("The emulated brick has flat physics only. Use --backend sim.")
         from sim.ev3.brick import EmulatedRover
 
         return EmulatedRover(settings)
