@@ -16,7 +16,7 @@ _MARKER = "TANDEM-BUNDLE"
 BRICK_MODULES = {
     "hw": "__init__ device rover senses motors support/* ev3/*",
     "sim": "__init__ rules rng geometry arena drawing rover_world rover simulated "
-    "floor picture senses sensing_rover sensor_settings crawler_world crawler ev3/* rigid/__init__",
+    "floor picture senses sensing_rover sensor_settings bodies crawler_world crawler ev3/* rigid/__init__",
     "robot": "__init__ protocol limits rover navigation navigator motors latch pause guard client open keys "
     "roster address handshake tls authenticator wire service server serve waiting connection remote "
     "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "

@@ -14,14 +14,14 @@ from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from hw.senses import SENSES
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
-from hw.support.settings import Setting, Settings
+from hw.support.settings import Settings
+from sim.bodies import MODEL
 from sim.rng import bounded_normal, generator, uniform
 from sim.rover_world import LagConfig
 from sim.rules import Floats, Ints, rule
 from sim.sensor_settings import EchoConfig, IrConfig
 
 _OF_RANGE = {each.name: each for each in settings_in(IrConfig, EchoConfig)}
-MODEL = Setting("model", "none", "The built-in model that simulates the body.", choices=("none", "crawler"))
 
 
 @config
@@ -83,7 +83,7 @@ def crawler_ports(config: BodyConfig) -> list[str]:
     if config.model == "none":
         raise UserError(
             "This body has no MODEL to simulate here, so it runs on a brick only. Give --host and its name. "
-            "(A file's own physics runs in the simulator, but is never served or emulated.)"
+            "(A MODEL that is a function runs only in tandem run and its like, and is never served.)"
         )
     motors = config.motors.described
     if [motor.role for motor in motors] not in ([JOINT, JOINT], [JOINT, JOINT, FREE]):

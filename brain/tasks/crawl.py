@@ -10,6 +10,7 @@ STEP_S = 0.6
 STEPS = 400
 GAMMA = 0.7  # a gait is three or four moves long
 MODEL = "crawler"
+MEDIUM_MOTORS = "D"
 
 MOTORS = [("A", "joint", SHOULDER), ("B", "joint", ELBOW)]
 if MEASURE == "wheel":

@@ -14,6 +14,7 @@ from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot.backends import BackendConfig, sim_rover
+from sim import rigid
 
 if TYPE_CHECKING:
     from hw.ev3.parts import ListDevices
@@ -24,11 +25,14 @@ EMULATOR_SETTINGS = sim_rover.SETTINGS + sim.ev3.SETTINGS
 
 def open_device(settings: Settings) -> Rover:
     if fill(BackendConfig, settings).emulate:
-        if sim_rover.rigid.is_rigid(settings):
-            raise UserError("The emulated brick has flat physics only. Use --backend sim.")
         from sim.ev3.brick import EmulatedRover
 
-        return EmulatedRover(settings)
+        if not rigid.is_rigid(settings):
+            return EmulatedRover(settings)
+        rigid.require_mujoco()
+        from sim.ev3.rigid import RigidRoverBrick
+
+        return EmulatedRover(settings, RigidRoverBrick(settings))
     brick = this_brick()
     from hw.ev3.driver import Ev3Rover
 

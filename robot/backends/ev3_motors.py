@@ -5,24 +5,27 @@ from __future__ import annotations
 import sim.ev3
 from hw.ev3 import GYRO_POLARITY
 from hw.motors import Motors
-from hw.support.config import fill, settings_in
+from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.backends import BackendConfig, sim_motors
 from robot.backends.ev3 import this_brick
+from sim import rigid
 
 SETTINGS = (GYRO_POLARITY,)
-EMULATOR_SETTINGS = (
-    *sim_motors.SETTINGS,
-    *sim.ev3.BOARD_SETTINGS,
-    *settings_in(sim.ev3.MotorKindsConfig),
-)
+EMULATOR_SETTINGS = (*sim_motors.SETTINGS, *sim.ev3.BOARD_SETTINGS)
 
 
 def open_device(settings: Settings) -> Motors:
     if fill(BackendConfig, settings).emulate:
-        from sim.ev3.motors import EmulatedMotors
+        from sim.ev3.motors import EmulatedMotors, MotorsBrick
 
-        return EmulatedMotors(settings)
+        own_world = sim_motors.own_world(settings)
+        if not rigid.is_rigid(settings):
+            return EmulatedMotors(settings, MotorsBrick(settings, own_world))
+        rigid.require_mujoco()
+        from sim.ev3.rigid import RigidMotorsBrick
+
+        return EmulatedMotors(settings, RigidMotorsBrick(settings))
     brick = this_brick()
     from hw.ev3.motors import Ev3Motors
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from hw.ev3 import MOTOR_PORTS
 from hw.support.config import config, setting, settings_in
 
 # The ports that the left and the right motor are really on.
@@ -37,11 +36,6 @@ class BuildConfig(NamedTuple):
     wheels_stall: bool = setting(
         False, "Emulated wheels stall against a wall, as on a grippy floor, instead of slipping."
     )
-
-
-@config
-class MotorKindsConfig(NamedTuple):
-    medium_motors: list[str] = setting([], "The emulated brick's ports that have a medium motor.", choices=MOTOR_PORTS)
 
 
 BOARD_SETTINGS = tuple(settings_in(ElectronicsConfig))

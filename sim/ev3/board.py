@@ -7,13 +7,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hw.ev3 import SensorsConfig
 from hw.ev3.device import Ev3Device
 from hw.rover import Reading
-from hw.support.config import config
+from hw.support.config import config, fill
+from hw.support.settings import Settings
 from sim.ev3 import ElectronicsConfig
 from sim.ev3.clock import FastClock, RealTimeClock
 from sim.ev3.devices import EmulatedButtons, SysfsDevice
 from sim.ev3.motor import TICK_S, TachoMotor
+from sim.ev3.sensors import Sensors
 from sim.ev3.sysfs import Sysfs
 from sim.rover_world import LagConfig
 from sim.simulated import SimulatedConfig
@@ -37,10 +40,13 @@ class BoardConfig(NamedTuple):
 
 
 class Board(ABC):
+    LONGEST_IDLE_S = 10.0
+    settling_s = 0.0  # how much of a wait is simulated, in a world that may move while the motors stand
     motors: Sequence[TachoMotor]
 
-    def __init__(self, config: BoardConfig) -> None:
-        self.config = config
+    def __init__(self, settings: Settings) -> None:
+        config = self.config = fill(BoardConfig, settings)
+        self.every_sensor = Sensors(fill(SensorsConfig, {"senses": [], **settings}), lambda: self.moved_until)
         self.clock = RealTimeClock() if config.simulated.real_time else FastClock()
         self.resting_v = config.electronics.battery_charge_v
         technology, self._battery_ohms = _BATTERIES[config.electronics.battery_type]
@@ -55,6 +61,9 @@ class Board(ABC):
     def put_back(self) -> None: ...
 
     @abstractmethod
+    def truth(self) -> tuple[float, ...]: ...
+
+    @abstractmethod
     def advance(self, ticks: int) -> None:
         """Lets the motors run from `moved_until`, for so many turns of the kernel's loop."""
 
@@ -62,6 +71,7 @@ class Board(ABC):
         return TachoMotor(port, _TIME_CONSTANT_PER_LAG * self.config.lag.motor_lag_s, driver)
 
     def switch_on(self, sensors: Sequence[SysfsDevice]) -> None:
+        self.reset(self.config.simulated.seed or 0)
         self.sysfs = Sysfs(
             self.catch_up, functools.partial(self.clock.call_kernel, self.config.electronics.sysfs_call_s)
         )
@@ -77,9 +87,9 @@ class Board(ABC):
     def catch_up(self) -> float:
         now = self.clock.monotonic()
         while self.moved_until + TICK_S <= now:
-            if self._is_still():
-                self.moved_until = now
-                break
+            if self.moved_until < now - self.settling_s and self._is_still():
+                self.moved_until = now - self.settling_s
+                continue
             ticks = int((now - self.moved_until) / TICK_S) or 1
             if ticks > _TICKS_AT_ONCE:
                 ticks = _TICKS_AT_ONCE
@@ -118,6 +128,10 @@ class OnEmulatedBrick(Ev3Device):
         with self.brick.sysfs.lock:
             self.brick.put_back()
         return super().put_back()
+
+    def truth(self) -> tuple[float, ...]:
+        with self.brick.sysfs.lock:
+            return self.brick.truth()
 
     def beep(self) -> None:
         """The emulated brick has no speaker."""

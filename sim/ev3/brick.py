@@ -3,31 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from hw.ev3 import SensorsConfig, WiringConfig
+from hw.ev3 import WiringConfig
 from hw.ev3.driver import USUAL_OVERRUN_S, Ev3Rover
-from hw.rover import Reading
-from hw.senses import extra_fields
+from hw.rover import Reading, WheelConfig
+from hw.senses import SensesConfig, extra_fields
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim import rover_world
 from sim.ev3 import MISPLUGGED, BuildConfig
-from sim.ev3.board import Board, BoardConfig, OnEmulatedBrick
+from sim.ev3.board import Board, OnEmulatedBrick
 from sim.ev3.clock import FastClock
-from sim.ev3.devices import sensor
+from sim.ev3.devices import SysfsDevice
+from sim.ev3.flat import RoverSurroundings
 from sim.ev3.motor import LARGE, MEDIUM, TICK_S, TachoMotor
+from sim.floor import floor_of
 from sim.rover_world import WorldConfig
+from sim.senses import make_senses
 from sim.sensor_settings import FurtherSensorsConfig
 
-if TYPE_CHECKING:
-    from sim.ev3.sensors import FurtherSensors
-
-_RANGE_REFRESH_S = 0.05
 _GRIP_S = 0.25  # how long the wheels keep one share of slip
 _SPIN_SLACK_MM_S = 50.0
-_SENSORS = ("touch", "touch2", "colour", "colour2", "gyro", "ultrasonic", "ultrasonic2", "ir", "ir2")
 _FIXED_VALUES = {
     "stuck_touch": 1,
     "dead_touch": 0,
@@ -38,77 +35,32 @@ _FIXED_VALUES = {
 }
 
 
-class Brick(Board):
+class RoverBoard(Board):
     """Wired as the settings say, but for `build_mistakes`. Tests reach in to unplug, jam or press something."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(fill(BoardConfig, settings))
-        self._build, self._world_config = fill(BuildConfig, settings), fill(WorldConfig, settings)
-        mistakes, wiring, sensors = (
-            self._build.build_mistakes,
-            fill(WiringConfig, settings),
-            fill(SensorsConfig, settings),
-        )
+        super().__init__(settings)
+        self._build, wiring = fill(BuildConfig, settings), fill(WiringConfig, settings)
+        mistakes = self._build.build_mistakes
         ports = [MISPLUGGED[mistake] for mistake in mistakes if mistake in MISPLUGGED]
         wired = ports[0] if ports else wiring.left_motor + wiring.right_motor
         self.motors = self.left, self.right = self._motor("left", wired[0]), self._motor("right", wired[1])
-        self.touch = sensor("lego-ev3-touch", 1, "TOUCH", 0, lambda: int(self.world.body[rover_world.PRESSED]))
-        self.ultrasonic = sensor("lego-ev3-us", 3, "US-DIST-CM US-DIST-IN US-SI-CM", 1, lambda: self._ranges()[1])
-        self.ir = sensor("lego-ev3-ir", 4, "IR-PROX IR-SEEK IR-REMOTE", 0, lambda: self._ranges()[0])
         # A motor that needs the polarity "inversed" is one that was built in backwards.
         self._left_mm, self._right_mm = [
-            self._world_config.wheels.mm_per_count
+            fill(WheelConfig, settings).mm_per_count
             * (-1 if polarity == "inversed" or side + "_backwards" in mistakes else 1)
             for side, polarity in (("left", wiring.left_polarity), ("right", wiring.right_polarity))
         ]
-        self._further: FurtherSensors | None = None
-        self.sensors = {"touch": self.touch, "ultrasonic": self.ultrasonic, "ir": self.ir}
-        if extra_fields(sensors.senses.names):
-            self._fit_further_sensors(sensors, fill(FurtherSensorsConfig, settings))
-        self.reset(self.config.simulated.seed or 0)
+        missing = [mistake[len("no_") :] for mistake in mistakes if mistake.startswith("no_")]
+        has_extras = extra_fields(fill(SensesConfig, settings).names)
+        self.sensors = self.every_sensor.needed(missing) if has_extras else self.every_sensor.usual()
+        self.touch, self.ultrasonic, self.ir = map(self.every_sensor.devices.get, ("touch", "ultrasonic", "ir"))
         for mistake in set(mistakes).intersection(_FIXED_VALUES):
             name = mistake.partition("_")[2]
             if name not in self.sensors:
                 raise UserError(f"This robot has no such sensor, so it cannot have the build mistake {mistake}.")
             self.sensors[name].values["value0"] = _FIXED_VALUES[mistake]
-        plugged = [self.sensors[name] for name in _SENSORS if name in self.sensors and "no_" + name not in mistakes]
-        self.switch_on(plugged)
-
-    def reset(self, seed: int) -> None:
-        self.world = rover_world.new_world(self._world_config, seed)
-        self.stand_still()
-        self._ranged_at = self._gripped_at = self.moved_until - 1.0
-        self._blocked_way = 0
-        if self._further:
-            self._further.reset(seed, self.world)
-
-    def put_back(self) -> None:
-        rover_world.put_back(self.world)
-        self._ranged_at, self._blocked_way = self.moved_until - 1.0, 0
-        if self._further:
-            self._further.put_back()
-
-    def _fit_further_sensors(self, sensors: SensorsConfig, models: FurtherSensorsConfig) -> None:
-        """The robot is then built with the sensors that it reads and no others, in its four ports."""
-        from sim.ev3.sensors import FurtherSensors
-        from sim.floor import floor_of
-
-        senses = sensors.senses.names
-        self._further = FurtherSensors(sensors, models, floor_of(self._world_config.arena), lambda: self.moved_until)
-        self.sensors.update(self._further.devices)
-        unused = {mistake[len("no_") :] for mistake in self._build.build_mistakes if mistake.startswith("no_")}
-        if not {"bumper", "bumper2"}.intersection(senses):
-            unused.add("touch")
-        if not {"range", "range2"}.intersection(senses):
-            unused.update(("ultrasonic", "ir"))
-        names = [name for name in _SENSORS if name in self.sensors and name.rstrip("2") not in unused]
-        if len(names) > 4 and "ir" in names:
-            names = [name for name in names if not name.startswith("ultrasonic")]
-        if len(names) > 4:
-            raise UserError(f"A brick has four sensor ports, and these senses need {len(names)}. Use fewer.")
-        self.sensors = {name: self.sensors[name] for name in names}
-        for port, name in enumerate(names, 1):
-            self.sensors[name].values["address"] = f"ev3-ports:in{port}"
+        self.switch_on([device for name, device in sorted(self.sensors.items(), key=_port) if name not in missing])
 
     def _motor(self, side: str, port: str) -> TachoMotor:
         mistakes = self._build.build_mistakes
@@ -116,6 +68,32 @@ class Brick(Board):
         motor = self.new_motor(port, driver)
         motor.jammed, motor.encoder_dead = "jammed_" + side in mistakes, f"dead_{side}_encoder" in mistakes
         return motor
+
+
+class Brick(RoverBoard):
+    """In the flat world."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._world_config = fill(WorldConfig, settings)
+        self._sensing = fill(SensesConfig, settings), fill(FurtherSensorsConfig, settings)
+        self._floor = floor_of(self._world_config.arena)
+        super().__init__(settings)
+
+    def reset(self, seed: int) -> None:
+        self.world = rover_world.new_world(self._world_config, seed)
+        self._surroundings = RoverSurroundings(self.world, make_senses(*self._sensing, seed, self.world, self._floor))
+        self.stand_still()
+        self._gripped_at, self._blocked_way = self.moved_until - 1.0, 0
+        self.every_sensor.look_at(self._surroundings)
+
+    def put_back(self) -> None:
+        rover_world.put_back(self.world)
+        self._blocked_way = 0
+        self._surroundings.zero_gyro()
+        self.every_sensor.look_at(self._surroundings)
+
+    def truth(self) -> tuple[float, ...]:
+        return rover_world.pose_of(self.world)
 
     def advance(self, ticks: int) -> None:
         if self.moved_until >= self._gripped_at + _GRIP_S:
@@ -136,25 +114,16 @@ class Brick(Board):
         blocked = rover_world.roll(self.world, left, right, seconds) < seconds
         self._blocked_way = (1 if left + right > 0 else -1) if blocked and self._build.wheels_stall else 0
 
-    def _ranges(self) -> tuple[int, int]:
-        """The IR percentage and the ultrasonic millimetres, as last measured."""
-        since_s = self.moved_until - self._ranged_at
-        if since_s >= _RANGE_REFRESH_S:
-            self._ranged_at = self.moved_until
-            self._measured = (
-                rover_world.sense_ir(self.world),
-                round(10 * rover_world.sense_ultrasonic(self.world, since_s)),
-            )
-        return self._measured
+
+def _port(named: tuple[str, SysfsDevice]) -> str:
+    return named[1].values["address"]
 
 
 class EmulatedRover(OnEmulatedBrick, Ev3Rover):
     """The real driver, on an emulated brick whose processor takes its time."""
 
-    brick: Brick
-
-    def __init__(self, settings: Settings) -> None:
-        self.brick = Brick(settings)
+    def __init__(self, settings: Settings, brick: RoverBoard | None = None) -> None:
+        self.brick = brick or Brick(settings)
         self._gap_s = self.brick.config.gap_s
         super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
         self._forget_overrun()
@@ -182,9 +151,6 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
         if isinstance(clock, FastClock):
             clock.sleep(next_call_at - clock.now)
         return reading
-
-    def truth(self) -> tuple[float, ...]:
-        return rover_world.pose_of(self.brick.world)
 
     def reset(self, seed: int) -> None:
         super().reset(seed)

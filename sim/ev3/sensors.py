@@ -1,19 +1,33 @@
-"""Emulated colour sensors, a gyro and second sensors, which look at the simulated rover's world."""
+"""The emulated brick's sensors. They look at whatever world the robot is built into."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
 
 from hw.ev3 import SensorsConfig
 from hw.senses import COLOUR_SENSOR_USES
-from sim import senses as rules
+from hw.support.errors import UserError
 from sim.ev3.devices import SysfsDevice, sensor
-from sim.floor import Floor
-from sim.rover_world import World
-from sim.sensor_settings import FurtherSensorsConfig
+
+if TYPE_CHECKING:
+    from sim.surroundings import Surroundings
 
 _STALE_S = 0.03  # after a change of mode, the old mode's value lingers for this long
 _GYRO_REFRESH_S, _RANGE_REFRESH_S = 0.02, 0.05
+_USUAL_PORTS = {"touch": 1, "ultrasonic": 3, "ir": 4}
+# In the order of their ports, each with the senses that need it. The second of two needs the first to be there too.
+_NEEDED_BY = (
+    ("touch", ("bumper", "bumper2")),
+    ("touch2", ("bumper2",)),
+    ("colour", (*COLOUR_SENSOR_USES, *[use + "2" for use in COLOUR_SENSOR_USES])),
+    ("colour2", [use + "2" for use in COLOUR_SENSOR_USES]),
+    ("gyro", ("gyro",)),
+    ("ultrasonic", ("range", "range2")),
+    ("ultrasonic2", ("range2",)),
+    ("ir", ("range", "range2")),
+    ("ir2", ("range2",)),
+)
 
 
 class ColourSensor(SysfsDevice):
@@ -32,61 +46,66 @@ class ColourSensor(SysfsDevice):
         return self._measures[self._old_mode if stale else self.values["mode"]]()
 
 
-class FurtherSensors:
-    """Those that `senses` calls for beyond the bumper and the range sensors, by name in `devices`."""
+class Sensors:
+    """`devices` has one of each by name, whether the robot is built with it or not."""
 
-    def __init__(
-        self, sensors: SensorsConfig, models: FurtherSensorsConfig, floor: Floor, now: Callable[[], float]
-    ) -> None:
-        self._sensors, self._models, self._floor, self._now = sensors, models, floor, now
-        self.devices: dict[str, SysfsDevice] = {}  # each is on port 0 until the brick gives it one
-        senses = sensors.senses.names
-        second_colour = any(use + "2" in senses for use in COLOUR_SENSOR_USES)
-        if second_colour or any(use in senses for use in COLOUR_SENSOR_USES):
-            self.devices["colour"] = self._colour_sensor(0)
-        if second_colour:
-            self.devices["colour2"] = self._colour_sensor(1)
-        if "gyro" in senses:
-            gyro = self.devices["gyro"] = sensor("lego-ev3-gyro", 0, "GYRO-ANG GYRO-RATE GYRO-G&A", 0, self._angle)
-            gyro.values["value1"] = lambda: self._turn(rules.GYRO_RATE)
-        if "bumper2" in senses:
-            pressed = lambda: int(rules.touches_behind(self._world))  # noqa: E731
-            self.devices["touch2"] = sensor("lego-ev3-touch", 0, "TOUCH", 0, pressed)
-        if "range2" in senses:
-            self.devices["ir2"] = sensor("lego-ev3-ir", 0, "IR-PROX", 0, lambda: self._range(rules.IR2, 1))
-            echo = lambda: self._range(rules.ULTRASONIC2, 10)  # noqa: E731
-            self.devices["ultrasonic2"] = sensor("lego-ev3-us", 0, "US-DIST-CM", 1, echo)
+    def __init__(self, config: SensorsConfig, now: Callable[[], float]) -> None:
+        self._config, self._now = config, now
+        gyro = sensor("lego-ev3-gyro", 0, "GYRO-ANG GYRO-RATE GYRO-G&A", 0, self._angle)
+        gyro.values["value1"] = lambda: self._turn()[1]
+        self.devices = {"gyro": gyro, **self._pair(0, ""), **self._pair(1, "2")}
 
-    def reset(self, seed: int, world: World) -> None:
-        self._world = world
-        self._senses = rules.make_senses(self._sensors.senses, self._models, seed, world, self._floor)
-        self.put_back()
+    def usual(self) -> dict[str, SysfsDevice]:
+        """Those of a rover with no further senses."""
+        return {name: self._on_port(name, port) for name, port in _USUAL_PORTS.items()}
 
-    def put_back(self) -> None:
-        self._turned_at, self._ranged_at = self._now() - _GYRO_REFRESH_S, self._now() - 1.0
-        rules.zero_gyro(self._world, self._senses)
+    def needed(self, missing: Collection[str] = ()) -> dict[str, SysfsDevice]:
+        """Those that the senses call for and no others, in the four ports."""
+        senses = set(self._config.senses.names)
+        names = [name for name, users in _NEEDED_BY if senses.intersection(users) and name.rstrip("2") not in missing]
+        if len(names) > 4 and "ir" in names:
+            names = [name for name in names if not name.startswith("ultrasonic")]
+        if len(names) > 4:
+            raise UserError(f"A brick has four sensor ports, and these senses need {len(names)}. Use fewer.")
+        return {name: self._on_port(name, port) for port, name in enumerate(names, 1)}
 
-    def _colour_sensor(self, which: int) -> ColourSensor:
-        def measuring(rule: Callable[..., int]) -> Callable[[], int]:
-            return lambda: rule(self._world, self._senses, which)
+    def look_at(self, surroundings: Surroundings) -> None:
+        """Forgets what was last measured."""
+        self._surroundings = surroundings
+        self._turned_at, self._ranged_at = self._now() - _GYRO_REFRESH_S, [self._now() - 1.0] * 2
+        self._ranges = [(0, 0.0)] * 2
 
-        by_mode = {"COL-REFLECT": rules.reflected, "COL-AMBIENT": rules.ambient, "COL-COLOR": rules.colour}
-        return ColourSensor({mode: measuring(rule) for mode, rule in by_mode.items()}, self._now)
+    def _on_port(self, name: str, port: int) -> SysfsDevice:
+        self.devices[name].values["address"] = f"ev3-ports:in{port}"
+        return self.devices[name]
+
+    def _pair(self, which: int, second: str) -> dict[str, SysfsDevice]:
+        by_mode = {
+            "COL-REFLECT": lambda: self._surroundings.reflected(which),
+            "COL-AMBIENT": lambda: self._surroundings.ambient(which),
+            "COL-COLOR": lambda: self._surroundings.colour(which),
+        }
+        echo_modes, ir_modes = "US-DIST-CM US-DIST-IN US-SI-CM", "IR-PROX IR-SEEK IR-REMOTE"
+        return {
+            "touch" + second: sensor("lego-ev3-touch", 0, "TOUCH", 0, lambda: int(self._surroundings.pressed(which))),
+            "colour" + second: ColourSensor(by_mode, self._now),
+            "ultrasonic" + second: sensor("lego-ev3-us", 0, echo_modes, 1, lambda: round(10 * self._range(which)[1])),
+            "ir" + second: sensor("lego-ev3-ir", 0, ir_modes, 0, lambda: self._range(which)[0]),
+        }
 
     def _angle(self) -> int:
         """A signed 16-bit count, which does not begin at 0."""
-        return (self._turn(rules.GYRO) + 32700 + 2**15) % 2**16 - 2**15
+        return (self._turn()[0] + 32700 + 2**15) % 2**16 - 2**15
 
-    def _turn(self, item: int) -> int:
+    def _turn(self) -> list[int]:
         since_s = self._now() - self._turned_at
         if since_s >= _GYRO_REFRESH_S - 1e-9:
-            self._turned_at = self._now()
-            rules.measure_turn(self._world, self._senses, since_s)
-        return round(self._senses.values[item]) * (1 if self._sensors.gyro_polarity == "inversed" else -1)
+            sign = 1 if self._config.gyro_polarity == "inversed" else -1
+            self._turned_at, self._turned = self._now(), [sign * value for value in self._surroundings.turn(since_s)]
+        return self._turned
 
-    def _range(self, item: int, per_unit: int) -> int:
-        since_s = self._now() - self._ranged_at
+    def _range(self, which: int) -> tuple[int, float]:
+        since_s = self._now() - self._ranged_at[which]
         if since_s >= _RANGE_REFRESH_S:
-            self._ranged_at = self._now()
-            rules.measure_second_range(self._world, self._senses, since_s)
-        return round(per_unit * self._senses.values[item])
+            self._ranged_at[which], self._ranges[which] = self._now(), self._surroundings.ranges(which, since_s)
+        return self._ranges[which]

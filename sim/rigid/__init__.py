@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
+from hw import rover
 from hw.rover import WheelConfig
 from hw.senses import SensesConfig
 from hw.support.cli import require_extra
@@ -13,6 +14,7 @@ from hw.support.errors import UserError
 from hw.support.settings import Setting, Settings
 from sim import rover_world
 from sim.arena import ARENA, with_weight
+from sim.bodies import MODEL, is_mjcf
 from sim.rng import generator, uniform
 
 PHYSICS = Setting(
@@ -82,8 +84,9 @@ class RigidRoverConfig(NamedTuple):
     thinking_s: float = shared(_FLAT["thinking_s"])
 
 
-_SHARED = (*_FLAT.values(), *settings_in(WheelConfig))
+_SHARED = (*_FLAT.values(), *rover.SETTINGS)
 ROVER_SETTINGS = (PHYSICS, *[each for each in settings_in(WeightConfig, RoverShapeConfig) if each not in _SHARED])
+BODY_SETTINGS = (PHYSICS, *[s for s in settings_in(WeightConfig, SensorModelConfig) if s not in rover.SETTINGS])
 # With `varied_robot`, a setting is multiplied by up to this, or divided by it.
 _FACTORS = {
     "robot_mass_g": 1.2,
@@ -106,6 +109,8 @@ _MISMATCH_SPREAD = 0.02
 def is_rigid(settings: Settings) -> bool:
     """Whether these settings' simulated world is one of rigid bodies."""
     physics, needed_for = settings.get(PHYSICS.name, PHYSICS.default), with_weight(settings.get(ARENA.name, "empty"))
+    if is_mjcf(settings.get(MODEL.name, "")):
+        needed_for = "an MJCF model"
     if physics == "flat" and needed_for:
         raise UserError(f"The flat model cannot simulate {needed_for}. Leave out physics=flat.")
     return physics == "3d" or bool(needed_for)

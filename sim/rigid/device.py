@@ -32,7 +32,7 @@ class RigidDevice(Simulated):
         drawn = drawn_for(seed, self.settings)
         self._seed, self._thinking_s = seed, fill(LagConfig, drawn).thinking_s
         self.rigid = RigidWorld(self.build(drawn), seed)
-        self._shafts, self._bumper = list(self.rigid.shafts.values()), self.rigid.bumpers[0]
+        self._shafts, self._bumper = list(self.rigid.shafts.values()), self.rigid.senses.bumpers[0]
         self._last = Reading(battery_v=BATTERY_V, time_s=0.0)
         self._time_s, self._bumped, self._touching = 0.0, False, False
         self._measure()
@@ -81,8 +81,12 @@ class RigidDevice(Simulated):
         for shaft in self._shafts:
             shaft.brake()
 
-    def _measure(self, **own: Any) -> Reading:
-        """`own` are the fields that `read` goes on giving. The answer also says whether it has bumped."""
+    def _own_fields(self) -> dict[str, Any]:
+        return {}
+
+    def _measure(self) -> Reading:
+        """Unlike `read`, the answer says whether it has bumped."""
+        own = self._own_fields()
         senses, names, since_s = self.rigid.senses, self._senses.names, self._time_s - (self._last.time_s or 0.0)
         for which, (second, scale) in enumerate((("", self._senses.light), ("2", self._senses.light2))):
             if "range" + second in names:
@@ -95,8 +99,8 @@ class RigidDevice(Simulated):
                 own["colour" + second] = senses.colour(which)
         if "gyro" in names:
             own["gyro_deg"], own["gyro_deg_s"] = senses.turn(since_s)
-        if "bumper2" in names and self.rigid.bumpers[1]:
-            own["touching2"] = self.rigid.bumpers[1].pressed()
+        if "bumper2" in names:
+            own["touching2"] = senses.pressed(1)
         self._last = Reading(touching=self._touching, battery_v=BATTERY_V, time_s=self._time_s, **own)
         self._truth, bumped, self._bumped = self.rigid.truth(), self._bumped, False
         return self._last._replace(bumped=True) if bumped else self._last

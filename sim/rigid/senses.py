@@ -8,13 +8,22 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from hw.senses import COLOURS, IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.senses import COLOUR_SENSOR_USES, COLOURS, IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.support.errors import UserError
 from sim.floor import RGB, brightness, colour_at, floor_of
 from sim.rigid import SensorModelConfig
+from sim.rigid.parts import Bumper
 from sim.rigid.room import CARPET, FLOOR
 from sim.rng import below, generator, normal, uniform
 
 RANGE_SITES, LIGHT_SITES, GYRO_SITE = ("range", "range2"), ("light", "light2"), "gyro"
+BUMPER_JOINTS = ("bumper", "bumper2")
+_PARTS = {
+    "bumper": ("joint", "bumper"),
+    "range": ("site", "range"),
+    "gyro": ("site", GYRO_SITE),
+    **dict.fromkeys(COLOUR_SENSOR_USES, ("site", "light")),
+}
 LIGHT_HEIGHT_M = 0.008  # where a colour sensor reads as the settings say
 _RAYS = 17  # in a level fan
 _FARTHEST_M = NO_ECHO_CM / 100
@@ -29,7 +38,7 @@ _MOST_DEG_S = 440
 
 
 class Senses:
-    """Its methods give what `sim.ev3.sensors.Surroundings` asks for."""
+    """See `sim.surroundings`."""
 
     def __init__(
         self,
@@ -42,6 +51,13 @@ class Senses:
     ) -> None:
         self._model, self._data, self._config, self._floor = model, data, config, floor_of(arena or "empty")
         self._sites = {model.site(n).name: (data.site(n), int(model.site_bodyid[n])) for n in range(model.nsite)}
+        joints = [model.joint(number).name for number in range(model.njnt)]
+        self.bumpers = [Bumper(data, name) if name in joints else None for name in BUMPER_JOINTS]
+        for sense in config.senses.names:
+            kind, name = _PARTS.get(sense.rstrip("2"), ("", ""))
+            name += "2" * sense.endswith("2")
+            if kind and name not in (joints if kind == "joint" else self._sites):
+                raise UserError(f'The task reads the sense {sense}, so the model needs a <{kind} name="{name}"/>.')
         self._names = [model.geom(number).name for number in range(model.ngeom)]
         walls = generator(seed, "walls")
         self._albedo = [
@@ -63,8 +79,11 @@ class Senses:
         self._echo_lost, self._turn, self._gyro_axes = [False, False], [0.0, 0.0], [0.0] * 9
         self.changing = {"rngs": self._rngs, "lost": self._echo_lost, "turn": self._turn, "axes": self._gyro_axes}
 
+    def pressed(self, which: int) -> bool:
+        bumper = self.bumpers[which]
+        return bumper is not None and bumper.pressed()
+
     def ranges(self, which: int, since_s: float) -> tuple[int, float]:
-        """The IR percentage and the ultrasonic centimetres."""
         (site, body), rng = self._sites[RANGE_SITES[which]], self._rngs[RANGE_SITES[which]]
         rays, found = self._fans @ site.xmat.reshape(3, 3).T, (self._hit, self._metres, self._normals)
         mujoco.mj_multiRay(self._model, self._data, site.xpos, rays.ravel(), None, True, body, *found, len(rays), 1e9)
@@ -107,7 +126,6 @@ class Senses:
         return self._as_read(percent)
 
     def turn(self, since_s: float) -> tuple[int, int]:
-        """The gyro's degrees, anticlockwise, and its rate."""
         return round(self._turn[0]), round(max(-_MOST_DEG_S, min(_MOST_DEG_S, self._turn[1])))
 
     def zero_gyro(self) -> None:

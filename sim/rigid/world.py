@@ -15,12 +15,11 @@ from sim.arena import layout_of, sides_of
 from sim.floor import tape_loops
 from sim.geometry import on_free_floor
 from sim.rigid import SensorModelConfig, WeightConfig, room
-from sim.rigid.parts import Bumper, MotorKind, Shaft, fit_bumper, fit_motor
-from sim.rigid.senses import Senses
+from sim.rigid.parts import MotorKind, Shaft, fit_bumper, fit_motor
+from sim.rigid.senses import BUMPER_JOINTS, Senses
 from sim.rng import generator, uniform
 
 TICK_S = 0.005
-BUMPERS = ("bumper", "bumper2")
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 _TOPPLED_COS = 0.5  # of its tilt
 _DROPPED_M = -0.05
@@ -32,11 +31,11 @@ mujoco.set_mju_user_warning(lambda text: None)  # or it would write a log into t
 
 class Build(NamedTuple):
     mjcf: str
-    motors: Mapping[str, MotorKind]  # by the names of their joints
+    motors: Mapping[str, MotorKind]  # by their names in it
     weight: WeightConfig
     sensors: SensorModelConfig
     bumper_force_n: float = 0.75
-    stops_deg: Mapping[str, tuple[float, float]] = {}  # for joints that have no range of their own
+    stops_deg: Mapping[str, tuple[float, float]] = {}  # of its joints, unless the model gives them a range
     arena: str | dict[str, Any] | None = None  # without one, it stands on an endless floor as its model says
     start: Sequence[float] = ()  # in the arena, as `start_of` gives it
     reach_mm: float = 0.0  # of its farthest part, from its middle
@@ -53,15 +52,18 @@ class Tallies(rules.Variables):
 class RigidWorld:
     def __init__(self, build: Build, seed: int, tick_s: float = TICK_S) -> None:
         self._build, self._layout = build, layout_of(build.arena) if build.arena else None
-        spec = _with_parts(build, tick_s)
-        self._first_body = spec.worldbody.first_body()
-        cans = room.furnish(spec, self._layout, build.weight.plastic_friction)
-        model = self.model = spec.compile()
+        try:
+            spec = _with_parts(build, tick_s)
+            robot, cans = spec.worldbody.first_body(), room.furnish(spec, self._layout, build.weight.plastic_friction)
+            model = self.model = spec.compile()
+        except ValueError as error:
+            raise UserError(f"MuJoCo cannot use the model: {' '.join(str(error).split()):.300}") from None
         data = self.data = mujoco.MjData(model)
-        self._robot, self._cans = data.body(self._first_body.id), [data.body(can.id) for can in cans]
+        self._robot, self._cans = data.body(robot.id), [data.body(can.id) for can in cans]
         self._rings = [sides_of([way]) for loop in tape_loops(build.arena or "empty") for way in (loop, loop[::-1])]
-        self.shafts = {name: Shaft(model, data, name, kind) for name, kind in build.motors.items()}
-        self.bumpers = [Bumper(data, name) if spec.joint(name) else None for name in BUMPERS]
+        self.shafts = {
+            name: Shaft(model, data, name, kind, name in build.stops_deg) for name, kind in build.motors.items()
+        }
         self.senses = Senses(model, data, build.sensors, build.arena, seed, build.weight.varied_robot)
         self._tallies, self._out, self._start_rng = Tallies(), [False] * len(cans), generator(seed, "start")
         mujoco.mj_forward(model, data)
@@ -76,10 +78,12 @@ class RigidWorld:
             self.senses.follow_turn(ticks * self.model.opt.timestep)
 
     def put_back(self) -> None:
-        """Everything is at rest where it began, but for a robot with a random start."""
+        """Everything is at rest where it began, but for a robot with a random start, and wheels that have turned."""
+        wheels = {shaft: shaft.joint_rad[0] for shaft in self.shafts.values() if shaft.stop_deg is None}
         mujoco.mj_resetData(self.model, self.data)
         for shaft in self.shafts.values():
             shaft.brake()
+            shaft.joint_rad[0] = wheels.get(shaft, shaft.joint_rad[0])
         if self._layout:
             self._place_robot(self._layout)
         mujoco.mj_forward(self.model, self.data)
@@ -168,11 +172,7 @@ def _with_parts(build: Build, tick_s: float) -> mujoco.MjSpec:
     spec = mujoco.MjSpec.from_string(build.mjcf)
     spec.option.timestep, spec.option.integrator = tick_s, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     for name, kind in build.motors.items():
-        fit_motor(spec, spec.joint(name), kind, build.weight.motor_inertia)
-    for name, stops_deg in build.stops_deg.items():
-        joint = spec.joint(name)
-        if not joint.range.any():
-            joint.limited, joint.range = True, stops_deg if spec.compiler.degree else np.radians(stops_deg)
-    for joint in filter(None, map(spec.joint, BUMPERS)):
+        fit_motor(spec, name, kind, build.weight.motor_inertia, build.stops_deg.get(name))
+    for joint in filter(None, map(spec.joint, BUMPER_JOINTS)):
         fit_bumper(joint, build.bumper_force_n)
     return spec
