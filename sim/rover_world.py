@@ -5,13 +5,31 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, WheelConfig
+from hw.rover import NO_ECHO_CM, WheelConfig
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim.arena import ARENA, start_of, walls_of
-from sim.geometry import nearest_in_cone, nearest_wall, on_free_floor
-from sim.rng import below, bounded_normal, generator, uniform
+from sim.geometry import (
+    RAY,
+    RAY_PER_MM,
+    RAY_SQUARENESS,
+    RAYS,
+    cast_fan,
+    nearest_in_cone,
+    nearest_wall,
+    new_fan,
+    on_free_floor,
+)
+from sim.ranging import (
+    echo_is_lost,
+    echo_reading,
+    ir_ray_angles,
+    ir_reading,
+    least_echoing_squareness,
+    ray_brightness,
+)
+from sim.rng import generator, uniform
 from sim.rules import Floats, Ints, rule
 from sim.sensor_settings import EchoConfig, FurtherSensorsConfig, IrConfig, LightMount, RangeMount
 
@@ -47,11 +65,13 @@ SENSE_SETTINGS = tuple(settings_in(RangeMount, FurtherSensorsConfig))
 # Items of `World.body`. COS and SIN follow HEADING; GRIP is the share of each wheel's turning that becomes travel.
 X, Y, HEADING, COS, SIN, PRESSED, LEFT_GRIP, RIGHT_GRIP, ECHO_LOST, CLOCK_S, LEFT_MM_S, RIGHT_MM_S = range(12)
 CLEAR_X, CLEAR_Y, CLEAR_MM = range(12, 15)  # where the nearest wall was last looked for, and how far it was
+LEFT_ASKED_MM_S, RIGHT_ASKED_MM_S = range(15, 17)
 BUMPER_TRAVEL_MM = 3.0
 _STRIDE_MM = 8.0  # how far the robot moves between looks at a wall that is closer than this
 _MAX_TURN_RAD = 0.4  # in one slice of an arc, which keeps the chord within 1% of the arc
 _START_CLEARANCE_MM = 30.0
 _LAGS_TO_REST = 4.0  # how long `drive` waits for the wheels to stand, in units of motor_lag_s
+_SETTLED_MM_S = 10.0  # a wheel that is this near the speed asked of it has that speed
 
 
 class World(NamedTuple):
@@ -67,15 +87,11 @@ class World(NamedTuple):
     mismatch: float
     motor_lag_s: float
     thinking_s: float
-    ir_noise_percent: float
-    ir_wild_rate: float
-    ir_surface_factor: float
-    ir_spread: float
-    echo_noise_cm: float
+    ir: IrConfig
+    ir_fan: Floats
+    echo: EchoConfig
     echo_spread: float
     echo_squareness: float
-    echo_loss_rate: float
-    echo_loss_s: float
     range_out_mm: float  # from the robot's middle, the way that the range sensor faces
     range_cos: float
     range_sin: float
@@ -91,7 +107,7 @@ def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) 
     world = World(
         walls=walls or walls_of(config.arena),
         start=[-1.0] * 3,
-        body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0] + [0.0] * 7,
+        body=[0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 1.0] + [0.0] * 9,
         wheel_rng=generator(seed, "wheels"),
         ir_rng=generator(seed, "ir"),
         echo_rng=generator(seed, "echo"),
@@ -101,15 +117,11 @@ def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) 
         mismatch=chassis.wheel_mismatch,
         motor_lag_s=lag.motor_lag_s,
         thinking_s=lag.thinking_s,
-        ir_noise_percent=ir.ir_noise_percent,
-        ir_wild_rate=ir.ir_wild_rate,
-        ir_surface_factor=ir.ir_surface_factor,
-        ir_spread=math.tan(math.radians(ir.ir_beam_deg)),
-        echo_noise_cm=echo.ultrasonic_noise_cm,
+        ir=ir,
+        ir_fan=new_fan(ir_ray_angles(ir)),
+        echo=echo,
         echo_spread=math.tan(math.radians(echo.ultrasonic_cone_deg)),
-        echo_squareness=math.cos(math.radians(echo.ultrasonic_slant_deg)),
-        echo_loss_rate=echo.echo_loss_rate,
-        echo_loss_s=echo.echo_loss_s,
+        echo_squareness=least_echoing_squareness(echo),
         range_out_mm=chassis.robot_radius_mm - config.range.setback_mm,
         **facing(config.range.range_facing_deg),
     )
@@ -158,7 +170,7 @@ def put_anywhere(world: World) -> bool:
 @rule
 def put_back(world: World) -> None:
     """At rest at the arena's start, or else on a random free spot."""
-    world.body[LEFT_MM_S], world.body[RIGHT_MM_S] = 0.0, 0.0
+    _stand(world)
     if world.start[0] < 0.0:
         put_anywhere(world)
     else:
@@ -171,46 +183,67 @@ def run_step(
 ) -> tuple[bool, float, float]:
     """All of `Rover.flow` or `Rover.drive`. Returns whether it bumped, and how far each wheel turned.
 
-    The wheels keep their old speeds for a while, then have the new ones: the same travel as a gradual change gives.
-    A flowing step loses that while. One that ends at rest makes up for it by rolling on.
+    The last command holds while the robot thinks. Then each wheel's speed builds up, with the time constant
+    motor_lag_s. The wheels' travel is exact, and the path is two arcs: one until that time has passed, and one after.
     """
-    body = world.body
-    old_left, old_right = body[LEFT_MM_S], body[RIGHT_MM_S]
-    delay_s = world.thinking_s + world.motor_lag_s
-    # The share of the change that the step has time for. Short steps in a row add up to the same delay.
-    reached = seconds / (delay_s + 0.5 * seconds) if flowing and seconds < 2.0 * delay_s else 1.0
-    old_s = 0.0 if flowing and old_left == left_mm_s and old_right == right_mm_s else delay_s * reached
-    bumped, new_s = False, 0.0
-    if old_s > 0.0 and (old_left != 0.0 or old_right != 0.0):
-        was_free = body[PRESSED] == 0.0
-        rolled_s = roll(world, old_left, old_right, old_s)
-        bumped = was_free and body[PRESSED] > 0.0
-        old_s = rolled_s if bumped else old_s
+    body, lag_s = world.body, world.motor_lag_s
+    asked_s = max(0.0, seconds - world.thinking_s) if flowing else seconds
+    refused = body[PRESSED] > 0.0 and left_mm_s + right_mm_s > 0.0
+    if refused:
+        left_mm_s, right_mm_s, asked_s = 0.0, 0.0, asked_s if flowing else 0.0
+    left_mm, right_mm = _turn_wheels(world, world.thinking_s)
+    body[LEFT_ASKED_MM_S], body[RIGHT_ASKED_MM_S] = left_mm_s, right_mm_s
+    draw_grip(world)
+    bumped, early_s, early_left_mm, early_right_mm = False, 0.0, 0.0, 0.0
+    left, right = body[LEFT_MM_S], body[RIGHT_MM_S]
+    same_arc = left * right_mm_s == right * left_mm_s and left * left_mm_s + right * right_mm_s >= 0.0
+    if not same_arc:
+        early_s = min(lag_s, asked_s)
+        left, right = _turn_wheels(world, early_s)
+        bumped, share = drive(world, left_mm + left, right_mm + right, 1.0)
+        early_left_mm, early_right_mm = (left_mm + left) * share, (right_mm + right) * share
+        left_mm, right_mm, share = 0.0, 0.0, 0.0
     if not bumped:
-        bumped, new_s = drive(world, left_mm_s, right_mm_s, seconds - old_s if flowing else seconds)
-    if flowing and not bumped:
-        body[LEFT_MM_S] = left_mm_s + (old_left - left_mm_s) * (1.0 - reached)
-        body[RIGHT_MM_S] = right_mm_s + (old_right - right_mm_s) * (1.0 - reached)
-    else:
-        body[LEFT_MM_S], body[RIGHT_MM_S] = 0.0, 0.0
+        left, right = _turn_wheels(world, asked_s - early_s)
+        coasting_s = 0.0 if flowing else lag_s
+        left_mm += left + body[LEFT_MM_S] * coasting_s
+        right_mm += right + body[RIGHT_MM_S] * coasting_s
+        bumped, share = drive(world, left_mm, right_mm, 1.0)
+    if bumped or refused or not flowing:
+        _stand(world)
     if flowing:
         body[CLOCK_S] += max(seconds, world.thinking_s)
     else:
-        body[CLOCK_S] += world.thinking_s + new_s + _LAGS_TO_REST * world.motor_lag_s
-    if old_s == 0.0:
-        return bumped, left_mm_s * new_s, right_mm_s * new_s
-    return bumped, old_left * old_s + left_mm_s * new_s, old_right * old_s + right_mm_s * new_s
+        body[CLOCK_S] += world.thinking_s + early_s + (asked_s - early_s) * share + _LAGS_TO_REST * lag_s
+    return bumped or refused, early_left_mm + left_mm * share, early_right_mm + right_mm * share
+
+
+@rule
+def _turn_wheels(world: World, seconds: float) -> tuple[float, float]:
+    """Lets the wheels' speeds draw near those asked. Returns how far each turns meanwhile."""
+    body, lag_s = world.body, world.motor_lag_s
+    left, right = body[LEFT_ASKED_MM_S], body[RIGHT_ASKED_MM_S]
+    left_gap, right_gap = body[LEFT_MM_S] - left, body[RIGHT_MM_S] - right
+    gap = max(abs(left_gap), abs(right_gap))
+    remains = math.exp(-seconds / lag_s) if gap * lag_s > 0.0 else 0.0
+    if gap * remains < _SETTLED_MM_S:
+        remains = 0.0
+    body[LEFT_MM_S], body[RIGHT_MM_S] = left + left_gap * remains, right + right_gap * remains
+    behind_s = lag_s * (1.0 - remains)
+    return left * seconds + left_gap * behind_s, right * seconds + right_gap * behind_s
+
+
+@rule
+def _stand(world: World) -> None:
+    body = world.body
+    body[LEFT_MM_S], body[RIGHT_MM_S], body[LEFT_ASKED_MM_S], body[RIGHT_ASKED_MM_S] = 0.0, 0.0, 0.0, 0.0
 
 
 @rule
 def drive(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> tuple[bool, float]:
     """Motion at steady speeds, ended early by a bump as on a brick. Returns whether it bumped, and the time it ran."""
-    draw_grip(world)
-    forward = left_mm_s + right_mm_s > 0.0
-    if forward and world.body[PRESSED] > 0.0:
-        return True, 0.0
     rolled_s = roll(world, left_mm_s, right_mm_s, seconds)
-    bumped = forward and world.body[PRESSED] > 0.0
+    bumped = left_mm_s + right_mm_s > 0.0 and world.body[PRESSED] > 0.0
     return bumped, rolled_s if bumped else seconds
 
 
@@ -228,7 +261,7 @@ def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> f
     """
     body = world.body
     left, right = left_mm_s * body[LEFT_GRIP], right_mm_s * body[RIGHT_GRIP]
-    speed = 0.0 if left_mm_s == -right_mm_s else 0.5 * (left + right)
+    speed = 0.25 * (left_mm_s + right_mm_s) * (body[LEFT_GRIP] + body[RIGHT_GRIP])
     turn_rate = (right - left) / world.track_mm
     x, y, heading = body[X], body[Y], body[HEADING]
     distance, wall_x, wall_y = _wall_within(world, world.radius_mm + BUMPER_TRAVEL_MM + abs(speed) * seconds)
@@ -251,6 +284,8 @@ def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> f
             distance += abs(travel)
         x, y, heading = x + step_x, y + step_y, heading + turn_rate * slice_s
         remaining -= slice_s
+    if speed < 0.0 and left * right < 0.0:
+        heading += turn_rate * remaining  # a wall behind does not stop a spin
     was_pressed = body[PRESSED] > 0.0
     put(world, x, y, heading)
     if blocked and speed > 0.0:
@@ -274,35 +309,40 @@ def _wall_within(world: World, reach_mm: float) -> tuple[float, float, float]:
 
 
 @rule
-def range_mm(world: World, spread: float, min_squareness: float) -> float:
-    """The true distance from the range sensor to what its cone meets."""
+def _range_sensor(world: World) -> tuple[float, float, float, float]:
+    """Its x and y, and the cosine and sine of the way that it faces."""
     body = world.body
     cos = body[COS] * world.range_cos - body[SIN] * world.range_sin
     sin = body[SIN] * world.range_cos + body[COS] * world.range_sin
-    x, y = body[X] + world.range_out_mm * cos, body[Y] + world.range_out_mm * sin
-    return nearest_in_cone(world.walls, x, y, cos, sin, spread, min_squareness)
+    return body[X] + world.range_out_mm * cos, body[Y] + world.range_out_mm * sin, cos, sin
+
+
+@rule
+def ir_brightness(world: World) -> float:
+    (x, y, cos, sin), fan, in_all = _range_sensor(world), world.ir_fan, 0.0
+    cast_fan(world.walls, x, y, cos, sin, fan)
+    for ray in range(RAYS):
+        in_all += ray_brightness(world.ir, fan[ray * RAY + RAY_PER_MM], fan[ray * RAY + RAY_SQUARENESS])
+    return in_all / RAYS
+
+
+@rule
+def echo_mm(world: World) -> float:
+    """The distance to the nearest wall that echoes."""
+    x, y, cos, sin = _range_sensor(world)
+    return nearest_in_cone(world.walls, x, y, cos, sin, world.echo_spread, world.echo_squareness)
 
 
 @rule
 def sense_ir(world: World) -> int:
-    if uniform(world.ir_rng) < world.ir_wild_rate:
-        return below(world.ir_rng, 101)
-    percent = range_mm(world, world.ir_spread, 0.0) * world.ir_surface_factor / (10.0 * IR_CM_PER_PERCENT)
-    return int(min(100.0, max(0.0, percent + world.ir_noise_percent * bounded_normal(world.ir_rng) + 0.5)))
+    return ir_reading(world.ir, world.ir_rng, ir_brightness(world))
 
 
 @rule
 def sense_ultrasonic(world: World, since_last_s: float) -> float:
-    """Centimetres, in steps of 0.1. Echoes get lost in runs: a two-state Markov chain in continuous time."""
-    rate = world.echo_loss_rate
-    memory = math.exp(-since_last_s / (world.echo_loss_s * (1.0 - rate)))
-    lost = uniform(world.echo_rng) < rate + (world.body[ECHO_LOST] - rate) * memory
+    lost = echo_is_lost(world.echo, world.echo_rng, world.body[ECHO_LOST], since_last_s)
     world.body[ECHO_LOST] = 1.0 if lost else 0.0
-    if lost:
-        return NO_ECHO_CM
-    noise_mm = 10.0 * world.echo_noise_cm * bounded_normal(world.echo_rng)
-    mm = range_mm(world, world.echo_spread, world.echo_squareness) + noise_mm
-    return int(min(10.0 * NO_ECHO_CM, max(30.0, mm + 0.5))) / 10.0
+    return NO_ECHO_CM if lost else echo_reading(world.echo, world.echo_rng, echo_mm(world))
 
 
 @rule

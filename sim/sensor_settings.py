@@ -22,6 +22,9 @@ class IrConfig(NamedTuple):
     ir_surface_factor: float = setting(
         1.0, "How much farther the walls look to the IR sensor; dark ones, up to 1.5.", 0.2, 5
     )
+    ir_slant_dimming: float = setting(
+        1.0, "How much farther a slanted wall looks to it: 0 is not at all, 1 a matt wall, and 3 a shiny one.", 0, 20
+    )
     ir_beam_deg: float = setting(12.0, "Half-angle of the IR beam.", 1, 60)
 
 
@@ -29,7 +32,9 @@ class IrConfig(NamedTuple):
 class EchoConfig(NamedTuple):
     ultrasonic_noise_cm: float = setting(1.0, "Standard deviation of an ultrasonic reading.", 0, 50)
     ultrasonic_cone_deg: float = setting(21.0, "Half-angle of the ultrasonic cone.", 1, 60)
-    ultrasonic_slant_deg: float = setting(40.0, "A wall hit farther from square on than this returns no echo.", 0, 90)
+    ultrasonic_slant_deg: float = setting(
+        40.0, "Turned farther than this from a wall, it hears no echo from it.", 0, 90
+    )
     echo_loss_rate: float = setting(
         0.1, "Share of the time that echoes are lost although a wall faces the sensor.", 0, 0.95
     )

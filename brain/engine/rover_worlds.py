@@ -23,13 +23,18 @@ _FACTORS = {
     "ir_wild_rate": 1.6,
     "ir_surface_factor": 1.4,
     "ultrasonic_noise_cm": 2.0,
-    "ultrasonic_slant_deg": 1.3,
+    "ultrasonic_slant_deg": 1.2,
+    "ir_slant_dimming": 1.5,
+    "ir_beam_deg": 1.4,
+    "ultrasonic_cone_deg": 1.3,
     "echo_loss_rate": 1.6,
 }
+# Unless they were given, as after a calibration, these are guesses that nobody has checked.
+_UNMEASURED = {"ultrasonic_slant_deg": 1.6, "ir_slant_dimming": 3.0}
 _OF_A_COLOUR_SENSOR = {"light_ahead_mm": 1.15, "light_spot_mm": 1.3, "light_noise_percent": 3.0}
 _MISMATCH_SPREAD = 0.05
 _ARENA_FACTOR = 1.2
-_HIGHEST = {setting.name: setting.high for setting in (*rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
+_DESCRIBED = {setting.name: setting for setting in (*rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
 _CM2_AN_OBSTACLE = 8000  # at the most crowded
 _EMPTY = layout_of("empty")
 _MARKINGS = ("tapes", "patches", "lamp", "picture")
@@ -47,8 +52,9 @@ _STANDARD_ARENAS: tuple[dict[str, Any], ...] = (
 def varied(settings: RunSettings, rng: Random) -> RunSettings:
     """A robot somewhat like this one, in an arena like the chosen one, or in any if none was chosen."""
     factors = {**_FACTORS, **_OF_A_COLOUR_SENSOR} if extra_fields(settings["senses"]) else _FACTORS
+    factors = factors | {name: most for name, most in _UNMEASURED.items() if name not in settings.set_by}
     like = {name: settings[name] * _factor(most, rng) for name, most in factors.items()}
-    like = {name: min(value, _HIGHEST.get(name) or value) for name, value in like.items()}
+    like = {name: min(value, _DESCRIBED[name].high) if name in _DESCRIBED else value for name, value in like.items()}
     like["wheel_mismatch"] = settings["wheel_mismatch"] + rng.uniform(-_MISMATCH_SPREAD, _MISMATCH_SPREAD)
     is_chosen = "arena" in settings.set_by
     arena = _arena_like(layout_of(settings["arena"]), rng) if is_chosen else _any_arena(rng)

@@ -25,7 +25,7 @@ def test_the_cone_finds_what_a_look_at_every_millimetre_of_wall_finds(arena, see
     seen = (points - complex(x, y)) * np.exp(-1j * heading)
     expected = abs(seen[abs(np.angle(seen)) <= math.radians(half_angle)]).min()
     spread = math.tan(math.radians(half_angle))
-    assert nearest_in_cone(walls, x, y, math.cos(heading), math.sin(heading), spread, 0.0) == pytest.approx(
+    assert nearest_in_cone(walls, x, y, math.cos(heading), math.sin(heading), spread, -1.0) == pytest.approx(
         expected, abs=1
     )
 

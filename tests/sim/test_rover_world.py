@@ -1,7 +1,9 @@
+import cmath
 import math
 import random
 import statistics
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,8 +58,8 @@ def test_skipping_a_look_for_the_nearest_wall_changes_nothing(arena, seed):
 def test_slip_shortens_a_drive_and_mismatch_bends_it():
     slipping, uneven = world_at(500, 700, 0, wheel_mismatch=0), world_at(500, 700, 0, wheel_slip=0)
     for _ in range(10):
-        drive(slipping, 320, 320, 0.25)
-        drive(uneven, 320, 320, 0.25)
+        run_step(slipping, 320, 320, 0.25, False)
+        run_step(uneven, 320, 320, 0.25, False)
     assert 1220 < pose_of(slipping)[0] < 1290
     assert pose_of(uneven)[1] < 660
 
@@ -73,7 +75,7 @@ def test_a_pressed_bumper_blocks_going_forward_and_is_released_by_backing_off_or
     for escape in [(-160, -160, 0.25), (160, -160, 0.75)]:
         world = world_at(1850, 700, 0, **EXACT)
         assert drive(world, 320, 320, 0.25)[0]
-        assert drive(world, 160, 320, 0.25) == (True, 0.0)
+        assert run_step(world, 160, 320, 0.25, True) == (True, 0.0, 0.0)
         assert not drive(world, *escape)[0]
         assert not world.body[PRESSED]
 
@@ -81,28 +83,63 @@ def test_a_pressed_bumper_blocks_going_forward_and_is_released_by_backing_off_or
 @given(
     st.sampled_from(sorted(BUILT_IN)),
     st.integers(0, 10**6),
-    st.lists(st.tuples(st.floats(-500, 500), st.floats(-500, 500), st.floats(0, 2)), max_size=40),
+    st.lists(st.tuples(st.floats(-500, 500), st.floats(-500, 500), st.floats(0, 2), st.booleans()), max_size=40),
 )
 def test_the_robot_never_gets_into_a_wall(arena, seed, drives):
     world = make_world(robot_settings({"arena": arena}), seed)
     for command in drives:
-        drive(world, *command)
+        run_step(world, *command)
         x, y, _ = pose_of(world)
         assert on_free_floor(world.walls, x, y) and nearest_wall(world.walls, x, y)[0] > world.radius_mm - 0.5
 
 
-@given(st.lists(st.tuples(st.floats(-400, 400), st.floats(-400, 400), st.floats(0, 2), st.booleans()), max_size=20))
+@given(st.lists(st.tuples(st.integers(-400, 400), st.integers(-400, 400), st.floats(0, 2), st.booleans()), max_size=20))
 def test_without_lag_or_thinking_a_step_is_motion_at_steady_speeds(steps):
-    stepped, driven = (world_at(500, 700, 0, motor_lag_s=0, thinking_s=0) for _ in range(2))
+    stepped, driven = (world_at(500, 700, 0, **EXACT, motor_lag_s=0, thinking_s=0) for _ in range(2))
     for left, right, seconds, flowing in steps:
         bumped, ran_s = drive(driven, left, right, seconds)
-        assert run_step(stepped, left, right, seconds, flowing) == (bumped, left * ran_s, right * ran_s)
-        assert pose_of(stepped) == pose_of(driven)
+        assert run_step(stepped, left, right, seconds, flowing) == pytest.approx((bumped, left * ran_s, right * ran_s))
+        assert stepped.body[:PRESSED] == pytest.approx(driven.body[:PRESSED], abs=1e-3)
+        if bumped:
+            break
 
 
-@pytest.mark.parametrize("step_s", [0.02, 0.1, 0.25])
+def test_a_wheel_s_speed_builds_up_once_the_robot_has_thought():
+    def mm_after(seconds):
+        return run_step(world_at(300, 700, 0, motor_lag_s=0.06, thinking_s=0.02), 300, 300, seconds, True)[1]
+
+    assert mm_after(0.02) == 0
+    for seconds in (0.005, 0.03, 0.06, 0.12):
+        speed = (mm_after(0.02 + seconds + 1e-5) - mm_after(0.02 + seconds)) / 1e-5
+        assert speed == pytest.approx(300 * (1 - math.exp(-seconds / 0.06)), rel=0.01)
+
+
+@pytest.mark.parametrize("step_s", [0.03, 0.1, 0.25])
+def test_two_arcs_a_step_follow_the_path_of_many(step_s):
+    world, rng = world_at(2000, 2000, 0, **EXACT, arena={"width_cm": 400, "height_cm": 400}), random.Random(1)
+    place, heading, speeds, asked = 2000 + 2000j, 0.0, np.zeros(2), np.zeros(2)
+    for _ in range(20):
+        command = rng.choice([(320, 320), (160, 320), (320, 50), (-160, 160), (-160, -160)])
+        run_step(world, *command, step_s, True)
+        for ms in range(round(1000 * step_s)):
+            asked = np.array(command) if ms == 20 else asked
+            before, speeds = speeds, asked + (speeds - asked) * math.exp(-1 / 50)
+            left, right = (before + speeds) / 2000
+            place += (left + right) / 2 * cmath.exp(1j * (heading + (right - left) / 240))
+            heading += (right - left) / 120
+    assert pose_of(world)[:2] == pytest.approx((place.real, place.imag), abs=4)
+
+
+def test_a_robot_that_has_backed_into_a_wall_can_spin():
+    world = world_at(120, 700, 0, **EXACT)
+    for command in [(-160, -160)] * 3 + [(-160, 160)]:
+        run_step(world, *command, 0.25, True)
+    assert pose_of(world)[2] == pytest.approx(2 * 160 * (0.25 - 0.07) / 120, rel=0.15)
+
+
+@pytest.mark.parametrize("step_s", [0.02, 0.05, 0.1, 0.25])
 def test_flowing_wheels_run_behind_by_lag_and_thinking_however_long_the_steps(step_s):
-    world, steps = world_at(300, 700, 0, **EXACT, motor_lag_s=0.06, thinking_s=0.04), round(2 / step_s)
+    world, steps = world_at(300, 700, 0, **EXACT, motor_lag_s=0.06, thinking_s=0.04), round(2 / max(step_s, 0.04))
     going = sum(run_step(world, 300, 300, step_s, True)[1] for _ in range(steps))
     stopping = sum(run_step(world, 0, 0, step_s, True)[1] for _ in range(steps))
     assert (going, stopping, pose_of(world)[0]) == pytest.approx((570, 30, 900))
@@ -121,7 +158,36 @@ def test_ir_is_noisy_and_now_and_then_wild_with_nothing_moving():
     readings = [sense_ir(world) for _ in range(5000)]
     tame = [reading for reading in readings if abs(reading - 50) <= 5]
     assert 1 - len(tame) / 5000 == pytest.approx(0.05 * 0.9, abs=0.01)
-    assert (statistics.mean(tame), statistics.stdev(tame)) == pytest.approx((50, 1.55), abs=0.15)
+    assert (statistics.mean(tame), statistics.stdev(tame)) == pytest.approx((50.8, 1.55), abs=0.15)
+
+
+QUIET_IR = {**EXACT, "arena": {"width_cm": 200, "height_cm": 2000}}
+
+
+@pytest.mark.parametrize("degrees", [0, 30, 50, 60])
+@pytest.mark.parametrize(("dimming", "power"), [(0, 1), (1, 1.5)])
+def test_a_matt_wall_s_brightness_falls_with_its_slant_and_its_distance_squared(degrees, dimming, power):
+    cos = math.cos(math.radians(degrees))
+    world = world_at(1860 - 60 * cos, 10_000, degrees, **QUIET_IR, ir_beam_deg=1, ir_slant_dimming=dimming)
+    assert sense_ir(world) == pytest.approx(20 / cos**power, abs=0.6)
+
+
+def test_what_fills_only_part_of_the_ir_beam_seems_farther_and_hides_only_that_part():
+    def seen(*boxes):
+        return sense_ir(world_at(1380, 1000, 0, **EXACT, arena={"width_cm": 200, "height_cm": 200, "boxes": [*boxes]}))
+
+    assert seen([165, 50, 5, 100]) + 5 < seen([165, 99, 5, 50]) < seen([165, 99, 5, 2]) < seen() - 5
+    assert seen([165, 50, 5, 100]) == seen([165, 50, 5, 100], [175, 50, 5, 100])
+
+
+@pytest.mark.parametrize("slant_deg", [15, 40, 55])
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_wall_s_echo_is_lost_once_the_robot_is_turned_by_the_slant_that_users_measure(slant_deg, way):
+    def heard(degrees):
+        return sense_ultrasonic(world_at(1640, 10_000, way * degrees, **QUIET_IR, ultrasonic_slant_deg=slant_deg), 1)
+
+    assert heard(slant_deg - 1) < 60
+    assert heard(slant_deg + 1) == 255
 
 
 def test_ultrasound_hears_a_wall_inside_its_cone_but_not_a_slanted_one():

@@ -156,7 +156,7 @@ def drive_all(world: rover_world.World, bodies: Floats, wheels: Floats, readings
         reading[ELAPSED_S] = STEP_S
         for look in range(3):
             heading = body[HEADING] + (1 - look) * math.pi / 4
-            room_mm = nearest_in_cone(world.walls, body[X], body[Y], math.cos(heading), math.sin(heading), 0.42, 0.0)
+            room_mm = nearest_in_cone(world.walls, body[X], body[Y], math.cos(heading), math.sin(heading), 0.42, -1.0)
             room_m[copy, look] = min(room_mm / 1000, 1.0)
         for item in range(len(body)):
             bodies[copy, item] = body[item]

@@ -67,7 +67,7 @@ class RoverShield(Shield):
             sensor_ahead_mm=robot.chassis.robot_radius_mm - robot.range.setback_mm,
             track_mm=robot.wheels.track_mm,
             closing_s=_CLOSING_S + 2 * (robot.lag.motor_lag_s + robot.lag.thinking_s),
-            audible_rad=math.radians(robot.echo.ultrasonic_cone_deg + robot.echo.ultrasonic_slant_deg),
+            audible_rad=math.radians(robot.echo.ultrasonic_slant_deg),
             ir=_new_beam(robot.ir.ir_beam_deg, reach_mm=650.0, near_mm=100.0, count=count),
             ultrasonic=_new_beam(robot.echo.ultrasonic_cone_deg, reach_mm=1200.0, near_mm=300.0, count=count),
             last_ir_mm=np.full(count, np.nan),

@@ -15,7 +15,8 @@ from brain.plan.dock import DockConfig
 from brain.plan.dock.floor import HEADING_RAD, HEADINGS, SAMPLES, SPREAD, Floor
 from brain.plan.model import ENDED, OUTCOME, SIGNAL, Model, Records, compiled, make_model, records
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
-from sim.rover_world import HEADING, PRESSED, World, X, Y, put, range_mm, roll
+from sim.ranging import seeming_mm
+from sim.rover_world import HEADING, PRESSED, World, X, Y, echo_mm, ir_brightness, put, roll
 from sim.rules import Floats, Ints, rule
 
 # Each move's travel in cells, and its turn to the left in degrees.
@@ -110,8 +111,7 @@ def _tally(pose: Ints, code: Ints, reward: Floats, poses: int) -> tuple[Ints, np
 def _range_signals(floor: Floor, config: DockConfig, starts: Floats, pose: Ints) -> np.ndarray:
     """Each pose's reading: Gaussian around what its samples see, wider with distance, or blank beyond reach."""
     world, sensor, seen_cm = floor.world, SENSORS[config.sensor], np.zeros(len(starts))
-    beam = (world.ir_spread, 0.0) if config.sensor == "ir" else (world.echo_spread, world.echo_squareness)
-    compiled(_look_from_all)(world, starts, *beam, seen_cm)
+    compiled(_look_from_all)(world, starts, config.sensor == "ir", seen_cm)
     seen_cm = np.minimum(seen_cm, 2 * sensor.reach_cm)
     error_cm = np.hypot(_LEAST_RANGE_ERROR_CM, config.assumed_range_error * seen_cm)
     in_reach = ndtr((sensor.reach_cm - seen_cm) / error_cm) + 1e-9
@@ -144,7 +144,7 @@ def _roll_all(world: World, starts: Floats, wheels_mm: Floats, ends: Records) ->
 
 
 @rule
-def _look_from_all(world: World, starts: Floats, spread: float, min_squareness: float, seen_cm: Floats) -> None:
+def _look_from_all(world: World, starts: Floats, by_ir: bool, seen_cm: Floats) -> None:
     for i in range(len(starts)):
         put(world, starts[i, 0], starts[i, 1], starts[i, 2])
-        seen_cm[i] = range_mm(world, spread, min_squareness) / 10.0
+        seen_cm[i] = (seeming_mm(world.ir, ir_brightness(world)) if by_ir else echo_mm(world)) / 10.0
