@@ -15,7 +15,7 @@ _MARKER = "TANDEM-BUNDLE"
 # These may use f-strings, annotations and NamedTuple classes, and nothing else newer than Python 3.5.
 BRICK_MODULES = {
     "hw": "__init__ device rover senses motors support/* ev3/*",
-    "sim": "__init__ rules rng geometry arena drawing rover_world rover simulated "
+    "sim": "__init__ rules rng geometry ranging arena drawing rover_world rover simulated "
     "floor picture senses sensing_rover sensor_settings bodies crawler_world crawler ev3/* rigid/__init__",
     "robot": "__init__ protocol limits rover navigation navigator motors latch pause guard client open keys "
     "roster address handshake tls authenticator wire service server serve waiting connection remote "

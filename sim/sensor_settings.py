@@ -33,7 +33,7 @@ class EchoConfig(NamedTuple):
     ultrasonic_noise_cm: float = setting(1.0, "Standard deviation of an ultrasonic reading.", 0, 50)
     ultrasonic_cone_deg: float = setting(21.0, "Half-angle of the ultrasonic cone.", 1, 60)
     ultrasonic_slant_deg: float = setting(
-        40.0, "Turned farther than this from a wall, it hears no echo from it.", 0, 90
+        40.0, "Turned farther than this from a wall, it hears no echo from it.", 0, 180
     )
     echo_loss_rate: float = setting(
         0.1, "Share of the time that echoes are lost although a wall faces the sensor.", 0, 0.95

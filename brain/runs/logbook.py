@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from brain.core.trial import Rows, Trial
@@ -92,6 +92,8 @@ class Logbook:
         lines = whole_lines(self._path)
         try:
             snapshot, *events = lines
+            # An earlier release may have worked out other estimates from the same readings, and its rows stay.
+            append = GrowingFile.append if snapshot.get("format") == FORMAT else GrowingFile.pass_or_append
             snapshot = upgraded_snapshot(snapshot, self.trial.settings)
             self.trial.restore(snapshot["trial"])
             self._logs = {name: self._open_log(name, mark) for name, mark in snapshot["logs"].items()}
@@ -107,7 +109,7 @@ class Logbook:
                 self.trial.plan()  # draws the random numbers that planning drew
                 if with_world:
                     self._robot.execute(values[0].command)
-            self._write(self._apply[kind](*values) or {})
+            self._write(self._apply[kind](*values) or {}, append)
         self._robot.commands_done = commands_done
         for log in self._logs.values():
             log.trim()
@@ -154,15 +156,12 @@ class Logbook:
             self._journal.sync()
             self._sync_due = time.monotonic() + SYNC_EVERY_S
 
-    def _write(self, rows: Rows) -> None:
+    def _write(self, rows: Rows, append: Callable[[GrowingFile, str], None] = GrowingFile.append) -> None:
         for name, added in rows.items():
-            self._append(name, added)
-
-    def _append(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
-        if name not in self._logs:
-            self._logs[name] = self._open_log(name)
-            self._logs[name].append(csv_text([self._columns[name]]))
-        self._logs[name].append(csv_text([row[: self._widths[name]] for row in rows]))
+            if name not in self._logs:
+                self._logs[name] = self._open_log(name)
+                self._logs[name].append(csv_text([self._columns[name]]))
+            append(self._logs[name], csv_text([row[: self._widths[name]] for row in added]))
 
     def _open_log(self, name: str, *mark: Any) -> GrowingFile:
         width = len(self._columns[name])

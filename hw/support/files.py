@@ -181,6 +181,13 @@ class GrowingFile:
         if data:
             self.size, self._last = self.size + written, data
 
+    def pass_or_append(self, text: str) -> None:
+        """Like `append`, but each whole line that the file already has in its place stays."""
+        for line in text.encode().splitlines(True):
+            written = self._file.readline()
+            self._file.seek(self.size)
+            self.append(written if written.endswith(b"\n") and b"\0" not in written else line)
+
     def trim(self) -> None:
         self._file.truncate(self.size)
         self._file.seek(self.size)

@@ -29,6 +29,7 @@ _MOST_EVIDENCE_S, _MOST_EDGE_EVIDENCE_S = 0.3, 0.19
 _QUICK_TURN_RAD_S = 1.5  # the beam then leaves a point before wild readings can wear it away
 _MARGIN_BESIDE_MM, _MARGIN_AHEAD_MM = 20.0, 60.0
 _CLOSING_S = 0.25  # the least time in which a gap may close, on top of the robot's delays
+_SLANTED_SHARE = 0.75  # a wall met at 45° is only this share as far from the IR beam's edge as it seems
 _SWERVE = 0.5  # of the stick, for each unit of braking
 # A first reading may be wild, or its echo lost. Until a few have come, or it is clear that none will, the robot creeps.
 _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
@@ -68,7 +69,7 @@ class RoverShield(Shield):
             track_mm=robot.wheels.track_mm,
             closing_s=_CLOSING_S + 2 * (robot.lag.motor_lag_s + robot.lag.thinking_s),
             audible_rad=math.radians(robot.echo.ultrasonic_slant_deg),
-            ir=_new_beam(robot.ir.ir_beam_deg, reach_mm=650.0, near_mm=100.0, count=count),
+            ir=_new_beam(robot.ir.ir_beam_deg, reach_mm=650.0 * _SLANTED_SHARE, near_mm=100.0, count=count),
             ultrasonic=_new_beam(robot.echo.ultrasonic_cone_deg, reach_mm=1200.0, near_mm=300.0, count=count),
             last_ir_mm=np.full(count, np.nan),
             readiness=np.zeros(count),
@@ -117,6 +118,7 @@ def update_map(known: ObstacleMap, copy: int, reading: Floats) -> None:
     ir_mm = 10 * IR_CM_PER_PERCENT * reading[IR_PERCENT]
     last_mm, known.last_ir_mm[copy] = known.last_ir_mm[copy], ir_mm
     confirmed = abs(ir_mm - last_mm) < _RANGE_ERROR_MM + 2 * max(abs(left_mm), abs(right_mm))
+    ir_mm *= _SLANTED_SHARE
     if confirmed or abs(turn_rad) > _QUICK_TURN_RAD_S * seconds:
         clear(known, known.ir, copy, ir_mm, seconds)
     held_mm = held_range_mm(known, known.ir, copy, travel_mm, turn_rad)

@@ -21,10 +21,10 @@ class Reality(NamedTuple):
 
 
 # The training simulator's sensor hears every echo. What a real one loses is for the logs to tell.
-IDEAL_SENSOR = {"echo_loss_rate": 0.0, "ultrasonic_slant_deg": 90.0}
+IDEAL_SENSOR = {"echo_loss_rate": 0.0, "ultrasonic_slant_deg": 180.0}
 # Logs do not say why an echo was lost, so a new table is trained and judged also where slanted walls return none.
 SLANT_BLIND = {"ultrasonic_slant_deg": 40.0}
-ANY_SLANT = {"ultrasonic_slant_deg": (40.0, 90.0)}
+ANY_SLANT = {"ultrasonic_slant_deg": (40.0, 110.0)}
 # Ranges for domain randomisation, which never sees a log.
 RANDOMISED = {
     "echo_loss_rate": (0.0, 0.5),
@@ -33,7 +33,7 @@ RANDOMISED = {
     **ANY_SLANT,
 }
 
-_SENSING = {"echo_loss_rate": 0.3, "echo_loss_s": 0.85, "ultrasonic_slant_deg": 65.0}
+_SENSING = {"echo_loss_rate": 0.3, "echo_loss_s": 0.85, "ultrasonic_slant_deg": 86.0}
 _SENSING_FLAWS = Flaws(surface_gain=0.1, grain_cm=1.0, far_loss_rate=0.05)
 _DYNAMICS = {"wheel_mismatch": 0.08, "wheel_slip": 0.25}
 REALITIES = {

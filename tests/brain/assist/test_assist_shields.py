@@ -14,6 +14,7 @@ from hw.support.config import fill
 from sim.rover_world import WorldConfig
 
 UNRULY = ["absent", "held", "wilful", "remote", "jerky"]
+WIDE_EARED = {"ultrasonic_slant_deg": 61}  # no shield can stop for a wall that no sensor notices
 LEVEL = np.full(lander_body.GROUND_POINTS, lander_body.PAD_HEIGHT_M)
 
 
@@ -68,7 +69,7 @@ def test_no_pilot_crashes_the_shielded_lander_even_with_a_random_residual(traini
 @pytest.mark.parametrize(("heading_deg", "gap_cm"), [(0, 4), (0, 90), (-45, 30)])
 def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, gap_cm):
     arena = {"width_cm": 1000, "height_cm": 1000, "start": [991 - gap_cm, 500, heading_deg]}
-    given = {"pilot": "held", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors}
+    given = {"pilot": "held", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors, **WIDE_EARED}
     settings = resolve_for_world({"world": "rover", "episodes": 30, "seed": 2, **given})
     assert Evaluation(settings).roll_out(no_residual)["hits"].all()
     assert not Evaluation(settings).roll_out(no_residual, shielded=True)["hits"].any()
@@ -94,7 +95,7 @@ def test_a_wall_is_remembered_without_an_echo_and_forgotten_once_it_is_seen_to_b
 
 @pytest.mark.parametrize("spin_mm", [-10, 10])
 def test_a_near_wall_counts_while_the_rover_swings_past_it_without_a_good_reading(spin_mm):
-    forward_after = rover_shield(track_mm=114.6)  # so that each step turns it by 10 degrees
+    forward_after = rover_shield(track_mm=114.6, **WIDE_EARED)  # so that each step turns it by 10 degrees
     forward_after(3, ultrasonic_cm=7)
     assert forward_after(12, ultrasonic_cm=255, spin_mm=spin_mm) == 0
     assert forward_after(6, ultrasonic_cm=255, spin_mm=spin_mm) == 1

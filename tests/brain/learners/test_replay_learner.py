@@ -129,7 +129,7 @@ def test_a_value_from_a_policy_counts_as_twenty_tries():
 def test_it_roams_where_q_shuffles():
     def scores(**given):
         simulator = simulator_for(run_settings(given))
-        runs = [simulator.engine.scores_of(simulator.run(seed).run) for seed in range(1000, 1060)]
+        runs = [simulator.engine.scores_of(simulator.run(seed).run) for seed in range(1000, 1300)]
         return [np.mean([run[name] for run in runs]) for name in ("total_reward", "confined")]
 
     (total, confined), (q_total, q_confined) = scores(), scores(learner="q")

@@ -30,7 +30,7 @@ RECKLESS = TABLE.replace("free 14-28 cm,0,1,0,0,0,0", "free 14-28 cm,1,0,0,0,0,0
 
 def drive(policy, out, steps):
     """A robot that loses echoes, driven by `brain.run`."""
-    flaws = "sensor=ultrasonic", "echo_loss_rate=0.3", "echo_loss_s=0.85", "ultrasonic_slant_deg=90", "report=false"
+    flaws = "sensor=ultrasonic", "echo_loss_rate=0.3", "echo_loss_s=0.85", "ultrasonic_slant_deg=180", "report=false"
     options = [word for flaw in flaws for word in ("--set", flaw)]
     return summary_of(
         "brain.run", "--policy", policy, "--frozen", "--steps", steps, "--seed", 1, "--out", out, *options
@@ -52,7 +52,7 @@ def test_a_runs_logs_become_a_table_that_collides_less_and_earns_more_in_brain_r
 
 def test_a_good_table_is_kept_if_the_retrained_one_earns_no_more():
     Path("table.csv").write_text(TABLE, encoding="utf-8")
-    given = {"policy": "table.csv", "methods": "noise", "seed": 1, "lesson_episodes": 40}
+    given = {"policy": "table.csv", "methods": "noise", "seed": 1, "lesson_episodes": 40, "ultrasonic_slant_deg": 61}
     world = open_world(transfer_settings(given))
     adaptation = pipeline.adapt(world, world.record(np.random.default_rng(0)))
     assert adaptation.validation.best() == "noise" and len(adaptation.comparisons) == 2

@@ -18,12 +18,15 @@ def emulated(**given):
 
 def roam(robot, steps, step_s=0.25, moves=MOVES):
     """The first warning of a random drive that keeps each move for a while."""
-    rng, move = random.Random(1), moves[0]
+    rng, move, stood_s = random.Random(1), moves[0], 0.0
     for _ in range(steps):
         reading = robot.flow(*move, step_s)
         if reading.warning:
             return reading.warning
-        if reading.bumped or rng.random() < 0.3:
+        stood_s = 0.0 if reading.left_mm or reading.right_mm else stood_s + step_s
+        if stood_s >= 1.5 and move == MOVES[-1]:
+            move = moves[0]  # to push back against a wall for longer is a true stall
+        elif reading.bumped or rng.random() < 0.3:
             move = rng.choice(moves)
     return ""
 

@@ -65,7 +65,7 @@ def test_a_stopped_run_resumes_to_the_same_end():
 
 
 def test_the_model_knows_nothing_of_the_simulators_noise():
-    noisy = settings_with(wheel_slip=0.5, wheel_mismatch=0.2, ir_noise_percent=9, ir_wild_rate=0.5, ir_surface_factor=2)
+    noisy = settings_with(wheel_slip=0.5, wheel_mismatch=0.2, ir_noise_percent=9, ir_wild_rate=0.5)
     usual, other = Locator(settings_with()).model, Locator(noisy).model
     assert np.array_equal(usual.outcomes, other.outcomes)
     assert np.array_equal(usual.signals, other.signals)
