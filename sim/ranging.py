@@ -6,6 +6,7 @@ A `squareness` is the cosine of an angle from a surface's normal: 1 is square on
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM
 from sim.geometry import RAYS
@@ -27,9 +28,15 @@ def ray_brightness(ir: IrConfig, per_mm: float, squareness: float) -> float:
     return per_mm * per_mm * squareness / (squareness + ir.ir_slant_dimming * (1.0 - squareness))
 
 
+def ray_weights(ir: IrConfig, angles: Sequence[float], strengths: Sequence[float]) -> list[float]:
+    """What each ray's brightness counts for in the beam's, so that a wall square on seems as far as it is."""
+    in_all = math.fsum(each * ray_brightness(ir, cos, cos) for each, cos in zip(strengths, map(math.cos, angles)))
+    return [strength / in_all for strength in strengths]
+
+
 @rule
 def seeming_mm(ir: IrConfig, brightness: float) -> float:
-    """How far away a beam's mean brightness makes things seem. A ray that meets nothing counts as 0 in that mean."""
+    """How far away the beam's brightness makes things seem. A ray that meets nothing adds none."""
     return ir.ir_surface_factor / math.sqrt(brightness + _DARKEST)
 
 

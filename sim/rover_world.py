@@ -28,6 +28,7 @@ from sim.ranging import (
     ir_reading,
     least_echoing_squareness,
     ray_brightness,
+    ray_weights,
 )
 from sim.rng import generator, uniform
 from sim.rules import Floats, Ints, rule
@@ -89,6 +90,7 @@ class World(NamedTuple):
     thinking_s: float
     ir: IrConfig
     ir_fan: Floats
+    ir_ray_weight: float
     echo: EchoConfig
     echo_spread: float
     echo_squareness: float
@@ -104,6 +106,7 @@ def make_world(settings: Settings, seed: int, walls: list[float] | None = None) 
 def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) -> World:
     """The robot at the arena's start, or on a random free spot. `walls` saves working out `walls_of` the arena."""
     chassis, lag, ir, echo = config.chassis, config.lag, config.ir, config.echo
+    angles = ir_ray_angles(ir)
     world = World(
         walls=walls or walls_of(config.arena),
         start=[-1.0] * 3,
@@ -118,7 +121,8 @@ def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) 
         motor_lag_s=lag.motor_lag_s,
         thinking_s=lag.thinking_s,
         ir=ir,
-        ir_fan=new_fan(ir_ray_angles(ir)),
+        ir_fan=new_fan(angles),
+        ir_ray_weight=ray_weights(ir, angles, [1.0] * RAYS)[0],
         echo=echo,
         echo_spread=math.tan(math.radians(echo.ultrasonic_cone_deg)),
         echo_squareness=least_echoing_squareness(echo),
@@ -323,7 +327,7 @@ def ir_brightness(world: World) -> float:
     cast_fan(world.walls, x, y, cos, sin, fan)
     for ray in range(RAYS):
         in_all += ray_brightness(world.ir, fan[ray * RAY + RAY_PER_MM], fan[ray * RAY + RAY_SQUARENESS])
-    return in_all / RAYS
+    return in_all * world.ir_ray_weight
 
 
 @rule

@@ -158,7 +158,7 @@ def test_ir_is_noisy_and_now_and_then_wild_with_nothing_moving():
     readings = [sense_ir(world) for _ in range(5000)]
     tame = [reading for reading in readings if abs(reading - 50) <= 5]
     assert 1 - len(tame) / 5000 == pytest.approx(0.05 * 0.9, abs=0.01)
-    assert (statistics.mean(tame), statistics.stdev(tame)) == pytest.approx((50.8, 1.55), abs=0.15)
+    assert (statistics.mean(tame), statistics.stdev(tame)) == pytest.approx((50, 1.55), abs=0.15)
 
 
 QUIET_IR = {**EXACT, "arena": {"width_cm": 200, "height_cm": 2000}}

@@ -68,7 +68,7 @@ def test_no_pilot_crashes_the_shielded_lander_even_with_a_random_residual(traini
 @pytest.mark.parametrize("sensors", ["both", "ir", "ultrasonic"])
 @pytest.mark.parametrize(("heading_deg", "gap_cm"), [(0, 4), (0, 90), (-45, 30)])
 def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, gap_cm):
-    arena = {"width_cm": 1000, "height_cm": 1000, "start": [991 - gap_cm, 500, heading_deg]}
+    arena = {"width_cm": 3000, "height_cm": 3000, "start": [2991 - gap_cm, 1500, heading_deg]}  # only one is in reach
     given = {"pilot": "held", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors, **WIDE_EARED}
     settings = resolve_for_world({"world": "rover", "episodes": 30, "seed": 2, **given})
     assert Evaluation(settings).roll_out(no_residual)["hits"].all()

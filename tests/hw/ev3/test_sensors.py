@@ -45,7 +45,7 @@ def emulated(*senses, **more):
         (["light"], {"light_left_mm": -9.5, "light_black": 8, "light_white": 70}, {"light_percent": 50}),
         (["colour", "colour2"], {}, {"colour": COLOURS.index("black"), "colour2": COLOURS.index("red")}),
         (["ambient", "ambient2"], {"light2_facing_deg": 120}, {"ambient_percent": 52, "ambient2_percent": 2}),
-        (["range", "range2"], {"range_facing_deg": 90}, {"ir_percent": 93, "ultrasonic2_cm": 24.0, "ir2_percent": 35}),
+        (["range", "range2"], {"range_facing_deg": 90}, {"ir_percent": 91, "ultrasonic2_cm": 24.0, "ir2_percent": 34}),
         (["bumper2"], {"arena": {**ARENA, "start": [9.1, 50, 0]}}, {"touching2": True, "touching": False}),
     ],
 )
