@@ -8,11 +8,10 @@ from __future__ import annotations
 
 import contextlib
 import math
-import statistics
 from collections.abc import Callable
 
 from hw.ev3 import WiringConfig
-from hw.rover import IR_CM_PER_PERCENT, MAX_DRIVE_S, NO_ECHO_CM, Reading, WheelConfig
+from hw.rover import MAX_DRIVE_S, Reading, WheelConfig
 from hw.senses import SensesConfig
 from hw.support.cli import say
 from hw.support.config import fill
@@ -22,15 +21,15 @@ from hw.support.terminal import discard_typing
 from robot.backends import BackendConfig
 from robot.check import timing
 from robot.check.light import calibrate_light
+from robot.check.ranges import NEAR_CM, WALL_DISTANCES_CM, WIDEST_TURN_DEG, Glance, fit_ir, fit_ultrasonic
 from robot.rover import Client
 
 SIDES = ("left", "right")
 TYRES_MM = (43.2, 56.0, 68.8)
-WALL_DISTANCES_CM = (20, 40)
 _SPEED_MM_S = 150.0
 _SAMPLES, _SAMPLE_S = 30, 0.1
-_WILD_PERCENT = 10  # an IR reading this far from the usual one is not noise
-_LEAST_CHANGE = 5  # percent or centimetres, between the two distances
+_TURN_DEG_S = 30.0
+_HINDERED = "The robot hit something, or a wheel is jammed. No setting was saved; calibrate again."
 
 
 def ask_at_terminal(question: str) -> str:
@@ -64,7 +63,7 @@ class Calibration:
         self.found.update(light)
         self.problems += problems
         if "range" in fill(SensesConfig, self._robot.settings).names:
-            self.found.update(self._range_sensors())
+            self.found.update(self._range_sensors(floor_per_wheel_mm))
         else:
             self._prepare("4/4 Put the robot on the floor. Press Enter and let go: it twists on the spot.")
         self.found.update(self._timing())
@@ -120,24 +119,43 @@ class Calibration:
         )
         return {"track_mm": round(degrees_times_track / degrees, 1)}
 
-    def _range_sensors(self) -> Settings:
+    def _range_sensors(self, floor_per_wheel_mm: float) -> Settings:
         readings = {}
         for cm in WALL_DISTANCES_CM:
-            instruction = f"4/4 Face the robot squarely at a wall, its range sensor {cm} cm from it. Then press Enter"
-            last = cm == WALL_DISTANCES_CM[-1]
-            self._prepare(instruction + (" and let go: it looks, then twists on the spot." if last else "."))
+            wall = "that wall" if cm == NEAR_CM else "a wall that is bare for 1 m each way"
+            then = " and step back: it looks, turns left and right, and twists." if cm == NEAR_CM else "."
+            self._prepare(f"4/4 Face the robot squarely at {wall}, its range sensor {cm} cm from it. Press Enter{then}")
             readings[cm] = [self._robot.flow(0.0, 0.0, _SAMPLE_S) for _ in range(_SAMPLES)]
             self.readings[f"wall at {cm} cm"] = readings[cm]
-        found = {}
-        for name, field, fit in (("IR", "ir_percent", _fit_ir), ("ultrasonic", "ultrasonic_cm", _fit_ultrasonic)):
-            samples = {cm: [getattr(reading, field) for reading in readings[cm]] for cm in readings}
-            if any(None in values for values in samples.values()):
+        turning, found = self._turn_both_ways(math.degrees(2 * floor_per_wheel_mm / self.found["track_mm"])), {}
+        for name, field, fit in (("IR", "ir_percent", fit_ir), ("ultrasonic", "ultrasonic_cm", fit_ultrasonic)):
+            standing = {cm: [getattr(reading, field) for reading in readings[cm]] for cm in readings}
+            glances = [Glance(degrees, getattr(reading, field)) for degrees, reading in turning]
+            if any(None in values for values in [*standing.values(), *glances]):
                 continue  # the robot does not have this one
-            fitted = fit(samples)
+            fitted = fit(standing, glances, self._robot.settings)
             if not fitted:
                 self.problems.append(f"The {name} sensor did not see the wall move away. Point it straight ahead.")
             found.update(fitted)
         return found
+
+    def _turn_both_ways(self, deg_per_wheel_mm: float) -> list[tuple[float, Reading]]:
+        """Each reading with the angle turned by then. Passing each angle both ways cancels a sensor's delay."""
+        share, degrees, turning = min(1.0, _TURN_DEG_S / deg_per_wheel_mm / self._speed), 0.0, []
+        left, right = (share * speed for speed in self._speeds(-1, 1))
+        deg_s = abs(left) * deg_per_wheel_mm
+        for way, goal in ((1, WIDEST_TURN_DEG), (-1, -WIDEST_TURN_DEG), (1, 0)):
+            seconds_left = 2 * abs(goal - degrees) / deg_s
+            while way * (goal - degrees) > 0:
+                reading = self._robot.flow(way * left, way * right, _SAMPLE_S)
+                seconds_left -= _SAMPLE_S
+                if reading.bumped or seconds_left < 0:
+                    raise UserError(_HINDERED)
+                degrees += deg_s * (reading.left_mm / left + reading.right_mm / right) / 2
+                turning.append((degrees, reading))
+        self._robot.secure()
+        self.readings["turns"] = [reading for _, reading in turning]
+        return turning
 
     def _timing(self) -> Settings:
         thinking_s = timing.thinking_s(self._robot)
@@ -166,7 +184,7 @@ class Calibration:
         reading = self._robot.drive(*self._speeds(left, right), seconds)
         self.readings.setdefault("drives", []).append(reading)
         if reading.bumped or not (reading.left_mm and reading.right_mm):
-            raise UserError("The robot hit something, or a wheel is jammed. No setting was saved; calibrate again.")
+            raise UserError(_HINDERED)
         return (abs(reading.left_mm) + abs(reading.right_mm)) / 2
 
     def _choice(self, question: str, *words: str) -> str:
@@ -185,36 +203,3 @@ class Calibration:
             if low <= value <= high:
                 return value
             say(f"That should be a number from {math.ceil(low)} to {math.floor(high)}.")
-
-
-def _fit_ir(samples: dict[int, list[float]]) -> Settings:
-    usual = _usual_readings(samples)
-    if not usual:
-        return {}
-    errors = [value - usual[cm] for cm in samples for value in samples[cm]]
-    tame = [error for error in errors if abs(error) <= _WILD_PERCENT]
-    factor = statistics.mean(usual[cm] * IR_CM_PER_PERCENT / cm for cm in usual)
-    return {
-        "ir_surface_factor": round(max(0.2, factor), 2),
-        "ir_noise_percent": round(statistics.pstdev(tame), 2),
-        "ir_wild_rate": round(1 - len(tame) / len(errors), 3),
-    }
-
-
-def _fit_ultrasonic(samples: dict[int, list[float]]) -> Settings:
-    heard = {cm: [value for value in values if value < NO_ECHO_CM] for cm, values in samples.items()}
-    usual = _usual_readings(heard)
-    if not usual:
-        return {}
-    errors = [value - usual[cm] for cm in heard for value in heard[cm]]
-    return {
-        "ultrasonic_noise_cm": round(min(50.0, statistics.pstdev(errors)), 2),
-        "echo_loss_rate": round(min(0.95, 1 - len(errors) / sum(map(len, samples.values()))), 3),
-    }
-
-
-def _usual_readings(samples: dict[int, list[float]]) -> dict[int, float]:
-    """The median at each distance. Empty if the sensor does not see the wall move away."""
-    usual = {cm: statistics.median_low(values) for cm, values in samples.items() if values}
-    near, far = WALL_DISTANCES_CM
-    return usual if len(usual) == len(samples) and usual[far] > usual[near] + _LEAST_CHANGE else {}

@@ -22,8 +22,8 @@ FLOOR = {"width_cm": 400, "height_cm": 400}
 
 
 class ScriptedPerson:
-    def __init__(self, brick):
-        self.brick = brick
+    def __init__(self, brick, crooked_deg=0):
+        self.brick, self.crooked_rad = brick, math.radians(crooked_deg)
 
     def __call__(self, question):
         world = self.brick.world
@@ -41,17 +41,19 @@ class ScriptedPerson:
             return ""
         wall_cm = re.search(r"(\d+) cm from", question)
         sensor_mm = world.radius_mm - SENSOR_SETBACK_MM
-        rover_world.put(world, 4000 - 10 * int(wall_cm[1]) - sensor_mm if wall_cm else 2000, 2000, 0.0)
+        x, heading = (4000 - 10 * int(wall_cm[1]) - sensor_mm, self.crooked_rad) if wall_cm else (2000, 0.0)
+        rover_world.put(world, x, 2000, heading)
         return ""
 
 
-def calibrate(true_track_mm=120.0, true_tyre_mm=56.0, **given):
+def calibrate(true_track_mm=120.0, true_tyre_mm=56.0, crooked_deg=0, truly=None, **given):
     settings = robot_settings({"backend": "ev3", "emulate": True, "arena": FLOOR, "seed": 3, **given})
     with open_robot(settings) as robot:
         brick = robot.line.guard.device.brick
-        brick.world = brick.world._replace(track_mm=true_track_mm)
+        true_settings = {**settings, "track_mm": true_track_mm, **(truly or {})}
+        brick.world = rover_world.make_world(true_settings, settings["seed"])._replace(body=brick.world.body)
         brick._left_mm, brick._right_mm = [mm * true_tyre_mm / 56 for mm in (brick._left_mm, brick._right_mm)]
-        calibration = Calibration(robot, ScriptedPerson(brick))
+        calibration = Calibration(robot, ScriptedPerson(brick, crooked_deg))
         with bug_report(robot, calibration):
             return calibration.run(), calibration.problems
 
@@ -91,6 +93,20 @@ def test_the_range_sensors_become_simulator_settings():
     assert found["ir_noise_percent"] == pytest.approx(2, rel=0.3)
     assert found["ultrasonic_noise_cm"] == pytest.approx(3, rel=0.3) and found["echo_loss_rate"] == 0
     robot_settings(found)
+
+
+@pytest.mark.parametrize(
+    ("slant_deg", "dimming", "build"),
+    [
+        (25, 0.3, {}),
+        (40, 1, {"crooked_deg": 6, "true_track_mm": 150}),
+        (65, 3, {"build_mistakes": ["motors_swapped", "left_backwards"], "true_tyre_mm": 43.2}),
+    ],
+)
+def test_turning_before_a_wall_measures_what_a_slant_does_to_each_sensor(slant_deg, dimming, build):
+    found, _ = calibrate(**build, truly={"ultrasonic_slant_deg": slant_deg, "ir_slant_dimming": dimming})
+    assert found["ultrasonic_slant_deg"] == pytest.approx(slant_deg, abs=4)
+    assert found["ir_slant_dimming"] == pytest.approx(dimming, rel=0.3, abs=0.2)
 
 
 @pytest.mark.parametrize(("lag_s", "thinking_s"), [(0.0, 0.0), (0.05, 0.02), (0.1, 0.09)])
