@@ -16,6 +16,7 @@ from sim import rover_world
 from sim.arena import ARENA, with_weight
 from sim.bodies import MODEL, is_mjcf
 from sim.rng import generator, uniform
+from sim.sensor_settings import IrConfig
 
 PHYSICS = Setting(
     "physics",
@@ -59,10 +60,7 @@ class RoverShapeConfig(NamedTuple):
 @config
 class SensorModelConfig(NamedTuple):
     senses: SensesConfig = SensesConfig()
-    ir_beam_deg: float = shared(_FLAT["ir_beam_deg"])
-    ir_surface_factor: float = shared(_FLAT["ir_surface_factor"])
-    ir_noise_percent: float = shared(_FLAT["ir_noise_percent"])
-    ir_wild_rate: float = shared(_FLAT["ir_wild_rate"])
+    ir: IrConfig = IrConfig()
     ultrasonic_cone_deg: float = shared(_FLAT["ultrasonic_cone_deg"])
     ultrasonic_slant_deg: float = shared(_FLAT["ultrasonic_slant_deg"])
     ultrasonic_noise_cm: float = shared(_FLAT["ultrasonic_noise_cm"])

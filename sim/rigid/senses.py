@@ -8,13 +8,14 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from hw.senses import COLOUR_SENSOR_USES, COLOURS, IR_CM_PER_PERCENT, NO_ECHO_CM
+from hw.senses import COLOUR_SENSOR_USES, COLOURS, NO_ECHO_CM
 from hw.support.errors import UserError
 from sim.floor import RGB, brightness, colour_at, floor_of
+from sim.ranging import ir_reading, ray_brightness, ray_weights
 from sim.rigid import SensorModelConfig
 from sim.rigid.parts import Bumper
 from sim.rigid.room import CARPET, FLOOR
-from sim.rng import below, generator, normal, uniform
+from sim.rng import generator, normal, uniform
 
 RANGE_SITES, LIGHT_SITES, GYRO_SITE = ("range", "range2"), ("light", "light2"), "gyro"
 BUMPER_JOINTS = ("bumper", "bumper2")
@@ -63,13 +64,12 @@ class Senses:
         self._albedo = [
             _DARKEST + (_BRIGHTEST - _DARKEST) * uniform(walls) if varied_walls else 1.0 for _ in self._names
         ]
-        sigma = math.radians(config.ir_beam_deg) / _SIGMAS_TO_HALF_POWER
+        sigma = math.radians(config.ir.ir_beam_deg) / _SIGMAS_TO_HALF_POWER
         # A flat wall is lost at the slant: the cone's edge then meets it at more than the angle that still echoes.
         cone = math.radians(min(config.ultrasonic_cone_deg, 0.6 * config.ultrasonic_slant_deg))
         self._echo_cos = math.cos(math.radians(config.ultrasonic_slant_deg) - cone)
         beam = np.linspace(-1, 1, _RAYS) * min(1.2, 2 * sigma)
-        weights = np.exp(-0.5 * (beam / sigma) ** 2)
-        self._ir_weights = (weights / (weights @ np.cos(beam) ** 3)).tolist()  # a wall square on reads its distance
+        self._ir_weights = ray_weights(config.ir, beam.tolist(), np.exp(-0.5 * (beam / sigma) ** 2).tolist())
         angles = np.concatenate([beam, np.linspace(-cone, cone, _RAYS)])
         self._fans = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))])
         self._hit, self._metres = np.zeros(len(angles), np.int32), np.zeros(len(angles))
@@ -139,15 +139,11 @@ class Senses:
         self._turn[:], self._gyro_axes[:] = (self._turn[0] + deg_s * seconds, deg_s), new
 
     def _ir_percent(self, metres: list[float], square_on: list[float], rng: list[int]) -> int:
-        """It measures brightness, which a matt surface loses with its slant and with the square of its distance."""
-        config, light = self._config, 1e-9
-        if uniform(rng) < config.ir_wild_rate:
-            return below(rng, 101)
+        ir, light = self._config.ir, 0.0
         for weight, distance, cos, geom in zip(self._ir_weights, metres, square_on, self._hit.tolist()):
-            if distance > 0.0:
-                light += weight * self._albedo[geom] * cos / (distance * distance)
-        percent = 100 * config.ir_surface_factor / math.sqrt(light) / IR_CM_PER_PERCENT
-        return round(max(0.0, min(100.0, percent + config.ir_noise_percent * normal(rng))))
+            if distance > 0.0 and cos > 0.0:
+                light += weight * self._albedo[geom] * ray_brightness(ir, 0.001 / distance, cos)
+        return ir_reading(ir, rng, light)
 
     def _echo_m(self, metres: list[float], square_on: list[float], rays: Any, normals: Any) -> float:
         """From a surface that faces a ray nearly square on, or from an inside corner between two rays."""

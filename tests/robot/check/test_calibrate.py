@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from hw.support.config import fill
 from hw.support.errors import UserError
 from robot.check import timing
 from robot.check.bug_report import FILE, bug_report
 from robot.check.calibrate import Calibration
 from robot.open import open_robot, robot_settings
 from sim import rover_world
-from sim.rover_world import HEADING, X, Y
+from sim.rover_world import HEADING, WorldConfig, X, Y
 from sim.sensor_settings import SENSOR_SETBACK_MM
 from tests.rigs import guard_for, serving
 
@@ -50,8 +51,8 @@ def calibrate(true_track_mm=120.0, true_tyre_mm=56.0, crooked_deg=0, truly=None,
     settings = robot_settings({"backend": "ev3", "emulate": True, "arena": FLOOR, "seed": 3, **given})
     with open_robot(settings) as robot:
         brick = robot.line.guard.device.brick
-        true_settings = {**settings, "track_mm": true_track_mm, **(truly or {})}
-        brick.world = rover_world.make_world(true_settings, settings["seed"])._replace(body=brick.world.body)
+        brick._world_config = fill(WorldConfig, {**settings, "track_mm": true_track_mm, **(truly or {})})
+        brick.reset(settings["seed"])
         brick._left_mm, brick._right_mm = [mm * true_tyre_mm / 56 for mm in (brick._left_mm, brick._right_mm)]
         calibration = Calibration(robot, ScriptedPerson(brick, crooked_deg))
         with bug_report(robot, calibration):
