@@ -200,6 +200,22 @@ def stopping_row(with_values: bool) -> Row:
     return {"P variables to put back": sum(request.text[:5] == b"LOADV" for request in arm.cell.requests), **seconds}
 
 
+def jogging(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
+    """Hops of 10 mm, one after another, on the rig's clock."""
+    return [
+        {"jog_speed_mm_s": speed_mm_s, "mean mm/s": round(mean_jog_mm_s(speed_mm_s), 1)} for speed_mm_s in (50, 200)
+    ]
+
+
+def mean_jog_mm_s(speed_mm_s: float, hops: int = 40) -> float:
+    arm = emulated_arm(settings_for(1))
+    arm.jog(Move(0.0, 0.0, 0.0, speed_mm_s))
+    began = arm.cell.clock.now()
+    for hop in range(1, hops + 1):
+        arm.jog(Move(0.0, 10.0 * hop, 0.0, speed_mm_s))
+    return 10.0 * hops / (arm.cell.clock.now() - began)
+
+
 def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
     """Speed of the emulator, as `--emulate` runs it, with cq-bayes."""
     settings = settings_for(1, learner="cq-bayes", episodes=3 * runs)
@@ -211,7 +227,7 @@ def speed(pool: ProcessPoolExecutor, runs: int) -> list[Row]:
 
 
 PARTS: dict[str, Callable[[ProcessPoolExecutor, int], list[Row]]] = {
-    part.__name__: part for part in (noise, learning, line_time, crediting, stopping, speed)
+    part.__name__: part for part in (noise, learning, line_time, crediting, stopping, jogging, speed)
 }
 
 

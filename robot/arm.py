@@ -2,29 +2,48 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
-from hw import arm
-from hw.arm import MAX_MOVES, Arm, ArmReading, Move
-from hw.support.config import fill
+from hw.arm import MAX_MOVES, MAX_OFFSET_MM, Arm, ArmReading, Move, StepperConfig
+from hw.rover import MAX_DRIVE_S
+from hw.support.config import fill, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Settings
 from robot import limits
 from robot.client import Robot
+from robot.stepper import Stepper
 
-SETTINGS = arm.SETTINGS
+SETTINGS = settings_in(StepperConfig)
 Interface = Arm
 _MOVE_RANGES = [(name, -1e6, 1e6) for name in Move._fields]  # `check_move` has the real limits
+_STEP_RANGES = [
+    *[(name, -MAX_OFFSET_MM, MAX_OFFSET_MM) for name in Move._fields[:3]],
+    ("grip", -1, 1),
+    ("seconds", 0.01, MAX_DRIVE_S),
+]
 
 
 class Limits(limits.Limits):
+    motionless = ("reset",)
+    need_all_clear = ("step", "put_back")  # a shake has its refill, and a jog its button
+
     def __init__(self, settings: Settings) -> None:
-        self._config = fill(arm.ArmConfig, settings)
+        self._config = fill(StepperConfig, settings)
+        self._config.check()
+
+    def equip(self, device: Arm) -> Stepper:
+        return Stepper(device, self._config)
 
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
-        if verb == "refill":
+        if verb in ("refill", "put_back"):
             return limits.numbers(args)
+        if verb == "step":
+            values = limits.numbers(args, *_STEP_RANGES)
+            if problem := self._config.problem_with_step(math.hypot(*values[:3]), values[3]):
+                raise UserError(f"Refused a step that {problem}")
+            return values
         if verb == "jog" and len(args) == 1:
             return (self._move(args[0]),)
         if verb == "shake":
@@ -41,7 +60,7 @@ class Limits(limits.Limits):
 
     def _move(self, values: object) -> Move:
         move = Move(*limits.numbers(values, *_MOVE_RANGES))
-        self._config.check_move(move)
+        self._config.arm.check_move(move)
         return move
 
 
@@ -56,6 +75,9 @@ class Client(Robot, Arm):
 
     def jog(self, move: Move) -> ArmReading:
         return self.execute(("jog", tuple(move))).reading
+
+    def step(self, x_mm: float, y_mm: float, z_mm: float, grip: float = 0, seconds: float = 0.25) -> ArmReading:
+        return self.execute(("step", x_mm, y_mm, z_mm, grip, seconds)).reading
 
     def preview(self, moves: Sequence[Move]) -> str:
         return self.line.inquire("preview", tuple(map(tuple, moves)))

@@ -27,7 +27,6 @@ from robot.protocol import FAULT, LEASE_S, OK, REFUSED, STOPPED, UNATTENDED
 _MAX_TEXT_LENGTH = 100
 _INQUIRY_WAIT_S = 2.5
 _CLAIM_WAIT_S = 30.0  # for the last driver's motion to end
-_MOVE_NOTHING = ("reset", "put_back")
 
 
 class Guard:
@@ -90,9 +89,9 @@ class Guard:
                 return self._repeated_answer(number)
             method, args = self._checked(command)
             self._require_mended(caller)
-            moves = command[0] not in _MOVE_NOTHING
+            moves = command[0] not in self._limits.motionless
             if moves and self._real:
-                self._pause.require_brief()
+                self._pause.require_brief(command[0] in self._limits.need_all_clear)
             if meanwhile and command[0] == "flow":
                 args += (meanwhile,)
             elif meanwhile:
@@ -214,6 +213,8 @@ class Guard:
             self._outcomes = ()
         if caller is not self._driver:
             self.equipped.allow()
+        if caller is not self._driver or not returning:
+            self._pause.all_clear = False
         self._driver, self._token, self._driver_lost = caller, token, False
 
     def _go_on(self, caller: object) -> None:
@@ -221,6 +222,7 @@ class Guard:
         with self._state_lock:
             self._require_driver(caller)
             self._pause.note_word(time.monotonic())
+            self._pause.all_clear = True
 
     def _beat(self, caller: object, token: Any) -> bool:
         """Says whether the device is at work, which tells a long step from a lost one."""
@@ -252,6 +254,7 @@ class Guard:
     def _secure(self, caller: object) -> None:
         with self._device_lock:
             self._require_driver(caller)
+            self._pause.all_clear = False
             self.device.secure()
 
     def _execute(self, caller: object, number: Any, command: Any) -> Any:
@@ -301,7 +304,7 @@ class Guard:
                 self._stop(caller, str(stopped))
             raise
         except Fault as fault:
-            self._fault = str(fault)
+            self._fault, self._pause.all_clear = str(fault), False
             raise
         return self._last_reading
 

@@ -11,6 +11,10 @@ from hw.support.errors import UserError
 class Limits(ABC):
     """A subclass is made from the robot's flat settings."""
 
+    motionless: tuple[str, ...] = ("reset", "put_back")  # the verbs that move nothing
+    # A real robot does these only if a person has said so since it was taken, was secured, or had a fault.
+    need_all_clear: tuple[str, ...] = ()
+
     @abstractmethod
     def check(self, verb: str, args: tuple[Any, ...]) -> tuple[Any, ...]:
         """The arguments for the device's method `verb`. Raises UserError for any command that is not allowed."""

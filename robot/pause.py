@@ -14,6 +14,7 @@ class Pause:
 
     def __init__(self) -> None:
         self._began_at, self._restarted = time.monotonic(), False
+        self.all_clear = False  # a person has been asked, and nothing has sent anyone near since
 
     def note_step(self) -> None:
         self._began_at = time.monotonic()
@@ -24,7 +25,9 @@ class Pause:
     def note_restart(self) -> None:
         self._restarted = True
 
-    def require_brief(self) -> None:
+    def require_brief(self, needs_all_clear: bool = False) -> None:
+        if needs_all_clear and not self.all_clear:
+            raise Unattended("The robot waits for your word. It will then move by itself.")
         if self._restarted:
             raise Unattended("The robot waits for your word. Its server restarted.")
         if time.monotonic() - self._began_at > MAX_PAUSE_S:

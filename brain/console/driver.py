@@ -98,7 +98,7 @@ class TeleopLoop:
         setpoint = self.setpoint = self._mapping.setpoint(now, self._reading, seconds)
         if setpoint:
             self._carry_out(setpoint, now.held)
-            self.driven_s += now.held * max(setpoint.takes_s, seconds)
+            self.driven_s += now.held * max(setpoint.takes_s, seconds, time.monotonic() - sent_at)
         self._held, self._sent_at = now.held, sent_at
         time.sleep(max(0.0, sent_at + max(_SHORTEST_GAP_S, setpoint.takes_s if setpoint else 0.0) - time.monotonic()))
         # Waking takes a moment, so aim a little early to keep up the rate.

@@ -13,7 +13,7 @@ from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, RoverBody
 from brain.core.settings import RunSettings
 from brain.shake.lesson import SwingLesson
 from brain.tasks.avoid import AvoidConfig
-from hw.arm import ArmConfig, ArmReading
+from hw.arm import ArmConfig, ArmReading, StepperConfig
 from hw.joystick import DEAD_ZONE, Input
 from hw.rover import FUSE_S, Reading, WheelConfig
 from hw.support.config import config, fill, setting, shared
@@ -23,7 +23,6 @@ from robot.client import Command, Step
 Assistant: TypeAlias = Callable[[float, float, Reading, float], tuple[float, float]]
 AnyReading = TypeVar("AnyReading")
 MAX_JOG_MM = 10.0  # a jog runs to its end, so none is longer than this, or than FUSE_S
-_PRETEND_BOX_MM = [-100.0, 100.0] * 3  # for a simulated arm that was given no box; a real one refuses to move
 
 _ROVER = RoverBody()
 
@@ -31,7 +30,9 @@ _ROVER = RoverBody()
 @config
 class TeleopConfig(NamedTuple):
     dead_zone: float = shared(DEAD_ZONE)
-    jog_speed_mm_s: float = setting(50.0, "How fast a full push of the stick jogs the arm.", 5, 200)
+    jog_speed_mm_s: float = setting(
+        50.0, "The speed of each hop at a full push of the stick. A Motoman rests between hops.", 5, 200
+    )
 
 
 class Setpoint(NamedTuple):
@@ -90,7 +91,7 @@ class ArmMapping(StickMapping[ArmReading]):
         arm = fill(ArmConfig, settings)
         self._speed_mm_s = min(fill(TeleopConfig, settings).jog_speed_mm_s, arm.max_arm_speed_mm_s)
         self._jog_mm = min(MAX_JOG_MM, self._speed_mm_s * FUSE_S)
-        self._box = arm.workspace_mm or _PRETEND_BOX_MM
+        self._box = fill(StepperConfig, settings).box_mm
 
     def setpoint(self, now: Input, reading: ArmReading, seconds: float) -> Setpoint | None:
         push = (now.y, -now.x, now.y2)

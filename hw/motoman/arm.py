@@ -1,4 +1,4 @@
-"""The Motoman as an `Arm`. One shake is one job and one episode; the servos are off between episodes."""
+"""The Motoman as an `Arm`. One shake is one job and one episode, with the servos off between. A jog is one command."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import NamedTuple
 
-from hw.arm import MAX_MOVES, Arm, ArmReading, Move
+from hw.arm import CENTRE, MAX_MOVES, Arm, ArmReading, Move
 from hw.motoman import readiness
 from hw.motoman.cache import JobCache
 from hw.motoman.codes import Refused
@@ -20,12 +20,12 @@ from hw.motoman.monitor import CutShort, JobMonitor, weigh
 from hw.motoman.scale import Scale, SerialScale, scale_format
 from hw.motoman.settings import RigConfig, ScaleConfig
 from hw.motoman.signals import before_console_closes, signals_deferred
-from hw.motoman.writer import CENTRE
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped, UserError
 
 IDLE_CHECK_S = 0.5  # a newly opened arm that nobody has used by then looks for a job that a crash left running
 CONFIRMATION_S = 30.0  # after a longer wait, nobody still expects the arm to move
+FRESH_S = 0.5  # for this long, the checks made as one jog ended serve for the next
 
 
 class Confirmation(NamedTuple):
@@ -45,9 +45,7 @@ def open_scale(config: ScaleConfig) -> Scale:
         return SerialScale(SerialLine(config.scale_port, scale_format(config)), config.scale_protocol)
     from hw.motoman.keys import KeyScale
 
-    scale = KeyScale(config.object_weight_g)
-    say("There is no scale_port, so press the space bar in this window once for each object that falls.")
-    return scale
+    return KeyScale(config.object_weight_g)
 
 
 def open_arm(rig: RigConfig) -> MotomanArm:
@@ -78,6 +76,7 @@ class MotomanArm(Arm):
         self._newly_taken = False  # by a driver, and not yet secured
         self._slow_job_done = False
         self._confirmation: Confirmation | None = None
+        self._arrival: tuple[float, Pose] | None = None  # when and where a jog ended, if no motion has followed
         self._objects_left = rig.arm.num_objects
 
     def guard_against_crashes(self) -> None:
@@ -145,11 +144,41 @@ class MotomanArm(Arm):
 
     def jog(self, move: Move) -> ArmReading:
         self._rig.arm.check_move(move)
+        arrival = self._arrival
         with self._in_control():
-            pose, centre = self._require_ready()
-            self._drive.power_on()
-            self._drive.travel(pose, centre.shifted(move[:3]), min(move.speed_mm_s, self._slow_mm_s))
+            pose = self._ready_to_jog(arrival)
+            target = readiness.centre_of(self._rig, pose).shifted(move[:3])
+            pose = self._drive.travel(pose, target, min(move.speed_mm_s, self._slow_mm_s))
+            self._arrival = self._session.line.now(), pose
         return ArmReading(self._objects_left, move[:3])
+
+    def is_touching(self) -> bool:
+        address = self._rig.signals.probe_signal
+        return self._signal(abs(address), "probe_signal") == (address > 0)
+
+    def weigh(self) -> float:
+        if not isinstance(self._scale, SerialScale):
+            raise UserError("The task reads the scale. Set scale_port.")
+        with self._on_line():
+            return self._weigh()
+
+    def read_inputs(self) -> list[bool]:
+        with self._on_line():
+            return self._controller.signals(self._rig.signals.input_signals)
+
+    def is_gripping(self) -> bool:
+        return self._signal(self._rig.signals.gripper_signal, "gripper_signal")
+
+    def grip(self, closed: bool) -> None:
+        """The jaws can hurt too, so they move only when the arm may."""
+        if self.is_gripping() != closed:
+            with self._in_control():
+                self._ready_to_jog(None)
+                self._controller.set_signal(self._rig.signals.gripper_signal, closed)
+
+    def wait(self, seconds: float) -> None:
+        with self._on_line(), self._session.interrupted_by(self._stopped):
+            self._session.pause(seconds)
 
     def stop(self) -> None:
         """Returns at once. A motion in flight holds the arm itself; the thread is for what stays behind it."""
@@ -185,7 +214,7 @@ class MotomanArm(Arm):
     def _in_control(self) -> Iterator[Confirmation | None]:
         """Uses up the operator's confirmation, and holds the arm if anything at all goes wrong, Ctrl-C included."""
         with self._lock:
-            confirmation, self._confirmation = self._confirmation, None
+            confirmation, self._confirmation, self._arrival = self._confirmation, None, None
             with self._on_line(), signals_deferred(self._stopped):
                 if self._stopped.is_set():
                     raise Stopped("The arm was stopped.")
@@ -235,11 +264,28 @@ class MotomanArm(Arm):
         self._park(centre)
         return result
 
-    def _require_ready(self) -> tuple[Pose, Pose]:
+    def _signal(self, address: int, setting: str) -> bool:
+        if not address:
+            raise UserError(f"The task needs a signal that is not wired. Set {setting}: see docs/how-to/arm.md.")
+        with self._on_line():
+            return self._controller.signals(address)[address % 10]
+
+    def _ready_to_jog(self, arrival: tuple[float, Pose] | None) -> Pose:
+        """Whatever a person can do just after an `arrival`, the controller then refuses the move."""
+        is_fresh = arrival and self._drive.powered and self._session.line.now() - arrival[0] < FRESH_S
+        if arrival and is_fresh and not readiness.pose_problems(arrival[1], self._rig):
+            return arrival[1]
+        pose, _ = self._require_ready(servos_were_on=self._drive.powered)
+        self._drive.power_on()
+        return pose
+
+    def _require_ready(self, servos_were_on: bool = False) -> tuple[Pose, Pose]:
         """The present pose and the centre."""
         status, pose = self._controller.status(), self._controller.pose()
         if problems := readiness.start_problems(self._controller, status, pose, self._rig):
             raise Fault(" ".join(problems))
+        if servos_were_on and Status.SERVO_ON not in status:
+            raise Fault("The servos went off, as they do at an emergency stop.")
         if Status.COMMAND_HOLD in status:
             self._controller.servos(False)  # so that whatever job was held cannot go on
             self._controller.hold(False)

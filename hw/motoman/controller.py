@@ -17,7 +17,7 @@ from hw.motoman.codes import (
     WRONG_MODE,
     Refused,
 )
-from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
+from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, SIGNALS, SIGNALS_REQUEST, Message
 from hw.motoman.inform import ENCODING, FRAMES, Job, checked_name, parse_job, same_numbers
 from hw.motoman.line import Line, LineFormat, RecordedLine, SerialLine
 from hw.motoman.link import Timing
@@ -81,6 +81,7 @@ class Controller:
         self.session = Session(line, timing, config.reply_timeout_s)
         self._frame = FRAMES[config.pose_frame.upper()]
         self._edits_need_teach = False
+        self._group_count = 8  # for one group of signals: 8 where a controller counts bits, and 1 where bytes
 
     @classmethod
     def open(cls, config: ControllerConfig) -> Controller:
@@ -132,7 +133,29 @@ class Controller:
         request = Message(JOB_REQUEST, _line(checked_name(name, to_read=True)))
         return self._repeat(request, f"to send job {name!r}", JOB, lambda text: text.partition(b"\r")[2])
 
+    def signals(self, address: int) -> list[bool]:
+        """The group of eight that has this address. The last digit of an address is the place in its group."""
+        request = Message(SIGNALS_REQUEST, _line(f"{address - address % 10:d},{self._group_count}"))
+        groups = self._repeat(
+            request, f"to read signal {address}", DATA, lambda text: bytes(map(int, text.split(b",")))
+        )
+        if len(groups) > 1:
+            self._group_count = 1
+        return [bool(groups[0] >> place & 1) for place in range(8)]
+
     # Actions
+
+    def set_signal(self, address: int, on: bool) -> None:
+        """Signals are written in groups, so the other seven are read first. Reads it back, to be sure."""
+        for _ in range(TRIES):
+            signals = self.signals(address)
+            if signals[address % 10] == on:
+                return
+            signals[address % 10] = on
+            group = sum(signal << place for place, signal in enumerate(signals))
+            request = Message(SIGNALS, _line(f"{address - address % 10:d},{self._group_count},{group:d}"))
+            self._repeat(request, f"to write signal {address}", RESULT, lambda text: None)
+        raise Fault(f"The controller does not keep signal {address} as it is written. Check gripper_signal.")
 
     def servos(self, on: bool) -> None:
         self._act(f"SVON {on:d}")

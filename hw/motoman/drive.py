@@ -14,12 +14,14 @@ from hw.motoman.session import LinkFault, Unanswered
 from hw.support.errors import Fault, Stopped
 
 ARRIVED_MM = 1.0
+EXACT_MM = 0.1  # an arm that is this near has ended its move before another command can reach it
+_POSE_REQUEST_BYTES = 24  # go out before the controller reads its pose
 SERVOS_S = 5.0  # how long they may take to come on or go off
 HOLD_S = 20.0  # how long to keep trying to hold the arm
 
 
-def is_at(pose: Pose, target: Pose) -> bool:
-    return math.dist(pose.position_mm, target.position_mm) <= ARRIVED_MM
+def is_at(pose: Pose, target: Pose, within_mm: float = ARRIVED_MM) -> bool:
+    return math.dist(pose.position_mm, target.position_mm) <= within_mm
 
 
 def travel_limit_s(distance_mm: float, speed_mm_s: float) -> float:
@@ -68,24 +70,27 @@ class Drive:
         with self._setting_off():
             return self._controller.start(job)
 
-    def travel(self, start: Pose, target: Pose, speed_mm_s: float) -> None:
-        """Moves in a straight line, and returns on arrival."""
+    def travel(self, start: Pose, target: Pose, speed_mm_s: float) -> Pose:
+        """Moves in a straight line, and returns the pose on arrival."""
         distance_mm = math.dist(start.position_mm, target.position_mm)
         with suppress(Unanswered), self._setting_off():  # the pose will tell
             self._controller.move_to(target, speed_mm_s)
         give_up_at = self._session.line.now() + travel_limit_s(distance_mm, speed_mm_s)
-        self._session.pause(distance_mm / speed_mm_s)
+        line = self._session.line
+        due_at = self._session.delivered_at + distance_mm / speed_mm_s
         while True:
+            # The line is slow, so the status is read on the way, and the pose just as the arm is due.
             status = self._controller.status()
-            if Status.RUNNING not in status:
-                if is_at(self._controller.pose(), target):
-                    self._moving = False
-                    return
-                if problems := obstacles(self._controller, status):
-                    raise Fault(" ".join(problems))
-            if Status.SERVO_ON not in status or self._session.line.now() > give_up_at:
+            if problems := obstacles(self._controller, status):
+                raise Fault(" ".join(problems))
+            if Status.SERVO_ON not in status or line.now() > give_up_at:
                 raise Fault("The arm did not finish its move. Check the emergency stop and the pendant.")
-            self._session.pause(0.1)
+            self._session.pause(due_at - _POSE_REQUEST_BYTES * line.byte_s - line.now())
+            pose = self._controller.pose()
+            if is_at(pose, target, EXACT_MM if Status.RUNNING in status else ARRIVED_MM):
+                self._moving = False
+                return pose
+            due_at = line.now() + 0.1
 
     def hold(self) -> Status:
         """Sends HOLD until the controller says that the arm stands."""

@@ -11,6 +11,7 @@ MAX_BLOCK_TEXT = 256
 
 # A message's heading says what its text is.
 COMMAND, JOB, JOB_REQUEST, RESULT, DATA = "01,000", "02,001", "02,051", "90,000", "90,001"
+SIGNALS, SIGNALS_REQUEST = "04,001", "04,051"
 
 
 class Signal(Enum):

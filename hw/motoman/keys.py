@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hw.motoman.scale import Scale, Weighing
+from hw.support.cli import say_once
 from hw.support.errors import UserError
 
 if sys.platform == "win32":
@@ -51,6 +52,7 @@ class KeyScale(Scale):
     def listening(self) -> Iterator[None]:
         if not (sys.stdin and sys.stdin.isatty()):
             raise UserError("Set scale_port, or run in a terminal, where the space bar can stand in for a scale.")
+        say_once("There is no scale_port, so press the space bar in this window once for each object that falls.")
         with _single_keys():
             _pressed()
             yield

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from hw.arm import Move
+from hw.arm import CENTRE, Move
 from hw.motoman.controller import Controller, Status
 from hw.motoman.drive import Drive, travel_limit_s
 from hw.motoman.falls import BadMeasurement, LineSample, credit, landing_times, settled_grams
@@ -14,7 +14,6 @@ from hw.motoman.readiness import obstacles
 from hw.motoman.scale import Scale, Weighing
 from hw.motoman.session import Unanswered
 from hw.motoman.settings import RigConfig
-from hw.motoman.writer import CENTRE
 from hw.support.errors import Fault
 
 POLL_S = 0.03  # between samples, on a line that is fast enough not to set the pace itself

@@ -85,6 +85,11 @@ def start_problems(controller: Controller, status: Status, pose: Pose, rig: RigC
     problems = obstacles(controller, status)
     if Status.RUNNING in status and Status.REMOTE in status:
         problems.append(f"The arm is running job {controller.cursor().job!r}. Wait for it, or hold it at the pendant.")
+    return problems + pose_problems(pose, rig)
+
+
+def pose_problems(pose: Pose, rig: RigConfig) -> list[str]:
+    problems: list[str] = []
     if not (rig.centre_pose and rig.arm.workspace_mm):
         return problems
     centre, box = centre_of(rig, pose), rig.arm.workspace_mm

@@ -30,6 +30,16 @@ def _parse_variables(value: object) -> list[int]:
     return numbers
 
 
+def _address(name: str, default: int, text: str, low: int = 0) -> int:
+    def parse(value: object) -> int:
+        address = check(Setting(name, 0, "", low, 99_997), value)
+        if abs(address) % 10 > 7:
+            raise UserError(f"{name} must be a signal's address, whose last digit is 0 to 7, such as 10 or 9010.")
+        return address
+
+    return setting(default, text, parse=parse)
+
+
 CONTROLLER_PORT = Setting("controller_port", "", "The controller's port: COM3, /dev/ttyUSB0 or a pyserial URL.")
 TRANSCRIPT = Setting("transcript", "", "A file to which every byte on the controller's line is appended.")
 
@@ -86,6 +96,20 @@ class ScaleConfig(NamedTuple):
 
 
 @config
+class SignalConfig(NamedTuple):
+    input_signals: int = _address(
+        "input_signals", 10, "The address of the eight signals that a task reads as input1 to input8."
+    )
+    probe_signal: int = _address(
+        "probe_signal",
+        0,
+        "The address of the signal that is on while the probe touches. Below 0 if it is off then, which is safer.",
+        -99_997,
+    )
+    gripper_signal: int = _address("gripper_signal", 0, "The address of the signal that closes the gripper while on.")
+
+
+@config
 class RigConfig(NamedTuple):
     """The whole rig: the arm on its controller, and the scale below it."""
 
@@ -98,10 +122,11 @@ class RigConfig(NamedTuple):
         parse=_parse_pose,
     )
     slow_speed_mm_s: float = setting(
-        200.0, "Top speed of a run's first job, of jogs, and of returns to the centre.", 5, 250
+        200.0, "Top speed of a run's first job, of jogs and steps, and of returns to the centre.", 5, 250
     )
     jobs: JobConfig = JobConfig()
     scale: ScaleConfig = ScaleConfig()
+    signals: SignalConfig = SignalConfig()
 
     @property
     def centre_tool(self) -> int:

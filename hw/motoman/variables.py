@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from hw.arm import Move
+from hw.arm import CENTRE, Move
 from hw.motoman.controller import Controller
 from hw.motoman.inform import Job, Position, same_numbers
 from hw.motoman.ledger import Ledger, Loan
-from hw.motoman.writer import CENTRE, Offset
+from hw.motoman.writer import Offset
 from hw.support.errors import UserError
 
 ANY = -1  # stands for a variable that a job picks while it runs, as in P[B000]

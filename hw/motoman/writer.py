@@ -15,7 +15,6 @@ from hw.motoman.settings import RigConfig
 NAMES = tuple(f"TANDEM{number:02}" for number in range(100))
 MARK = "Made and deleted by Tandem"  # the comment by which Tandem knows its own jobs
 Offset: TypeAlias = tuple[float, ...]
-CENTRE: Offset = (0.0, 0.0, 0.0)
 
 
 class Style(NamedTuple):

@@ -16,7 +16,7 @@ from hw.support.files import line_raised_in
 _BUTTONS = ("", "pause", "stop")
 _UNBOUNDED = Field("", float).high
 _GIVE_READINGS = ("read", "drive", "flow", "steer", "put_back", "move", "move_on", "refill", "shake", "jog")
-_GIVE_VALUES = ("snapshot", "preview")
+_GIVE_VALUES = ("snapshot", "preview", "is_touching", "is_gripping", "read_inputs")
 
 
 class UserCode:
@@ -88,6 +88,8 @@ class CheckedDevice:
                 return _arm_reading(answer) if self._kind == "arm" else _reading(answer)
             if method == "truth":
                 return _numbers("it", answer) if self._kind == "arm" else _pose(answer)
+            if method == "weigh":
+                return _number("it", answer)
             if method == "diagnose":
                 return _diagnosis(answer)
             return _json_values(answer) if method in _GIVE_VALUES else None

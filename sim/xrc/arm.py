@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from hw.arm import ArmReading, Move
 from hw.motoman.arm import MotomanArm
@@ -30,7 +31,7 @@ class EmulatedArm(MotomanArm):
         scale = SerialScale(cell.scale_wire, config.rig.scale.scale_protocol)
         controller = Controller(cell.controller_wire, config.rig.controller)
         super().__init__(config.rig, controller, scale, Ledger())
-        self._truth: tuple[float, ...] = ()
+        self._truth: tuple[float, ...] | None = None  # until there is a bag to shake
 
     def refill(self) -> ArmReading:
         self.cell.clock.wait_until(self.cell.cleared_at)
@@ -44,11 +45,21 @@ class EmulatedArm(MotomanArm):
         self._truth = tuple(value for move in range(len(reading.falls)) for value in hidden[min(move, len(hidden) - 1)])
         return reading
 
+    def lay_out(self) -> None:
+        self.cell.pan.bench.lay_out()
+        self._truth = None
+
     def truth(self) -> tuple[float, ...]:
-        return self._truth
+        return self.cell.pan.bench.truth if self._truth is None else self._truth
 
     def snapshot(self) -> dict[str, object]:
-        return snapshot({"bag": self.cell.pan.bag})
+        return snapshot(self._world())
 
     def restore(self, snapshot: dict[str, object]) -> None:
-        restore({"bag": self.cell.pan.bag}, upgraded(snapshot))
+        world = self._world()
+        restore(world, upgraded(snapshot))
+        self.cell.xrc.playback.place(tuple(world["pose"]))
+
+    def _world(self) -> dict[str, Any]:
+        pan, pose = self.cell.pan, self.cell.xrc.playback.pose(self.cell.clock.now())
+        return {"bag": pan.bag, "bench": pan.bench.changing, "pose": list(pose)}

@@ -8,12 +8,13 @@ import re
 from collections.abc import Callable
 
 from hw.motoman.controller import Status
-from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, Message
+from hw.motoman.frames import COMMAND, DATA, JOB, JOB_REQUEST, RESULT, SIGNALS, SIGNALS_REQUEST, Message
 from hw.motoman.inform import ENCODING, FRAMES, Job, Position, parse_job
 from hw.support.errors import UserError
 from sim.xrc.playback import TOP_SPEED_MM_S, Playback, speed_of
 from sim.xrc.scale import BagOverPan
 from sim.xrc.settings import CellConfig
+from sim.xrc.signals import Signals
 
 HOME_JOB = (
     b"/JOB\n//NAME HOME\n//POS\n///NPOS 1,0,0,0,0,0\n///TOOL 0\n///POSTYPE PULSE\n///PULSE\nC0000=0,0,0,0,0,0\n"
@@ -80,6 +81,7 @@ class Xrc:
         self.tool = config.rig.centre_tool
         self.jobs = {"HOME": parse_job(HOME_JOB, "HOME")}
         self.playback = Playback(config, pan.shake)
+        self.signals = Signals(config.rig, pan.bench, lambda: self.playback.pose(self._now))
         self.starts = 0
         self._speed_unit, self._quirks, self._pan = config.rig.jobs.job_speed_unit, config.flaws.xrc_quirks, pan
         self._now = 0.0
@@ -139,12 +141,27 @@ class Xrc:
         return Message(RESULT, b"%04d\r" % code)
 
     def _command(self, heading: str, text: str, rest: bytes) -> str | None:
+        if heading in (SIGNALS, SIGNALS_REQUEST):
+            return self._transfer_signals(heading, text)
         word, _, operand_text = text.partition(" ")
         _refuse(1010, heading != COMMAND or word not in self._commands or rest.strip(b"\r"))
         method, counts = self._commands[word]
         operands = [operand.strip() for operand in operand_text.split(",")] if operand_text else []
         _refuse(1011, len(operands) not in counts)
         return method(*operands)
+
+    def _transfer_signals(self, heading: str, text: str) -> str | None:
+        _refuse(1012, not re.fullmatch(r"[0-9]{0,4}0(,[0-9]{1,3})+", text))
+        first, count, *groups = map(int, text.split(","))
+        if "counts_bits" in self._quirks:
+            _refuse(1012, count % 8)
+            count //= 8
+        _refuse(1011, not count or len(groups) != (count if heading == SIGNALS else 0))
+        _refuse(1012, max(groups, default=0) > 255)
+        addresses = range(first, first + 10 * count, 10)
+        for address, group in zip(addresses, groups):
+            self.signals.write(address, group)
+        return None if groups else ",".join(str(self.signals.read(address)) for address in addresses)
 
     def _interlock(self) -> int:
         """The code that forbids motion now, or 0."""

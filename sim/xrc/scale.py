@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from hw.arm import Move
 from sim.bag import fill, shake_once
+from sim.bench import Bench
 from sim.rng import bounded_normal, generator
 from sim.xrc.settings import CellConfig
 
@@ -18,11 +19,12 @@ STREAM_S = 0.1
 
 
 class BagOverPan:
-    """The bag, and the objects that have left it."""
+    """The bag, the objects that have left it, and the bench on which the scale stands."""
 
     def __init__(self, config: CellConfig, seed: int) -> None:
         self._config = config
         self.bag = config.bag.make_bag(seed)
+        self.bench = Bench(config.bench, seed)
         self.landings_s: list[float] = []
         self.falls: list[int] = []  # for each move of the last job
         self.hidden: list[tuple[float, float]] = []  # the knot and the tangle after each of those moves
@@ -43,7 +45,7 @@ class BagOverPan:
         """The grams that the pan feels, and whether it is at rest."""
         ages_s = [now - landing for landing in self.landings_s if landing <= now]
         ringing = sum(IMPACT * math.exp(-age / RING_DECAY_S) * math.cos(math.tau * RING_HZ * age) for age in ages_s)
-        grams = TRAY_G + (len(ages_s) + ringing) * self._config.rig.scale.object_weight_g
+        grams = TRAY_G + self.bench.weight_g + (len(ages_s) + ringing) * self._config.rig.scale.object_weight_g
         return grams, all(age > UNSTABLE_S for age in ages_s)
 
 

@@ -8,6 +8,7 @@ from hw.motoman.settings import RigConfig
 from hw.support.config import config, fill, setting, settings_in, shared
 from hw.support.settings import SEED, Settings
 from sim.bag import BagConfig
+from sim.bench import BenchConfig
 from sim.simulated import REAL_TIME
 
 LINE_FAULTS = ("drop", "flip", "double", "late")
@@ -24,6 +25,7 @@ QUIRKS = (
     "long_alarms",  # RALARM has twelve
     "elbow_angle",  # RPOSC has a seventh number after Rz
     "no_savev",  # cannot read or write variables
+    "counts_bits",  # signals are counted one by one, not in groups of eight
     "spaces",  # puts a space after each comma of a reply
     "streaming_scale",  # the scale sends its weight unasked
     "restless_scale",  # the scale never reports a stable weight
@@ -34,6 +36,8 @@ STAND_INS: Settings = {
     "centre_pose": [790.0, 0.0, 600.0, 180.0, 0.0, 0.0, 0],
     "workspace_mm": [-1000.0, 1000.0] * 3,
     "position_variables": [64, 127],
+    "probe_signal": -20,
+    "gripper_signal": 9010,
 }
 
 
@@ -59,6 +63,7 @@ class CellConfig(NamedTuple):
     real_time: bool = shared(REAL_TIME)
     rig: RigConfig = RigConfig()
     bag: BagConfig = BagConfig()
+    bench: BenchConfig = BenchConfig()
     flaws: FlawConfig = FlawConfig()
 
 

@@ -58,7 +58,7 @@ def test_a_bag_saved_in_two_lists_is_restored():
     arm = SimArm(settings_with())
     arm.restore({"bag.hidden": [0.5, 0.25, 3.0], "bag.left": [2], "bag.rng": [7]})
     now = {"bag.now.knot": 0.5, "bag.now.tangle": 0.25, "bag.now.seconds": 3.0, "bag.now.objects_left": 2}
-    assert arm.snapshot() == {**now, "bag.rng": [7], "offset_mm": [0, 0, 0]}
+    assert arm.snapshot().items() >= {**now, "bag.rng": [7], "offset_mm": [0, 0, 0]}.items()
 
 
 def test_a_swing_outside_the_box_is_refused_before_the_run_and_not_in_its_middle():

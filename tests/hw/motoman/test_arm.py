@@ -113,7 +113,7 @@ def test_the_job_is_held_soon_after_the_bag_is_empty(ready_arm):
     assert len(reading.falls) <= arm.cell.xrc.playback.line <= len(reading.falls) + 4
 
 
-@pytest.mark.parametrize("missing", STAND_INS)
+@pytest.mark.parametrize("missing", ["centre_pose", "workspace_mm", "position_variables"])
 def test_a_real_arm_is_not_even_opened_without_its_centre_box_and_variables(missing):
     given = {name: value for name, value in STAND_INS.items() if name != missing}
     with pytest.raises(UserError, match=missing):
