@@ -33,11 +33,11 @@ def _find(config: DomainConfig) -> tuple[Names, Model]:
         rows, darkness, horizon = _GRIDS[name]
         if config.map:
             rows = config.map.split("/")
-        return _tabulated(grid_domain(rows, darkness, horizon), config)
+        return tabulated(grid_domain(rows, darkness, horizon), config)
     if name == "tiger":
-        return _tabulated(TIGER, config)
+        return tabulated(TIGER, config)
     if name == "rocksample":
-        return _tabulated(rocksample(), config)
+        return tabulated(rocksample(), config)
     if name.lower().endswith(".py"):
         return _run_file(name, config)
     return read_pomdp(name, config.horizon)
@@ -48,7 +48,7 @@ def _run_file(path: str, config: DomainConfig) -> tuple[Names, Model]:
         domain = runpy.run_path(path).get("DOMAIN")
         if not isinstance(domain, Domain):
             raise UserError(f"{path} must define DOMAIN, a brain.plan.domain.Domain. See docs/how-to/planning.md.")
-        return _tabulated(domain, config)
+        return tabulated(domain, config)
     except (UserError, OSError):
         raise
     except Exception as error:  # the user's code can raise anything
@@ -59,6 +59,6 @@ def _run_file(path: str, config: DomainConfig) -> tuple[Names, Model]:
         ) from None
 
 
-def _tabulated(domain: Domain, config: DomainConfig) -> tuple[Names, Model]:
+def tabulated(domain: Domain, config: DomainConfig) -> tuple[Names, Model]:
     names = Names(domain.states, domain.actions, domain.observations, domain.grid)
     return names, tabulate(domain, config.noise, config.horizon)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -24,6 +25,10 @@ def summary_rows(summary: Mapping[str, Any]) -> dict[str, str]:
         condition = ", were there no horizon" if summary["lower_bound_ignores_horizon"] else ""
         rows[f"Lower bound from the vectors{condition}"] = f"{summary['lower_bound']:{form}}"
     rows |= {words: f"{summary['bounds'][key]:{form}}" for key, words in BOUNDS.items() if key in summary["bounds"]}
+    ceiling = min((bound for key, bound in summary["bounds"].items() if key != "random"), default=math.inf)
+    if summary["mean_return"] > ceiling:
+        by = f", by {(summary['mean_return'] - ceiling) / error:.1f} standard errors" if error else ""
+        rows["Why the mean is above a bound"] = f"Luck{by}: a bound is for the mean of endless episodes"
     if "two_step_plan" in summary:
         rows["Value of the two-step plan"] = f"{summary['two_step_plan']:.3f} of {summary['two_step_optimum']:.3f}"
     if "light_first_rate" in summary:
