@@ -10,9 +10,10 @@ def main() -> None:
     parser = Parser("report", "Write report.html and its figures. Several folders are compared.")
     parser.add_argument("folders", metavar="DIR", nargs="+", help="A run's or a sweep's folder, or a folder of those.")
     parser.add_argument("--out", metavar="DIR", help="Default: the folder itself; for several, a new one in runs/.")
+    parser.add_argument("--svg", action="store_true", help="Also save each figure as SVG, for a paper.")
     args = parser.parse_args()
     page = report_page(args.folders, args.out)
-    report = page.save()
+    report = page.save(args.svg)
     summary = {**page.summary, "warnings": page.facts.warnings, "report": str(report), "folder": str(report.parent)}
     print_summary(args, summary, "\n".join([*page.facts.warnings, f"Report: {report}"]))
 

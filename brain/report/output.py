@@ -53,7 +53,7 @@ def _is_own(path: Path, digests: object) -> bool:
     content = path.read_bytes()
     if isinstance(digests, list):
         return _digest(content) in digests
-    return bool(re.match(_OLDER_BEGINNINGS[path.suffix], content, re.DOTALL))
+    return path.suffix in _OLDER_BEGINNINGS and bool(re.match(_OLDER_BEGINNINGS[path.suffix], content, re.DOTALL))
 
 
 def _digest(content: bytes) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import dataclasses
 import io
 import warnings
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -142,34 +143,51 @@ class Page:
         self.pictures[name] = Picture(name, figure, caption)
         self._parts.append(self.pictures[name])
 
-    def save(self) -> Path:
-        pngs, parts = {}, []
+    def save(self, svg: bool = False) -> Path:
+        """With `svg`, each figure is saved in that form too."""
+        images, parts = {}, []
         for part in self._parts:
             if isinstance(part, Picture):
-                png = pngs[f"{part.name}.png"] = png_of(part.figure)
+                png = images[f"{part.name}.png"] = png_of(part.figure)
+                if svg:
+                    images[f"{part.name}.svg"] = svg_of(part.figure)
                 parts.append(_html_figure(part, png))
             else:
                 parts.append(part)
         style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
         body = "\n".join([f"<h1>{escape(self.title)}</h1>", *parts])
         texts = {**self.files, "report.html": html_document(self.title, style, body)}
-        save_files(self.folder, self._command, pngs | {name: text.encode() for name, text in texts.items()})
+        save_files(self.folder, self._command, images | {name: text.encode() for name, text in texts.items()})
         return self.folder / "report.html"
 
 
 def png_of(figure: Figure) -> bytes:
-    for text in figure.findobj(Text):
-        if font := fallback_font(text.get_text()):
-            text.set_fontfamily(["DejaVu Sans", font.name])
-            text.set_fontweight("normal")  # few such fonts have a bold
     canvas, png = FigureCanvasAgg(figure), io.BytesIO()
-    with warnings.catch_warnings():
-        # A letter that no installed font has is drawn as a box; the page's tables still show it.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with _any_letters(figure):
         canvas.draw()
     pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     pixels.save(png, "PNG", compress_type=zlib.Z_RLE, dpi=(POSTER_DPI, POSTER_DPI))
     return png.getvalue()
+
+
+def svg_of(figure: Figure) -> bytes:
+    """Without a date or random names, so that the same figure gives the same file."""
+    svg = io.BytesIO()
+    with _any_letters(figure), matplotlib.rc_context({"svg.hashsalt": "tandem"}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return svg.getvalue()
+
+
+@contextlib.contextmanager
+def _any_letters(figure: Figure) -> Iterator[None]:
+    for text in figure.findobj(Text):
+        if font := fallback_font(text.get_text()):
+            text.set_fontfamily(["DejaVu Sans", font.name])
+            text.set_fontweight("normal")  # few such fonts have a bold
+    with warnings.catch_warnings():
+        # A letter that no installed font has is drawn as a box; the page's tables still show it.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 
 def html_document(title: str, style: str, body: str) -> str:

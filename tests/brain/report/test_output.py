@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from matplotlib.figure import Figure
@@ -94,3 +95,15 @@ def test_the_report_of_a_single_run_does_not_wait_for_statistics():
     code = f"import sys, brain.report; brain.report.write_report([{folder!r}]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert "scipy.stats" not in loaded.split()
+
+
+def test_each_figure_can_be_had_as_svg_and_a_users_own_is_kept():
+    (folder,) = runs(1)
+    assert command("brain.report", folder, "--svg").returncode == 0
+    figures = sorted(Path(folder).glob("*.png"))
+    assert figures
+    assert all(ElementTree.parse(png.with_suffix(".svg")).getroot().tag.endswith("svg") for png in figures)
+    Path("own").mkdir()
+    Path("own/a.svg").write_text("<svg/>", encoding="utf-8")
+    with pytest.raises(UserError, match="not overwritten"):
+        save_files(Path("own"), "report", {"a.svg": b""})
