@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _RENDER_MODES = ["rgb_array", "human"]
 
 
+def _info(outcome: int, action: Array, intervention: float) -> dict[str, Any]:
+    return {"outcome": OUTCOMES[outcome], "action": action.astype(np.float32), "intervention": float(intervention)}
+
+
 class AssistedEnv(gymnasium.Env[Array, Array], ABC):
     """The action is the stick. `assistant` is True for the one that ships, or a folder that `train` wrote.
 
@@ -67,7 +71,7 @@ class AssistedEnv(gymnasium.Env[Array, Array], ABC):
             self._open_world()
         if self.render_mode:
             self._begin_picture()
-        return self._observation(), {}
+        return self._observation(), _info(RUNNING, np.zeros(len(self.world.axes)), 0.0)
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         control, stick = self._control, np.asarray(action, float)
@@ -82,11 +86,7 @@ class AssistedEnv(gymnasium.Env[Array, Array], ABC):
             self._viewer.show(self.world.step_s)
         outcome = step.outcomes[0]
         truncated = self._ran_out_of_time(outcome)
-        info = {
-            "outcome": OUTCOMES[outcome],
-            "action": step.actions[0].astype(np.float32),
-            "intervention": float(step.interventions()[0]),
-        }
+        info = _info(outcome, step.actions[0], step.interventions()[0])
         reward = float(self.potential() - before + self.step_reward(step))
         return self._observation(), reward, bool(outcome != RUNNING and not truncated), truncated, info
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import math
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -58,6 +59,7 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
         # The agent does the learning, so the trial's own learner is one that does nothing.
         settings = run_settings(with_deployed({**given, "learner": "random"}, host), "ev3" if host else "sim")
         self._viewer: Viewer | None = None
+        self._measured: list[str] = []
         self._recorder: Recorder | None = None
         with contextlib.ExitStack() as opened:
             self.robot = opened.enter_context(open_robot(settings, host, key))
@@ -98,6 +100,13 @@ class RobotEnv(gymnasium.Env[Any, Any], ABC, Generic[OwnTrial]):
     def close(self) -> None:
         atexit.unregister(self._opened.close)
         self._opened.close()
+
+    def info_of(self, reading: Any) -> dict[str, Any]:
+        """What the first reading had a value for, since recorders want one shape. If it loses that, it is NaN."""
+        fields = reading._asdict()
+        if not self._measured:
+            self._measured = [name for name, value in fields.items() if not isinstance(value, tuple | None)]
+        return {name: math.nan if fields[name] is None else fields[name] for name in self._measured}
 
     def require_action(self, action: Any) -> None:
         if action not in self.action_space:

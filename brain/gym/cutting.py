@@ -48,7 +48,7 @@ class CuttingEnv(gymnasium.Env[Array, Array]):
         super().reset(seed=seed)
         self._cuts = Cuts(self._rig, draw_workpieces(self._rig, 1, self.np_random), self.np_random)
         self._states = []
-        return self._seen(), {}
+        return self._seen(), {"outcome": "running", **dict.fromkeys(plant.REWARD_TERMS, 0.0)}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         action, cuts = np.asarray(action, float), self._cuts

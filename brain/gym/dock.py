@@ -46,4 +46,4 @@ class DockEnv(RobotEnv[DockTrial]):
     def _seen(self, reading: Reading) -> tuple[Any, dict[str, Any]]:
         trial, locator = self.trial, self.trial.locator
         thought = {"belief": locator.by_cell(), "chance_docked": locator.chance_docked(), "result": trial.verdict}
-        return np.array([trial.range_cm(reading), reading.bumped], np.float32), reading._asdict() | thought
+        return np.array([trial.range_cm(reading), reading.bumped], np.float32), self.info_of(reading) | thought

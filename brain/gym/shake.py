@@ -21,8 +21,9 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
 
     The Motoman runs a whole episode as one job, so there the moves are gathered, and the last step runs them all and
     brings the whole reward. A move that is not open at its point stands for the open one at that index, counted round.
-    `info` has the `action_mask` and the `actions` really run. An episode ends when the bag is empty or the moves are
-    used up. A first job that meets `trouble` is tried once more from a refill; any other trouble cuts the episode off.
+    `info` has the `action_mask` and the `actions` really run, filled up with -1 to `moves_per_plan`.
+    An episode ends when the bag is empty or the moves are used up. A first job that meets `trouble` is tried once more
+    from a refill; any other trouble cuts the episode off.
     """
 
     resets_each_episode = False  # a refill does that, and a Motoman's first job after a reset is slowed
@@ -88,4 +89,10 @@ class ShakeEnv(RobotEnv[ShakeTrial]):
     def _info(self, ran: list[int]) -> dict[str, Any]:
         mask, reading = np.zeros(len(self._moves.actions), np.int8), self._reading
         mask[list(self._moves.shape.open_actions[self._state])] = 1
-        return {"action_mask": mask, "actions": ran, "objects_left": reading.objects_left, "trouble": reading.trouble}
+        padded = np.array(ran + [-1] * (self._params.moves_per_plan - len(ran)))
+        return {
+            "action_mask": mask,
+            "actions": padded,
+            "objects_left": reading.objects_left,
+            "trouble": reading.trouble,
+        }

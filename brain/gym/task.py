@@ -49,7 +49,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         run.memory.update(self.trial.engine.first_memory())
         reading = self.robot.read()
         self.tell(Step(PUT_BACK, reading, self.robot.truth()))
-        return self.observation(reading), reading._asdict()
+        return self.observation(reading), self.info_of(reading)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.require_action(action)
@@ -61,7 +61,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         self.trial.run.agent.choice.action, self.trial.run.agent.choice.explored = action, False
         self.tell(step._replace(command=self.trial.commands[action]))
         cut_off = now.cut_off or now.number >= self.trial.total
-        return self.observation(step.reading), now.reward, now.ended, cut_off, step.reading._asdict()
+        return self.observation(step.reading), now.reward, now.ended, cut_off, self.info_of(step.reading)
 
     def observation(self, reading: Any) -> Any:
         return self.trial.run.now.state

@@ -162,3 +162,22 @@ def test_the_compiled_vector_environment_is_many_single_ones():
     with pytest.raises(UserError, match="not in the action space"):
         fast.step(np.full(16, 3))
     assert not isinstance(gymnasium.make_vec("Tandem/Shake-v0", 2), TaskVectorEnv)
+
+
+@pytest.mark.parametrize("name", [name for name in gymnasium.registry if name.startswith("Tandem/")])
+def test_info_keeps_one_shape(name):
+    if "Lander" in name:
+        pytest.importorskip("Box2D")
+
+    def shape_of(info):
+        return {key: (np.shape(value), isinstance(value, str), value is None) for key, value in info.items()}
+
+    with gymnasium.make(name) as env:
+        env.action_space.seed(1)
+        first = shape_of(env.reset(seed=1)[1])
+        assert not any(is_none for _, _, is_none in first.values())
+        for _ in range(30):
+            *_, ended, cut_off, info = env.step(env.action_space.sample())
+            assert shape_of(info) == first
+            if ended or cut_off:
+                assert shape_of(env.reset()[1]) == first
