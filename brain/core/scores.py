@@ -25,10 +25,16 @@ BUILT_IN = {
     "floor_covered": ("Floor covered", ".0%"),
     "collisions_per_m": ("Bumps a metre", ".2f"),
     "confined": ("Ended stuck", "d"),
+    "as_taught": ("Steps as taught", "d"),
+    "presses": ("Presses", "d"),
+    "questions": ("Questions", "d"),
+    "teaching_s": ("Seconds of teaching", ".0f"),
 }
 OF_TRAVEL = ("made_good_m", "floor_covered", "collisions_per_m", "confined")
+OF_TEACHING = ("as_taught", "presses", "questions", "teaching_s")
 SHARES = ("floor_covered", "confined")  # from 0 to 1, and shown as percentages
 BY_POINTS = (Score("total_reward", MORE),)  # for a task that lists none
+BY_TEACHING = (Score("as_taught", MORE), Score("presses", FEWER))  # and has no reward either
 
 
 def title_of(name: str) -> str:

@@ -35,6 +35,9 @@ POLICY = ONE_POLICY._replace(
 )
 
 
+CODE_SETTINGS = ("task", "learner", "teacher")  # those that may name a Python file
+
+
 @config
 class RunConfig(NamedTuple):
     seed: int = shared(SEED)
@@ -59,7 +62,7 @@ def paths_in(policy: str | list[str]) -> list[str]:
 
 
 def is_file(name: object) -> bool:
-    """Whether the value of `task` or `learner` names a file."""
+    """Whether the value of one of CODE_SETTINGS names a file."""
     return str(name).lower().endswith(".py")
 
 

@@ -5,7 +5,7 @@ while the run goes on:
     reading = the robot's answer to move
     if before_command(run, params, move, reading):    # the next move can go out now, and the wheels turn
         after_command(run, params, x_mm, y_mm)
-    move = next_move(run)
+    move = next_move(run, params)
 """
 
 from __future__ import annotations
@@ -20,6 +20,10 @@ from brain.core.senses import SENSOR
 from brain.core.settings import STEPS
 from brain.core.travel import Travel, follow, lift
 from brain.learners.agent import NO_ACTION, Agent, next_action
+from brain.teaching import ANSWERED, NO_SIGNAL
+from brain.teaching.lessons import SURE, Lessons, hear, note_cell
+from brain.teaching.scripted import ANSWER_S, Scripted, consider_move, judge_step
+from brain.teaching.trust import Troubles, follow_lessons, note_outcome, note_question
 from hw.rover import MAX_DRIVE_S
 from hw.support.config import config, setting, shared
 from sim.rules import Floats, Ints, Variables, as_named, rule
@@ -70,7 +74,9 @@ class Now(Variables):
     ended = False
     cut_off = False  # by the time limit
     number = 0  # in its episode
-    ruled_action = NO_ACTION  # what the hand-written rule would do next
+    ruled_action = NO_ACTION  # what the hand-written rule, or the scripted teacher, would do next
+    signal = NO_SIGNAL  # if the teacher made it
+    as_taught = False  # the robot made it by itself, and was sure that the teacher wants it
 
 
 class Totals(Variables):
@@ -78,6 +84,7 @@ class Totals(Variables):
     collisions = 0
     endings = 0
     time_outs = 0
+    as_taught = 0
     reward = 0.0
     stretch_reward = 0.0
 
@@ -87,6 +94,9 @@ class Run(NamedTuple):
 
     agent: Agent
     coach: Coach
+    lessons: Lessons
+    troubles: Troubles
+    teacher: Scripted
     now: Now
     totals: Totals
     recent_rewards: Floats  # a ring
@@ -97,6 +107,9 @@ class Run(NamedTuple):
     detours: Detours
     recovery: Recovery
     memory: Any  # the task's
+
+
+LEARNED = ("agent", "crashes", "lessons", "troubles")  # of a `Run`
 
 
 class Labels(NamedTuple):
@@ -116,7 +129,8 @@ class Params(NamedTuple):
     advice_factors: Floats
     final_state: int
     ultrasonic: bool
-    learning: bool
+    learning: bool  # from rewards
+    teachable: bool
     flowing: bool  # the next action is chosen before anything is learned
     epsilon_start: float
     epsilon_end: float
@@ -136,18 +150,19 @@ class Parts(NamedTuple):
     cut_off: Callable[[TaskStep], bool]
     score: Callable[[TaskStep, Floats], None] | None
     recover: Callable[[TaskStep], int] | None
-    rule: Callable[[TaskStep], int] | None  # which then acts in the learner's place
+    rule: Callable[[TaskStep], int] | None  # which acts in the learner's place, unless it is a teacher's
     choose: Callable[[Agent, int], int]
     learn: Callable[[Agent, int, int, float, int], None]
     forget: Callable[[Agent], None]
     advised: bool
+    scripted: bool  # the rule is a teacher's
     makes_detours: bool
 
 
 class StepRules(NamedTuple):
     before_command: Callable[[Run, Params, int, Any], bool]
     after_command: Callable[[Run, Params, float, float], None]
-    next_move: Callable[[Run], int]
+    next_move: Callable[[Run, Params], int]
 
 
 def make_step(parts: Parts) -> StepRules:
@@ -156,10 +171,11 @@ def make_step(parts: Parts) -> StepRules:
     step_type, sense, bumped = parts.step_type, parts.sense, parts.bumped
     state_of, reward_of, has_ended, is_cut_off = parts.state, parts.reward, parts.ended, parts.cut_off
     choose, learn, forget = parts.choose, parts.learn, parts.forget
-    advised, makes_detours = parts.advised, parts.makes_detours
+    advised, scripted, makes_detours = parts.advised, parts.scripted, parts.makes_detours
     optional: Any = parts.score, parts.recover, parts.rule
     score, recover, by_rule = optional
-    scored, recovers, ruled = map(bool, optional)
+    scored, recovers, has_rule = map(bool, optional)
+    ruled = has_rule and not scripted
 
     def before_command(run: Run, params: Params, move: int, reading: Any) -> bool:
         """Works out all that the next move depends on. Says whether `move` was a step, which is to be learned from."""
@@ -167,11 +183,16 @@ def make_step(parts: Parts) -> StepRules:
         sensed = sense(reading, params.ultrasonic)
         is_step, begins = move != PUT_BACK and not is_over(now), move == PUT_BACK
         if is_step:
-            _note_action(now, agent, move)
+            _note_action(run, params, move)
             now.state = state_of(task_step(step_type, labels, sensed, now, now.last_state, now.number, memory))
             step = task_step(step_type, labels, sensed, now, now.state, now.number, memory)
             now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), bumped(reading)
             now.cut_off = not now.ended and (now.number == params.episode_steps or is_cut_off(step))
+            note_outcome(run.troubles, now.last_state, now.reward, now.bumped)
+            if scripted:
+                if now.signal == ANSWERED:
+                    note_question(run.lessons, run.troubles, now.last_state, ANSWER_S)
+                judge_step(run.teacher, run.lessons)
             if scored:
                 score(step, run.step_scores)
             if makes_detours:
@@ -188,12 +209,12 @@ def make_step(parts: Parts) -> StepRules:
             _begin_episode(run)
             now.state = state_of(task_step(step_type, labels, sensed, now, NO_STATE, 0, memory))
             forget(agent)
-        if ruled:  # noqa: SIM102 (numba drops what hangs on a constant alone)
+        if has_rule:  # noqa: SIM102 (numba drops what hangs on a constant alone)
             if not is_over(now):
                 labelled = task_step(step_type, params.rule_labels, sensed, now, now.state, now.number, memory)
                 now.ruled_action = by_rule(labelled)
         if is_step and params.flowing:
-            next_move(run)
+            next_move(run, params)
         return is_step
 
     def after_command(run: Run, params: Params, x_mm: float, y_mm: float) -> None:
@@ -208,13 +229,21 @@ def make_step(parts: Parts) -> StepRules:
             _follow_stretch(run, params)
         follow(run.travel, x_mm, y_mm, run.totals.steps)
 
-    def next_move(run: Run) -> int:
+    def next_move(run: Run, params: Params) -> int:
         """Asking again gives the same one."""
-        if is_over(run.now):
+        now, choice = run.now, run.agent.choice
+        if is_over(now):
             return run.recovery.progress.next_move
         if ruled:
-            return run.now.ruled_action
-        return next_action(choose, run.agent, run.now.state)
+            return now.ruled_action
+        next_action(choose, run.agent, now.state)
+        if not choice.is_settled:
+            choice.is_settled = True
+            if run.lessons.taught[now.state]:
+                follow_lessons(run.lessons, run.agent, now.state, params.learning)
+            if scripted:
+                consider_move(run.teacher, run.lessons, run.troubles, choice, now.state, now.number, now.ruled_action)
+        return choice.action
 
     return StepRules(before_command, after_command, next_move)
 
@@ -246,22 +275,34 @@ def take_advice(run: Run, params: Params) -> None:
 
 
 @rule
+def no_points(step: TaskStep) -> float:
+    return 0.0
+
+
+@rule
 def never(step: TaskStep) -> bool:
     return False
 
 
 @rule
-def _note_action(now: Now, agent: Agent, action: int) -> None:
+def _note_action(run: Run, params: Params, action: int) -> None:
+    now, choice, lessons = run.now, run.agent.choice, run.lessons
     now.last_state, now.action, now.number = now.state, action, now.number + 1
-    now.explored = agent.choice.explored and agent.choice.action == action
-    agent.choice.action = NO_ACTION
+    now.signal, lessons.attention.next_move = lessons.attention.next_move, NO_SIGNAL
+    cell, choice.by_teacher = now.state * lessons.actions + action, now.signal != NO_SIGNAL
+    now.explored = choice.explored and choice.action == action and not choice.by_teacher
+    now.as_taught = lessons.beliefs[cell] >= SURE and not choice.by_teacher
+    choice.action = NO_ACTION
+    note_cell(lessons, cell, now.number)
+    if choice.by_teacher and params.teachable:
+        hear(lessons, now.signal, False)
 
 
 @rule
 def _begin_episode(run: Run) -> None:
     now = run.now
     now.last_state, now.action, now.number, now.ended, now.cut_off = NO_STATE, 0, 0, False, False
-    run.agent.choice.action = NO_ACTION
+    run.agent.choice.action, run.lessons.attention.length = NO_ACTION, 0
     lift(run.travel)
 
 
@@ -274,6 +315,7 @@ def _count_step(run: Run) -> None:
     totals.collisions += now.bumped
     totals.endings += now.ended
     totals.time_outs += now.cut_off
+    totals.as_taught += now.as_taught
     for index in range(len(run.step_scores)):
         run.total_scores[index] += run.step_scores[index]
 

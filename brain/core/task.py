@@ -34,7 +34,7 @@ class Task(NamedTuple):
     motor_values: Sequence[Sequence[float]]  # by action
     advice: Advice
     state: Callable[[TaskStep], int]  # these six are rules (see `sim.rules`), unless the task has a `file`
-    reward: Callable[[TaskStep], float]
+    reward: Callable[[TaskStep], float] | None  # without one, only a teacher can say what is wanted
     ended: Callable[[TaskStep], bool] | None = None
     score: Callable[[TaskStep, Floats], None] | None = None  # fills in the step's value of each of `own_scores`
     cut_off: Callable[[TaskStep], bool] | None = None  # the episode is over, but what follows would still count

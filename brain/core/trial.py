@@ -20,6 +20,8 @@ Rows: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]  # rows to append, by fi
 
 class Trial(ABC):
     columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
+    rare_columns: Mapping[str, Sequence[str]] = {}  # likewise, of files that are made only for their first row
+    teachable = False
     unit: str  # what `done` and `total` count
     total: int
     commands: Sequence[Command] = ()  # one for each action, where a person may choose instead
@@ -47,6 +49,14 @@ class Trial(ABC):
         """Takes in the answer to `question`, made of JSON values."""
         return {}
 
+    def is_in_doubt(self) -> bool:
+        """Whether it would like a teacher to choose the next action."""
+        return False
+
+    def teach(self, signal: Any) -> Rows:
+        """Takes in a `brain.teaching.Signal`, if it is `teachable`."""
+        return {}
+
     @abstractmethod
     def plan(self) -> Command:
         """The next command. Asking again gives the same one, until the trial is told something new."""
@@ -65,7 +75,7 @@ class Trial(ABC):
 
     @abstractmethod
     def learn(self, step: Step, by: str) -> Rows:
-        """Takes in what was really done, `by` the "learner" or a "person".
+        """Takes in what was really done, `by` the "learner", by a "person", or as a person's "answer".
 
         If the reading is no use, raises `Fault` before changing anything.
         """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -12,17 +13,22 @@ from brain.advice.coach import make_coach, word_factors
 from brain.core.bodies import RoverBody
 from brain.core.detours import make_detours
 from brain.core.recovery import make_recovery
+from brain.core.scores import OF_TEACHING
 from brain.core.senses import step_type
 from brain.core.settings import RunSettings
-from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, count_try, never
+from brain.core.step import RECENT_STEPS, Labels, Now, Params, Parts, Run, Totals, count_try, never, no_points
 from brain.core.task import Task
 from brain.core.travel import make_travel, travel_scores
+from brain.engine.taught import lessons_of, load_lessons, teaching_scores
 from brain.files.programs import Programs
-from brain.learners import Learner
+from brain.learners import IMITATION, Learner
 from brain.learners.agent import NO_ACTION, AgentConfig, Shape, make_agent
-from brain.store import q_table
-from brain.tasks.catalogue import rule_of, task_of
+from brain.store import q_table, taught
+from brain.tasks.catalogue import rule_of, task_of, teacher_of
 from brain.tasks.stepwise import StepwiseConfig
+from brain.teaching.lessons import make_lessons
+from brain.teaching.scripted import make_scripted
+from brain.teaching.trust import make_troubles
 from hw.rover import WheelConfig
 from hw.senses import Reading
 from hw.support.config import fill
@@ -44,16 +50,23 @@ class Engine:
         task = task or task_of(settings, self.programs)
         self.learner = learner or self.programs.learner()
         self.rule = None if learner else rule_of(settings, self.programs, task)
-        self.task = task = task._replace(memory={**task.memory, **self.rule.memory}) if self.rule else task
+        self.teacher = None if learner else teacher_of(settings, self.programs, task)
+        self.any_rule = rule = self.rule or self.teacher
+        self.task = task = task._replace(memory={**task.memory, **rule.memory}) if rule else task
+        self.imitates = settings.run.learner == IMITATION and not self.config.table.frozen
+        # Any run can be taught, but these are there for it: they ask, and are judged by it too.
+        self.is_pupil = bool(self.config.teaching.teacher) or self.imitates or not task.reward
         self.programs.seed(self.seed)
+        self.step_s = task.longest_move_s(self.config.step.step_s, settings)
         self.track_mm = fill(WheelConfig, settings).track_mm if isinstance(task.body, RoverBody) else None
         self.topics = [f"{action} {place}" for place in task.advice.places for action in task.actions]
         self.times_out = bool(self.config.step.episode_steps or task.cut_off)
         self.marks = ["explored", *["ended"] * bool(task.ended), *["cut_off"] * self.times_out]  # fields of `Now`
+        self.marks += ["as_taught"] * self.is_pupil
         self.step_columns = (*CHOICE_COLUMNS, *task.body.columns, *self.marks, *task.own_scores)
         rows, everything = len(task.states) + bool(task.ended), range(len(task.actions))
         self._shape = Shape(len(everything), [everything] * rows, task.stands_for, task.undoes, bool(task.ended))
-        self.parts, self.params = self.parts_with(task, self.learner, self.rule and self.rule.choose), self._params()
+        self.parts, self.params = self.parts_with(task, self.learner, rule and rule.choose), self._params()
 
     def afresh(self, **changes: Any) -> Engine:
         """For another run, since the user's files may keep variables of their own."""
@@ -65,7 +78,7 @@ class Engine:
             sense=task.body.sense,
             bumped=task.body.bumped,
             state=task.state,
-            reward=task.reward,
+            reward=task.reward or no_points,
             ended=task.ended or never,
             cut_off=task.cut_off or never,
             score=task.score,
@@ -75,13 +88,14 @@ class Engine:
             learn=learner.learn,
             forget=learner.begin_episode,
             advised=learner.takes_advice,
+            scripted=bool(self.teacher),
             makes_detours=self.config.table.frozen and self.config.step.detours,
         )
 
     def new_run(self, seed: int) -> Run:
         task, learner, config = self.task, self.learner, self.config
         memory = learner.make_memory(self.settings, self._shape)
-        step_s = task.longest_move_s(config.step.step_s, self.settings)
+        step_s = self.step_s
         agent = make_agent(self.agent_config, config.table.frozen, seed, self._shape, memory)
         expert_words = task.advice.expert_words or [WORDS[KEEP]] * len(self.topics)
         roams = self.track_mm is not None
@@ -92,6 +106,9 @@ class Engine:
         return Run(
             agent=agent,
             coach=make_coach(config.coach, self.agent_config.alpha, seed, expert_words, learner.takes_advice),
+            lessons=make_lessons(len(task.states), len(task.actions), step_s),
+            troubles=make_troubles(len(task.states)),
+            teacher=make_scripted(config.teaching, config.scripted, seed),
             now=Now(),
             totals=Totals(),
             recent_rewards=[0.0] * RECENT_STEPS,
@@ -128,6 +145,7 @@ class Engine:
     def start_from(self, run: Run, table: q_table.QTable) -> None:
         table = q_table.arranged(table, self.task.states, self.task.actions, str(self.config.table.policy))
         q_table.load_policy(run.agent, table, self.config.table.frozen)
+        load_lessons(run, table.lessons)
         for state, action in table.crashing:
             cell = state * run.agent.actions + action
             run.crashes[cell] = run.agent.tries[cell]
@@ -137,7 +155,8 @@ class Engine:
         crashing = {
             divmod(cell, run.agent.actions) for cell, count in enumerate(run.crashes) if 0 < tries[cell] <= count
         }
-        return q_table.table_of(run.agent, self.task.states, self.task.actions)._replace(crashing=crashing)
+        table = q_table.table_of(run.agent, self.task.states, self.task.actions)
+        return table._replace(crashing=crashing, lessons=lessons_of(run))
 
     def scores_of(self, run: Run) -> dict[str, Any]:
         steps, collisions = int(run.totals.steps), int(run.totals.collisions)
@@ -149,15 +168,20 @@ class Engine:
             **({"endings": int(run.totals.endings)} if self.task.ended else {}),
             **({"time_outs": int(run.totals.time_outs)} if self.times_out else {}),
             **({"calls_for_help": int(run.recovery.progress.calls_for_help)} if self.task.recover else {}),
+            **(teaching_scores(run, self.config.teaching, self.step_s) if self._was_taught(run) else {}),
             **{name: _plain(total) for name, total in zip(self.task.own_scores, as_list(run.total_scores))},
         }
 
     def scores_shown(self) -> list[str]:
         """The task's, and then those that are true of any task. `scores_of` has more, which may say nothing of it."""
-        always = ["total_reward", "mean_reward_last_100", *["endings"] * bool(self.task.ended)]
+        always = ["total_reward", "mean_reward_last_100"] * bool(self.task.reward) + ["endings"] * bool(self.task.ended)
         always += [*["time_outs"] * self.times_out, *["calls_for_help"] * bool(self.task.recover)]
+        always += OF_TEACHING if self.is_pupil else ()
         listed = [name for name, _ in self.task.scores]
         return listed + [name for name in always if name not in listed]
+
+    def _was_taught(self, run: Run) -> bool:
+        return self.is_pupil or any(run.lessons.signals) or any(name in OF_TEACHING for name, _ in self.task.scores)
 
     def _earlier_runs(self) -> list[str]:
         if not self.config.table.policy:
@@ -178,9 +202,14 @@ class Engine:
                 if step.begins:
                     self.learner.begin_episode(agent)
                 next_state = self.params.final_state if step.ended else step.next_state
+                agent.choice.by_teacher = step.by_teacher
                 self.learner.learn(agent, step.state, step.action, step.reward, next_state)
                 agent.choice.action = NO_ACTION
-                count_try(run, step.state, step.action, step.bumped and step.reward < 0.0)
+                if not self.imitates:
+                    count_try(run, step.state, step.action, step.bumped and step.reward < 0.0)
+            if os.path.exists(os.path.join(folder, taught.FILE)):
+                table = q_table.arranged(q_table.read_table(folder), task.states, task.actions, folder)
+                load_lessons(run, table.lessons)
         agent.rng[:] = own_stream
 
     def _params(self) -> Params:
@@ -194,7 +223,8 @@ class Engine:
             advice_factors=self._advice_factors() if self.learner.takes_advice else [1.0],
             final_state=len(self._shape.open_actions) - 1,
             ultrasonic=config.step.sensor == "ultrasonic",
-            learning=not config.table.frozen,
+            learning=not (config.table.frozen or self.imitates),
+            teachable=not (config.table.frozen or self.rule),
             flowing=config.step.flow,
             epsilon_start=self.agent_config.epsilon_start,
             epsilon_end=self.agent_config.epsilon_end,

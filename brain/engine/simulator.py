@@ -15,7 +15,7 @@ from brain.core.policy import Policy
 from brain.core.recovery import PUT_BACK
 from brain.core.senses import STEP_FIELDS, TOLD
 from brain.core.settings import RunSettings
-from brain.core.step import NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
+from brain.core.step import LEARNED, NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
 from brain.engine.model import Model
 from brain.engine.models import model_of
 from brain.engine.setup import Engine
@@ -29,7 +29,7 @@ from sim.rng import generator
 from sim.rules import Floats, generated, restore, rule, snapshot
 
 # The first columns of a log. The body's own follow.
-LOGGED = ("state", "action", "epsilon", "next_state", "explored", "ended", "cut_off")
+LOGGED = ("state", "action", "epsilon", "next_state", "signal", "explored", "ended", "cut_off", "as_taught")
 _SAMPLE_STEPS = 300
 # They have every field, but compiled rules read only those that their file mentions.
 CompiledStep = collections.namedtuple("CompiledStep", STEP_FIELDS)  # type: ignore[misc]
@@ -58,7 +58,7 @@ class Simulator(Accelerated[Simulated]):
             self.accelerate(self.settings, _SAMPLE_STEPS)
 
     def compile(self) -> tuple[Any, ...]:
-        engine, task, rule_of_file = self.engine, self.engine.task, self.engine.rule
+        engine, task, rule_of_file = self.engine, self.engine.task, self.engine.any_rule
         labels, rule_labels, choose = engine.params.labels, None, None
         if task.file:
             task, labels = compilable_task(engine.programs.of(task.file), task)
@@ -104,14 +104,15 @@ class Simulator(Accelerated[Simulated]):
         """For compiled rules."""
         run = self._copy_of_run()
         run.agent.rng[:], run.coach.rng[:] = generator(seed, "agent"), generator(seed, "expert")
+        run.teacher.rng[:] = generator(seed, "teacher")
         if self._learner_constants is None:
             return run
         return run._replace(agent=with_rows(run.agent, self._learner_constants))
 
     def _new_run(self, engine: Engine, seed: int) -> Run:
         run = engine.new_run(seed)
-        if any(self._first_run.agent.tries) or engine.config.table.frozen:
-            learned = snapshot({"agent": self._first_run.agent, "crashes": self._first_run.crashes})
+        if engine.config.table.policy:
+            learned = snapshot({name: getattr(self._first_run, name) for name in LEARNED})
             restore(run, {**learned, "agent.rng": run.agent.rng})
         return run
 
@@ -155,14 +156,15 @@ def _make_loop(
                 for index in range(len(run.step_scores)):
                     tallies[number, 1 + index] = run.step_scores[index]
                 if logging:
-                    choice = float(now.last_state), float(move), epsilon, float(now.state)
+                    choice = float(now.last_state), float(move), epsilon, float(now.state), float(now.signal)
                     cells = cells_of(reading[:] + (x_mm, y_mm, math.degrees(heading)))
-                    write_row(log, number, choice + (1.0 * now.explored, 1.0 * now.ended, 1.0 * now.cut_off) + cells)
+                    marks = 1.0 * now.explored, 1.0 * now.ended, 1.0 * now.cut_off, 1.0 * now.as_taught
+                    write_row(log, number, choice + marks + cells)
             if advised:  # noqa: SIM102 (numba drops what hangs on a constant alone)
                 if run.totals.steps < len(rewards) and wants_advice(run.coach):
                     ask_expert(run.coach)
                     take_advice(run, params)
-            move = next_move(run)
+            move = next_move(run, params)
 
     return run_steps
 

@@ -9,13 +9,31 @@ from brain.core import recovery
 from brain.core.scores import BUILT_IN, title_of
 from brain.core.senses import require_values
 from brain.core.settings import RunSettings
-from brain.core.step import NO_STATE, is_over, make_step, take_advice, task_step
+from brain.core.step import LEARNED, NO_STATE, is_over, make_step, take_advice, task_step
 from brain.core.travel import reckon
 from brain.core.trial import Rows, Trial
 from brain.engine.setup import Engine
 from brain.learners.agent import NO_ACTION
 from brain.store import q_table
 from brain.tasks import spec_of
+from brain.teaching import (
+    ANSWER,
+    ANSWERED,
+    ASKED,
+    BAD,
+    CORRECTED,
+    DRIVEN,
+    GOOD,
+    LEARNER,
+    PERSON,
+    SCRIPTED,
+    SIGNALS,
+    SIGNALS_LOG,
+    Signal,
+)
+from brain.teaching.lessons import hear
+from brain.teaching.scripted import ANSWER_S
+from brain.teaching.trust import is_in_doubt, note_question
 from hw.senses import STATUS, TABLE, WHEELS, Reading
 from hw.support.cli import text_table
 from robot.client import Command, Step
@@ -51,9 +69,11 @@ class TaskTrial(Trial):
         self._odometer = Odometer()
         self._last_reading: Any = None
         self._reacted_to: Step | None = None
-        self._is_step = False
+        self._is_step, self.teachable = False, engine.params.teachable
+        self._scripted_presses: list[int] = []  # during the last step
         self.changing = {**self.run._asdict(), "odometer": self._odometer, "memory": None}  # its file saves that
         self.columns = {"steps.csv": engine.step_columns}
+        self.rare_columns = {SIGNALS_LOG: ("step", "signal", "state", "action", "standing", "seconds")}
         if engine.learner.takes_advice:
             self.columns["advice.csv"] = ("step", "advisor", "seconds", "outcome", *engine.topics)
 
@@ -90,7 +110,7 @@ class TaskTrial(Trial):
         return {"advice.csv": [[self.done + 1, answer.advisor, round(answer.seconds, 2), outcome, *words]]}
 
     def plan(self) -> Command:
-        move = self._rules.next_move(self.run)
+        move = self._rules.next_move(self.run, self.engine.params)
         return PUT_BACK if move == recovery.PUT_BACK else self._moves[move]
 
     def instruction(self, command: Command) -> str:
@@ -100,7 +120,11 @@ class TaskTrial(Trial):
         command, reading, _ = step
         run, params = self.run, self.engine.params
         require_values(reading, self._needed)
+        goods, bads = run.lessons.signals[GOOD], run.lessons.signals[BAD]
         self._is_step = self._rules.before_command(run, params, self._move_of(command), reading)
+        if self.engine.teacher:
+            signals = run.lessons.signals
+            self._scripted_presses = [GOOD] * (signals[GOOD] - goods) + [BAD] * (signals[BAD] - bads)
         self._reacted_to, number = step, run.totals.steps + 1
         if not (self._is_step and params.flowing) or is_over(run.now) or number >= self.total:
             return None
@@ -109,6 +133,7 @@ class TaskTrial(Trial):
 
     def learn(self, step: Step, by: str) -> Rows:
         if step is not self._reacted_to:
+            self._note_who_acted(step.command, by)
             self.react(step)
         _, reading, truth = step
         self._reacted_to, self._last_reading = None, reading
@@ -118,11 +143,33 @@ class TaskTrial(Trial):
         engine, run, epsilon = self.engine, self.run, round(self.run.agent.rates.epsilon, 4)
         self._rules.after_command(run, engine.params, x_mm, y_mm)
         task, now = engine.task, run.now
-        now.explored = now.explored and by == "learner"
+        by = (SCRIPTED if now.signal else LEARNER) if by == LEARNER else PERSON
         row = [run.totals.steps, task.states[now.last_state], task.actions[now.action], by, epsilon, now.reward]
         row += [task.states[now.state], *task.body.cells(reading, truth)]
         row += [int(getattr(now, name)) for name in engine.marks]
-        return {"steps.csv": [row + run.step_scores]}
+        rows = {"steps.csv": [row + run.step_scores]}
+        if not (self.teachable and now.signal) and not self._scripted_presses:
+            return rows
+        signals = [Signal(ASKED, True, ANSWER_S)] * (by == SCRIPTED and now.signal == ANSWERED)
+        signals += [Signal(kind) for kind in [now.signal, *self._scripted_presses] if kind]
+        return {**rows, SIGNALS_LOG: [self._signal_row(signal, now.last_state, now.action) for signal in signals]}
+
+    def is_in_doubt(self) -> bool:
+        run = self.run
+        return self.teachable and not is_over(run.now) and is_in_doubt(run.lessons, run.troubles, run.now.state)
+
+    def teach(self, signal: Any) -> Rows:
+        signal, run, now = Signal(*signal), self.run, self.run.now
+        self.plan()  # as the loop may have, so that a replay draws the same random numbers
+        if signal.kind in (GOOD, BAD):
+            hear(run.lessons, signal.kind, signal.standing)
+            run.agent.choice.is_settled = False
+            return {SIGNALS_LOG: [self._signal_row(signal, now.last_state, now.action)]}
+        if signal.kind == ASKED:
+            note_question(run.lessons, run.troubles, now.state, signal.seconds)
+        else:
+            self._forget()
+        return {SIGNALS_LOG: [self._signal_row(signal, now.state, NO_ACTION)]}
 
     def table(self) -> q_table.QTable:
         return self.engine.table_of(self.run)
@@ -155,6 +202,29 @@ class TaskTrial(Trial):
         super().restore(snapshot)
         self.engine.programs.restore(snapshot.get("variables", {}), self.run.memory)
         self._last_reading = Reading(**snapshot["surroundings"]) if snapshot.get("surroundings") else None
+
+    def _note_who_acted(self, command: Command, by: str) -> None:
+        """A person's move is a correction if it takes over from the robot, which meant to make another."""
+        run = self.run
+        if by == LEARNER or command == PUT_BACK or is_over(run.now):
+            return
+        meant = run.agent.choice.action
+        corrects = not run.now.signal and meant != NO_ACTION and self._moves[meant] != command
+        run.lessons.attention.next_move = ANSWERED if by == ANSWER else CORRECTED if corrects else DRIVEN
+
+    def _signal_row(self, signal: Signal, state: int, action: int) -> list[Any]:
+        task, standing = self.engine.task, signal.standing or signal.kind == ANSWERED
+        names = [task.states[state] if state != NO_STATE else "", task.actions[action] if action != NO_ACTION else ""]
+        return [self.done, SIGNALS[signal.kind], *names, int(standing), round(signal.seconds, 2)]
+
+    def _forget(self) -> None:
+        """The scores go on."""
+        fresh, lessons = self.engine.new_run(self.engine.seed + self.done), self.run.lessons
+        fresh = fresh._replace(lessons=fresh.lessons._replace(signals=lessons.signals, attention=lessons.attention))
+        forgotten = {name: getattr(fresh, name) for name in LEARNED}
+        lessons.attention.length = 0
+        self.run = self.run._replace(**forgotten)
+        self.changing.update(forgotten)
 
     def _look_again(self, reading: Reading) -> None:
         """The robot may have been moved. No step was made, so what the task notes down now is dropped."""

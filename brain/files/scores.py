@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from brain.core.bodies import POSE_COLUMNS
-from brain.core.scores import BUILT_IN, BY_POINTS, FEWER, MORE, Score
+from brain.core.scores import BUILT_IN, BY_POINTS, BY_TEACHING, FEWER, MORE, Score
 from brain.files.program import Program, hint
 from hw.senses import SENSED
 from hw.support.settings import fold
@@ -16,11 +16,12 @@ _TAKEN = (
     *("policy", "recover", "learn", "score", *SENSED, *POSE_COLUMNS),
 )
 _WORDS = {MORE: MORE, "higher": MORE, FEWER: FEWER, "less": FEWER, "lower": FEWER}
-_NEEDS = {"endings": "ended", "time_outs": "EPISODE_STEPS", "calls_for_help": "recover"}
+_NEEDS = {"endings": "ended", "time_outs": "EPISODE_STEPS", "calls_for_help": "recover", "total_reward": "reward"}
 
 
 def scores_in(program: Program) -> list[Score]:
-    script, listed = program.script, program.names.get("SCORES", dict(BY_POINTS))
+    usual = BY_POINTS if "reward" in program.names else BY_TEACHING
+    script, listed = program.script, program.names.get("SCORES", dict(usual))
     line = script.line_of("SCORES")
     if not (isinstance(listed, dict) and 0 < len(listed) <= MAX_SCORES and all(isinstance(n, str) for n in listed)):
         raise script.mistake(
@@ -34,7 +35,7 @@ def scores_in(program: Program) -> list[Score]:
             raise script.mistake(line, problem)
     # On Python 3.5 a dictionary has no order, so the file's own words say which is the headline.
     written = script.keys_of("SCORES")
-    names = written if set(written) == set(listed) else list(listed)
+    names = next(order for order in (written, [name for name, _ in usual], listed) if set(order) == set(listed))
     return [Score(name, _WORDS[fold(listed[name])]) for name in names]
 
 

@@ -18,7 +18,7 @@ from hw.support.settings import Setting, Settings, check
 _MAX_BYTES = 200_000
 # A file that is passed around must not choose a real robot, or lift its limits.
 _THE_USERS_OWN = (
-    *("backend", "emulate", "body", "task", "policy", "frozen"),
+    *("backend", "emulate", "body", "task", "teacher", "policy", "frozen"),
     *("max_speed_mm_s", "max_motor_deg_s", "min_battery_v", "min_li_ion_v"),
     *(
         "max_arm_speed_mm_s",

@@ -55,7 +55,7 @@ def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
         actions=actions,
         motor_values=motor_values,
         state=_checked_state(program, listed_states, states),
-        reward=_checked_number(program, "reward"),
+        reward=_checked_number(program, "reward") if _means_to_reward(program) else None,
         scores=scores,
         score=_scoring(program, [name for name, _ in scores if name not in BUILT_IN]),
         ended=_checked_ending(program) if "ended" in program.names else None,
@@ -83,6 +83,11 @@ def rule_in(program: Program, task: Task) -> Rule:
         raise program.bad_answer(function, step, f"policy gave {answer!r:.80}, which is no action.{fix or usual}")
 
     return Rule(choose, _memory(program), program.script.name)
+
+
+def _means_to_reward(program: Program) -> bool:
+    """A misspelt name is a mistake, and no task for a teacher."""
+    return "reward" in program.names or bool(hint("reward", program.script.functions))
 
 
 def _memory(program: Program) -> dict[str, Any]:

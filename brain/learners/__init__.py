@@ -11,6 +11,7 @@ from hw.support.config import settings_in
 from hw.support.settings import Setting, Settings
 
 SETTINGS = settings_in(AgentConfig, q.TraceConfig)
+IMITATION = "imitation"  # the learner that ignores points, and knows only what it is taught
 EXPLORING = ("initial_q", "epsilon_start", "epsilon_end")
 _ONE_STEP = ("alpha", "gamma", *EXPLORING)
 _WITH_TRACES = ("lambda_", "cut_traces", *_ONE_STEP)
@@ -58,6 +59,7 @@ LEARNERS = {
         uses=("gamma", *EXPLORING),
     ),
     "random": Learner(q.learn_nothing, any_action, uses=()),
+    IMITATION: Learner(q.learn_nothing, any_action, uses=()),
 }
 FROZEN = Learner(q.learn_nothing, uses=())
 

@@ -40,6 +40,8 @@ class Choice(Variables):
 
     action = NO_ACTION
     explored = False
+    is_settled = False  # what was taught has had its say
+    by_teacher = False  # this alone is of the step that is being learned: a teacher made it
 
 
 class Agent(NamedTuple):
@@ -149,7 +151,7 @@ def next_action(choose: Any, agent: Agent, state: int) -> int:
     """The action to make in `state`. It is chosen once, however often this is asked."""
     choice = agent.choice
     if choice.action == NO_ACTION:
-        choice.explored = False
+        choice.explored = choice.is_settled = False
         action = choose(agent, state)
         if not 0 <= action < agent.actions:
             raise IndexError("The learner chose an action that the task does not have.")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from brain.core.recovery import ANSWERS
 from brain.core.scores import BY_POINTS
-from brain.core.step import NO_STATE, Labels, Parts, never
+from brain.core.step import NO_STATE, Labels, Parts
 from brain.core.task import Task
 from brain.engine.setup import Engine
 from brain.engine.simulator import CompiledStep
@@ -128,7 +128,7 @@ def _compilable(engine: Engine, task: Task) -> Side:
     if engine.rule:
         policy, rule_labels = compilable_rule(engine.programs.of(engine.rule.file), task)
     parts = engine.parts_with(compilable, FROZEN, policy)._replace(step_type=CompiledStep)
-    return Side(parts if task.reward is not None else parts._replace(reward=never), labels, rule_labels or labels)
+    return Side(parts, labels, rule_labels or labels)
 
 
 def _without_judging(task: Task) -> Task:

@@ -33,7 +33,8 @@ class Logbook:
     def __init__(self, folder: str, trial: Trial, robot: Robot) -> None:
         self.folder, self.trial, self._robot = folder, trial, robot
         self._path = os.path.join(folder, CHECKPOINT)
-        self._columns = {**trial.columns, PAUSES: (trial.unit, "cause"), WARNINGS: (trial.unit, "warning")}
+        incidents = {PAUSES: (trial.unit, "cause"), WARNINGS: (trial.unit, "warning")}
+        self._columns = {**trial.columns, **trial.rare_columns, **incidents}
         self._logs: dict[str, GrowingFile] = {}
         self._widths: dict[str, int] = {}
         self._lines = Events(trial.commands, robot.reading_type)
@@ -42,6 +43,7 @@ class Logbook:
             "observe": trial.observe,
             "learn": trial.learn,
             "advise": trial.advise,
+            "teach": trial.teach,
             "pause": lambda cause: {PAUSES: [(trial.done, cause)]},
             "warning": lambda warning: {WARNINGS: [(trial.done, warning)]},
         }
@@ -58,6 +60,9 @@ class Logbook:
 
     def advise(self, answer: Any) -> None:
         self._tell("advise", answer)
+
+    def teach(self, signal: Any) -> None:
+        self._tell("teach", signal)
 
     def note_pause(self, cause: str) -> None:
         self._tell("pause", cause)

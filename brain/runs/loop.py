@@ -61,7 +61,7 @@ class _Loop:
     def _run_steps_from(self, command: Command) -> None:
         """While the trial knows its next command at once, that goes out first, and the last step is learned after."""
         self._last_step = self._robot.execute(command)
-        while not self._operator.paces_the_run:
+        while self._by == "learner" and not self._operator.paces_the_run:
             following = self._trial.react(self._last_step)
             if following is None:
                 break

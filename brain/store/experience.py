@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from brain.store.folder import folders_within, read_record
 from brain.store.q_table import FILE, name_in_file
+from brain.teaching import LEARNER
 from hw.support.errors import UserError
 from hw.support.tables import Table
 
@@ -23,6 +24,7 @@ class Transition(NamedTuple):
     ended: bool
     bumped: bool
     begins: bool  # an episode, or at least a stretch that does not follow on from the step before
+    by_teacher: bool
 
 
 def runs_to_learn_from(paths: Sequence[str]) -> list[str]:
@@ -51,9 +53,8 @@ def transitions_in(run: str, states: Sequence[str], actions: Sequence[str], ends
         except KeyError as name:
             raise UserError(f"{log.path}, line {line}: this task has no state or action {name!s:.70}.") from None
         ended, cut_off, bumped = (log.number(row.get(mark) or "0", line) > 0 for mark in ("ended", "cut_off", "bumped"))
-        yield Transition(
-            state, action, log.number(row["reward"], line), next_state, ended, bumped, state != follows_from
-        )
+        reward, by_teacher = log.number(row["reward"], line), row.get("by") != LEARNER  # a lesson has no such column
+        yield Transition(state, action, reward, next_state, ended, bumped, state != follows_from, by_teacher)
         follows_from = None if ended or cut_off else next_state
 
 

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from brain.core.settings import RunSettings
 from brain.learners.agent import Agent
 from brain.learners.q import bounded
+from brain.store import taught
+from brain.store.taught import Lesson
+from brain.teaching.trust import ODDS
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_text, write_atomically
@@ -29,19 +32,29 @@ class QTable(NamedTuple):
     actions: Sequence[str]
     rows: list[list[float | None]]  # None: never tried
     crashing: Collection[tuple[int, int]] = ()  # the state and action of each cell that crashed whenever it was tried
+    lessons: Mapping[int, Lesson] = {}  # by state
 
     def favourites(self, state: int) -> list[int]:
         """The actions to mark as the best in a state: none if all are alike, or if an untried one promises more."""
-        tried = [action for action, value in enumerate(self.rows[state]) if value is not None]
-        best = [action for action in self.choices(state) if action in tried]
-        return [] if best == tried and len(best) > 1 else best
+        known = [action for action, value in enumerate(self.rows[state]) if value is not None or state in self.lessons]
+        best = [action for action in self.choices(state) if action in known]
+        return [] if best == known and len(best) > 1 else best
 
     def choices(self, state: int) -> list[int]:
         """The actions among which a frozen robot picks at random."""
         row = self.rows[state]
         harmless = self.harmless(state, range(len(row)))
         highest = max(_value(row[action]) for action in harmless)
-        return [action for action in harmless if _value(row[action]) == highest]
+        best = [action for action in harmless if _value(row[action]) == highest]
+        return sorted({choice for action in best for choice in self._as_taught(state, action)})
+
+    def _as_taught(self, state: int, own: int) -> list[int]:
+        """What `brain.teaching.trust.follow_lessons` makes of the table's own choice."""
+        lesson = self.lessons.get(state)
+        if not lesson or lesson.overruled:
+            return [own]
+        has_reason = self.rows[state][own] is not None and max(lesson.beliefs) < ODDS * lesson.beliefs[own]
+        return [own] if has_reason else lesson.favourites
 
     def harmless(self, state: int, actions: Sequence[int]) -> Sequence[int]:
         """Those not known only to crash, unless all are."""
@@ -96,6 +109,7 @@ def write_table(folder: FilePath, table: QTable) -> None:
     if table.crashing or os.path.exists(path):
         crashing = [(table.states[state], table.actions[action]) for state, action in sorted(table.crashing)]
         write_atomically(path, csv_text([("state", "action"), *crashing]))
+    taught.write_taught(str(folder), table.lessons, table.states, table.actions)
 
 
 def read_table(path: FilePath) -> QTable:
@@ -111,7 +125,9 @@ def read_table(path: FilePath) -> QTable:
     rows = [
         [file.number(cells[column], line) if cells[column] else None for column in columns] for line, cells in lines
     ]
-    return QTable(states, actions, rows, _read_crashing(path, states, actions))
+    lessons_path = _beside(path, taught.FILE)
+    lessons = taught.read_taught(lessons_path, states, actions, name_in_file) if lessons_path else {}
+    return QTable(states, actions, rows, _read_crashing(path, states, actions), lessons)
 
 
 def _holds_notes(column: str, cells: list[str]) -> bool:
@@ -136,9 +152,13 @@ def arranged(table: QTable, states: Sequence[str], actions: Sequence[str], path:
         places.append([place_of[name] for name in own])
     lines, columns = places
     rows = [[table.rows[line][column] for column in columns] for line in lines]
-    return QTable(
-        states, actions, rows, {(lines.index(line), columns.index(column)) for line, column in table.crashing}
-    )
+    crashing = {(lines.index(line), columns.index(column)) for line, column in table.crashing}
+    lessons = {
+        state: table.lessons[line]._replace(beliefs=[table.lessons[line].beliefs[column] for column in columns])
+        for state, line in enumerate(lines)
+        if line in table.lessons
+    }
+    return QTable(states, actions, rows, crashing, lessons)
 
 
 def load_policy(agent: Agent, table: QTable, frozen: bool) -> None:
@@ -159,9 +179,15 @@ def load_policy(agent: Agent, table: QTable, frozen: bool) -> None:
     agent.open_actions[: len(open_actions)], agent.first_open[:] = open_actions, first_open
 
 
+def _beside(table_path: FilePath, name: str) -> str:
+    """The path of a file that belongs to a run's own table, if there is one."""
+    path = os.path.join(os.path.dirname(str(table_path)), name)
+    return path if os.path.basename(str(table_path)) == FILE and os.path.isfile(path) else ""
+
+
 def _read_crashing(table_path: FilePath, states: list[str], actions: list[str]) -> set[tuple[int, int]]:
-    path = os.path.join(os.path.dirname(str(table_path)), CRASHES_FILE)
-    if os.path.basename(str(table_path)) != FILE or not os.path.isfile(path):
+    path = _beside(table_path, CRASHES_FILE)
+    if not path:
         return set()
     named = {
         (name_in_file(row["state"]), name_in_file(row["action"])) for _, row in Table(path, ["state", "action"]).rows()
@@ -189,9 +215,9 @@ def starting_table(settings: RunSettings, states: Sequence[str], actions: Sequen
 def policy_files(policy: str) -> dict[str, str]:
     """The text of a table and of the files that give it meaning, by the names that they have in a run folder."""
     folder = policy if os.path.isdir(policy) else os.path.dirname(policy)
-    paths = {name: os.path.join(folder, name) for name in (FILE, CRASHES_FILE, "settings.json")}
+    paths = {name: os.path.join(folder, name) for name in (FILE, CRASHES_FILE, taught.FILE, "settings.json")}
     if folder != policy:
         paths[FILE] = policy
         if os.path.basename(policy) != FILE:
-            del paths[CRASHES_FILE]
+            del paths[CRASHES_FILE], paths[taught.FILE]
     return {name: read_text(path, _MAX_BYTES) for name, path in paths.items() if os.path.exists(path)}

@@ -19,6 +19,7 @@ from brain.engine.setup import Engine
 from brain.store.columns import decode_to_csv, relabelled
 from brain.sweep.jobs import Job
 from brain.tasks.catalogue import task_of
+from brain.teaching import LEARNER, NO_SIGNAL, SCRIPTED
 from hw.support.config import fill
 from hw.support.tables import Table, csv_text
 
@@ -119,12 +120,14 @@ def _curve_lines(job: Job, log: curves.Log, curved: Sequence[str]) -> dict[str, 
 
 def _step_lines(simulator: Simulator, job: Job, simulated: Simulated) -> bytes:
     """The same cells as a single run's steps.csv."""
-    state, action, epsilon, next_state, *others = simulated.log.T
-    marks, sensed = dict(zip(("explored", "ended", "cut_off"), others)), others[3:]
+    from brain.engine.simulator import LOGGED
+
+    marks, sensed = dict(zip(LOGGED, simulated.log.T)), simulated.log.T[len(LOGGED) :]
+    state, action, epsilon, next_state, signal = simulated.log.T[:5]
     task, steps = simulator.engine.task, len(state)
     numbers = np.arange(1, steps + 1)
-    cells = [numbers, state, action, np.zeros(steps), epsilon.round(4), simulated.rewards, next_state]
-    kinds = [int, task.states, task.actions, ["learner"], float, float, task.states]
+    cells = [numbers, state, action, signal != NO_SIGNAL, epsilon.round(4), simulated.rewards, next_state]
+    kinds = [int, task.states, task.actions, [LEARNER, SCRIPTED], float, float, task.states]
     cells += [np.round(values * scale) / scale + 0.0 for values, scale in zip(sensed, task.body.scales)]
     kinds += [float if scale > 1 else int for scale in task.body.scales]
     cells += [*[marks[name] for name in simulator.engine.marks], *simulated.tallies.T[1:]]

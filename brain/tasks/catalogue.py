@@ -1,4 +1,4 @@
-"""Tasks by name. Only `task_of` and `rule_of` run a user's file."""
+"""Tasks by name. Only `task_of`, `rule_of` and `teacher_of` run a user's file."""
 
 from __future__ import annotations
 
@@ -11,7 +11,9 @@ from brain.core.spec import TaskSpec
 from brain.core.task import Task
 from brain.files.programs import OWN_RULE, Programs
 from brain.tasks.stepwise import stepwise_spec
+from brain.teaching import NO_WAY, WORDS, TeachingConfig
 from hw.senses import senses_giving
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Settings
@@ -64,15 +66,26 @@ def rule_of(settings: RunSettings, programs: Programs, task: Task) -> Rule | Non
     run = settings.run
     if settings.table.frozen or not (run.learner == OWN_RULE or programs.is_rule(run.learner)):
         return None
+    return _rule_named(run.learner, settings, programs, task)
+
+
+def teacher_of(settings: RunSettings, programs: Programs, task: Task) -> Rule | None:
+    """The rule of the scripted teacher, if the run has one who does more than give words."""
+    teaching = fill(TeachingConfig, settings)
+    if settings.table.frozen or not teaching.is_scripted or teaching.teaching in (WORDS, NO_WAY):
+        return None
+    return _rule_named(teaching.teacher, settings, programs, task)
+
+
+def _rule_named(name: str, settings: RunSettings, programs: Programs, task: Task) -> Rule:
     from brain.files.task import rule_in
 
-    if run.learner != OWN_RULE:
-        return rule_in(programs.of(run.learner), task)
-    script = _shipped("avoid_rule.py") if run.task == "avoid" else script_named(run.task, settings.files)
+    if name != OWN_RULE:
+        return rule_in(programs.of(name), task)
+    own = settings.run.task
+    script = _shipped("avoid_rule.py") if own == "avoid" else script_named(own, settings.files)
     if not (script and script.holds_rule):
-        raise UserError(
-            f"The task {run.task} has no rule of its own. Write def policy(step): in a file, and name that."
-        )
+        raise UserError(f"The task {own} has no rule of its own. Write def policy(step): in a file, and name that.")
     return rule_in(programs.of(script.name, script.text), task)
 
 

@@ -7,11 +7,24 @@ from typing import TYPE_CHECKING, Any
 
 from brain import learners
 from brain.advice.coach import ADVISOR
-from brain.core.settings import EPISODES, FROZEN, LEARNER, POLICY, REPORT, STEPS, TASK, RunSettings, UserFiles, is_file
+from brain.core.settings import (
+    CODE_SETTINGS,
+    EPISODES,
+    FROZEN,
+    LEARNER,
+    POLICY,
+    REPORT,
+    STEPS,
+    TASK,
+    RunSettings,
+    UserFiles,
+    is_file,
+)
 from brain.files.programs import OWN_RULE, Programs
 from brain.store.folder import SET_BY, settings_of
 from brain.store.migration import upgraded_record
 from brain.tasks.catalogue import ENVIRONMENT, TASKS, script_named, spec_named
+from brain.teaching import PERSON, TEACHER, WORDS
 from hw.support.cli import RECORDED
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, SEED, Setting, Settings, check, fold, match
@@ -23,7 +36,8 @@ if TYPE_CHECKING:
 # Besides settings, a document that is given may hold these: a robot's own settings, and the text of users' files.
 DEPLOYED, SOURCES = "deployed", "sources"
 # A recorded setting from one of these is worked out anew, since what it followed from may have been changed.
-_DERIVED = ("task", "learner", BY_FILE, "policy")
+_DERIVED = ("task", "learner", BY_FILE, "policy", "teacher")
+_TAKES_WORDS = "cq-lambda"
 
 
 class Request:
@@ -53,13 +67,16 @@ class Request:
         return {**self.known, **{each.published_name: each for each in self.known.values() if each.published_name}}
 
     def named_learner(self, value: object) -> str:
-        choices = [*self.spec.own_learners, *(learners.LEARNERS if self.spec.tabular else ())]
-        choices += [OWN_RULE] if self.spec.make_task else []
+        choices = [*self.spec.own_learners, *(learners.LEARNERS if self.spec.tabular else ()), OWN_RULE]
+        choices = [name for name in choices if self.spec.make_task or name not in (OWN_RULE, learners.IMITATION)]
         if is_file(value) and not self.spec.tabular:
             raise UserError(
                 f"This task has no Q table for a learner file to work on. Choose from: {', '.join(choices)}."
             )
         return self._named(value, choices, "learner")
+
+    def named_teacher(self, value: object) -> str:
+        return self._named(value, (PERSON, OWN_RULE), "teacher") if value else ""
 
     def _name_the_parts(self, given: Settings, default_backend: str) -> Settings:
         if is_file(given.get("backend")):
@@ -72,19 +89,28 @@ class Request:
         script = script_named(task, self.files)
         usual = self.spec.defaults.get("learner", LEARNER.default)
         if script:
+            usual = usual if "reward" in script.names_used() else learners.IMITATION
             usual = task if script.holds_learner else script.literals.get("LEARNER", usual)
+        if fold(given.get("teaching")) == WORDS:
+            usual = _TAKES_WORDS
         learner = self.named_learner(given.get("learner", usual))
         self.scripts: list[Script] = [script] if script else []
         self.learner = learners.LEARNERS.get(learner, learners.FROZEN)
-        if is_file(learner):
-            from brain.files.script import script_of
+        teacher = (
+            {"teacher": self.named_teacher(given["teacher"])} if "teacher" in given and self.spec.make_task else {}
+        )
+        for name in sorted({learner, *teacher.values()} - {task}):
+            if is_file(name):
+                from brain.files.script import script_of
 
-            self.scripts += [script_of(learner, self.files.sources[learner])] if learner != task else []
+                self.scripts.append(script_of(name, self.files.sources[name]))
+        if is_file(learner):
             self.learner = Programs(RunSettings({"learner": learner}, files=self.files)).learner()
         body = self.spec.robot["body"]
         if fold(given.get("body", body)) != body:
             raise UserError(f"The task {task} needs the body {body}. Leave body out.")
-        return {**backend_and_body({**given, "body": body}, default_backend), "task": task, "learner": learner}
+        robot = backend_and_body({**given, "body": body}, default_backend)
+        return {**robot, "task": task, "learner": learner, **teacher}
 
     def _named_task(self, value: object) -> str:
         prefix, environment = str(value)[: len(ENVIRONMENT)], str(value)[len(ENVIRONMENT) :]
@@ -125,7 +151,7 @@ class Request:
 
     def _checked(self, given: Settings) -> Settings:
         by_name = self.by_any_name()
-        for setting in (STEPS, EPISODES, ADVISOR, POLICY, FROZEN):
+        for setting in (STEPS, EPISODES, ADVISOR, POLICY, FROZEN, TEACHER):
             if setting.name in given and setting.name not in by_name:
                 raise UserError(f"{setting.name} does not apply to the task {self.names['task']}. Leave it out.")
         checked = {}
@@ -169,10 +195,10 @@ def _parts_of(record: RunSettings, given: Settings) -> Settings:
     only_on_its_server = record.set_by.get("backend") == "robot" and (is_file(backend) or not kinds_of(backend))
     names = [] if only_on_its_server else ["backend"]
     if fold(given.get("task", record.get("task"))) == fold(record.get("task")):
-        names += "task", "learner"
+        names += CODE_SETTINGS
     elif record.set_by.get("learner") == BY_USER:
         names.append("learner")
-    parts = {name: record[name] for name in names if name in record and name not in given}
+    parts = {name: record[name] for name in names if record.get(name) and name not in given}
     for name, value in parts.items():
         if is_file(value) or str(value).count(":") > 1:  # gymnasium:MODULE:ID imports the module
             raise UserError(f"That run's {name} was the file {value}. To run that code again, name it with --{name}.")

@@ -17,8 +17,10 @@ from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
 from brain.store.folder import folders_within, read_record, settings_of
 from brain.store.q_table import FILE
-from brain.tasks.catalogue import TASK_FILES, rule_of, script_named
+from brain.tasks.catalogue import TASK_FILES, rule_of, script_named, teacher_of
 from brain.tasks.request import DEPLOYED, Request
+from brain.teaching import TeachingConfig
+from brain.teaching.scripted import implied_by_teacher
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import BY_FILE, BY_USER, Settings, check, pick
@@ -61,6 +63,8 @@ def settle(request: Request) -> RunSettings:
     if request.spec.make_task:
         task = request.spec.make_task(settings, programs)
         rule_of(settings, programs, task)  # which finds its mistakes
+        if teacher_of(settings, programs, task) and is_rule:
+            raise UserError("A hand-written rule learns nothing, so it takes no --teacher.")
         settings.description = describe(task)
     if request.paths:
         from brain.files.settings import check_files
@@ -92,6 +96,8 @@ def _with_defaults(request: Request) -> RunSettings:
 
         take(implied_by_files(request.scripts, settings, request.known), BY_FILE)
     take(spec.implied(settings), "task")
+    if spec.make_task:
+        take(implied_by_teacher(fill(TeachingConfig, settings)), "teacher")
     if request.learner.optimistic and "initial_q" not in set_by:
         optimistic = _OPTIMISTIC_SHARE * spec.best_reward(settings) / (1 - fill(AgentConfig, settings).gamma)
         take({"initial_q": round(optimistic, 6)}, "learner")

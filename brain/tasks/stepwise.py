@@ -12,6 +12,8 @@ from brain.core.spec import TaskSpec
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Task
 from brain.files.programs import Programs
+from brain.teaching import TeachingConfig
+from brain.teaching.scripted import ScriptedConfig
 from hw.senses import SensesConfig, check_senses, senses_giving
 from hw.support.config import config, fill, settings_in
 from hw.support.errors import UserError
@@ -25,6 +27,8 @@ class StepwiseConfig(NamedTuple):
     decay: DecayConfig = DecayConfig()
     stretch: StretchConfig = StretchConfig()
     coach: CoachConfig = CoachConfig()
+    teaching: TeachingConfig = TeachingConfig()
+    scripted: ScriptedConfig = ScriptedConfig()
 
 
 SETTINGS = settings_in(StepwiseConfig)

@@ -1,0 +1,50 @@
+"""What a run has been taught, on its way to and from tables and scores."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from brain.core.step import Run
+from brain.store.taught import Lesson, pooled
+from brain.teaching import ANSWERED, ASKED, BAD, CORRECTED, GOOD, TeachingConfig
+from brain.teaching.lessons import favourite
+from brain.teaching.trust import FAIR_TRIES, is_overruled
+from sim.rules import as_list
+
+
+def lessons_of(run: Run) -> dict[int, Lesson]:
+    lessons, actions = run.lessons, run.agent.actions
+    return {
+        state: Lesson(
+            as_list(lessons.beliefs[state * actions : (state + 1) * actions]),
+            is_overruled(run.agent, state, favourite(lessons, state, 0)),
+        )
+        for state, is_taught in enumerate(lessons.taught)
+        if is_taught
+    }
+
+
+def load_lessons(run: Run, stored: Mapping[int, Lesson]) -> None:
+    """Adds them to those that the run has. Its Q table must be loaded first."""
+    lessons, tries = run.lessons, run.agent.tries
+    for state, lesson in stored.items():
+        row = slice(state * lessons.actions, (state + 1) * lessons.actions)
+        lessons.beliefs[row] = pooled(lessons.beliefs[row], lesson.beliefs) if lessons.taught[state] else lesson.beliefs
+        lessons.taught[state] = 1
+        for cell in [row.start + action for action in lesson.favourites]:
+            if lesson.overruled and tries[cell]:
+                tries[cell] = max(tries[cell], FAIR_TRIES)
+
+
+def teaching_scores(run: Run, config: TeachingConfig, step_s: float) -> dict[str, float]:
+    """A teacher's time is `teaching_steps`, or else from the first signal to the last; and that spent answering."""
+    signals, attention = run.lessons.signals, run.lessons.attention
+    steps = attention.last_step - attention.first_step + 1 if attention.first_step else 0
+    if steps and config.teaching_steps:
+        steps = min(config.teaching_steps, run.totals.steps)
+    return {
+        "as_taught": int(run.totals.as_taught),
+        "presses": int(sum(signals[kind] for kind in (CORRECTED, ANSWERED, GOOD, BAD))),
+        "questions": int(signals[ASKED]),
+        "teaching_s": round(float(steps * step_s + attention.waited_s), 1),
+    }
