@@ -134,7 +134,7 @@ def _compilable(engine: Engine, task: Task) -> Side:
 def _without_judging(task: Task) -> Task:
     """Entries that differ only in what is left out here share their machine code."""
     task = task._replace(scores=BY_POINTS, score=None, recover=None)
-    return task if task.memory else task._replace(reward=None, ended=None)  # type: ignore[arg-type]
+    return task if task.memory else task._replace(reward=None, ended=None)
 
 
 @functools.cache

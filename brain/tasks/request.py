@@ -96,9 +96,8 @@ class Request:
         learner = self.named_learner(given.get("learner", usual))
         self.scripts: list[Script] = [script] if script else []
         self.learner = learners.LEARNERS.get(learner, learners.FROZEN)
-        teacher = (
-            {"teacher": self.named_teacher(given["teacher"])} if "teacher" in given and self.spec.make_task else {}
-        )
+        is_taught = "teacher" in given and self.spec.make_task
+        teacher = {"teacher": self.named_teacher(given["teacher"])} if is_taught else {}
         for name in sorted({learner, *teacher.values()} - {task}):
             if is_file(name):
                 from brain.files.script import script_of

@@ -19,7 +19,7 @@ SIGNALS_LOG = "teaching.csv"
 TEACHER = Setting(
     "teacher",
     "",
-    "Whom the robot asks: person, or a scripted teacher: a file with a policy, or rule for the task's own.",
+    "Whom the robot asks: person; or, scripted, a file with a policy, or rule for the task's own.",
 )
 
 
@@ -28,7 +28,7 @@ class TeachingConfig(NamedTuple):
     teacher: str = shared(TEACHER)
     teaching: str = setting(
         ANY_WAY,
-        "The one way in which the teacher may teach. A scripted one takes any for corrections. Words are for cq-lambda.",
+        "The teacher's one way. To a scripted teacher, any means corrections. Words are for cq-lambda.",
         choices=(ANY_WAY, LESSON, CORRECTIONS, BUTTONS, WORDS, NO_WAY),
     )
     teaching_steps: int = setting(0, "Above 0, the teacher leaves after this many steps.", 0, 10**8)

@@ -14,11 +14,11 @@ from sim.rules import Floats, Ints, Variables, rule
 
 SURE = 0.75  # a belief from which an action counts as taught
 _MISTAKEN = 0.1  # the share of a teacher's signals that are taken to be slips
-_OPEN_MIND = 0.002  # the belief that is spread again at each signal, so that a teacher can change their mind
+_OPEN_MIND = 1e-4  # the belief that each signal spreads again, so that a few more can change it
 _REACTION_S = 0.8  # a person's signal comes within this long
 _LEAST_LAGS, _MOST_LAGS = 3, 8
-_LAG_DECAY = 0.5
-_LAG_PRIOR = 3.0
+_LAG_RATE = 0.1  # how far one signal moves the chances of lateness
+_LEAST_SHARE = 0.002  # so that no lateness is ruled out for good
 
 
 class Attention(Variables):
@@ -34,10 +34,11 @@ class Lessons(NamedTuple):
     beliefs: Floats  # by cell
     taught: Ints  # by state: 1 once a signal may have been about it
     trail: Ints  # the cells of the episode's last steps, in a ring
-    move_lags: Floats  # by steps of lateness: how many of the teacher's moves were that late
+    move_lags: Floats  # by steps of lateness: the chance that a move of the teacher's is that late
     press_lags: Floats
     shares: Floats  # by steps of lateness: the share of the present signal
     fits: Floats  # likewise: how likely the signal was, if it was about that step
+    factors: Floats  # by action: what it does to the beliefs of one state
     signals: Ints  # counted by kind
     attention: Attention
     actions: int
@@ -49,10 +50,11 @@ def make_lessons(states: int, actions: int, step_s: float) -> Lessons:
         beliefs=[1.0 / actions] * (states * actions),
         taught=[0] * states,
         trail=[0] * lags,
-        move_lags=[_LAG_PRIOR * _LAG_DECAY**lag for lag in range(lags)],
-        press_lags=[_LAG_PRIOR / lags] * lags,
+        move_lags=[0.5 ** (lag + 1) for lag in range(lags)],
+        press_lags=[1.0 / lags] * lags,
         shares=[0.0] * lags,
         fits=[0.0] * lags,
+        factors=[0.0] * actions,
         signals=[0] * len(SIGNALS),
         attention=Attention(),
         actions=actions,
@@ -73,7 +75,7 @@ def hear(lessons: Lessons, signal: int, standing: bool) -> None:
     attention = lessons.attention
     lessons.signals[signal] += 1
     attention.first_step, attention.last_step = attention.first_step or attention.steps, attention.steps
-    is_press = signal == GOOD or signal == BAD
+    is_press = signal in (GOOD, BAD)
     reach = min(attention.length, 1 if standing or signal == ANSWERED else len(lessons.trail))
     lags, shares, fits = lessons.press_lags if is_press else lessons.move_lags, lessons.shares, lessons.fits
     if_wanted, if_not = _likelihoods(signal, lessons.actions)
@@ -81,15 +83,15 @@ def hear(lessons: Lessons, signal: int, standing: bool) -> None:
     for lag in range(reach):
         belief = lessons.beliefs[_cell_meant(lessons, lag, is_press)]
         fits[lag] = belief * if_wanted + (1.0 - belief) * if_not
-        shares[lag] = lags[lag] * fits[lag]
-        total += shares[lag]
+        total += lags[lag] * fits[lag]
     for lag in range(reach):
-        shares[lag] /= total
-        lags[lag] += shares[lag] * (reach == len(lags))
+        shares[lag] = lags[lag] * fits[lag] / total
+    if reach == len(lags):
+        for lag in range(reach):
+            lags[lag] += _LAG_RATE * (shares[lag] + _LEAST_SHARE - lags[lag])
     for lag in range(reach):
-        unmoved = 1.0 - shares[lag]
-        weight = shares[lag] / fits[lag]
-        _weigh(lessons, _cell_meant(lessons, lag, is_press), unmoved + weight * if_wanted, unmoved + weight * if_not)
+        if shares[lag] > 0.0:
+            _weigh(lessons, lag, reach, is_press, if_wanted, if_not)
 
 
 @rule
@@ -122,11 +124,21 @@ def _cell_meant(lessons: Lessons, lag: int, is_press: bool) -> int:
 
 
 @rule
-def _weigh(lessons: Lessons, cell: int, own_factor: float, others_factor: float) -> None:
-    beliefs, actions = lessons.beliefs, lessons.actions
-    state = cell // actions
-    total = beliefs[cell] * own_factor + (1.0 - beliefs[cell]) * others_factor
-    for each in range(state * actions, (state + 1) * actions):
-        factor = own_factor if each == cell else others_factor
-        beliefs[each] = (1.0 - _OPEN_MIND) * beliefs[each] * factor / total + _OPEN_MIND / actions
+def _weigh(lessons: Lessons, first_lag: int, reach: int, is_press: bool, if_wanted: float, if_not: float) -> None:
+    """Updates the state of that step by its share of the signal, and by those of earlier steps in the same state."""
+    beliefs, actions, shares = lessons.beliefs, lessons.actions, lessons.shares
+    state = _cell_meant(lessons, first_lag, is_press) // actions
+    factors, moved = lessons.factors, 0.0
+    for action in range(actions):
+        factors[action] = 1.0
+    for lag in range(first_lag, reach):
+        cell = _cell_meant(lessons, lag, is_press)
+        if cell // actions == state:
+            for action in range(actions):
+                likelihood = if_wanted if action == cell % actions else if_not
+                factors[action] += shares[lag] * (likelihood / lessons.fits[lag] - 1.0)
+            moved, shares[lag] = moved + shares[lag], 0.0
+    for action in range(actions):
+        belief = beliefs[state * actions + action] * factors[action]
+        beliefs[state * actions + action] = belief + moved * _OPEN_MIND * (1.0 / actions - belief)
     lessons.taught[state] = 1

@@ -78,7 +78,10 @@ class Scripted(NamedTuple):
 def make_scripted(teaching: TeachingConfig, scripted: ScriptedConfig, seed: int) -> Scripted:
     way = CORRECTIONS if teaching.teaching == ANY_WAY else teaching.teaching
     return Scripted(
-        *([0] * _RING for _ in range(4)),
+        wanted=[0] * _RING,
+        was_wrong=[0] * _RING,
+        goods_due=[0] * _RING,
+        bads_due=[0] * _RING,
         rng=generator(seed, "teacher"),
         drives=way == LESSON,
         corrects=way == CORRECTIONS,
