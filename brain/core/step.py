@@ -23,7 +23,7 @@ from brain.learners.agent import NO_ACTION, Agent, next_action
 from brain.teaching import ANSWERED, NO_SIGNAL
 from brain.teaching.lessons import SURE, Lessons, hear, note_cell
 from brain.teaching.scripted import ANSWER_S, Scripted, consider_move, judge_step
-from brain.teaching.trust import Troubles, follow_lessons, note_outcome, note_question
+from brain.teaching.trust import Trust, count_towards_stretch, follow_lessons, note_outcome, note_question
 from hw.rover import MAX_DRIVE_S
 from hw.support.config import config, setting, shared
 from sim.rules import Floats, Ints, Variables, as_named, rule
@@ -95,7 +95,7 @@ class Run(NamedTuple):
     agent: Agent
     coach: Coach
     lessons: Lessons
-    troubles: Troubles
+    trust: Trust
     teacher: Scripted
     now: Now
     totals: Totals
@@ -109,7 +109,7 @@ class Run(NamedTuple):
     memory: Any  # the task's
 
 
-LEARNED = ("agent", "crashes", "lessons", "troubles")  # of a `Run`
+LEARNED = ("agent", "crashes", "lessons", "trust")  # of a `Run`
 
 
 class Labels(NamedTuple):
@@ -188,10 +188,13 @@ def make_step(parts: Parts) -> StepRules:
             step = task_step(step_type, labels, sensed, now, now.state, now.number, memory)
             now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), bumped(reading)
             now.cut_off = not now.ended and (now.number == params.episode_steps or is_cut_off(step))
-            note_outcome(run.troubles, now.last_state, now.reward, now.bumped)
+            if run.lessons.attention.has_lessons and params.teachable:
+                note_outcome(run.trust, now.last_state, now.reward, now.bumped, now.ended)
+                if params.learning and now.signal == NO_SIGNAL:
+                    count_towards_stretch(run.lessons, run.trust, now.reward)
             if scripted:
                 if now.signal == ANSWERED:
-                    note_question(run.lessons, run.troubles, now.last_state, ANSWER_S)
+                    note_question(run.lessons, run.trust, now.last_state, ANSWER_S)
                 judge_step(run.teacher, run.lessons)
             if scored:
                 score(step, run.step_scores)
@@ -240,9 +243,9 @@ def make_step(parts: Parts) -> StepRules:
         if not choice.is_settled:
             choice.is_settled = True
             if run.lessons.taught[now.state]:
-                follow_lessons(run.lessons, run.agent, now.state, params.learning)
+                follow_lessons(run.lessons, run.trust, run.agent, now.state, params.learning)
             if scripted:
-                consider_move(run.teacher, run.lessons, run.troubles, choice, now.state, now.number, now.ruled_action)
+                consider_move(run.teacher, run.lessons, run.trust, choice, now.state, now.number, now.ruled_action)
         return choice.action
 
     return StepRules(before_command, after_command, next_move)

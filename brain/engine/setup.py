@@ -28,7 +28,7 @@ from brain.tasks.catalogue import rule_of, task_of, teacher_of
 from brain.tasks.stepwise import StepwiseConfig
 from brain.teaching.lessons import make_lessons
 from brain.teaching.scripted import make_scripted
-from brain.teaching.trust import make_troubles
+from brain.teaching.trust import make_trust
 from hw.rover import WheelConfig
 from hw.senses import Reading
 from hw.support.config import fill
@@ -107,7 +107,7 @@ class Engine:
             agent=agent,
             coach=make_coach(config.coach, self.agent_config.alpha, seed, expert_words, learner.takes_advice),
             lessons=make_lessons(len(task.states), len(task.actions), step_s),
-            troubles=make_troubles(len(task.states)),
+            trust=make_trust(len(task.states)),
             teacher=make_scripted(config.teaching, config.scripted, seed),
             now=Now(),
             totals=Totals(),

@@ -8,32 +8,38 @@ from brain.core.step import Run
 from brain.store.taught import Lesson, pooled
 from brain.teaching import ANSWERED, ASKED, BAD, CORRECTED, GOOD, TeachingConfig
 from brain.teaching.lessons import favourite
-from brain.teaching.trust import FAIR_TRIES, is_overruled
+from brain.teaching.trust import SETBACKS, better_than, prefers_own_way
 from sim.rules import as_list
 
 
 def lessons_of(run: Run) -> dict[int, Lesson]:
     lessons, actions = run.lessons, run.agent.actions
     return {
-        state: Lesson(
-            as_list(lessons.beliefs[state * actions : (state + 1) * actions]),
-            is_overruled(run.agent, state, favourite(lessons, state, 0)),
-        )
+        state: Lesson(as_list(lessons.beliefs[state * actions : (state + 1) * actions]), _is_overruled(run, state))
         for state, is_taught in enumerate(lessons.taught)
         if is_taught
     }
 
 
 def load_lessons(run: Run, stored: Mapping[int, Lesson]) -> None:
-    """Adds them to those that the run has. Its Q table must be loaded first."""
-    lessons, tries = run.lessons, run.agent.tries
+    """Adds them to those that the run has."""
+    lessons = run.lessons
     for state, lesson in stored.items():
         row = slice(state * lessons.actions, (state + 1) * lessons.actions)
         lessons.beliefs[row] = pooled(lessons.beliefs[row], lesson.beliefs) if lessons.taught[state] else lesson.beliefs
-        lessons.taught[state] = 1
-        for cell in [row.start + action for action in lesson.favourites]:
-            if lesson.overruled and tries[cell]:
-                tries[cell] = max(tries[cell], FAIR_TRIES)
+        lessons.taught[state], lessons.attention.has_lessons = 1, True
+        run.trust.setbacks[state] = run.trust.setbacks_when_asked[state] = SETBACKS * lesson.overruled
+
+
+def is_found_out(run: Run) -> bool:
+    """Whether its own way has been tried, and has earned more than the lessons."""
+    return bool(run.trust.own.stretches) and prefers_own_way(run.trust)
+
+
+def _is_overruled(run: Run, state: int) -> bool:
+    taught = favourite(run.lessons, state, 0)
+    may_be = is_found_out(run) or run.trust.setbacks[state] >= SETBACKS
+    return bool(may_be and better_than(run.agent, state, taught) != taught)
 
 
 def teaching_scores(run: Run, config: TeachingConfig, step_s: float) -> dict[str, float]:

@@ -156,7 +156,7 @@ class TaskTrial(Trial):
 
     def is_in_doubt(self) -> bool:
         run = self.run
-        return self.teachable and not is_over(run.now) and is_in_doubt(run.lessons, run.troubles, run.now.state)
+        return self.teachable and not is_over(run.now) and is_in_doubt(run.lessons, run.trust, run.now.state)
 
     def teach(self, signal: Any) -> Rows:
         signal, run, now = Signal(*signal), self.run, self.run.now
@@ -166,7 +166,7 @@ class TaskTrial(Trial):
             run.agent.choice.is_settled = False
             return {SIGNALS_LOG: [self._signal_row(signal, now.last_state, now.action)]}
         if signal.kind == ASKED:
-            note_question(run.lessons, run.troubles, now.state, signal.seconds)
+            note_question(run.lessons, run.trust, now.state, signal.seconds)
         else:
             self._forget()
         return {SIGNALS_LOG: [self._signal_row(signal, now.state, NO_ACTION)]}

@@ -13,7 +13,7 @@ from brain.learners.agent import Agent
 from brain.learners.q import bounded
 from brain.store import taught
 from brain.store.taught import Lesson
-from brain.teaching.trust import ODDS
+from brain.teaching.lessons import SURE
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_text, write_atomically
@@ -53,8 +53,7 @@ class QTable(NamedTuple):
         lesson = self.lessons.get(state)
         if not lesson or lesson.overruled:
             return [own]
-        has_reason = self.rows[state][own] is not None and max(lesson.beliefs) < ODDS * lesson.beliefs[own]
-        return [own] if has_reason else lesson.favourites
+        return lesson.favourites if self.rows[state][own] is None or max(lesson.beliefs) >= SURE else [own]
 
     def harmless(self, state: int, actions: Sequence[int]) -> Sequence[int]:
         """Those not known only to crash, unless all are."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from brain.teaching import ANSWERED, BAD, GOOD, NO_SIGNAL, SIGNALS
 from sim.rules import Floats, Ints, Variables, rule
 
-SURE = 0.75  # a belief from which an action counts as taught
+SURE = 0.85  # a belief from which an action counts as taught
 _MISTAKEN = 0.1  # the share of a teacher's signals that are taken to be slips
 _OPEN_MIND = 1e-4  # the belief that each signal spreads again, so that a few more can change it
 _REACTION_S = 0.8  # a person's signal comes within this long
@@ -22,6 +22,7 @@ _LEAST_SHARE = 0.002  # so that no lateness is ruled out for good
 
 
 class Attention(Variables):
+    has_lessons = False
     steps = 0
     length = 0  # of the episode
     next_move = NO_SIGNAL  # what the coming step will be, if the teacher makes it
@@ -106,6 +107,11 @@ def favourite(lessons: Lessons, state: int, first: int) -> int:
 
 
 @rule
+def is_sure(lessons: Lessons, state: int) -> bool:
+    return lessons.beliefs[state * lessons.actions + favourite(lessons, state, 0)] >= SURE
+
+
+@rule
 def _likelihoods(signal: int, actions: int) -> tuple[float, float]:
     """Of the signal, if the action that it is about is the wanted one, and if not."""
     if signal == GOOD:
@@ -141,4 +147,4 @@ def _weigh(lessons: Lessons, first_lag: int, reach: int, is_press: bool, if_want
     for action in range(actions):
         belief = beliefs[state * actions + action] * factors[action]
         beliefs[state * actions + action] = belief + moved * _OPEN_MIND * (1.0 / actions - belief)
-    lessons.taught[state] = 1
+    lessons.taught[state], lessons.attention.has_lessons = 1, True

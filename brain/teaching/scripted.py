@@ -21,7 +21,7 @@ from brain.teaching import (
     TeachingConfig,
 )
 from brain.teaching.lessons import Lessons, hear
-from brain.teaching.trust import Troubles, is_in_doubt
+from brain.teaching.trust import Trust, is_in_doubt
 from hw.support.config import config, setting
 from sim.rng import below, generator, uniform
 from sim.rules import Ints, rule
@@ -95,7 +95,7 @@ def make_scripted(teaching: TeachingConfig, scripted: ScriptedConfig, seed: int)
 
 @rule
 def consider_move(
-    teacher: Scripted, lessons: Lessons, troubles: Troubles, choice: Choice, state: int, number: int, wanted: int
+    teacher: Scripted, lessons: Lessons, trust: Trust, choice: Choice, state: int, number: int, wanted: int
 ) -> None:
     """It may put a move of its own in place of the robot's choice. The episode has had `number` steps."""
     step, signal = lessons.attention.steps + 1, NO_SIGNAL
@@ -103,7 +103,7 @@ def consider_move(
     seen = (step - min(_lateness(teacher), number)) % _RING
     if step > teacher.last_step:
         signal = NO_SIGNAL
-    elif teacher.answers and is_in_doubt(lessons, troubles, state):
+    elif teacher.answers and is_in_doubt(lessons, trust, state):
         signal, seen = ANSWERED, step % _RING
     elif teacher.drives:
         signal = DRIVEN

@@ -1,4 +1,8 @@
-"""When the robot does as it was taught, when it knows better, and when it asks."""
+"""When the robot does as it was taught, and when it knows better. This needs nothing of the learner but its table.
+
+It drives by its lessons for a stretch, now and then goes its own way for one, and keeps to whichever earns more.
+Mixing the two step by step would spoil both: the lessons' results, and the learner's exploring.
+"""
 
 from __future__ import annotations
 
@@ -6,83 +10,144 @@ from typing import NamedTuple
 
 from brain.learners.agent import Agent
 from brain.teaching import ASKED
-from brain.teaching.lessons import SURE, Lessons, favourite
+from brain.teaching.lessons import SURE, Lessons, favourite, is_sure
 from sim.rules import Ints, Variables, rule
 
-FAIR_TRIES = 3  # of a taught action, before the table may overrule it
-_TRIES_FOR_ONE_OWN = 10  # it tries an idea of its own once for this many tries of the taught action
-ODDS = 4.0  # by which the teacher must prefer an action to the learner's
-_SETBACKS = 3  # in a state before it asks there. Each question doubles that
+STRETCH = 50  # steps of the robot's own making
+SETBACKS = 3  # in a state, after which it asks there, and its table may overrule the lesson
+_LEAST_OWN_SHARE = 0.1  # of the stretches. The more that its table disagrees with the lessons, the more it takes
+_FRUITLESS_VISITS = 6  # to a state by the lessons, with no points or ending in between. More make a loop
+
+
+class Way(Variables):
+    """Following the lessons, or going by the learner."""
+
+    stretches = 0
+    points = 0.0  # a step, in the last ones
+
+
+class Stretch(Variables):
+    is_own = False
+    steps = 0
+    points = 0.0
+    followed = 0
+    disputed = 0  # of those steps: the table knew a better action
+    own_due = 0.0  # stretches
+    judged_until = 0  # the step of the last signal that following has been judged by
 
 
 class Rewards(Variables):
     worst = 0.0
     best = -1e100
+    gains = 0  # steps with points or an ending
 
 
-class Troubles(NamedTuple):
-    setbacks: Ints  # these two by state
-    asked: Ints
+class Trust(NamedTuple):
+    taught: Way
+    own: Way
+    stretch: Stretch
     rewards: Rewards
+    # By state:
+    visits: Ints
+    gains_at_visit: Ints
+    setbacks: Ints
+    setbacks_when_asked: Ints
 
 
-def make_troubles(states: int) -> Troubles:
-    return Troubles([0] * states, [0] * states, Rewards())
+def make_trust(states: int) -> Trust:
+    return Trust(Way(), Way(), Stretch(), Rewards(), [0] * states, [0] * states, [0] * states, [0] * states)
 
 
 @rule
-def follow_lessons(lessons: Lessons, agent: Agent, state: int, learning: bool) -> None:
+def follow_lessons(lessons: Lessons, trust: Trust, agent: Agent, state: int, learning: bool) -> None:
     """Puts the taught action in place of the learner's choice, unless experience speaks against that."""
     own, row = agent.choice.action, state * agent.actions
     taught = favourite(lessons, state, own)
     has_reason = learning or agent.tries[row + own] > 0
-    if has_reason and lessons.beliefs[row + taught] < ODDS * lessons.beliefs[row + own]:
+    if trust.stretch.is_own or (has_reason and lessons.beliefs[row + taught] < SURE):
         return
-    is_own_turn = learning and agent.tries[row + taught] >= _TRIES_FOR_ONE_OWN * (1 + agent.tries[row + own])
-    if not (is_own_turn or is_overruled(agent, state, taught)):
-        agent.choice.action, agent.choice.explored = taught, False
+    better = better_than(agent, state, taught)
+    if learning:
+        trust.stretch.followed += 1
+        trust.stretch.disputed += better != taught
+        if _goes_round_in_a_loop(trust, state):
+            return
+    agent.choice.action, agent.choice.explored = better if trust.setbacks[state] >= SETBACKS else taught, False
 
 
 @rule
-def is_overruled(agent: Agent, state: int, taught: int) -> bool:
-    """Whether the taught action has had its chance, and another has done better."""
-    row = state * agent.actions
-    if agent.tries[row + taught] >= FAIR_TRIES:
-        for cell in range(row, row + agent.actions):
-            if agent.tries[cell] > 0 and agent.q[cell] > agent.q[row + taught]:
-                return True
-    return False
+def better_than(agent: Agent, state: int, taught: int) -> int:
+    """The best of the actions tried, if the taught one is among them; otherwise that one."""
+    row, best = state * agent.actions, taught
+    if agent.tries[row + taught] > 0:
+        for action in range(agent.actions):
+            if agent.tries[row + action] > 0 and agent.q[row + action] > agent.q[row + best]:
+                best = action
+    return best
 
 
 @rule
-def is_sure(lessons: Lessons, state: int) -> bool:
-    return lessons.beliefs[state * lessons.actions + favourite(lessons, state, 0)] >= SURE
+def prefers_own_way(trust: Trust) -> bool:
+    """Before its own way has been tried, that counts as earning nothing."""
+    return trust.taught.points < trust.own.points
 
 
 @rule
-def note_outcome(troubles: Troubles, state: int, reward: float, bumped: bool) -> None:
+def note_outcome(trust: Trust, state: int, reward: float, bumped: bool, ended: bool) -> None:
     """A setback is a bump that earns nothing, or the worst loss that the task has given."""
-    rewards = troubles.rewards
-    if reward > rewards.best:
-        rewards.best = reward
-    if reward <= 0.0:
-        rewards.worst = min(rewards.worst, reward)
-        troubles.setbacks[state] += bumped or reward == rewards.worst < min(0.0, rewards.best)
+    rewards = trust.rewards
+    rewards.best, rewards.worst = max(rewards.best, reward), min(rewards.worst, reward)
+    rewards.gains += reward > 0.0 or ended
+    trust.setbacks[state] += (bumped and reward <= 0.0) or reward == rewards.worst < min(0.0, rewards.best)
 
 
 @rule
-def keeps_doing_badly(troubles: Troubles, state: int) -> bool:
-    return troubles.setbacks[state] >= _SETBACKS << troubles.asked[state]
+def count_towards_stretch(lessons: Lessons, trust: Trust, reward: float) -> None:
+    stretch = trust.stretch
+    stretch.steps += 1
+    stretch.points += reward
+    if stretch.steps < STRETCH:
+        return
+    if stretch.is_own:
+        _rate(trust.own, stretch.points)
+    else:
+        _rate(trust.taught, stretch.points)
+        stretch.own_due += max(_LEAST_OWN_SHARE, stretch.disputed / max(1, stretch.followed))
+        stretch.judged_until = lessons.attention.last_step
+    if prefers_own_way(trust):  # lessons that have lost get another stretch only if they have changed
+        stretch.is_own, stretch.own_due = stretch.judged_until == lessons.attention.last_step, 0.0
+    else:
+        stretch.is_own = stretch.own_due >= 1.0
+        stretch.own_due -= stretch.is_own
+    stretch.steps, stretch.points, stretch.followed, stretch.disputed = 0, 0.0, 0, 0
 
 
 @rule
-def is_in_doubt(lessons: Lessons, troubles: Troubles, state: int) -> bool:
-    return keeps_doing_badly(troubles, state) or not is_sure(lessons, state)
+def is_in_doubt(lessons: Lessons, trust: Trust, state: int) -> bool:
+    """It was not taught this state, or keeps doing badly there. For each question, that takes twice the setbacks."""
+    keeps_doing_badly = trust.setbacks[state] >= SETBACKS + 2 * trust.setbacks_when_asked[state]
+    return keeps_doing_badly or not is_sure(lessons, state)
 
 
 @rule
-def note_question(lessons: Lessons, troubles: Troubles, state: int, seconds: float) -> None:
+def note_question(lessons: Lessons, trust: Trust, state: int, seconds: float) -> None:
     lessons.signals[ASKED] += 1
     lessons.attention.waited_s += seconds
-    troubles.asked[state] += keeps_doing_badly(troubles, state)
-    troubles.setbacks[state] = 0
+    trust.setbacks_when_asked[state] = trust.setbacks[state]
+
+
+@rule
+def _goes_round_in_a_loop(trust: Trust, state: int) -> bool:
+    if trust.gains_at_visit[state] != trust.rewards.gains:
+        trust.visits[state], trust.gains_at_visit[state] = 0, trust.rewards.gains
+    trust.visits[state] += 1
+    if trust.visits[state] > _FRUITLESS_VISITS:
+        trust.setbacks[state] = max(trust.setbacks[state], SETBACKS)
+    return trust.visits[state] > _FRUITLESS_VISITS
+
+
+@rule
+def _rate(way: Way, points: float) -> None:
+    """The last stretch counts for half."""
+    way.points += (points / STRETCH - way.points) * (0.5 if way.stretches else 1.0)
+    way.stretches += 1
