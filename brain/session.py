@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from brain.core.settings import RunSettings, UserFiles, is_file
+from brain.core.settings import CODE_SETTINGS, RunSettings, UserFiles, is_file
 from brain.core.trial import Rows, Trial
 from brain.engine.trial import open_trial
 from brain.runs.logbook import CHECKPOINT, Logbook
@@ -18,6 +18,7 @@ from brain.tasks import run_settings, spec_of
 from brain.tasks.effects import name_those_without_effect, without_effect
 from brain.tasks.request import Request, require_own_names
 from brain.tasks.settings import settle
+from brain.tasks.stepwise import require_no_person
 from hw.support import VERSION
 from hw.support.cli import say_once
 from hw.support.config import fill
@@ -45,6 +46,8 @@ def start_run(
 ) -> Outcome:
     """`settings` come from `brain.tasks.run_settings`. Unless `quiet`, given ones without effect are named."""
     folders.require_unused(out)
+    if not (operator and operator.teaches):
+        require_no_person(settings)
     with open_robot(settings, host, key) as robot:
         settings = adopt_robot_settings(settings, robot)
         unused = without_effect(settings)
@@ -95,7 +98,7 @@ def say_if_from_earlier_release(folder: str, record: dict[str, Any]) -> None:
 
 def recorded_settings(folder: str, record: dict[str, Any], changes: Settings) -> RunSettings:
     """A folder's settings, with its copies of the task and learner files, which this runs. It runs no backend file."""
-    files = UserFiles(_code_to_run(folder, [record.get("task"), record.get("learner")]))
+    files = UserFiles(_code_to_run(folder, list(map(record.get, CODE_SETTINGS))))
     recorded = folders.settings_of(record)
     if recorded["backend"] in BUILT_IN:
         settings = run_settings({**recorded, **changes}, files=files)
@@ -157,6 +160,7 @@ def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:
     with contextlib.closing(logbook):
         logbook.open_logs()
         logbook.checkpoint()
+        operator.tell = logbook.teach
         operator.begin(logbook.trial, robot)
         try:
             operator.attend(lambda: run_to_end(logbook, robot, operator))

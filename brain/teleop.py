@@ -7,14 +7,15 @@ import os
 
 from brain.console.demonstration import lesson_settings
 from brain.console.mappings import TeleopConfig
-from brain.core.settings import TASK, RunConfig, RunSettings, is_file
+from brain.core.settings import TASK, RunConfig, RunSettings
 from brain.session import adopt_robot_settings
 from brain.store import folder as folders
 from brain.tasks import run_settings, with_deployed
 from brain.tasks.catalogue import task_of
 from brain.tasks.effects import name_those_without_effect, without_effect
+from brain.teaching import TeachingConfig
 from hw.support.cli import Parser, print_summary, quoted, run_command
-from hw.support.config import fill, settings_in
+from hw.support.config import fill, names_in, settings_in
 from hw.support.errors import UserError
 from hw.support.files import write_json
 from hw.support.settings import SEED, Settings, pick, resolve
@@ -22,6 +23,7 @@ from robot.backends import BACKEND, EMULATE, kind_of
 from robot.open import add_host_options, open_robot
 
 SETTINGS = settings_in(TeleopConfig)
+_BY_KEYS = "To drive it step by step, use tandem run --view --set teaching=lesson."
 
 
 def main() -> None:
@@ -84,20 +86,19 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
     settings = run_settings(rest, "ev3" if host else "sim")
     if kind_of(settings) == "motors":
-        raise UserError("Only a rover or an arm can be driven by hand. To watch this task, use tandem run --view.")
+        raise UserError(f"Only a rover or an arm can be driven with a stick. {_BY_KEYS}")
     if fill(RunConfig, settings).task == "dock":
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
     if kind_of(settings) == "rover" and task_of(settings).has_manoeuvres:
-        raise UserError("Driving by hand cannot teach actions that are distances or angles. Use tandem run --view.")
+        raise UserError(f"Smooth driving cannot teach actions that are distances or angles. {_BY_KEYS}")
     return settings | own
 
 
 def _without_effect(settings: RunSettings) -> dict[str, str]:
     of_a_run = ["steps", "episodes", "frozen", "advisor", *[name for name in settings if name.startswith("epsilon_")]]
-    if not is_file(fill(RunConfig, settings).learner):
-        of_a_run.append("learner")
+    of_a_run += names_in(TeachingConfig) if kind_of(settings) == "rover" else ["learner"]
     unused = without_effect(lesson_settings(settings) if kind_of(settings) == "rover" else settings)
     return {**unused, **dict.fromkeys(of_a_run, "while you drive")}
 

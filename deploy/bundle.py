@@ -24,7 +24,7 @@ BRICK_MODULES = {
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table store/experience engine/__init__ engine/setup engine/trial files/__init__ "
     "files/programs files/program files/script files/settings files/task files/scores "
-    "files/learner engine/physics files/variables",
+    "files/learner engine/physics files/variables teaching/* engine/taught store/taught",
     "deploy": "__init__ launch screen",
 }
 # What rpyc's server and connection need. The two emptied files would import all the rest, its classic tools included.

@@ -6,6 +6,7 @@ import io
 import json
 import tarfile
 
+from brain.core.settings import CODE_SETTINGS
 from brain.engine.trial import open_trial
 from brain.files.script import script_of
 from brain.store import q_table
@@ -41,7 +42,7 @@ _FILE_TIME = 1_000_000_000
 def brick_settings(saved: Settings, given: Settings) -> Settings:
     """The settings to keep for a brick: only those that someone chose, checked and with any file read in."""
     saved = {fold(name): value for name, value in saved.items()}
-    parts: Settings = {name: saved[name] for name in ("task", "learner") if name in saved and name not in given}
+    parts: Settings = {name: saved[name] for name in CODE_SETTINGS if name in saved and name not in given}
     if "task" in given and parts.get("learner") == saved.get("task"):
         parts.pop("learner", None)
     kept_sources = {name: text for name, text in saved.pop(SOURCES, {}).items() if name in parts.values()}
@@ -49,7 +50,7 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
     if request.spec.make_task is None:
         raise UserError(f"A brick cannot do {request.names['task']} by itself. Give that task to tandem run instead.")
     known = {fold(name): setting.name for name, setting in request.by_any_name().items()}
-    chosen = {known[name]: value for name, value in saved.items() if name in known and name not in ("task", "learner")}
+    chosen = {known[name]: value for name, value in saved.items() if name in known and name not in CODE_SETTINGS}
     for name, value in request.given.items():
         # --set rewards.bump=-10 changes one key and leaves the rest. An arena is only ever replaced whole.
         one_key = name != "arena" and isinstance(given.get(name), dict) and isinstance(chosen.get(name), dict)

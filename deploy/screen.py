@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import time
 from collections.abc import Callable
 
 from brain.core.trial import Trial
+from brain.learners.agent import NO_ACTION
 from brain.runs.operator import Operator
+from brain.runs.trainer import Trainer
+from brain.teaching import BAD, FORGOT, GOOD
+from hw.support.errors import Fault, UserError
 from hw.support.terminal import discard_typing
-from robot.client import Robot, Step
+from robot.client import Command, Robot, Step
 
 COLUMNS, ROWS = 21, 7
 _BELOW_THE_ADDRESS = "\033[3;1H\033[J"
 _REDRAW_S = 1.0  # drawing takes time from the next step
 _WARNING_S = 8.0
+_REMARKS = {GOOD: "Good!", BAD: "Bad!", FORGOT: "I forgot all."}
 
 
 class Screen(Operator):
-    """`on_begin` is given the robot before it first moves."""
+    """`on_begin` is given the robot before it first moves. The arrows teach: see `press`."""
+
+    teaches = True
 
     def __init__(self, on_begin: Callable[[Robot], None]) -> None:
         self._title, self._drawn_at, self._on_begin = "", 0.0, on_begin
@@ -30,11 +38,48 @@ class Screen(Operator):
 
     def begin(self, trial: Trial, robot: Robot) -> None:
         self.trial, self._robot = trial, robot
+        self._trainer, self._shown_choice = Trainer(trial, self.tell), ""
+        self._remark = ""  # on the last press
         self._on_begin(robot)
         self.resumed()
 
+    @property
+    def paces_the_run(self) -> bool:
+        return self._trainer.needs_a_say()
+
+    def press(self, arrow: str) -> None:
+        """Left and right pick an action. Up then does it, and down leaves it. Otherwise they are good and bad."""
+        trainer = self._trainer
+        if arrow in ("left", "right"):
+            trainer.pick(1 if arrow == "right" else -1, more=trainer.config.fair)
+        elif trainer.picked == NO_ACTION:
+            trainer.press(GOOD if arrow == "up" else BAD)
+        elif arrow == "down":
+            trainer.stop_waiting()
+        elif trainer.picked < len(self.trial.commands):
+            trainer.choose(trainer.picked)
+        else:
+            trainer.press(FORGOT)
+
+    def before_step(self, command: Command) -> tuple[Command, str]:
+        beeped = False
+        while True:
+            for signal in self._trainer.pass_on_presses():
+                self._remark, self._drawn_at = _REMARKS[signal.kind], 0.0
+            step = self._trainer.next_step()
+            if step:
+                return step
+            self._show_choice()
+            if self._trainer.is_asking and not beeped:
+                beeped = True
+                with contextlib.suppress(Fault, UserError):  # the question is on the screen too
+                    self._robot.line.inquire("beep")
+            self.wait()
+            self._robot.require_place()
+
     def after_step(self, step: Step) -> None:
-        if time.monotonic() - self._drawn_at > _REDRAW_S:
+        self._trainer.note_step()
+        if time.monotonic() - self._drawn_at > _REDRAW_S or self._shown_choice:
             self.resumed()
 
     def warned(self, warning: str) -> None:
@@ -46,13 +91,16 @@ class Screen(Operator):
         self._draw(_wrapped(f"{instruction} Press the centre button to go on."))
         while not self._robot.poll_button():
             self.wait()
+        self._trainer.drop_moves()
         self.resumed()
 
     def paused(self, cause: str) -> None:
         self._draw(_wrapped("Paused. " + cause))
 
     def resumed(self) -> None:
-        self._draw([*self._score(self.trial), "", "Centre pauses.", "Back stops."])
+        teaching = self._remark or "Up good, down bad." * self._trainer.takes_presses
+        self._remark = self._shown_choice = ""
+        self._draw([*self._score(self.trial), teaching, "Centre pauses.", "Back stops."])
 
     def await_word(self, cause: str) -> None:
         self.confirm(cause)
@@ -68,12 +116,20 @@ class Screen(Operator):
         self._draw([*(self._score(trial) if trial else []), *_wrapped(text)])
         return has_console and bool(sys.stdin.readline())
 
+    def _show_choice(self) -> None:
+        (state, actions), picked = self.trial.situation(), self._trainer.picked
+        choice = "< what now? >" if picked == NO_ACTION else f"< {[*actions, 'forget all'][picked]:.17} >"
+        if state + choice != self._shown_choice:
+            self._shown_choice = state + choice
+            keys = ["Left, right: pick."] + ["Up: do it.", "Down: go on alone."] * (picked != NO_ACTION)
+            self._draw([*_wrapped(state.replace("–", "-"))[:3], choice, *keys])
+
     def _score(self, trial: Trial) -> list[str]:
         scores = trial.scores()
         return [
             self._title,
             f"step  {trial.done}/{trial.total}",
-            f"score {scores['total_reward']:.0f}",
+            f"as taught {scores['as_taught']}" if trial.asks_a_person else f"score {scores['total_reward']:.0f}",
             f"bumps {scores['collisions']}",
         ]
 

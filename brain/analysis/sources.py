@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from brain.analysis.scores import Score
 from brain.analysis.words import label_of
-from brain.core.settings import RunSettings
+from brain.core.settings import CODE_SETTINGS, RunSettings
 from brain.store.folder import read_record, settings_of, stored_sources
 from hw.support.errors import UserError
 from hw.support.files import read_document
@@ -32,7 +32,7 @@ class Source:
         self.settings = recorded | {
             name: experiment[name] for name in recorded.set_by.keys() & experiment.keys() - recorded.keys()
         }
-        for file in (record.get("task"), record.get("learner"), *self.grid.get("learner", ())):
+        for file in [file for name in CODE_SETTINGS for file in self.grid.get(name, [record.get(name)])]:
             with contextlib.suppress(UserError):  # the copy may have been left behind
                 self.settings.files.sources.update(stored_sources(folder, [file]))
         self._computed: dict[str, list[float]] = record["origin"].get("computed", {})

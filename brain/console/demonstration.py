@@ -1,34 +1,30 @@
-"""Turns smooth driving by hand into steps of a task, and those into a Q table to start from."""
+"""Turns smooth driving by hand into steps of a task, from which the robot learns what is wanted, and a table."""
 
 from __future__ import annotations
 
 import contextlib
 import math
-from collections import defaultdict, deque
+from collections import defaultdict
 
 from brain.console.steering import nearest_drive
-from brain.core.settings import RunSettings, is_file
+from brain.core.settings import LEARNER, RunSettings
 from brain.core.step import is_over
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
-from brain.files.programs import Programs
+from brain.files.programs import OWN_RULE, Programs
 from hw.rover import Reading
 from hw.support.errors import Fault
 from robot.client import Command, Step
 
 COLUMNS = ("state", "action", "reward", "next_state", "ended")
-_REPLAY_PASSES = 10  # many more would harden the luck of a short lesson into the table
-_MAX_REPLAYED_STEPS = 5000
 _WHOLE_STEP = 0.96  # a step ends at the tick nearest to its end
 
 
 def lesson_settings(settings: RunSettings) -> RunSettings:
-    """A lesson is learned by plain Q-learning, or by the user's own learner."""
+    """The person at the stick is the only teacher. A hand-written rule could learn nothing from them."""
     learner = settings.run.learner
-    return settings | {
-        "learner": learner if is_file(learner) and not Programs(settings).is_rule(learner) else "q",
-        "frozen": False,
-    }
+    is_rule = learner == OWN_RULE or Programs(settings).is_rule(learner)
+    return settings | {"learner": LEARNER.default if is_rule else learner, "frozen": False, "teacher": ""}
 
 
 class Demonstration:
@@ -38,7 +34,6 @@ class Demonstration:
         self.trial = TaskTrial(Engine(lesson_settings(settings)))
         self.trial.begin()
         self._shares: dict[Command, float] = defaultdict(float)  # of the step under way, by action
-        self._steps: deque[tuple[int, int, float, int]] = deque(maxlen=_MAX_REPLAYED_STEPS)
         self._bumped = self._sees = False
 
     def rest(self, reading: Reading) -> None:
@@ -68,18 +63,11 @@ class Demonstration:
             self._sees = False
             return {}
         engine, now = self.trial.engine, self.trial.run.now
-        self._steps.append(
-            (now.last_state, now.action, now.reward, engine.params.final_state if now.ended else now.state)
-        )
         if is_over(now):  # the person drives on from wherever that is
             self.trial.learn(steered._replace(command=PUT_BACK), "person")
         row = dict(zip(engine.step_columns, cells))
         return {name: row.get(name, 0) for name in COLUMNS}
 
     def save(self, folder: str) -> None:
-        """Goes over the steps several times, since one pass moves each value only a little, and writes the table."""
-        for _ in range(_REPLAY_PASSES):
-            for step in self._steps:
-                self.trial.engine.learner.learn(self.trial.run.agent, *step)
-        if self._steps:
+        if self.trial.done:
             self.trial.save(folder)

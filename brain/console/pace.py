@@ -32,14 +32,18 @@ class Pace:
             place = self._speeds.index(self.speed) + (1 if button == FASTER else -1)
             self.speed = self._speeds[min(max(place, 0), len(self._speeds) - 1)]
 
-    def start_step(self, by_hand: bool) -> bool:
+    def slow_for_teaching(self) -> None:
+        """Nobody can tell a robot what it has just done well if it goes faster than life."""
+        self.speed = min(self.speed, 1.0) if 1.0 in self._speeds else self.speed
+
+    def is_due(self, by_hand: bool) -> bool:
         """Whether the next step may start now. A person drives at the robot's own speed, paused or not."""
         if self._one_step and not by_hand:
-            self._one_step = False
-        elif (self.paused and not by_hand) or time.monotonic() < self._started_at + self._shown_s(by_hand):
-            return False
-        self._started_at = time.monotonic()
-        return True
+            return True
+        return (by_hand or not self.paused) and time.monotonic() >= self._started_at + self._shown_s(by_hand)
+
+    def start_step(self) -> None:
+        self._one_step, self._started_at = False, time.monotonic()
 
     def end_step(self, step_s: float, by_hand: bool) -> float:
         """Takes the step's length on a real robot, and returns how long it is to be shown."""

@@ -14,6 +14,7 @@ from brain.console.steering import is_drive
 from brain.console.table import RulePanel, TablePanel
 from brain.console.window import BODY, Panel
 from brain.runs.operator import discounting
+from brain.teaching import Signal
 from robot.client import Step
 
 _MOMENT_S = 0.5
@@ -45,12 +46,15 @@ class Scene:
         self.rule: RulePanel | None = None  # shown in the table's place
         self.episode_curve: Curve | None = None
         self.scoreboard: Scoreboard | None = None
-        self.warning = ""
+        self.warning, self.control = "", gauges.LEARNER
 
     def note(self, step: Step, show_s: float) -> None:
         """Called once the trial has learned from `step`, which is to be acted out in `show_s`."""
         self.world.see(step, show_s)
         self.warning = getattr(step.reading, "warning", "") or discounting(step)
+
+    def note_signal(self, signal: Signal) -> None:
+        """Called once the trial has taken in a press."""
 
     def seconds_of(self, step: Step) -> float:
         """How long the step takes on a real robot."""

@@ -26,12 +26,19 @@ def is_drive(command: Command) -> bool:
     return command[0] in ("drive", "flow")
 
 
+def wheels_of(command: Command) -> tuple[float, float]:
+    """How the wheels turn beside each other. They stand in a command that is not for a rover."""
+    if command[0] in ("straight", "turn"):
+        return -command[1] if command[0] == "turn" else command[1], command[1]
+    return (command[1], command[2]) if is_drive(command) else (0.0, 0.0)
+
+
 def nearest_drive(commands: Sequence[Command], left: float, right: float) -> Command | None:
-    """The drive whose wheels turn most nearly in this proportion. None if the wheels stand, or no drive is like it."""
+    """The move whose wheels turn most nearly in this proportion. None if the wheels stand, or no move is like it."""
 
     def likeness(command: Command) -> float:
-        return (command[1] * left + command[2] * right) / math.hypot(command[1], command[2])
+        own_left, own_right = wheels_of(command)
+        return (own_left * left + own_right * right) / math.hypot(own_left, own_right)
 
-    moving = [command for command in commands if is_drive(command) and (command[1] or command[2])]
-    nearest = max(moving, key=likeness, default=None)
+    nearest = max((command for command in commands if any(wheels_of(command))), key=likeness, default=None)
     return nearest if nearest and likeness(nearest) > 0.5 * math.hypot(left, right) else None

@@ -13,6 +13,9 @@ from brain.console import paint
 from brain.console.paint import Colour
 from brain.report import shading
 from brain.store.q_table import QTable, state_in_words
+from brain.store.taught import Lesson
+from brain.teaching.lessons import SURE
+from hw.joystick import DIGITS
 
 _ICONS = {
     "forward": "↑",
@@ -38,11 +41,19 @@ class Update(NamedTuple):
     explored: bool
 
 
+class Remark(NamedTuple):
+    sentence: str
+    conclusion: str
+    colour: Colour = paint.SUN
+
+
 class TablePanel(NamedTuple):
     table: QTable
     state: int  # the current one, or -1
     update: Update | None = None
     title: str = "What it has learned"
+    remark: Remark | None = None  # is shown in place of the update
+    numbered: bool = False  # an action's number is a key
 
     def updated(
         self, table: QTable, state: int, action: int, reward: float, next_state: int, explored: bool = False
@@ -52,7 +63,7 @@ class TablePanel(NamedTuple):
 
     def draw(self, surface: Surface) -> None:
         area = paint.card(surface, self.title)
-        states, actions, rows = self.table[:3]
+        states, actions, rows = self.table.or_beliefs()[:3]
         first = max(0, self.update.state if self.update else self.state) // _MAX_ROWS * _MAX_ROWS
         shown = range(first, min(first + _MAX_ROWS, len(states)))
         label_width = min(210, 22 + max(paint.font(13).size(state_in_words(states[state]))[0] for state in shown))
@@ -61,17 +72,22 @@ class TablePanel(NamedTuple):
         height = min(48, room // min(len(states), _MAX_ROWS))
         corner = Rect(area.left + label_width, area.top + _HEAD_HEIGHT, width, height)
         self._draw_head(surface, corner)
+        only_taught = self.table.is_only_taught
         for line, state in enumerate(shown):
             cell = corner.move(0, line * height)
             self._draw_label(surface, state, Rect(area.left, cell.top, label_width - 4, height))
             best = self.table.favourites(state)
             for action, (value, colour) in enumerate(zip(rows[state], shading.row_colours(rows[state]))):
-                _draw_cell(surface, cell.move(action * width, 0), value, colour, action in best)
+                _draw_cell(surface, cell.move(action * width, 0), value, colour, action in best, only_taught)
+            if state in self.table.lessons and not only_taught:
+                _draw_lesson(surface, cell, self.table.lessons[state])
         if self.update:
             lit = corner.move(self.update.action * width, (self.update.state - first) * height)
             frame = paint.LILAC if self.update.explored else paint.SUN
             paint.box(surface, lit.inflate(7, 7), frame, min(10, width // 3), 4)
         explanation = Rect(area.left, area.bottom - _EXPLANATION_HEIGHT, area.width, _EXPLANATION_HEIGHT)
+        if self.table.lessons:
+            _draw_lesson_key(surface, area.right, area.top - 18, only_taught)
         _draw_key(surface, area.left + 7, explanation.top - _KEY_HEIGHT // 2)
         self._draw_explanation(surface, explanation)
 
@@ -79,12 +95,15 @@ class TablePanel(NamedTuple):
         for number, action in enumerate(self.table.actions):
             x = corner.centerx + number * corner.width
             colour = paint.SUN if self.update and self.update.action == number else paint.GREY
+            key = f"{number + 1} " if self.numbered and str(number + 1) in DIGITS else ""
             if all(name in _ICONS for name in self.table.actions):
                 paint.text(surface, _ICONS[action], 24, colour, True, center=(x, corner.top - 34))
-                label = spaced(action.replace("forward_", "").replace("backward_", "back "))
+                label = key + spaced(action.replace("forward_", "").replace("backward_", "back "))
                 paint.text(surface, label, 12, colour, width=corner.width - 2, center=(x, corner.top - 11))
             elif corner.width >= _WIDE_CELL:
-                paint.text(surface, spaced(action), 13, colour, width=corner.width - 4, center=(x, corner.top - 13))
+                paint.text(
+                    surface, key + spaced(action), 13, colour, width=corner.width - 4, center=(x, corner.top - 13)
+                )
             else:
                 upright = pygame.transform.rotate(paint.font(9).render(action, True, colour), 90)
                 surface.blit(upright, upright.get_rect(midbottom=(x, corner.top - 2)))
@@ -99,6 +118,9 @@ class TablePanel(NamedTuple):
 
     def _draw_explanation(self, surface: Surface, area: Rect) -> None:
         pygame.draw.rect(surface, paint.NIGHT, area, border_radius=10)
+        if self.remark:
+            _draw_remark(surface, area, self.remark)
+            return
         if not self.update:
             paint.text(surface, "Each step changes a number here.", 16, paint.GREY, center=area.center)
             return
@@ -106,10 +128,8 @@ class TablePanel(NamedTuple):
         where, move = state_in_words(self.table.states[state]), spaced(self.table.actions[action])
         deed = f"tried “{move}” at random" if explored else f"did “{move}”"
         sentence = f"At “{where}” it {deed} and got {reward:.3g}."
-        colour = paint.LILAC if explored else paint.WHITE
-        paint.text(surface, sentence, 16, colour, width=area.width - 20, center=(area.centerx, area.top + 18))
         change = change_in_words(before, self.table.rows[state][action])
-        paint.text(surface, change, 18, paint.SUN, True, area.width - 20, center=(area.centerx, area.top + 43))
+        _draw_remark(surface, area, Remark(sentence, change), paint.LILAC if explored else paint.WHITE)
 
 
 class RulePanel(NamedTuple):
@@ -148,6 +168,36 @@ def change_in_words(before: float | None, after: float | None) -> str:
     return f"{'Better' if after > before else 'Worse'} than it thought:  {_number(before, 2)} → {_number(after, 2)}"
 
 
+def _draw_remark(surface: Surface, area: Rect, remark: Remark, ink: Colour = paint.WHITE) -> None:
+    paint.text(surface, remark.sentence, 16, ink, width=area.width - 20, center=(area.centerx, area.top + 18))
+    paint.text(
+        surface, remark.conclusion, 18, remark.colour, True, area.width - 20, center=(area.centerx, area.top + 43)
+    )
+
+
+def _draw_lesson(surface: Surface, first_cell: Rect, lesson: Lesson) -> None:
+    """A dot in the corner of what the teacher seems to want: hollow while unsure, and red once overruled."""
+    for action in lesson.favourites if len(lesson.favourites) == 1 else ():
+        corner = first_cell.move(action * first_cell.width, 0).topleft
+        _draw_dot(surface, (corner[0] + 8, corner[1] + 8), lesson.beliefs[action] >= SURE, lesson.overruled)
+
+
+def _draw_dot(surface: Surface, centre: tuple[int, int], sure: bool, overruled: bool) -> None:
+    colour = paint.CORAL if overruled else paint.SUN
+    for size, ink in [(16, paint.NIGHT), (12, colour), *[(6, paint.NIGHT)] * (not sure)]:
+        paint.box(surface, Rect(centre[0] - size // 2, centre[1] - size // 2, size, size), ink, size // 2)
+
+
+def _draw_lesson_key(surface: Surface, right: int, y: int, only_taught: bool) -> None:
+    if only_taught:
+        paint.text(surface, "how sure it is that you want each move", 13, paint.GREY, midright=(right, y))
+        return
+    for words, sure, overruled in (("overruled", True, True), ("perhaps", False, False), ("taught", True, False)):
+        right = paint.text(surface, words, 13, paint.GREY, midright=(right, y)).left - 24
+        _draw_dot(surface, (right + 14, y), sure, overruled)
+        right -= 4
+
+
 def _draw_key(surface: Surface, left: int, y: int) -> None:
     left = paint.text(surface, shading.WORST, 13, paint.GREY, midleft=(left, y)).right + 8
     for shade in shading.SHADES:
@@ -162,7 +212,7 @@ def _number(value: float, decimals: int) -> str:
     return f"{value:.{decimals}f}" if abs(value) < 1000 else f"{value:.{decimals + 1}g}"
 
 
-def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour, best: bool) -> None:
+def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour, best: bool, is_share: bool) -> None:
     if cell.width < 36:
         surface.fill(colour, cell.inflate(-1, -1))
         if best:
@@ -172,5 +222,6 @@ def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour
     if value is None:
         paint.text(surface, "?", 13, paint.WHITE, center=cell.center)
     else:
-        words = ("★" if best else "") + _number(value, 2 if cell.width >= _ROOMY_CELL else 1)
+        number = f"{value:.0%}" if is_share else _number(value, 2 if cell.width >= _ROOMY_CELL else 1)
+        words = "★" * best + number
         paint.text(surface, words, 14, paint.ink_on(colour), best, cell.width - 6, center=cell.center)

@@ -10,16 +10,18 @@ import time
 from collections.abc import Callable
 
 from brain.advice import Answer, Question
-from brain.console import gauges, paint
+from brain.console import gauges, paint, teaching
 from brain.console.advice import AdvicePanel
 from brain.console.pace import Pace
 from brain.console.scenes import open_scene
-from brain.console.steering import is_drive, nearest_drive, wheel_shares
+from brain.console.steering import nearest_drive, wheel_shares, wheels_of
 from brain.console.threads import STOPPED, BackgroundCalls, run_in_thread
 from brain.console.window import POLL_S, Panel, Window
 from brain.core.trial import Trial
 from brain.runs.operator import Operator
-from hw.joystick import ACCEPT, STOP, Input
+from brain.runs.trainer import Trainer
+from brain.teaching import LEARNER
+from hw.joystick import ACCEPT, DIGITS, KEYBOARD, STOP, Input
 from hw.support.cli import say
 from hw.support.errors import Fault, Stopped
 from robot.client import Command, Robot, Step
@@ -31,7 +33,7 @@ _CLEAR_PROMPT = f"{STOPPED} When all is safe, press Enter, or A on the pad. To e
 
 
 class View(Operator):
-    paces_the_run = True
+    paces_the_run = teaches = True
 
     def __init__(self, window: Window) -> None:
         self.window = window
@@ -47,7 +49,10 @@ class View(Operator):
         super().begin(trial, robot)
         self._robot, self._calls = robot, BackgroundCalls(robot)
         self.scene, self.pace = open_scene(trial), Pace(robot.real, not self.window.headless)
-        self._drives = list(filter(is_drive, trial.commands))
+        self.trainer = Trainer(trial, self.tell)
+        self._steerable = any(any(wheels_of(command)) for command in trial.commands)
+        if trial.asks_a_person and not self.window.headless:
+            self.pace.slow_for_teaching()
         self.window.joysticks += filter(None, [served_joystick(robot.line)])
 
     def attend(self, run: Callable[[], None]) -> None:
@@ -63,24 +68,37 @@ class View(Operator):
     def before_step(self, command: Command) -> tuple[Command, str]:
         while True:
             self._raise_if_ending()
+            for signal in self.trainer.pass_on_presses():
+                self.scene.note_signal(signal)
             now = self._relay.read()
             self.pace.paused |= now.unplugged
-            chosen: Command | None = command
-            if now.held:  # where a person cannot choose, as in an arm's episode, holding just holds the learner back
-                chosen = nearest_drive(self._drives, *wheel_shares(now.x, now.y)) if command in self._drives else None
-            if chosen and self.pace.start_step(now.held):
-                self._by_hand = now.held
-                return chosen, "person" if now.held else "learner"
+            step = self._step_due(now)
+            if step:
+                self.pace.start_step()
+                self._by_hand = step[1] != LEARNER
+                return step
             time.sleep(POLL_S)
+
+    def _step_due(self, now: Input) -> tuple[Command, str] | None:
+        """Where a person cannot steer, as in an arm's episode, holding just holds the learner back."""
+        may_steer = now.held and self.trainer.takes_moves and self.trial.plan() in self.trial.commands
+        steered = nearest_drive(self.trial.commands, *wheel_shares(now.x, now.y)) if may_steer else None
+        by_hand = bool(steered) or (self.trainer.has_move and self.trial.is_choosing)
+        if (now.held and not by_hand) or not self.pace.is_due(by_hand):
+            return None
+        return self.trainer.next_step(steered)
 
     def after_step(self, step: Step) -> None:
         super().after_step(step)
         self._battery_v = getattr(step.reading, "battery_v", None)
-        self.scene.note(step, self.pace.end_step(self.scene.seconds_of(step), self._by_hand))
+        show_s = self.pace.end_step(self.scene.seconds_of(step), self._by_hand)
+        self.trainer.note_step(0.0 if self._robot.real else show_s)
+        self.scene.note(step, show_s)
 
     def paused(self, cause: str) -> None:
         self._raise_if_ending()
         super().paused(cause)
+        self.trainer.drop_moves()
         self._pause_cause = cause
 
     def wait(self) -> None:
@@ -94,6 +112,7 @@ class View(Operator):
     def confirm(self, instruction: str) -> None:
         self._prompted_at, self._prompt = time.monotonic(), instruction
         self._wait_until(lambda: not self._prompt)
+        self.trainer.drop_moves()
 
     def answer(self, question: Question) -> Answer:
         panel = self._advice = AdvicePanel(question)
@@ -160,7 +179,10 @@ class View(Operator):
             advice.listen(now)
             return
         for button in now.pressed:
-            self.pace.press(button)
+            if self._prompt or self._pause_cause or not teaching.listen(self.trainer, button):
+                self.pace.press(button)
+            elif not self.window.headless:
+                self.pace.slow_for_teaching()
             if button == ACCEPT and self._may_confirm():
                 self._prompt = ""
 
@@ -175,9 +197,7 @@ class View(Operator):
             footer = gauges.footer(self.window, {**advice.BUTTONS, **gauges.STOP_BUTTON}, advice.HINT)
             self.window.buttons.update(advice.cells)
             return [header.panel(), advice.panel(), footer]
-        buttons, hint = self.pace.buttons(), self.pace.in_words()
-        if self._drives:
-            hint += f"      Hold {gauges.hold_button(self._now)} and steer to teach it"
+        buttons, hint = {**self.pace.buttons(), **teaching.buttons(self.trainer)}, self._hint()
         notices = [gauges.notice(self._pause_cause, paint.CORAL)] if self._pause_cause else []
         if self._finished:
             hint = "Close the window to see the results and write the report."
@@ -186,22 +206,32 @@ class View(Operator):
             buttons = {ACCEPT: f"{label}  Enter"} if self._may_confirm() else {}
             hint, notices = "The robot moves when you confirm.", [gauges.notice(prompt, colour)]
         footer = gauges.footer(self.window, {} if self._finished else {**buttons, **gauges.STOP_BUTTON}, hint)
+        if self._is_waiting_for_a_move():
+            notices.append(teaching.question_panel(self.window, self.trainer, *trial.situation()))
         return [header.panel(), *self.scene.panels(), *notices, footer]
+
+    def _is_waiting_for_a_move(self) -> bool:
+        return teaching.is_waiting(self.trainer) and not (self._prompt or self._pause_cause or self._finished)
+
+    def _hint(self) -> str:
+        keys = f"keys 1–{min(len(self.trial.commands), len(DIGITS))}" if self._now.source == KEYBOARD else "Y, then X"
+        steering = f", or {gauges.hold_button(self._now)} and steer" * self._steerable
+        return self.pace.in_words() + f"    To show it: {keys}{steering}" * self.trainer.takes_moves
 
     def _control(self) -> gauges.Caption:
         if self._finished:
             return "Finished", paint.LILAC
         if self._prompt == _CLEAR_PROMPT:
             return "Stopped", paint.CORAL
-        if self._advice or self._prompt:
+        if self._advice or self._prompt or (self.trainer.is_asking and not self._pause_cause):
             return "The robot is asking you", paint.SUN
         if self._pause_cause:
             return "Waiting for the robot", paint.CORAL
-        if self._now.held:
+        if self._now.held or self._is_waiting_for_a_move():
             return gauges.PERSON
         if self.pace.paused:
             return "Paused", paint.GREY
-        return gauges.LEARNER
+        return self.scene.control
 
 
 def open_view() -> View:

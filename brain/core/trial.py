@@ -21,7 +21,7 @@ Rows: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]  # rows to append, by fi
 class Trial(ABC):
     columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
     rare_columns: Mapping[str, Sequence[str]] = {}  # likewise, of files that are made only for their first row
-    teachable = False
+    teachable = asks_a_person = False
     unit: str  # what `done` and `total` count
     total: int
     commands: Sequence[Command] = ()  # one for each action, where a person may choose instead
@@ -48,6 +48,15 @@ class Trial(ABC):
     def advise(self, answer: Any) -> Rows:
         """Takes in the answer to `question`, made of JSON values."""
         return {}
+
+    @property
+    def is_choosing(self) -> bool:
+        """Whether the next command is one of `commands`, and counts as a step."""
+        return False
+
+    def situation(self) -> tuple[str, Sequence[str]]:
+        """In words: the present state, and what each of `commands` does."""
+        return "", ()
 
     def is_in_doubt(self) -> bool:
         """Whether it would like a teacher to choose the next action."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from brain.core.step import Run
 from brain.store.taught import Lesson, pooled
-from brain.teaching import ANSWERED, ASKED, BAD, CORRECTED, GOOD, TeachingConfig
+from brain.teaching import ASKED, PRESSED, TeachingConfig
 from brain.teaching.lessons import favourite
 from brain.teaching.trust import SETBACKS, better_than, prefers_own_way
 from sim.rules import as_list
@@ -50,7 +50,7 @@ def teaching_scores(run: Run, config: TeachingConfig, step_s: float) -> dict[str
         steps = min(config.teaching_steps, run.totals.steps)
     return {
         "as_taught": int(run.totals.as_taught),
-        "presses": int(sum(signals[kind] for kind in (CORRECTED, ANSWERED, GOOD, BAD))),
+        "presses": int(sum(signals[kind] for kind in PRESSED)),
         "questions": int(signals[ASKED]),
         "teaching_s": round(float(steps * step_s + attention.waited_s), 1),
     }

@@ -8,7 +8,7 @@ import warnings
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
 
-from brain.core.settings import RunConfig, RunSettings, TableConfig, is_file
+from brain.core.settings import CODE_SETTINGS, RunConfig, RunSettings, TableConfig, is_file
 from brain.files.programs import Programs
 from brain.files.translate import CompilableLearner, NotCompilable, compilable_learner
 from brain.jit.compiler import is_ours
@@ -50,8 +50,10 @@ class Accelerated(ABC, Generic[Result]):
 
     def accelerate(self, settings: RunSettings, sample_length: int) -> None:
         """Tries a run of `sample_length` both ways, the first time that it meets some code of the user's."""
-        run, sources = fill(RunConfig, settings), settings.files.sources
-        files = repr([run.task, run.learner, fill(TableConfig, settings).frozen, sources])
+        sources = settings.files.sources
+        files = repr(
+            [*map(settings.get, CODE_SETTINGS), settings.get("teaching"), fill(TableConfig, settings).frozen, sources]
+        )
         self.slow_because = REFUSED_FILES.get(files) or self._refusal(settings, sample_length)
         if self.slow_because and sources:
             REFUSED_FILES[files] = self.slow_because

@@ -28,16 +28,24 @@ def learner_in(program: Program) -> Learner:
         return learner._replace(**{**blamed, "choose": _checked_choice(program, learner.choose)})
     known = [setting.name for setting in SETTINGS]
     named = filter(None, [setting_for(constant, known) for constant in program.script.lines])
-    return Learner(_on_rows(program, program.function("learn", LEARN_PARAMETERS)), uses=(*EXPLORING, *named))
+    told = LEARN_PARAMETERS + ", by_teacher" * takes_by_teacher(program.names.get("learn"))
+    return Learner(_on_rows(program, program.function("learn", told)), uses=(*EXPLORING, *named))
+
+
+def takes_by_teacher(learn: Any) -> bool:
+    """Whether a file's `learn` has that sixth parameter."""
+    code = getattr(learn, "__code__", None)
+    return bool(code and code.co_varnames[: code.co_argcount][5:6] == ("by_teacher",))
 
 
 def _on_rows(program: Program, function: Callable[..., None]) -> Callable[[Agent, int, int, float, int], None]:
     """The file's `learn` gets the table as a plain list of rows, so that all that lists can do works."""
+    more = takes_by_teacher(function)
 
     def learn(agent: Agent, state: int, action: int, reward: float, next_state: int) -> None:
         flat, width = agent.q, agent.actions
         rows = [flat[first : first + width] for first in range(0, len(flat), width)]
-        answer = program.call(function, rows, state, action, reward, next_state)
+        answer = program.call(function, rows, state, action, reward, next_state, *[agent.choice.by_teacher][:more])
         try:
             cells = list(itertools.chain.from_iterable(rows))
             whole = len(cells) == len(flat) and math.isfinite(sum(cells))

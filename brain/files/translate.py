@@ -18,7 +18,7 @@ import numpy as np
 from brain.core.recovery import ANSWERS
 from brain.core.step import Labels
 from brain.core.task import Task
-from brain.files.learner import full_learner
+from brain.files.learner import full_learner, takes_by_teacher
 from brain.files.program import Program
 from brain.files.rewrite.constants import Constants
 from brain.files.rewrite.kinds import AGENT, FLOATS, NAME, NUMBER, NUMBERS, ROWS, STEP, WHOLE, Kind, Value
@@ -49,6 +49,7 @@ _STEP, _AGENT = Value("step", STEP), Value("learning", AGENT)
 # A float holds any 32-bit int, so LLVM can drop the way there and back where one of these is used as an index.
 _STATE, _ACTION, _NEXT_STATE = (Value(f"1.0 * np.int32({name})", WHOLE) for name in ("state", "action", "next_state"))
 _TRANSITION = _STATE, _ACTION, Value("1.0 * reward", NUMBER), _NEXT_STATE
+_BY_TEACHER = Value("1.0 * learning.choice.by_teacher", WHOLE)
 
 # A task's first constant is the number of its states. If it recovers, the second lists what `recover` may answer.
 _STATE_RULE = """
@@ -93,7 +94,6 @@ _TASK = {
     "ended": _Entry(_ENDED_RULE, [_STEP]),
     "recover": _Entry(_RECOVER_RULE, [_STEP], [NAME]),
 }
-_SHORT_LEARNER = {"learn": _Entry(_LEARN_ON_ROWS_RULE, [Value("rows", ROWS), *_TRANSITION])}
 # A full learner's memory is its own, so its `constants` are a global, which is frozen into the machine code.
 _FULL_LEARNER = {
     "learn": _Entry("def learn(learning, state, action, reward, next_state): {call}", [_AGENT, *_TRANSITION]),
@@ -141,8 +141,10 @@ def compilable_learner(program: Program, learner: Learner) -> CompilableLearner:
     if full:
         functions = {name: getattr(full, name) for name in _FULL_LEARNER if not is_ours(getattr(full, name))}
         return CompilableLearner(full._replace(**_rules(module, _FULL_LEARNER, functions, frozen=True)))
-    rules = _rules(module, _SHORT_LEARNER, {"learn": program.names["learn"]})
-    for node in ast.walk(program.script.functions[program.names["learn"].__name__]):
+    learn = program.names["learn"]
+    told = [Value("rows", ROWS), *_TRANSITION, *[_BY_TEACHER] * takes_by_teacher(learn)]
+    rules = _rules(module, {"learn": _Entry(_LEARN_ON_ROWS_RULE, told)}, {"learn": learn})
+    for node in ast.walk(program.script.functions[learn.__name__]):
         if isinstance(node, ast.Return) and node.value and ast.unparse(node.value) != "None":
             raise module.refusal(node, "learn returns something")
     return CompilableLearner(learner._replace(**rules), module.constants.values())

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from brain.advice import Answer, Question
 from brain.core.trial import Trial
+from brain.teaching import Signal
 from hw.support.cli import Progress, say
 from hw.support.errors import Stopped
 from hw.support.terminal import NOBODY_THERE, discard_typing, is_typed_within
@@ -18,10 +19,15 @@ _STOP_POLL_S = 0.5  # how often a run that waits at a prompt asks whether it was
 
 
 class Operator:
-    paces_the_run = False  # `before_step` may wait or overrule, so each step is taken in before the next is planned
-
+    teaches = False  # the person has buttons to teach with
+    tell: Callable[[Signal], None]  # the trial, through its logbook. It is set before `begin`
     robot: Robot | None = None
     go_word = ""  # must be typed to confirm, where someone else may press Enter
+
+    @property
+    def paces_the_run(self) -> bool:
+        """Whether `before_step` may now wait or overrule, so that each step is taken in before the next is planned."""
+        return False
 
     def begin(self, trial: Trial, robot: Robot) -> None:
         self.trial, self.robot = trial, robot
@@ -33,7 +39,7 @@ class Operator:
         run()
 
     def before_step(self, command: Command) -> tuple[Command, str]:
-        """The command to carry out, and whose it is: the "learner"'s or a "person"'s. May wait."""
+        """The command to carry out, and whose it is: see `Trial.learn`. May wait."""
         return command, "learner"
 
     def after_step(self, step: Step) -> None:

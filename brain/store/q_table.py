@@ -34,6 +34,19 @@ class QTable(NamedTuple):
     crashing: Collection[tuple[int, int]] = ()  # the state and action of each cell that crashed whenever it was tried
     lessons: Mapping[int, Lesson] = {}  # by state
 
+    @property
+    def is_only_taught(self) -> bool:
+        return bool(self.lessons) and all(value is None for row in self.rows for value in row)
+
+    def or_beliefs(self) -> QTable:
+        """For showing: a table that has lessons and no values gets the lessons' beliefs in their place."""
+        if not self.is_only_taught:
+            return self
+        rows = [
+            list(self.lessons[state].beliefs if state in self.lessons else row) for state, row in enumerate(self.rows)
+        ]
+        return self._replace(rows=rows)
+
     def favourites(self, state: int) -> list[int]:
         """The actions to mark as the best in a state: none if all are alike, or if an untried one promises more."""
         known = [action for action, value in enumerate(self.rows[state]) if value is not None or state in self.lessons]
@@ -92,13 +105,19 @@ def as_text(table: QTable) -> str:
     upper, _, lower = zip(*[action.replace("_", " ").rpartition(" ") for action in table.actions])
     lines = [["", *upper]] if any(upper) else []
     lines.append(["what it senses", *lower])
-    for state, row in enumerate(table.rows):
+    for state, row in enumerate(table.or_beliefs().rows):
         cells = ["    ?" if value is None else f"{value:5.2f}" for value in row]
         for action in table.favourites(state):
             cells[action] += "*"
+        lesson = table.lessons.get(state)
+        if lesson and max(lesson.beliefs) >= SURE and not table.is_only_taught:
+            cells[lesson.favourites[0]] += "x" if lesson.overruled else "t"
         name = state_in_words(table.states[state]).replace("–", "-")  # a brick's terminal may know only ASCII
         lines.append([name, *cells])
-    return text_table(lines) + "\n* best action    ? never tried"
+    if table.is_only_taught:
+        return text_table(lines) + "\n* what it does    ? never taught"
+    key = "    t taught    x taught, but overruled" * bool(table.lessons)
+    return text_table(lines) + "\n* best action    ? never tried" + key
 
 
 def write_table(folder: FilePath, table: QTable) -> None:

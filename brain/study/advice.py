@@ -1,4 +1,4 @@
-"""A study of advice: each round is an ordinary run, on any backend, that asks the participant."""
+"""A study of advice or of teaching: each round is an ordinary run, on any backend, which the participant helps."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ import collections
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from brain.advice import Answer, Question
+from brain.advice import KEEP, Answer, Question
+from brain.advice import WORDS as ADVICE_WORDS
 from brain.advice.coach import CoachConfig
 from brain.core.settings import EPISODES, STEPS, TASK, RunSettings
 from brain.core.step import StretchConfig
 from brain.core.trial import Trial
+from brain.engine.setup import Engine
 from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
@@ -20,6 +22,7 @@ from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, Results, 
 from brain.study.design import Round, require_comparable
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
+from brain.teaching import ANSWERED, ASKED, NO_WAY, PERSON, PRESSED, SIGNALS, SIGNALS_LOG, WORDS, TeachingConfig
 from hw.support.config import config, fill, shared
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import Settings
@@ -37,6 +40,7 @@ class RoundConfig(NamedTuple):
     steps: int = shared(STEPS)
     stretch: StretchConfig = StretchConfig()
     coach: CoachConfig = CoachConfig()
+    teaching: TeachingConfig = TeachingConfig()
 
     @property
     def is_shake(self) -> bool:
@@ -79,18 +83,21 @@ class StudyOperator(Operator):
 class Advice(Activity):
     def __init__(self, given: Settings, host: str | None, key: str | None) -> None:
         self._host, self._key = host, key
-        self._experiment = experiment = Experiment({"advisor": "terminal", **given}, "ev3" if host else "sim")
+        who = {} if "teacher" in given else {"advisor": "terminal"}
+        self._experiment = experiment = Experiment({**who, **given}, "ev3" if host else "sim")
         self.conditions, self.seed = experiment.conditions, experiment.seed
         require_comparable(len(self.conditions))
         self.labels = [experiment.job(index).labels for index in range(len(self.conditions))]
         self.record = {name: value for name, value in experiment.record.items() if name not in ("runs", "log_steps")}
         self._rounds = [fill(RoundConfig, settings) for settings in self.conditions]
-        advisors = {each.coach.advisor for each in self._rounds}
+        advisors = {"console" if each.teaching.teacher == PERSON else each.coach.advisor for each in self._rounds}
+        self._is_taught = any(each.teaching.teacher for each in self._rounds)
         self.scripted, self._in_window = not advisors & {"terminal", "console"}, "console" in advisors
         if self._in_window and "terminal" in advisors:
             raise UserError("A study asks either at the terminal or in the console. Keep one of the two advisors.")
         self._is_shake = self._rounds[0].is_shake
         self.columns = (*(_OF_SHAKE if self._is_shake else ["reward"]), "asked", "advised", "answering_s")
+        self.columns += ("presses", "teaching_s", "as_taught") * self._is_taught
         for each in self._rounds:
             episodes, rest = divmod(each.episodes if each.is_shake else each.steps, each.episode_length)
             if rest:
@@ -128,7 +135,7 @@ class Advice(Activity):
         questions = collections.defaultdict(list)
         for row in _rows(run / "advice.csv"):
             questions[(int(row["episode_id" if self._is_shake else "step"]) - 1) // length + 1].append(row)
-        return {
+        results = {
             number: {
                 **log.episodes.get(number, {}),
                 **own,
@@ -138,6 +145,9 @@ class Advice(Activity):
             }
             for number, own in enumerate(scores, 1)
         }
+        if self._is_taught:
+            _add_teaching(results, run, self.conditions[round_.condition], length)
+        return results
 
     def _settings_of(self, round_: Round) -> RunSettings:
         settings = self.conditions[round_.condition] | {"seed": round_.seed}
@@ -160,6 +170,30 @@ class Advice(Activity):
             operator = StudyOperator()
         operator.log, operator.go_word = log, self.go_word
         return operator
+
+
+def _add_teaching(results: Results, run: Path, settings: RunSettings, length: int) -> None:
+    """A person is at work in every step in which they may teach, and while the robot waits. A word is a press."""
+    config, step_s = fill(TeachingConfig, settings), Engine(settings).step_s
+    last_step = 0 if config.teaching in (WORDS, NO_WAY) else config.teaching_steps or length * len(results)
+    for number, cells in results.items():
+        steps = min(max(0, last_step - (number - 1) * length), length)
+        cells.update(presses=0, teaching_s=cells["answering_s"] + steps * step_s, as_taught=0)
+
+    def cells_of(row: dict[str, str]) -> dict[str, Any]:
+        return results.get(max(0, int(row["step"]) - 1) // length + 1, collections.defaultdict(int))
+
+    for row in _rows(run / "steps.csv"):
+        cells_of(row)["as_taught"] += row.get("as_taught") == "1"
+    for row in _rows(run / "advice.csv"):
+        cells_of(row)["presses"] += sum(word in ADVICE_WORDS and word != ADVICE_WORDS[KEEP] for word in row.values())
+    for row in _rows(run / SIGNALS_LOG):
+        cells, signal = cells_of(row), SIGNALS.index(row["signal"])
+        cells["presses"] += signal in PRESSED
+        cells["asked"] += signal == ASKED
+        cells["advised"] += signal == ANSWERED
+        for name in ("answering_s", "teaching_s"):
+            cells[name] += float(row["seconds"])
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:

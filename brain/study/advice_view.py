@@ -6,6 +6,7 @@ from brain.console.scene import Scene
 from brain.console.view import View
 from brain.core.trial import Trial
 from brain.study.advice import StudyOperator
+from brain.teaching import NO_WAY
 from robot.client import Robot, Step
 
 
@@ -27,7 +28,8 @@ class _WithoutTable(Scene):
 class ParticipantView(StudyOperator, View):
     def begin(self, trial: Trial, robot: Robot) -> None:
         super().begin(trial, robot)
-        self._drives = []  # steering would be help that the condition does not allow
+        if not self.trainer.config.teacher:
+            self.trainer.way = NO_WAY  # it would be help that the condition does not allow
         self.scene = _WithoutTable(self.scene)
         self._may_clear_stops = not robot.real
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from brain.analysis.words import label_of
-from brain.core.settings import RunSettings, UserFiles, is_file, paths_in
+from brain.core.settings import CODE_SETTINGS, RunSettings, UserFiles, is_file, paths_in
 from brain.store.folder import read_record, stored_sources, with_seed
 from brain.sweep.jobs import Job, task_sweep
 from brain.tasks import run_settings
@@ -49,8 +49,8 @@ def read_experiment(name: str) -> Settings:
         if record["kind"] not in ("sweep", "study"):
             raise UserError(f"{name} was not written by a sweep. Give an experiment file, or a sweep's folder.")
         experiment = record["origin"]["experiment"]
-        varied = [value for table in experiment["vary"] for value in table.get("learner", ())]
-        sources = stored_sources(name, [*map(experiment.get, ("backend", "task", "learner")), *varied])
+        varied = [value for table in experiment["vary"] for part in CODE_SETTINGS for value in table.get(part, ())]
+        sources = stored_sources(name, [*map(experiment.get, ("backend", *CODE_SETTINGS)), *varied])
         if sources:
             say_once(f"Running the code in {name}: {', '.join(sources)}.")
         copies = {path: copy for path, copy in policy_copies(name, experiment).items() if os.path.isdir(copy)}
@@ -106,7 +106,7 @@ class Experiment:
         # Enough to make the same experiment again. The grid is a list, because JSON files sort their keys.
         grid = [{name: options} for name, options in self.vary.items()]
         whole = {"runs": self.runs, "log_steps": self.log_steps, "seed": self.seed, "backend": first["backend"]}
-        learner = {} if "learner" in self.vary else {"learner": first["learner"]}
+        learner = {"learner": shared["learner"]} if "learner" in shared and "learner" not in self.vary else {}
         self.record = {**base, **whole, **learner, "task": first["task"], "vary": grid}
 
     def without_effect(self, robot_settings: Settings) -> list[str]:
@@ -210,6 +210,8 @@ def _checked_grid(tables: Settings, request: Request) -> dict[str, list[Any]]:
             name, values = f"{setting.name}.{key}", [check(setting, {key: option})[key] for option in options]
         elif setting.name == "learner":
             name, values = "learner", [request.named_learner(option) for option in options]
+        elif setting.name == "teacher":
+            name, values = "teacher", [request.named_teacher(option) for option in options]
         else:
             name, values = setting.name, [check(setting, option) for option in options]
         if len(set(map(label_of, values))) < len(options):

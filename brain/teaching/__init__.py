@@ -14,6 +14,7 @@ ANY_WAY, LESSON, CORRECTIONS, BUTTONS, WORDS, NO_WAY = "any", "lesson", "correct
 # What can pass between a teacher and the robot. In the first three, the teacher makes the move.
 SIGNALS = ("", "driven", "corrected", "answered", "good", "bad", "asked", "forgot")
 NO_SIGNAL, DRIVEN, CORRECTED, ANSWERED, GOOD, BAD, ASKED, FORGOT = range(len(SIGNALS))
+PRESSED = (CORRECTED, ANSWERED, GOOD, BAD)  # each of these takes the teacher one press
 SIGNALS_LOG = "teaching.csv"
 
 TEACHER = Setting(

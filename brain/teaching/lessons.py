@@ -15,7 +15,7 @@ from sim.rules import Floats, Ints, Variables, rule
 SURE = 0.85  # a belief from which an action counts as taught
 _MISTAKEN = 0.1  # the share of a teacher's signals that are taken to be slips
 _OPEN_MIND = 1e-4  # the belief that each signal spreads again, so that a few more can change it
-_REACTION_S = 0.8  # a person's signal comes within this long
+REACTION_S = 0.8  # a person's signal comes within this long
 _LEAST_LAGS, _MOST_LAGS = 3, 8
 _LAG_RATE = 0.1  # how far one signal moves the chances of lateness
 _LEAST_SHARE = 0.002  # so that no lateness is ruled out for good
@@ -46,7 +46,7 @@ class Lessons(NamedTuple):
 
 
 def make_lessons(states: int, actions: int, step_s: float) -> Lessons:
-    lags = min(max(_LEAST_LAGS, math.ceil(_REACTION_S / step_s)), _MOST_LAGS)
+    lags = min(max(_LEAST_LAGS, math.ceil(REACTION_S / step_s)), _MOST_LAGS)
     return Lessons(
         beliefs=[1.0 / actions] * (states * actions),
         taught=[0] * states,

@@ -25,6 +25,8 @@ KEYBOARD = "keyboard"
 HOLD, STOP, ACCEPT, PAUSE, STEP, BACK = "hold", "stop", "accept", "pause", "step", "back"
 UP, DOWN, LEFT, RIGHT = "up", "down", "left", "right"
 FASTER, SLOWER = "faster", "slower"
+GOOD, BAD, PICK = "good", "bad", "pick"
+DIGITS = tuple("123456789")
 
 
 class Input(NamedTuple):

@@ -29,6 +29,10 @@ _KEYS = {
     pygame.K_KP_PLUS: names.FASTER,
     pygame.K_MINUS: names.SLOWER,
     pygame.K_KP_MINUS: names.SLOWER,
+    pygame.K_g: names.GOOD,
+    pygame.K_b: names.BAD,
+    pygame.K_TAB: names.PICK,
+    **{getattr(pygame, prefix + digit): digit for prefix in ("K_", "K_KP") for digit in names.DIGITS},
 }
 _KEY_AXES = (
     (pygame.K_RIGHT, pygame.K_LEFT),

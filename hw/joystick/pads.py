@@ -20,6 +20,7 @@ _BUTTONS = (
     (pygame.CONTROLLER_BUTTON_A, names.ACCEPT),
     (_STOP_BUTTON, STOP),
     (pygame.CONTROLLER_BUTTON_X, names.STEP),
+    (pygame.CONTROLLER_BUTTON_Y, names.PICK),
     (pygame.CONTROLLER_BUTTON_START, names.PAUSE),
     (pygame.CONTROLLER_BUTTON_BACK, names.BACK),
     (pygame.CONTROLLER_BUTTON_DPAD_UP, names.UP),
@@ -27,7 +28,9 @@ _BUTTONS = (
     (pygame.CONTROLLER_BUTTON_DPAD_DOWN, names.DOWN),
     (pygame.CONTROLLER_BUTTON_DPAD_DOWN, names.SLOWER),
     (pygame.CONTROLLER_BUTTON_DPAD_LEFT, names.LEFT),
+    (pygame.CONTROLLER_BUTTON_DPAD_LEFT, names.BAD),
     (pygame.CONTROLLER_BUTTON_DPAD_RIGHT, names.RIGHT),
+    (pygame.CONTROLLER_BUTTON_DPAD_RIGHT, names.GOOD),
 )
 _STICK_AXES = (
     (pygame.CONTROLLER_AXIS_LEFTX, 1),
