@@ -11,7 +11,7 @@ from brain.runs.operator import Operator
 from brain.session import Outcome, dry_run, resume_run, start_run
 from brain.store.folder import read_record
 from brain.tasks import run_settings, with_deployed
-from brain.teaching import PERSON, TEACHER, TeachingConfig
+from brain.teaching import TEACHER, TeachingConfig
 from hw.support.cli import Parser, print_summary, quoted, run_command, say
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -45,7 +45,7 @@ def main() -> int:
 
 
 def operator_for(settings: Settings, view: bool = False) -> Operator:
-    if view or fill(CoachConfig, settings).advisor == "console" or fill(TeachingConfig, settings).teacher == PERSON:
+    if view or fill(CoachConfig, settings).advisor == "console" or fill(TeachingConfig, settings).needs_a_person:
         from brain.console.view import open_view
 
         return open_view()

@@ -25,6 +25,7 @@ _COLUMNS = {
     "made_good_m": MADE_GOOD,
     "endings": "ended",
     "time_outs": "cut_off",
+    "as_taught": "as_taught",
 }
 
 Log: TypeAlias = Mapping[str, NDArray[Any]]  # columns of steps.csv

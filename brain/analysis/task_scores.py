@@ -95,6 +95,12 @@ _OF_EPISODES = (
     _score("time_outs", False, None, _ENDING, _TIME_LIMIT, _STEPS),
     _score("calls_for_help", False, None, _ENDING, _STEPS),
 )
+_OF_TEACHING = (
+    _score("as_taught", True, None, _STEPS),
+    _score("presses", False, None, _STEPS),
+    _score("questions", False, None, _STEPS),
+    _score("teaching_s", False, 0, _STEPS),
+)
 ALL = (
     POINTS,
     FINAL_POINTS,
@@ -105,6 +111,7 @@ ALL = (
     CONFINED,
     *_OF_EPISODES,
     EPISODE_POINTS,
+    *_OF_TEACHING,
 )
 _MEANINGS = {
     "total_reward": "the rewards of all the steps, added up.",
@@ -119,21 +126,26 @@ _MEANINGS = {
     "endings": "the episodes that came to an ending, good or bad.",
     "time_outs": "the episodes that reached their time limit.",
     "calls_for_help": "the times that it needed a person to put it back.",
+    "as_taught": "the steps in which it did, by itself, what it was sure that its teacher wants.",
+    "presses": "the teacher's corrections, answers, and presses of good and bad.",
+    "questions": "the times that it stood and asked its teacher what to do.",
+    "teaching_s": "how long the teacher was at work, answers included.",
 }
 
 
 class TaskScores(NamedTuple):
     asked: Sequence[Score]  # the task's SCORES, with the headline first
+    points: Sequence[Score] = (POINTS, FINAL_POINTS)  # none for a task without a reward
 
     @property
     def shown(self) -> list[Score]:
         """With those that are true of any task."""
-        return _each_once([*self.asked, POINTS, FINAL_POINTS, *_OF_EPISODES])
+        return _each_once([*self.asked, *self.points, *_OF_EPISODES, *_OF_TEACHING])
 
     @property
     def tested(self) -> list[Score]:
         """Those that get verdicts."""
-        return _each_once([*self.asked[:_MAX_TESTED], POINTS, FINAL_POINTS])
+        return _each_once([*self.asked[:_MAX_TESTED], *self.points])
 
     def asks_for(self, name: str) -> bool:
         return any(score.name == name for score in self.asked)
@@ -148,16 +160,18 @@ class Ranking(NamedTuple):
 def scores_in(folders: Sequence[Path]) -> TaskScores:
     """Those that the folders' tasks list."""
     body = next((read_record(folder).get("body") for folder in folders), None)
-    return scores_listed((pair for folder in folders for pair in _listed_in(folder)), body)
+    rewarded = any((stored_description(folder) or {}).get("rewarded", True) for folder in folders)
+    return scores_listed((pair for folder in folders for pair in _listed_in(folder)), body, rewarded)
 
 
-def scores_listed(pairs: Iterable[Sequence[str]], body: str | None = None) -> TaskScores:
+def scores_listed(pairs: Iterable[Sequence[str]], body: str | None = None, rewarded: bool = True) -> TaskScores:
     """From each score's name, and whether more or fewer is better.
 
     Gymnasium judges by episodes: CartPole gives a point for every step, however soon the pole falls.
     """
     pairs = [(EPISODE_POINTS.name, MORE), *pairs] if body == "none" else pairs
-    return TaskScores(_each_once(_named(name)._replace(higher_is_better=better == MORE) for name, better in pairs))
+    asked = _each_once(_named(name)._replace(higher_is_better=better == MORE) for name, better in pairs)
+    return TaskScores(asked) if rewarded else TaskScores(asked, ())
 
 
 def add_episode_points(scores: dict[str, Any]) -> None:

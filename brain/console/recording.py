@@ -89,12 +89,12 @@ class Recording(ABC):
 
     def _logged_answers(self) -> Iterator[Answer]:
         """An arm's words are in the data set's file; a rover's are beside the outcome."""
-        outcomes, words = self._rows_of("advice.csv", "outcome"), self._rows_of("interventions.csv", "reason")
+        outcomes, words = self.rows_of("advice.csv", "outcome"), self.rows_of("interventions.csv", "reason")
         for row in outcomes:
             cells = next(words, row).values() if row["outcome"] == "advised" else ()
             advice = [WORDS.index(fold(cell)) for cell in cells if fold(cell) in WORDS]
             yield Answer("log", advice, row["outcome"] == "stopped")
 
-    def _rows_of(self, file: str, column: str) -> Iterator[Row]:
+    def rows_of(self, file: str, column: str) -> Iterator[Row]:
         path = os.path.join(self.folder, file)
         return (row for _, row in Table(path, [column]).rows()) if os.path.exists(path) else iter(())

@@ -54,7 +54,8 @@ class Replay:
                 pace.press(button)
                 window.closed |= button == STOP
             look_up_at = time.monotonic() + 2 * POLL_S
-            while time.monotonic() < look_up_at and pace.start_step(False) and (step := self._next_step()):
+            while time.monotonic() < look_up_at and pace.is_due(False) and (step := self._next_step()):
+                pace.start_step()
                 self.scene.note(step, pace.end_step(self.scene.seconds_of(step), False))
 
         def panels() -> list[Panel]:

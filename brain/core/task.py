@@ -91,11 +91,12 @@ _DESCRIBED = (
 
 def describe(task: Task) -> dict[str, Any]:
     """All of a task but its rules, as JSON values. A run's folder keeps it, for those who must not run its code."""
-    return {name: getattr(task, name) for name in _DESCRIBED}
+    return {"rewarded": bool(task.reward), **{name: getattr(task, name) for name in _DESCRIBED}}
 
 
 def described(description: Mapping[str, Any], body: Body, **rules: Any) -> Task:
     """The task of that description, with other rules in place of its own."""
     parts = {name: description[name] for name in _DESCRIBED if name in description}
     parts.update(advice=Advice(*parts["advice"]), scores=[Score(*each) for each in parts["scores"]])
-    return Task(**{**parts, **rules}, body=body)
+    rewards: Any = {} if description.get("rewarded", True) else {"reward": None}
+    return Task(**{**parts, **rules, **rewards}, body=body)

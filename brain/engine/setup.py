@@ -55,7 +55,8 @@ class Engine:
         self.task = task = task._replace(memory={**task.memory, **rule.memory}) if rule else task
         self.imitates = settings.run.learner == IMITATION and not self.config.table.frozen
         # Any run can be taught, but these are there for it: they ask, and are judged by it too.
-        self.is_pupil = bool(self.config.teaching.teacher) or self.imitates or not task.reward
+        teaching = self.config.teaching
+        self.is_pupil = bool(teaching.teacher) or teaching.needs_a_person or self.imitates or not task.reward
         self.programs.seed(self.seed)
         self.step_s = task.longest_move_s(self.config.step.step_s, settings)
         self.track_mm = fill(WheelConfig, settings).track_mm if isinstance(task.body, RoverBody) else None

@@ -31,14 +31,22 @@ def load_lessons(run: Run, stored: Mapping[int, Lesson]) -> None:
         run.trust.setbacks[state] = run.trust.setbacks_when_asked[state] = SETBACKS * lesson.overruled
 
 
-def is_found_out(run: Run) -> bool:
+def verdict_on_lessons(run: Run) -> str:
+    """Empty unless it has turned away from them."""
+    if not (_is_found_out(run) and any(lesson.overruled for lesson in lessons_of(run).values())):
+        return ""
+    own, taught = run.trust.own.points, run.trust.taught.points
+    return f"What it was taught earned {taught:.2f} a step, and its own way earns {own:.2f}. So it goes its own way."
+
+
+def _is_found_out(run: Run) -> bool:
     """Whether its own way has been tried, and has earned more than the lessons."""
     return bool(run.trust.own.stretches) and prefers_own_way(run.trust)
 
 
 def _is_overruled(run: Run, state: int) -> bool:
     taught = favourite(run.lessons, state, 0)
-    may_be = is_found_out(run) or run.trust.setbacks[state] >= SETBACKS
+    may_be = _is_found_out(run) or run.trust.setbacks[state] >= SETBACKS
     return bool(may_be and better_than(run.agent, state, taught) != taught)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from brain.advice import WORDS, Answer, Question, coach
@@ -13,6 +14,7 @@ from brain.core.step import LEARNED, NO_STATE, is_over, make_step, take_advice, 
 from brain.core.travel import reckon
 from brain.core.trial import Rows, Trial
 from brain.engine.setup import Engine
+from brain.engine.taught import verdict_on_lessons
 from brain.learners.agent import NO_ACTION
 from brain.store import q_table
 from brain.tasks import spec_of
@@ -45,6 +47,8 @@ CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
     "Try more steps, another learner, or a table from tandem pretrain."
 )
+_LEARNED = "What the robot learned: the higher the number, the better it thinks the action is."
+_TAUGHT = "What the robot was taught: how sure it is, from 0 to 1, that each action is the one that is wanted."
 _MOST_ROWS_PRINTED = 100
 # What a reading says of where the robot is, and not of the motion before it.
 _SURROUNDINGS = [name for name in Reading._fields if TABLE[name].sense not in ("", STATUS, WHEELS) and name != "bumped"]
@@ -70,6 +74,7 @@ class TaskTrial(Trial):
         self._last_reading: Any = None
         self._reacted_to: Step | None = None
         self._is_step, self.teachable = False, engine.params.teachable
+        self.asks_a_person = self.teachable and engine.is_pupil and not engine.config.teaching.is_scripted
         self._scripted_presses: list[int] = []  # during the last step
         self.changing = {**self.run._asdict(), "odometer": self._odometer, "memory": None}  # its file saves that
         self.columns = {"steps.csv": engine.step_columns}
@@ -154,9 +159,16 @@ class TaskTrial(Trial):
         signals += [Signal(kind) for kind in [now.signal, *self._scripted_presses] if kind]
         return {**rows, SIGNALS_LOG: [self._signal_row(signal, now.last_state, now.action) for signal in signals]}
 
+    @property
+    def is_choosing(self) -> bool:
+        return not is_over(self.run.now)
+
+    def situation(self) -> tuple[str, Sequence[str]]:
+        task = self.engine.task
+        return q_table.state_in_words(task.states[self.run.now.state]), task.actions
+
     def is_in_doubt(self) -> bool:
-        run = self.run
-        return self.teachable and not is_over(run.now) and is_in_doubt(run.lessons, run.trust, run.now.state)
+        return self.is_choosing and is_in_doubt(self.run.lessons, self.run.trust, self.run.now.state)
 
     def teach(self, signal: Any) -> Rows:
         signal, run, now = Signal(*signal), self.run, self.run.now
@@ -186,8 +198,9 @@ class TaskTrial(Trial):
         if self.engine.rule:
             return f"It drove by the rule in {self.engine.rule.file}, and learned nothing.\n\n{parts[0]}"
         if len(self.engine.task.states) <= _MOST_ROWS_PRINTED:
-            legend = "What the robot learned: the higher the number, the better it thinks the action is."
-            parts = [legend, q_table.as_text(self.table()), *parts]
+            table = self.table()
+            parts = [_TAUGHT if table.is_only_taught else _LEARNED, q_table.as_text(table), *parts]
+        parts += filter(None, [verdict_on_lessons(self.run)])
         return "\n\n".join([*parts, CONFINED_ADVICE] if "confined" in shown and scores["confined"] else parts)
 
     def save(self, folder: str) -> None:
@@ -214,7 +227,7 @@ class TaskTrial(Trial):
 
     def _signal_row(self, signal: Signal, state: int, action: int) -> list[Any]:
         task, standing = self.engine.task, signal.standing or signal.kind == ANSWERED
-        names = [task.states[state] if state != NO_STATE else "", task.actions[action] if action != NO_ACTION else ""]
+        names = ["", ""] if state == NO_STATE else [task.states[state], [*task.actions, ""][action]]
         return [self.done, SIGNALS[signal.kind], *names, int(standing), round(signal.seconds, 2)]
 
     def _forget(self) -> None:

@@ -19,7 +19,7 @@ _PRACTICE_SEEDS = 1000  # beyond those of any participant
 class StudyConfig(NamedTuple):
     of: str = setting(
         "advice",
-        "Advice or teaching given to a learner; assistance in a world of tandem assist; or assisted driving of the rover.",
+        "Advice or teaching; assistance in a world of tandem assist; or assisted driving of the rover.",
         choices=("advice", "assistance", "driving"),
     )
     participants: int = setting(12, "How many people take part. It can be raised later.", 1, 999)

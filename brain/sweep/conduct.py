@@ -18,7 +18,7 @@ from brain.store.folder import require_unused, sole_writer
 from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
 from brain.tasks.effects import without_effect
-from brain.teaching import PERSON
+from brain.tasks.stepwise import require_no_person
 from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once, show_status
 from hw.support.config import fill
 from hw.support.errors import Stopped, UserError
@@ -90,8 +90,7 @@ def _require_simulable(experiment: Experiment) -> None:
     for settings in experiment.conditions:
         if fill(CoachConfig, settings).advisor in ("terminal", "console") and "advisor" not in without_effect(settings):
             raise UserError("A simulated sweep cannot ask a person. Set advisor to expert or none.")
-        if settings.get("teacher") == PERSON:
-            raise UserError("A simulated sweep cannot ask a person. Name a scripted teacher, or make it a study.")
+        require_no_person(settings)
         experiment.task.require_simulable(settings)
         if settings.table.policy:
             open_trial(settings).begin()

@@ -17,6 +17,8 @@ from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.files.programs import OWN_RULE, Programs
 from brain.learners.agent import AgentConfig
 from brain.tasks.catalogue import task_of
+from brain.teaching import ANY_WAY, CORRECTIONS, LESSON, NO_WAY, WORDS, TeachingConfig
+from brain.teaching.scripted import ScriptedConfig
 from hw.senses import DISTANCES
 from hw.support.cli import say_once
 from hw.support.config import fill, names_in
@@ -65,6 +67,7 @@ def _of_the_robot(settings: RunSettings) -> Unbuilt:
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
     yield from _of_the_learner(settings, driver, names_in(CoachConfig, StretchConfig))
     task = task_of(settings)
+    yield from _of_the_teacher(settings, driver, bool(task.reward))
     yield from _of_the_sensors(settings, task.body.fields)
     if not task.has_manoeuvres:
         yield _OF_MANOEUVRES
@@ -122,6 +125,23 @@ def _of_the_learner(settings: RunSettings, driver: str, of_advice: Iterable[str]
         yield names_in(DecayConfig), "while epsilon_start is 0"
     elif fill(DecayConfig, settings).epsilon_half_steps:
         yield ["epsilon_decay"], "beside epsilon_half_steps"
+
+
+def _of_the_teacher(settings: RunSettings, driver: str, is_rewarded: bool) -> Unbuilt:
+    teaching, learner = fill(TeachingConfig, settings), settings.run.learner
+    way = f"with teaching = {teaching.teaching}"
+    if driver or settings.table.frozen or learner == OWN_RULE or Programs(settings).is_rule(learner):
+        yield names_in(TeachingConfig, ScriptedConfig), driver or "where nothing is learned"
+    if not teaching.is_scripted:
+        yield names_in(ScriptedConfig), "without a scripted teacher"
+    if teaching.teaching in (WORDS, NO_WAY):
+        yield [*names_in(ScriptedConfig), "teaching_steps"], way
+    if teaching.teaching == LESSON:
+        yield ["teacher_share"], way
+    if teaching.teaching not in (ANY_WAY, CORRECTIONS):
+        yield ["patience_s"], way
+    if is_rewarded and learner != learners.IMITATION and not (teaching.teacher or teaching.needs_a_person):
+        yield ["patience_s"], "without a teacher to ask"
 
 
 def _of_the_sensors(settings: RunSettings, fields: Iterable[str]) -> Unbuilt:

@@ -19,7 +19,7 @@ from brain.store.folder import folders_within, read_record, settings_of
 from brain.store.q_table import FILE
 from brain.tasks.catalogue import TASK_FILES, rule_of, script_named, teacher_of
 from brain.tasks.request import DEPLOYED, Request
-from brain.teaching import TeachingConfig
+from brain.teaching import WORDS, TeachingConfig
 from brain.teaching.scripted import implied_by_teacher
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -66,6 +66,8 @@ def settle(request: Request) -> RunSettings:
         if teacher_of(settings, programs, task) and is_rule:
             raise UserError("A hand-written rule learns nothing, so it takes no --teacher.")
         settings.description = describe(task)
+        if settings["teaching"] == WORDS and not (request.learner.takes_advice or table.frozen):
+            raise UserError(f"The learner {learner} takes no advice in words. Leave it out, to get cq-lambda.")
     if request.paths:
         from brain.files.settings import check_files
 

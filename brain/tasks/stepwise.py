@@ -12,6 +12,7 @@ from brain.core.spec import TaskSpec
 from brain.core.step import DecayConfig, StepConfig, StretchConfig
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Task
 from brain.files.programs import Programs
+from brain.learners import IMITATION
 from brain.teaching import TeachingConfig
 from brain.teaching.scripted import ScriptedConfig
 from hw.senses import SensesConfig, check_senses, senses_giving
@@ -58,6 +59,17 @@ def stepwise_spec(
         table_settings=("sensor", "step_s", *table_settings),
         **more,
     )
+
+
+def require_no_person(settings: RunSettings) -> None:
+    """For a run that nobody sits beside."""
+    teaching, table = fill(TeachingConfig, settings), settings.table
+    if table.frozen:
+        return
+    if teaching.needs_a_person:
+        raise UserError("No person can teach here. Use tandem run or a study, or name a scripted teacher.")
+    if settings.run.learner == IMITATION and not (teaching.teacher or table.policy):
+        raise UserError("With no reward to go by, it learns only from a teacher. Add --view, or a scripted --teacher.")
 
 
 def _check(task: Task, settings: RunSettings) -> None:

@@ -40,6 +40,11 @@ class TeachingConfig(NamedTuple):
     def is_scripted(self) -> bool:
         return self.teacher not in ("", PERSON)
 
+    @property
+    def needs_a_person(self) -> bool:
+        has_a_way = self.teaching in (LESSON, CORRECTIONS, BUTTONS) or self.teaching_steps > 0
+        return self.teacher == PERSON or self.fair or (has_a_way and not self.teacher)
+
 
 class Signal(NamedTuple):
     """One that is no move."""

@@ -25,6 +25,7 @@ class Attention(Variables):
     has_lessons = False
     steps = 0
     length = 0  # of the episode
+    most_meant = 0  # the cell with the largest share of the last signal
     next_move = NO_SIGNAL  # what the coming step will be, if the teacher makes it
     first_step = 0  # these two are of the teacher's signals
     last_step = 0
@@ -80,13 +81,15 @@ def hear(lessons: Lessons, signal: int, standing: bool) -> None:
     reach = min(attention.length, 1 if standing or signal == ANSWERED else len(lessons.trail))
     lags, shares, fits = lessons.press_lags if is_press else lessons.move_lags, lessons.shares, lessons.fits
     if_wanted, if_not = _likelihoods(signal, lessons.actions)
-    total = 0.0
+    total, likeliest = 0.0, 0
     for lag in range(reach):
         belief = lessons.beliefs[_cell_meant(lessons, lag, is_press)]
         fits[lag] = belief * if_wanted + (1.0 - belief) * if_not
         total += lags[lag] * fits[lag]
     for lag in range(reach):
         shares[lag] = lags[lag] * fits[lag] / total
+        likeliest = lag if shares[lag] > shares[likeliest] else likeliest
+    attention.most_meant = _cell_meant(lessons, likeliest, is_press)
     if reach == len(lags):
         for lag in range(reach):
             lags[lag] += _LAG_RATE * (shares[lag] + _LEAST_SHARE - lags[lag])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,7 +17,8 @@ from brain.learners import LEARNERS
 from brain.tasks import stepwise
 from brain.tasks.environment import NoBody
 from brain.tasks.stored import description_of
-from hw.support.settings import fold
+from brain.teaching import ANSWER, ANSWERED, ASKED, BAD, FORGOT, GOOD, LEARNER, PERSON, SIGNALS, SIGNALS_LOG, Signal
+from hw.support.settings import fold, match
 from robot.client import Step
 from sim.environment import Outcome
 
@@ -40,7 +42,11 @@ class TaskRecording(Recording):
         )
         if LEARNERS[settings.run.learner].takes_advice and not self._task.advice.places:
             settings = as_it_ended(settings, folder)  # an older folder does not say what its advice was about
-        self.trial = TaskTrial(Engine(checked(settings, stepwise.SETTINGS) | {"steps": self.moves}, self._task))
+        told = {"steps": self.moves, "teacher": PERSON * bool(settings.get("teacher"))}  # no teacher's file is run
+        self.trial = TaskTrial(Engine(checked(settings, stepwise.SETTINGS) | told, self._task))
+        self._signals = collections.defaultdict(list)
+        for row in self.rows_of(SIGNALS_LOG, "signal"):
+            self._signals[row["step"]].append((SIGNALS.index(match(row["signal"], SIGNALS[1:], "signal")), row))
         self.trial.begin()
 
     def replay_log(self) -> Iterator[ReplayedStep]:
@@ -59,7 +65,13 @@ class TaskRecording(Recording):
                 trial.run.agent.rates.epsilon = self.log.number(row["epsilon"], line)
             self._state = self.place_of(row["next_state"], states, line)
             self._logged = {name: self.log.number(row[fold(name)], line) for name in numbers if fold(name) in row}
-            yield self.learned(Step(trial.commands[action], *self._reading_in(line, row)), row.get("by", "person"))
+            signals, by = self._signals[str(number + 1)], LEARNER if row.get("by") == LEARNER else PERSON
+            by = ANSWER if ANSWERED in dict(signals) else by
+            learned = self.learned(Step(trial.commands[action], *self._reading_in(line, row)), by)
+            for kind, cells in signals:
+                if kind in (GOOD, BAD, ASKED, FORGOT):
+                    trial.teach(Signal(kind, cells.get("standing") == "1"))
+            yield learned
 
     def _score(self, step: object, values: list[float]) -> None:
         values[:] = [self._logged[name] for name in self._task.own_scores]

@@ -6,20 +6,24 @@ from collections.abc import Callable
 from typing import Any
 
 from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, add_episode_points, scores_listed
+from brain.console import remarks
 from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
 from brain.console.environment import EnvironmentPanel
 from brain.console.place_map import MapPanel
 from brain.console.scene import Scene, WorldPanel
 from brain.console.scoreboard import MAX_SCORES, Scoreboard
-from brain.console.table import RulePanel, TablePanel
+from brain.console.table import Remark, RulePanel, TablePanel
 from brain.core.step import RECENT_STEPS, is_over
+from brain.engine.taught import verdict_on_lessons
 from brain.engine.trial import TaskTrial
+from brain.teaching import FORGOT, Signal
 from hw.support.settings import Settings
 from robot.client import Step
 
 _MAX_TITLE_LENGTH = 80
 _RECENT_EPISODES = 10
+_REMARK_STEPS = 4  # for which the answer to a press stays up
 _CONFINED = "It is circling or shuffling in one place."
 _WORLDS: dict[str, Callable[[Settings], WorldPanel]] = {
     "rover": MapPanel,
@@ -34,7 +38,7 @@ class TaskScene(Scene):
         self._trial, self._steps_noted, self._scores = (
             trial,
             trial.done,
-            scores_listed(task.scores, trial.settings.run.body),
+            scores_listed(task.scores, trial.settings.run.body, bool(task.reward)),
         )
         headline = self._scores.asked[0]
         # A share or a rate is no sum of the steps' values, so it has no running mean.
@@ -46,7 +50,8 @@ class TaskScene(Scene):
         if task.ended or trial.engine.times_out:
             episodes = totals.get("endings", 0) + totals.get("time_outs", 0)
             self.episode_curve = Curve("Steps an episode", "episode", trial.total, _RECENT_EPISODES, episodes)
-        self.table: TablePanel = TablePanel(trial.table(), trial.run.now.state)
+        self.table: TablePanel = TablePanel(trial.table(), trial.run.now.state, numbered=trial.teachable)
+        self._remark_until = 0
         self._take_scores(totals)
         if trial.engine.rule:
             self.show_rule()
@@ -80,7 +85,25 @@ class TaskScene(Scene):
         else:
             table = self._trial.table()
             self.table = self.table.updated(table, now.last_state, now.action, now.reward, now.state, now.explored)
+            self._note_teaching()
         self._take_scores(totals)
+
+    def note_signal(self, signal: Signal) -> None:
+        self.table = self.table._replace(table=self._trial.table())
+        if signal.kind == FORGOT:
+            self.warning, self.table = "", self.table._replace(update=None)
+        self._remark(remarks.on_press(self._trial, signal), _REMARK_STEPS)
+        self._take_scores(self._trial.scores())
+
+    def _note_teaching(self) -> None:
+        run = self._trial.run
+        if run.now.signal or self._trial.done > self._remark_until:
+            self._remark(remarks.on_step(self._trial), 0)
+        self.control = remarks.control(self._trial)
+        self.warning = self.warning or verdict_on_lessons(run)
+
+    def _remark(self, remark: Remark | None, steps: int) -> None:
+        self.table, self._remark_until = self.table._replace(remark=remark), self._trial.done + steps
 
     def seconds_of(self, step: Step) -> float:
         moves = len(step.command) > 1 and self._trial.settings.run.body != "none"
@@ -93,6 +116,8 @@ class TaskScene(Scene):
         known = [score for score in self._scores.shown if totals.get(score.name) is not None]
         shown = [score for score in known if score.name not in (FINAL_POINTS.name, CONFINED.name)]  # of a run's end
         tiles = [(score.title, score.text(totals[score.name])) for score in shown[:MAX_SCORES]]
-        self.scoreboard = Scoreboard(tiles, None if self.rule else run.agent.rates.epsilon, run.now.explored)
+        self.scoreboard = Scoreboard(
+            tiles, None if self.rule or self._trial.engine.imitates else run.agent.rates.epsilon, run.now.explored
+        )
         if self._scores.asks_for(CONFINED.name) and totals[CONFINED.name] and not self.warning:
             self.warning = _CONFINED

@@ -32,6 +32,9 @@ _HELP = (
     Score("asked", "Questions an episode", False, 2),
     Score("advised", "Pieces of advice an episode", False, 2),
     Score("answering_s", "Seconds of answering an episode", False, 1),
+    Score("presses", "Presses an episode", False, 1),
+    Score("teaching_s", "Seconds of teaching an episode", False, 1),
+    Score("as_taught", "Steps as taught an episode", True, 1),
     Score("intervention", "Size of the correction", False, 2),
     Score("correction_mm_s", "Correction, mm/s", False, 0),
 )
