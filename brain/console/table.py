@@ -63,7 +63,7 @@ class TablePanel(NamedTuple):
 
     def draw(self, surface: Surface) -> None:
         area = paint.card(surface, self.title)
-        states, actions, rows = self.table.or_beliefs()[:3]
+        states, actions, rows = self.table.as_shown()[:3]
         first = max(0, self.update.state if self.update else self.state) // _MAX_ROWS * _MAX_ROWS
         shown = range(first, min(first + _MAX_ROWS, len(states)))
         label_width = min(210, 22 + max(paint.font(13).size(state_in_words(states[state]))[0] for state in shown))

@@ -57,7 +57,7 @@ def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
     return columns
 
 
-def add_curves(page: Page, data: ResultSet, ranking: Ranking) -> None:
+def add_curves(page: Page, data: ResultSet, ranking: Ranking, rewarded: bool) -> None:
     """Of the score that ranks the conditions, of the points, and of the episodes."""
     shown = [each for each in ranking.conditions if each.stopped_at is None or not data.finished][:MAX_CURVES]
     score, column = ranking.score, curves.column_of(ranking.score.name)
@@ -71,7 +71,7 @@ def add_curves(page: Page, data: ResultSet, ranking: Ranking) -> None:
     by_episode_first = score.name == EPISODE_POINTS.name
     if by_episode_first:
         _add_episodes(page, data, runs, points_first=True)
-    if runs[REWARD]:
+    if rewarded and runs[REWARD]:
         chart = _chart(data, runs[REWARD], "Step", "Points a step")
         if page.facts.charts:
             chart = chart._replace(title="What does a step earn?")

@@ -38,14 +38,15 @@ class QTable(NamedTuple):
     def is_only_taught(self) -> bool:
         return bool(self.lessons) and all(value is None for row in self.rows for value in row)
 
-    def or_beliefs(self) -> QTable:
-        """For showing: a table that has lessons and no values gets the lessons' beliefs in their place."""
-        if not self.is_only_taught:
-            return self
-        rows = [
-            list(self.lessons[state].beliefs if state in self.lessons else row) for state, row in enumerate(self.rows)
-        ]
-        return self._replace(rows=rows)
+    def of_beliefs(self) -> QTable:
+        """For showing: the lessons in the values' place."""
+        rows: list[list[float | None]] = [[None] * len(self.actions)] * len(self.states)
+        for state, lesson in self.lessons.items():
+            rows[state] = list(lesson.beliefs)
+        return QTable(self.states, self.actions, rows)
+
+    def as_shown(self) -> QTable:
+        return self.of_beliefs() if self.is_only_taught else self
 
     def favourites(self, state: int) -> list[int]:
         """The actions to mark as the best in a state: none if all are alike, or if an untried one promises more."""
@@ -105,7 +106,7 @@ def as_text(table: QTable) -> str:
     upper, _, lower = zip(*[action.replace("_", " ").rpartition(" ") for action in table.actions])
     lines = [["", *upper]] if any(upper) else []
     lines.append(["what it senses", *lower])
-    for state, row in enumerate(table.or_beliefs().rows):
+    for state, row in enumerate(table.as_shown().rows):
         cells = ["    ?" if value is None else f"{value:5.2f}" for value in row]
         for action in table.favourites(state):
             cells[action] += "*"

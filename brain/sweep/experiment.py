@@ -97,6 +97,8 @@ class Experiment:
             wanted = {name: value for name, value in wanted.items() if name not in others}
             self.conditions.append(run_settings(wanted, default_backend, self.files))
         first, self.scores = self.conditions[0], self.task.scores(self.conditions)
+        if self.log_steps and len({repr(self.task.files([], True, each)) for each in self.conditions}) > 1:
+            raise UserError("These conditions would log different columns. Set log_steps=false, or sweep them apart.")
         shared = {
             name: value for name, value in first.items() if all(each.get(name) == value for each in self.conditions)
         }

@@ -15,9 +15,9 @@ from brain.analysis.task_scores import CONFINED, Ranking, TaskScores
 from brain.engine.standard_drive import LOOPING_ADVICE, loops
 from brain.engine.trial import CONFINED_ADVICE
 from brain.report import compare, learning, paths, place_map
-from brain.report.charts import table_figure
 from brain.report.method import note_method
 from brain.report.page import Page
+from brain.report.tables import add_table
 from brain.store import q_table
 from brain.tasks.stored import title_of
 from hw.support.files import read_document
@@ -27,7 +27,7 @@ _MAX_DRIVES_UNFOLDED = 10
 
 def build(page: Page, folders: Sequence[Path]) -> None:
     scores = task_scores.scores_in(folders)
-    data = read_results(folders, scores.shown)
+    data = read_results(folders, list(dict.fromkeys([*scores.shown, task_scores.POINTS])))
     for result in itertools.chain(*data.results.values()):
         task_scores.add_episode_points(result.scores)
     alone = data.runs == 1 and not data.sources[0].is_sweep
@@ -45,7 +45,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     _add_test_drives(page, data, scores)
     if not alone:
         compare.add_comparisons(page, data, scores.tested, ranking.conditions)
-    learning.add_curves(page, data, ranking)
+    learning.add_curves(page, data, ranking, bool(scores.points))
     if alone:
         page.heading("What did it learn?" if data.learns else "What did it do?")
         _add_run(page, data.sources[0], scores)
@@ -125,13 +125,6 @@ def _add_run(page: Page, source: Source, scores: TaskScores) -> None:
         learning.add_exploration(page, log)
     if (source.folder / q_table.FILE).exists():  # a rule has none, and nor has an outside agent
         place_map.add_map(page, source.folder, len(log["reward"]), source.settings)
-        table = q_table.read_table(source.folder)
-        page.figure(
-            "q_table",
-            table_figure(table, "What it learned: how good each move looks"),
-            "This is the Q table. Each row is something that it can sense, and each column is a move. "
-            "The higher the number, the more points it expects. "
-            f"The whole table is in {q_table.FILE}.",
-        )
+        add_table(page, "q_table", q_table.read_table(source.folder))
     if source.settings.get("body") != "none":
         page.figure("paths", *paths.paths_figure(source.folder, log, source.settings, scores))

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from brain.report.arena import draw_arena
-from brain.report.charts import table_figure
 from brain.report.page import Page, new_figure
+from brain.report.tables import add_table
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of
 from hw.support.tables import Table
@@ -33,8 +33,8 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         if np.isfinite(log.get("x_mm", [])).any():
             page.figure("path" + suffix, _path(log, settings["arena"]), "Where the rover went; crosses are bumps.")
         if (folder / q_table.FILE).exists():
-            taught = table_figure(q_table.read_table(folder), "What the driving taught: how good each move looks")
-            page.figure("q_table" + suffix, taught, "To let the robot go on from here, give this folder to --policy.")
+            add_table(page, "q_table" + suffix, q_table.read_table(folder))
+            page.text("To let the robot go on from here, give this folder to --policy.")
         page.settings(settings)
 
 
