@@ -1,4 +1,4 @@
-"""python -m benchmarks.console: how fast the console reacts, what watching costs, and what a lesson saves."""
+"""python -m benchmarks.console: how fast the console reacts, and what watching costs."""
 
 from __future__ import annotations
 
@@ -9,97 +9,26 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from brain.console import window
 from brain.console.driver import TeleopLoop
-from brain.console.mappings import RoverMapping
 from brain.console.teleop import Teleop
 from brain.console.view import View
-from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
 from brain.session import start_run
 from brain.tasks import run_settings
 from brain.teleop import session_settings
-from hw.joystick import Input
-from hw.rover import IR_CM_PER_PERCENT, Reading
+from hw.rover import Reading
 from hw.support.cli import Parser, run_command
-from robot.client import Step
 from robot.guard import Guard
 from robot.keys import read_or_make_key
 from robot.open import open_robot
 from robot.server import Server
 from sim.rover import SimRover
 from tests import pads
-
-TICK_S = 0.02
-LESSON_STEPS, RUN_STEPS = 200, 1000
-PARTS = ((0, 200), (200, 400), (800, 1000))
-
-
-def scripted_stick(reading: Reading, luck: random.Random) -> tuple[float, float]:
-    """Ahead while the way looks clear, else round to the left. One choice in five is a random push."""
-    if luck.random() < 0.2:
-        return luck.uniform(-1, 1), luck.uniform(-1, 1)
-    if reading.touching:
-        return 0.0, -1.0
-    clear = (reading.ir_percent or 0) * IR_CM_PER_PERCENT > luck.uniform(20, 40)
-    return (luck.gauss(0, 0.15), 1.0) if clear else (-1.0, luck.gauss(0, 0.15))
-
-
-def give_lesson(seed: int, folder: str) -> None:
-    """A scripted driver works the stick, every 0.2 to 0.5 s, as in a session."""
-    settings, luck = session_settings({"seed": seed}), random.Random(seed)
-    mapping, rover = RoverMapping(settings), SimRover(settings)
-    reading, trial = rover.read(), mapping.demonstration.trial
-    while trial.done < LESSON_STEPS:
-        now = Input(*scripted_stick(reading, luck), held=True)
-        for _ in range(luck.randint(10, 25)):
-            if trial.done < LESSON_STEPS:
-                command = mapping.setpoint(now, reading, TICK_S).command
-                reading = rover.steer(*command[1:])
-                mapping.cells(Step(command, reading, rover.truth()))
-    mapping.demonstration.save(folder)
-
-
-def rewards_of(given: dict[str, Any]) -> list[float]:
-    settings = run_settings(given)
-    trial, rover = open_trial(settings), SimRover(settings)
-    trial.begin()
-    trial.observe(rover.read())
-    rewards = []
-    for _ in range(RUN_STEPS):
-        command = trial.plan()
-        row = trial.learn(Step(command, getattr(rover, command[0])(*command[1:]), ()), "learner")["steps.csv"][0]
-        rewards.append(row[trial.columns["steps.csv"].index("reward")])
-    return rewards
-
-
-def with_and_without_a_lesson(seed: int) -> dict[str, list[float]]:
-    """The rewards of a run from each start."""
-    with tempfile.TemporaryDirectory() as folder:
-        give_lesson(10_000 + seed, folder)
-        starts: dict[str, dict[str, Any]] = {
-            "`q-replay`, the default | Nothing": {},
-            "`q-replay` | The lesson": {"policy": folder},
-            "`q` | Nothing": {"learner": "q"},
-            "`q` | Nothing, exploring as little as `--policy` does": {"learner": "q", "epsilon_start": 0.1},
-            "`q` | The lesson": {"learner": "q", "policy": folder},
-        }
-        return {name: rewards_of({"seed": seed, **given}) for name, given in starts.items()}
-
-
-def print_lessons(count: int) -> None:
-    with ProcessPoolExecutor() as pool:  # the lesson's one constant was chosen on lower seeds
-        runs = list(pool.map(with_and_without_a_lesson, range(1000, 1000 + count)))
-    print(f"Mean reward a step, over {count} runs")
-    print("| Learner | Starts from |", *[f"Steps {first + 1} to {last} |" for first, last in PARTS])
-    for name in runs[0]:
-        rewards = np.array([run[name] for run in runs])
-        print(f"| {name} |", *[f"{rewards[:, first:last].mean():.2f} |" for first, last in PARTS])
 
 
 class TimedRover(SimRover):
@@ -186,10 +115,9 @@ def print_times(name: str, milliseconds: Sequence[float]) -> None:
 def main() -> None:
     parser = Parser("benchmarks.console", "Measure the console.")
     parser.add_argument("--quick", action="store_true", help="Tiny samples, to see that it runs.")
-    seconds, steps, runs = (2, 10, 2) if parser.parse_args().quick else (15, 150, 100)
+    seconds, steps = (2, 10) if parser.parse_args().quick else (15, 150)
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-    print_lessons(runs)
-    print("\n| | Median | 95th percentile |")
+    print("| | Median | 95th percentile |")
     print_times("Stick to motor command", stick_to_motor_ms(seconds))
     print_times("Wait between two steps, without `--view`", waits_between_steps_ms(False, steps))
     print_times("Wait between two steps, with `--view`", waits_between_steps_ms(True, steps))

@@ -188,8 +188,11 @@ class Engine:
         if not self.config.table.policy:
             return []
         from brain.store.experience import runs_to_learn_from
+        from brain.tasks.stored import is_lesson_of
 
-        return runs_to_learn_from(self.settings.files.policy_paths(self.config.table.policy))
+        paths = self.settings.files.policy_paths(self.config.table.policy)
+        is_lesson = len(paths) == 1 and not self.config.table.frozen and is_lesson_of(paths[0], self.settings)
+        return paths if is_lesson else runs_to_learn_from(paths)
 
     def _learn_from(self, folders: list[str], run: Run) -> None:
         from brain.store.experience import transitions_in

@@ -77,6 +77,7 @@ class TaskTrial(Trial):
         self.asks_a_person = self.teachable and engine.is_pupil and not engine.config.teaching.is_scripted
         self._scripted_presses: list[int] = []  # during the last step
         self.changing = {**self.run._asdict(), "odometer": self._odometer, "memory": None}  # its file saves that
+        self.changing.update({} if engine.teacher else {"teacher": None})
         self.columns = {"steps.csv": engine.step_columns}
         self.rare_columns = {SIGNALS_LOG: ("step", "signal", "state", "action", "standing", "seconds")}
         if engine.learner.takes_advice:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,6 +61,20 @@ def require_same_task(folder: str, settings: RunSettings) -> None:
             raise UserError(
                 f"{folder} was run with {name} = {theirs[name]}, and this run has {settings.get(name)}. Leave it out."
             )
+
+
+def is_lesson_of(folder: str, settings: RunSettings) -> bool:
+    """Whether it holds driving by hand, in this task and from nothing. Its few steps then say more than its table."""
+    if not all(os.path.isfile(os.path.join(folder, name)) for name in ("settings.json", "steps.csv")):
+        return False
+    record = read_record(folder)
+    if record["kind"] != "teleop" or record.get("policy"):
+        return False
+    try:
+        require_same_task(folder, settings)
+    except UserError:
+        return False
+    return True
 
 
 def _of_any_task() -> list[str]:

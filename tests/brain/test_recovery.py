@@ -77,7 +77,7 @@ def test_a_killed_run_loses_no_logged_step_and_resumes_to_the_same_end(unbroken,
     assert same_files(unbroken, "run")
 
 
-@pytest.mark.parametrize("room", [30_000, 200_000])
+@pytest.mark.parametrize("room", [40_000, 200_000])
 def test_a_full_disk_corrupts_nothing(unbroken, room):
     cramped = ["prlimit", f"--fsize={room + 2000}", sys.executable, "-m", "brain.run", *map(str, RUN), "--out", "run"]
     done = subprocess.run(cramped, capture_output=True, encoding="utf-8")

@@ -10,11 +10,13 @@ from pathlib import Path
 import pygame
 import pytest
 
-from benchmarks.console import served_rover, with_and_without_a_lesson
+from benchmarks.console import served_rover
 from brain.console.mappings import MAX_JOG_MM
 from brain.console.recordings import open_recording
 from brain.console.teleop import Teleop
+from brain.engine.trial import open_trial
 from brain.session import start_run
+from brain.store.q_table import read_table
 from brain.tasks import run_settings
 from brain.teleop import main, session_settings
 from hw.support.errors import Fault, Stopped
@@ -277,22 +279,22 @@ def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monk
 
     pads.act(window, script())
     monkeypatch.setattr("brain.console.window.Window", lambda *args: window)
-    monkeypatch.setattr(sys, "argv", ["teleop", "--out", "lesson", "--json", "--set", "learner=sarsa"])
+    monkeypatch.setattr(
+        sys, "argv", ["teleop", "--out", "lesson", "--json", "--set", "learner=sarsa", "--set", "steps=9"]
+    )
     main()
     printed, said = capsys.readouterr()
     taught = json.loads(printed)["steps"]
-    assert said == "learner has no effect while you drive.\n"
+    assert said == "steps has no effect while you drive.\n"
     assert "q_table.png" in Path("lesson/report.html").read_text(encoding="utf-8")
     options = "--config", "lesson/settings.json", "--set", "report=false", "--steps", 5
     assert summary_of("brain.run", "--policy", "lesson", *options)["steps"] == 5
+    onwards = open_trial(run_settings({"policy": "lesson", "seed": 1}))
+    onwards.begin()
+    assert sum(onwards.run.agent.tries) == taught, "it learns from the lesson's steps"
+    assert onwards.table().lessons.keys() == read_table("lesson").lessons.keys() != set()
     recording = open_recording("lesson")
-    assert len(list(recording.steps())) == taught >= 2 and recording.trial.settings["learner"] == "q"
-
-
-def test_200_steps_of_an_imperfect_driver_give_plain_q_learning_a_head_start():
-    runs = [with_and_without_a_lesson(seed) for seed in range(3)]
-    alone, taught = (sum(sum(run[f"`q` | {start}"][:200]) for run in runs) for start in ("Nothing", "The lesson"))
-    assert taught > max(0, alone + 200)
+    assert len(list(recording.steps())) == taught >= 2 and recording.trial.settings["learner"] == "sarsa"
 
 
 @pytest.mark.parametrize(

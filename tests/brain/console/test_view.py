@@ -94,7 +94,7 @@ def test_one_step_at_a_time_shows_the_cell_that_changed(window):
         yield lambda: view.scene.table is not before
         yield after(0.3)
         assert view.trial.done == done + 1
-        row, (table, state, update, _) = rows_of("run/steps.csv")[-1], view.scene.table
+        row, (table, state, update, *_) = rows_of("run/steps.csv")[-1], view.scene.table
         assert (table.states[update.state], table.actions[update.action], update.reward, table.states[state]) == (
             *(row["state"], row["action"], float(row["reward"]), row["next_state"]),
         )

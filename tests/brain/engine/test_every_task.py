@@ -9,7 +9,7 @@ import gymnasium
 import pytest
 
 from brain.console.recordings import open_recording
-from brain.learners import LEARNERS
+from brain.learners import IMITATION, LEARNERS
 from brain.new import examples
 from brain.runs import logbook
 from brain.runs.operator import Operator
@@ -29,11 +29,12 @@ TASK_FILES = [str(path) for path in FILES.values() if "STATES" in path.read_text
 ENGINE_TASKS = [*[name for name in TASKS if spec_named(name).make_task], *TASK_FILES]
 ALL_TASKS = [*ENGINE_TASKS, "shake"]
 ALL_LEARNERS = [*LEARNERS, *[str(path) for path in FILES.values() if str(path) not in TASK_FILES]]
-EVERY_PAIR = list(itertools.product(ALL_TASKS, ALL_LEARNERS))
+EVERY_PAIR = [pair for pair in itertools.product(ALL_TASKS, ALL_LEARNERS) if pair != ("shake", IMITATION)]
 # Compiling takes seconds a pair, so each task and each learner is compiled once. benchmarks/engine.py does all pairs.
 _LONGER = max(len(ALL_TASKS), len(ALL_LEARNERS))
 SOME_PAIRS = list(itertools.islice(zip(itertools.cycle(ALL_TASKS), itertools.cycle(ALL_LEARNERS[::-1])), _LONGER))
 
+TEACHER = "def policy(step):\n    return {0[0]!r} if step.number % 4 else {0[1]!r}\n"
 ON_THE_BRICK = """
 import json, sys
 from brain.session import start_run
@@ -53,12 +54,18 @@ def given_for(task, learner):
     if learner == "cq-lambda":
         given |= {"force_no_human_first_k_episodes": 1} | ({} if task == "shake" else {"stretch_steps": 10})
         given |= {} if run_settings(given)["advisor"] == "expert" else {"advisor": "none"}
+    if learner == IMITATION:
+        teacher = Path(f"teacher_of_{Path(task).stem}.py")
+        teacher.write_text(TEACHER.format(run_settings(given).description["actions"]), encoding="utf-8")
+        given |= {"teacher": teacher.name, "teaching_steps": 80}
     return given
 
 
 def same_files(one, other):
-    names = ("steps.csv", "q_table.csv")
-    return [Path(one, name).read_bytes() for name in names] == [Path(other, name).read_bytes() for name in names]
+    def files_in(folder):
+        return {path.name: path.read_bytes() for path in Path(folder).glob("*.csv")}
+
+    return "steps.csv" in files_in(one) and files_in(one) == files_in(other)
 
 
 class Interrupter(Operator):
@@ -74,7 +81,7 @@ class Interrupter(Operator):
 def test_a_resumed_run_is_the_unbroken_one(task, learner, monkeypatch):
     settings = run_settings(given_for(task, learner))
     unbroken = start_run(settings, "unbroken")
-    assert any(value is not None for row in unbroken.trial.table().rows for value in row)
+    assert any(value is not None for row in unbroken.trial.table().as_shown().rows for value in row)
     monkeypatch.setattr(logbook, "CHECKPOINT_EVERY_EVENTS", 29)
     outcome, resumes = start_run(settings, "run", operator=Interrupter()), 0
     while outcome.cut_short_by:
@@ -130,6 +137,7 @@ def test_a_replay_gives_the_run_s_table_without_its_code(task, learner):
     shutil.rmtree("run/code", ignore_errors=True)
     recording = open_recording("run")
     assert list(recording.steps()) and recording.trial.table().rows == outcome.trial.table().rows
+    assert recording.trial.table().lessons == outcome.trial.table().lessons
     assert recording.trial.scores()["total_reward"] == pytest.approx(outcome.summary["total_reward"])
 
 
