@@ -44,6 +44,9 @@ class LagConfig(NamedTuple):
 @config
 class ChassisConfig(NamedTuple):
     robot_radius_mm: float = setting(90.0, "From the middle of the axle to the bumper.", 40, 300)
+    bumper_width_mm: float = setting(
+        0.0, "In the flat model, that of a straight bumper, whose corners catch on walls. 0 is a round one.", 0, 600
+    )
     wheel_slip: float = setting(0.1, "In each step each wheel loses a random share of its travel, up to this.", 0, 1)
     wheel_mismatch: float = setting(0.02, "How much farther the left wheel rolls than the right.", -0.5, 0.5)
 
@@ -68,6 +71,7 @@ X, Y, HEADING, COS, SIN, PRESSED, LEFT_GRIP, RIGHT_GRIP, ECHO_LOST, CLOCK_S, LEF
 CLEAR_X, CLEAR_Y, CLEAR_MM = range(12, 15)  # where the nearest wall was last looked for, and how far it was
 LEFT_ASKED_MM_S, RIGHT_ASKED_MM_S = range(15, 17)
 BUMPER_TRAVEL_MM = 3.0
+_AT_A_CORNER = 2.0  # PRESSED is otherwise 0 or 1
 _STRIDE_MM = 8.0  # how far the robot moves between looks at a wall that is closer than this
 _MAX_TURN_RAD = 0.4  # in one slice of an arc, which keeps the chord within 1% of the arc
 _START_CLEARANCE_MM = 30.0
@@ -83,6 +87,7 @@ class World(NamedTuple):
     ir_rng: Ints
     echo_rng: Ints
     radius_mm: float
+    corner_aside_mm: float  # of the bumper
     track_mm: float
     slip: float
     mismatch: float
@@ -115,6 +120,7 @@ def new_world(config: WorldConfig, seed: int, walls: list[float] | None = None) 
         ir_rng=generator(seed, "ir"),
         echo_rng=generator(seed, "echo"),
         radius_mm=chassis.robot_radius_mm,
+        corner_aside_mm=chassis.bumper_width_mm / 2,
         track_mm=config.wheels.track_mm,
         slip=chassis.wheel_slip,
         mismatch=chassis.wheel_mismatch,
@@ -247,7 +253,8 @@ def _stand(world: World) -> None:
 def drive(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> tuple[bool, float]:
     """Motion at steady speeds, ended early by a bump as on a brick. Returns whether it bumped, and the time it ran."""
     rolled_s = roll(world, left_mm_s, right_mm_s, seconds)
-    bumped = left_mm_s + right_mm_s > 0.0 and world.body[PRESSED] > 0.0
+    pressed = world.body[PRESSED]
+    bumped = pressed == _AT_A_CORNER or (left_mm_s + right_mm_s > 0.0 and pressed > 0.0)
     return bumped, rolled_s if bumped else seconds
 
 
@@ -296,7 +303,23 @@ def roll(world: World, left_mm_s: float, right_mm_s: float, seconds: float) -> f
         body[PRESSED] = 1.0
     elif was_pressed and distance < world.radius_mm + BUMPER_TRAVEL_MM:
         body[PRESSED] = 1.0 if wall_x * body[COS] + wall_y * body[SIN] > 0.0 else 0.0
+    if world.corner_aside_mm > 0.0 and (speed > 0.0 or left * right < 0.0):
+        _catch_corner(world)
     return seconds - remaining
+
+
+@rule
+def _catch_corner(world: World) -> None:
+    """A corner of the bumper that has swung into the nearest wall is pressed, and shoves the robot off if it can."""
+    body = world.body
+    distance, to_x, to_y = _wall_within(world, world.radius_mm + world.corner_aside_mm)
+    ahead, aside = to_x * body[COS] + to_y * body[SIN], abs(to_y * body[COS] - to_x * body[SIN])
+    depth_mm = (world.radius_mm * ahead + world.corner_aside_mm * aside) / distance - distance
+    if depth_mm > BUMPER_TRAVEL_MM:
+        x, y = body[X] - to_x * depth_mm / distance, body[Y] - to_y * depth_mm / distance
+        if nearest_wall(world.walls, x, y)[0] >= world.radius_mm:
+            body[X], body[Y] = x, y
+        body[PRESSED] = _AT_A_CORNER
 
 
 @rule

@@ -32,6 +32,7 @@ _FACTORS = {
 # Unless they were given, as after a calibration, these are guesses that nobody has checked.
 _UNMEASURED = {"ultrasonic_slant_deg": 1.6, "ir_slant_dimming": 3.0}
 _OF_A_COLOUR_SENSOR = {"light_ahead_mm": 1.15, "light_spot_mm": 1.3, "light_noise_percent": 3.0}
+_BUMPER_WIDTHS = 0.0, 1.4  # as shares of the track
 _MISMATCH_SPREAD = 0.05
 _ARENA_FACTOR = 1.2
 _DESCRIBED = {setting.name: setting for setting in (*rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
@@ -56,8 +57,10 @@ def varied(settings: RunSettings, rng: Random) -> RunSettings:
     like = {name: settings[name] * _factor(most, rng) for name, most in factors.items()}
     like = {name: min(value, _DESCRIBED[name].high) if name in _DESCRIBED else value for name, value in like.items()}
     like["wheel_mismatch"] = settings["wheel_mismatch"] + rng.uniform(-_MISMATCH_SPREAD, _MISMATCH_SPREAD)
+    if "bumper_width_mm" not in settings.set_by:
+        like["bumper_width_mm"] = rng.uniform(*_BUMPER_WIDTHS) * like["track_mm"]
     is_chosen = "arena" in settings.set_by
-    arena = _arena_like(layout_of(settings["arena"]), rng) if is_chosen else _any_arena(rng)
+    arena = _arena_like(layout_of(settings["arena"]), rng) if is_chosen else any_arena(rng)
     return settings | like | {"arena": arena}
 
 
@@ -73,7 +76,7 @@ def _factor(most: float, rng: Random) -> float:
     return math.exp(rng.uniform(-1, 1) * math.log(most))
 
 
-def _any_arena(rng: Random) -> dict[str, Any]:
+def any_arena(rng: Random) -> dict[str, Any]:
     width, height = rng.uniform(130, 280), rng.uniform(100, 200)
     layout = {**_EMPTY, "width_cm": width, "height_cm": height, "boxes": [], "posts": [], "walls": []}
     for _ in range(rng.randint(1, round(width * height / _CM2_AN_OBSTACLE))):

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from brain.core.bodies import RoverBody
 from brain.core.policy import Policy, follower, policy_among
+from brain.core.scores import FEWER
 from brain.engine.model import Model
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulated, Simulator
@@ -23,6 +25,7 @@ from sim.rules import Ints
 
 Actions: TypeAlias = NDArray[np.int64]  # a policy that leaves nothing to chance: one for each state
 STEPS = 400
+_ROAMING_SHARE = 0.4  # of the distance at full speed
 _ATTEMPTS = 20  # at a varied world that has room for the robot
 _FROM_NOTHING = {"frozen": False, "policy": ""}  # so also without detours: a policy must do without that help
 
@@ -30,7 +33,7 @@ _FROM_NOTHING = {"frozen": False, "policy": ""}  # so also without detours: a po
 class Outcomes(NamedTuple):
     """Of some policies in one world."""
 
-    rewards: NDArray[np.float64]  # the total of each
+    rewards: NDArray[np.float64]  # the total of each, less what it gained by staying in one place
     tries: NDArray[np.int64]  # by policy, state and action
     crashes: NDArray[np.int64]
 
@@ -42,6 +45,7 @@ class RollOuts:
         any_policy = policy_among([[0]] * states, actions)
         self._following = Engine(engine.settings | _FROM_NOTHING, learner=follower(any_policy))
         self._simulator = Simulator(self._following, model)
+        self._roaming_mm = _roaming_mm(engine)
         self.slow_because = self._simulator.slow_because
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,19 +53,26 @@ class RollOuts:
 
     def compare(self, policies: Sequence[Actions], seed: int) -> Outcomes:
         """Each policy meets the same world, with the same luck."""
-        simulator, (states, actions), runs = _in_varied_world(self._simulator, seed), self.shape, []
+        simulator, (states, actions), drives = _in_varied_world(self._simulator, seed), self.shape, []
         for chosen in policies:
             simulator.policy = Policy(np.eye(actions)[chosen].ravel())
-            runs.append(simulator.fastest(seed, STEPS, logging=False).run)
+            drives.append(simulator.fastest(seed, STEPS, logging=False))
 
         def by_cell(counts: list[Ints]) -> NDArray[np.int64]:
             return np.array(counts)[:, : states * actions].reshape(-1, states, actions)
 
         return Outcomes(
-            rewards=np.array([run.totals.reward for run in runs]),
-            tries=by_cell([run.agent.tries for run in runs]),
-            crashes=by_cell([run.crashes for run in runs]),
+            rewards=np.array([self._credit(drive) for drive in drives]),
+            tries=by_cell([drive.run.agent.tries for drive in drives]),
+            crashes=by_cell([drive.run.crashes for drive in drives]),
         )
+
+    def _credit(self, drive: Simulated) -> float:
+        """Its reward. Circling can be well paid, so a drive that should roam keeps its gains only as far as it does."""
+        reward, made_good_mm = drive.run.totals.reward, drive.run.travel.leg.made_good_mm
+        if made_good_mm >= self._roaming_mm:
+            return reward
+        return reward - drive.rewards.clip(min=0).sum() * (1 - made_good_mm / self._roaming_mm)
 
     def logged(self, chosen: Actions, epsilon: float, seeds: Sequence[int]) -> list[Simulated]:
         simulator = Simulator(self._following, self._model, compiling=False)
@@ -74,6 +85,14 @@ class RollOuts:
         q = _in_varied_world(simulator, seed).fastest(seed, steps, logging=False).run.agent.q
         states, actions = self.shape
         return np.reshape(q, (-1, actions))[:states].argmax(axis=1)
+
+
+def _roaming_mm(engine: Engine) -> float:
+    """What a drive makes good if it roams. 0 unless it is a rover's, whose task counts `confined` against it."""
+    task = engine.task
+    if ("confined", FEWER) not in task.scores or not isinstance(task.body, RoverBody) or task.has_manoeuvres:
+        return 0.0
+    return _ROAMING_SHARE * STEPS * engine.config.step.step_s * max(sum(wheels) / 2 for wheels in task.motor_values)
 
 
 def _in_varied_world(simulator: Simulator, seed: int) -> Simulator:

@@ -38,12 +38,19 @@ def pretrain_settings(given: Settings, host: str | None = None) -> tuple[RunSett
     if request.spec.make_task is None:
         raise UserError(f"The task {request.names['task']} cannot be pretrained. Choose another --task.")
     settings = with_seed(settle(request))
+    if _needs_memory(settings):
+        settings = with_seed(settle(_request({**given, "backend": "sim", "memory": "echo"}, host)))
     unused = without_effect(settings)
     # A robot's ports and limits come with its calibration, and are nobody's mistake.
     name_those_without_effect(
         settings, {name: why for name, why in unused.items() if name in given and not why.startswith(ON_THE_BACKEND)}
     )
     return settings, worlds
+
+
+def _needs_memory(settings: RunSettings) -> bool:
+    """To an ultrasonic sensor a slanted wall is open floor, so a table without memory circles or keeps bumping."""
+    return settings.run.task == "avoid" and settings["sensor"] == "ultrasonic" and "memory" not in settings.set_by
 
 
 def _request(given: Settings, host: str | None) -> Request:

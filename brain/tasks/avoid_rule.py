@@ -1,7 +1,7 @@
 """Drive on, curve away from what comes near, and spin away from what is close."""
 
-CLOSE_CM = 20
-NEAR_CM = 35
+CLOSE_CM = 30
+NEAR_CM = 45
 
 
 def policy(step):

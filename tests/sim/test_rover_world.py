@@ -71,6 +71,19 @@ def test_grazing_a_wall_trips_the_bumper_while_the_range_sensor_looks_along_it()
     assert sense_ir(world) == 100
 
 
+@pytest.mark.parametrize("way", [-1, 1])
+def test_a_straight_bumper_s_corner_catches_a_wall_that_a_round_one_clears(way):
+    def spin(width_mm):
+        world = world_at(1900, 700, 0, **EXACT, bumper_width_mm=width_mm)
+        bumps = [run_step(world, -160 * way, 160 * way, 0.25, True)[0] for _ in range(6)]
+        return sum(bumps), 2000 - pose_of(world)[0]
+
+    assert spin(0) == (0, 100)
+    bumps, shoved_to_mm = spin(150)
+    assert 1 <= bumps <= 2
+    assert shoved_to_mm == pytest.approx(math.hypot(90, 75), abs=4)
+
+
 def test_a_pressed_bumper_blocks_going_forward_and_is_released_by_backing_off_or_turning_away():
     for escape in [(-160, -160, 0.25), (160, -160, 0.75)]:
         world = world_at(1850, 700, 0, **EXACT)
@@ -83,10 +96,11 @@ def test_a_pressed_bumper_blocks_going_forward_and_is_released_by_backing_off_or
 @given(
     st.sampled_from(sorted(BUILT_IN)),
     st.integers(0, 10**6),
+    st.sampled_from([0, 150]),
     st.lists(st.tuples(st.floats(-500, 500), st.floats(-500, 500), st.floats(0, 2), st.booleans()), max_size=40),
 )
-def test_the_robot_never_gets_into_a_wall(arena, seed, drives):
-    world = make_world(robot_settings({"arena": arena}), seed)
+def test_the_robot_never_gets_into_a_wall(arena, seed, width_mm, drives):
+    world = make_world(robot_settings({"arena": arena, "bumper_width_mm": width_mm}), seed)
     for command in drives:
         run_step(world, *command)
         x, y, _ = pose_of(world)

@@ -44,6 +44,22 @@ def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
     assert q_table.FILE in " ".join(table_files(folder, {}))
 
 
+def test_an_ultrasonic_table_roams_although_circling_pays_and_brings_its_memory_along():
+    folder, summary, _ = pretrain(pretrain_settings({"seed": 2, "sensor": "ultrasonic"})[0], None, "ready", cores=1)
+    assert summary["test_drive"]["made_good_m"] > 12, "a circling table makes 7 m, on its detours"
+    assert run_settings({"policy": folder})["memory"] == "echo"
+    assert pretrain_settings({"sensor": "ultrasonic", "memory": "none"})[0]["memory"] == "none"
+
+
+def test_what_nobody_measured_varies_more_than_what_was_calibrated():
+    def spans(**given):
+        worlds = [rover_worlds.varied(run_settings(given), Random(seed)) for seed in range(50)]
+        return np.ptp([[world[name] for name in measured] for world in worlds], axis=0)
+
+    measured = {"ultrasonic_slant_deg": 40, "ir_slant_dimming": 1, "bumper_width_mm": 100}
+    assert (spans() > 2 * spans(**measured)).all()
+
+
 def test_the_search_is_the_same_on_any_number_of_cores():
     roll_outs, start = RollOuts(Engine(run_settings({"seed": 1}))), np.zeros(10, int)
     one, three = (search(roll_outs, 140, np.random.default_rng(1), start, cores) for cores in (1, 3))
