@@ -12,9 +12,10 @@ from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
 from hw.support.settings import Settings
+from robot.backends import sim_rover
 from robot.open import robot_settings
-from sim.arena import BUILT_IN, layout_of
-from sim.rover_world import WorldConfig, make_world
+from sim.arena import BUILT_IN, layout_of, start_of
+from sim.rover_world import WorldConfig
 
 
 def main() -> None:
@@ -37,15 +38,17 @@ def picture_of(settings: Settings) -> bytes:
     from brain.report.arena import draw_arena
     from brain.report.page import COLOURS, new_figure
 
-    layout, world = layout_of(fill(WorldConfig, settings).arena), make_world(settings, 0)
+    config = fill(WorldConfig, settings)
+    layout, start = layout_of(config.arena), start_of(config.arena, *config.light)
+    sim_rover.open_device(settings)  # which finds a bad start
     figure = new_figure(9, 1.2 + 8 * min(1.2, layout["height_cm"] / layout["width_cm"]))
     axes = figure.subplots()
-    draw_arena(axes, fill(WorldConfig, settings).arena)
+    draw_arena(axes, config.arena)
     title = f"{layout['name']}: {layout['width_cm']:.4g} × {layout['height_cm']:.4g} cm"
-    if world.start[0] < 0:
+    if not start:
         title += ", with a random start"
     else:
-        x, y, heading, radius = world.start[0] / 10, world.start[1] / 10, world.start[2], world.radius_mm / 10
+        x, y, heading, radius = start[0] / 10, start[1] / 10, start[2], config.chassis.robot_radius_mm / 10
         axes.add_patch(Circle((x, y), radius, color=COLOURS[0], alpha=0.6, zorder=3))
         ahead = 1.8 * radius * math.cos(heading), 1.8 * radius * math.sin(heading)
         axes.arrow(x, y, *ahead, width=radius / 8, length_includes_head=True, color=COLOURS[0], zorder=3)

@@ -18,9 +18,9 @@ MAX_TAPE_POINTS = 500
 MAX_CANS = 20
 CAN_DIAMETER_CM = 6.6
 WALL_THICKNESS_CM = 2.0
-_POST_SIDES = 8
+_POST_SIDES = _RAMP_BANDS = 8
 
-BUILT_IN: dict[str, dict[str, Any]] = {
+FLAT: dict[str, dict[str, Any]] = {
     "boxes": {"width_cm": 200, "height_cm": 150, "boxes": [[45, 40, 30, 25], [125, 85, 30, 30]]},
     "empty": {"width_cm": 200, "height_cm": 150},
     "posts": {"width_cm": 240, "height_cm": 180,
@@ -37,6 +37,15 @@ BUILT_IN: dict[str, dict[str, Any]] = {
                 "tapes": [[[35, 35], [225, 35], [225, 155], [180, 155], [180, 85], [135, 85], [110, 155], [35, 155],
                            [35, 115], [70, 95], [35, 70]]]},
     "lamp": {"width_cm": 200, "height_cm": 150, "lamp": [170, 75], "patches": [[150, 55, 40, 40, "yellow"]]},
+}  # fmt: skip
+BUILT_IN: dict[str, dict[str, Any]] = {
+    **FLAT,
+    "cans": {"width_cm": 220, "height_cm": 220, "start": [110, 110, 0], "tape_bend_cm": 50, "tape_width_cm": 8,
+             "tapes": [[[60, 60], [160, 60], [160, 160], [60, 160]]],
+             "cans": [[135, 128], [98, 140], [80, 98], [120, 80]]},
+    "table": {"width_cm": 120, "height_cm": 80, "edge": True, "start": [60, 40, 20]},
+    "ramp": {"width_cm": 240, "height_cm": 120, "start": [30, 60, 0],
+             "ramps": [[60, 60, 120, 60, 50, 10], [180, 60, 120, 60, 50, 10]]},
 }  # fmt: skip
 
 
@@ -185,6 +194,13 @@ def walls_of(arena: str | dict[str, Any]) -> list[float]:
 def ramp_outline(ramp: list[float]) -> Polygon:
     """In millimetres. The first and the last corner are at its foot, and the other two at its top."""
     return [(10.0 * x, 10.0 * y) for x, y in _wall(*ramp[:5])]
+
+
+def ramp_bands(ramp: list[float]) -> list[tuple[float, Polygon]]:
+    """For drawing: strips across it, each with the share of its rise there."""
+    start, run = ramp[:2], [ramp[2] - ramp[0], ramp[3] - ramp[1]]
+    marks = [[start[axis] + run[axis] * band / _RAMP_BANDS for axis in (0, 1)] for band in range(_RAMP_BANDS + 1)]
+    return [((n + 1) / _RAMP_BANDS, ramp_outline([*marks[n], *marks[n + 1], ramp[4]])) for n in range(_RAMP_BANDS)]
 
 
 def sides_of(polygons: list[Polygon]) -> list[float]:

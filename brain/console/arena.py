@@ -22,11 +22,13 @@ from hw.support.config import config, fill, shared
 from hw.support.settings import Settings
 from robot.client import Step
 from sim import rover_world
-from sim.arena import outlines
+from sim.arena import CAN_DIAMETER_CM, layout_of, outlines, ramp_bands
 from sim.floor import floor_of, shapes_on, shown_pixels
+from sim.rigid import FALLS, FIRST_CAN, RoverShapeConfig, is_rigid
 
 _GRID = (215, 222, 242)
 _OBSTACLES = ((255, 159, 67), paint.LILAC, (255, 128, 171), paint.SKY)
+_RAMP, _TABLE_MARGIN_MM = (176, 122, 60), 180
 _TRAIL, _BEAM = (40, 120, 235), (255, 190, 30, 110)
 _TRAIL_POINTS, _TRAIL_GAP_MM = 240, 25.0
 _JUMP_MM = 500.0  # farther than this in one step, the robot was lifted
@@ -59,6 +61,9 @@ class ArenaPanel:
         self.scale = 1.0  # pixels a millimetre
         self._origin = Vector2()
         self._senses_read = config.senses
+        self._shape = fill(RoverShapeConfig, settings) if is_rigid(settings) else None
+        self._cans: tuple[tuple[float, ...], tuple[float, ...]] = (), ()  # their places, before the step and after
+        self._falls, self._is_down = 0.0, False
         self._arena: str | dict[str, Any] = ""
         self.lay_floor(config.arena)
         self._reading: Reading | None = None
@@ -69,15 +74,19 @@ class ArenaPanel:
     def lay_floor(self, arena: str | dict[str, Any]) -> None:
         if arena != self._arena:
             self._arena, self._outlines, self._laid = arena, outlines(arena), floor_of(arena)
+            self._layout = layout_of(arena)
             self._floor: Surface | None = None
 
     def see(self, step: Step, show_s: float = 0.0) -> None:
         """The robot glides to its new pose in `show_s`."""
         before, pose = self._glide[1], step.truth[:3]
+        cans, falls = step.truth[FIRST_CAN:], step.truth[FALLS] if len(step.truth) > FALLS else 0
+        self._cans = self._cans[1] or cans, cans
+        self._falls, self._is_down = falls, self._is_down or bool(before and falls > self._falls)
         if pose and (
             not before or math.dist(before[:2], pose[:2]) > _JUMP_MM or step.command[:1] in (("reset",), ("put_back",))
         ):
-            before = pose
+            before, self._cans, self._is_down = pose, (cans, cans), False
             self._trail.clear()
         if pose and (not self._trail or math.dist(self._trail[-1], before[:2]) > _TRAIL_GAP_MM):
             self._trail.append((before[0], before[1]))
@@ -106,14 +115,18 @@ class ArenaPanel:
         floor = self._draw_floor(surface, area)
         self.draw_overlay(surface)
         if pose:
-            surface.set_clip(floor)
+            surface.set_clip(area if self._layout["edge"] else floor)
             self._draw_trail(surface, pose)
+            self._draw_cans(surface)
             self._draw_rover(surface, pose)
             surface.set_clip(None)
 
+    def _share_glided(self) -> float:
+        *_, since, show_s = self._glide
+        return min(1.0, (self.clock() - since) / show_s) if show_s else 1.0
+
     def _pose_now(self) -> tuple[float, ...]:
-        before, after, since, show_s = self._glide
-        share = (self.clock() - since) / show_s if show_s else 1.0
+        before, after, share = *self._glide[:2], self._share_glided()
         if share >= 1 or not after:
             return after
         turn = (after[2] - before[2] + math.pi) % math.tau - math.pi
@@ -131,6 +144,7 @@ class ArenaPanel:
     def _senses(self) -> str:
         distance_cm = self._range()[0]
         bumped = "BUMP!   " if self._reading and self._reading.bumped else ""
+        bumped = "FALLEN!   " if self._is_down else bumped
         words = [f"{name} {value}" for name, value in _extras_in_words(self._reading, self._senses_read)]
         if "range" in self._senses_read:
             way = "away" if self.config.range_facing_deg else "ahead"
@@ -139,7 +153,8 @@ class ArenaPanel:
 
     def _draw_floor(self, surface: Surface, area: Rect) -> Rect:
         width, height = max(self._outlines[0])
-        self.scale = min(area.width / width, area.height / height)
+        beyond = 2 * _TABLE_MARGIN_MM * self._layout["edge"]
+        self.scale = min(area.width / (width + beyond), area.height / (height + beyond))
         floor = Rect(0, 0, width * self.scale, height * self.scale)
         floor.center = area.center
         self._origin = Vector2(floor.bottomleft)
@@ -160,6 +175,9 @@ class ArenaPanel:
             large.blit(pygame.transform.scale(pygame.transform.flip(picture, False, True), whole.size))
         for rgb, outline in shapes_on(self._laid):
             pygame.draw.polygon(large, rgb, [(x * scale, whole.height - y * scale) for x, y in outline])
+        for share, band in [band for ramp in self._layout["ramps"] for band in ramp_bands(ramp)]:
+            corners = [(x * scale, whole.height - y * scale) for x, y in band]
+            pygame.draw.polygon(large, paint.mix(paint.FLOOR, _RAMP, 0.15 + 0.6 * share), corners)
         if self._laid.lamp:
             lamp = self._laid.lamp[0] * scale, whole.height - self._laid.lamp[1] * scale
             for colour, radius in ((paint.NIGHT, 13), (paint.SUN, 11), (paint.WHITE, 6)):
@@ -169,7 +187,8 @@ class ArenaPanel:
             colour = _OBSTACLES[number % len(_OBSTACLES)]
             pygame.draw.polygon(large, colour, corners)
             pygame.draw.polygon(large, paint.mix(colour, paint.NIGHT, 0.3), corners, 2 * _OVERSAMPLING)
-        pygame.draw.rect(large, paint.GREY, whole, 3 * _OVERSAMPLING)
+        if not self._layout["edge"]:
+            pygame.draw.rect(large, paint.GREY, whole, 3 * _OVERSAMPLING)
         return pygame.transform.smoothscale(large, floor.size)
 
     def _draw_trail(self, surface: Surface, pose: tuple[float, ...]) -> None:
@@ -179,6 +198,13 @@ class ArenaPanel:
             paint.line(surface, colour, points[first : first + 11])
         for bump in filter(None, tuple(self._bumps)):
             paint.text(surface, "✸", 22, paint.CORAL, center=self.to_screen(*bump))
+
+    def _draw_cans(self, surface: Surface) -> None:
+        share, radius = self._share_glided(), 5 * CAN_DIAMETER_CM * self.scale
+        places = [old + share * (new - old) for old, new in zip(*self._cans)]
+        for x_mm, y_mm in zip(places[::2], places[1::2]):
+            pygame.draw.aacircle(surface, paint.CORAL, self.to_screen(x_mm, y_mm), radius)
+            pygame.draw.aacircle(surface, paint.WHITE, self.to_screen(x_mm, y_mm), 0.55 * radius)
 
     def _draw_rover(self, surface: Surface, pose: tuple[float, ...]) -> None:
         radius_mm = self.config.robot_radius_mm
@@ -190,8 +216,12 @@ class ArenaPanel:
             reach = Vector2(10 * distance_cm * self.scale, 0).rotate_rad(-facing[2])
             _draw_beam(surface, [eye, *[eye + reach.rotate(half_angle * part / 4) for part in range(-4, 5)]])
         touching = bool(self._reading and (self._reading.bumped or self._reading.touching))
-        sprite = _rover_sprite(max(6, round(radius_mm * self.scale)), touching)
+        if self._shape:
+            sprite = _rigid_sprite(self._shape, self.scale, touching)
+        else:
+            sprite = _rover_sprite(max(6, round(radius_mm * self.scale)), touching)
         turned = pygame.transform.rotozoom(sprite, math.degrees(pose[2]), 1.0)
+        turned.set_alpha(110 if self._is_down else 255)
         surface.blit(turned, turned.get_rect(center=self.to_screen(*pose[:2])))
         for field, left_mm in (
             ("light_percent", self.config.light_left_mm),
@@ -271,3 +301,25 @@ def _rover_sprite(radius: int, touching: bool) -> Surface:
         pygame.draw.circle(large, paint.NIGHT, (168, y), 16)
     side = round(2.14 * radius)
     return pygame.transform.smoothscale(large, (side, side))
+
+
+@functools.lru_cache(8)
+def _rigid_sprite(shape: RoverShapeConfig, scale: float, touching: bool) -> Surface:
+    """The rigid robot from above, facing right, round the middle of its axle. It is drawn in millimetres."""
+    nose, tail, track, wheel = shape.nose_mm, shape.tail_mm, shape.wheels.track_mm, shape.wheels.wheel_diameter_mm
+    middle = max(nose, tail, track / 2 + 16) + 2
+    large = Surface((2 * middle, 2 * middle), pygame.SRCALPHA)
+
+    def block(colour: tuple[int, ...], back: float, front: float, width: float, left: float = 0.0) -> None:
+        pygame.draw.rect(large, colour, (middle + back, middle - left - width / 2, front - back, width), 0, 8)
+
+    for side in (1, -1):
+        block((58, 62, 84), -wheel / 2, wheel / 2, 28, side * track / 2)
+    block(paint.NIGHT, -tail, nose - 8, track - 26)
+    block(paint.SUN, 6 - tail, nose - 18, track - 38)
+    block(paint.MINT, 20 - tail, 50 - tail, track / 3)
+    block(paint.CORAL if touching else paint.NIGHT, nose - 12, nose, track + 32)
+    for side in (1, -1):
+        for colour, ahead, radius in ((paint.NIGHT, 45, 22), (paint.WHITE, 45, 18), (paint.NIGHT, 38, 9)):
+            pygame.draw.circle(large, colour, (middle + nose - ahead, middle + side * 21), radius)
+    return pygame.transform.smoothscale_by(large, max(scale, 8 / middle))

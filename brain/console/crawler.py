@@ -48,6 +48,7 @@ class MotorsPanel:
             area = paint.card(surface, "The crawler", f"{note}{x_mm / 10:.0f} cm from its start")
             self._draw_crawler(surface, area, angles, x_mm)
         else:
+            note += f"{x_mm / 10:.0f} cm from its start" if round(x_mm / 10) else ""
             self._draw_dials(surface, paint.card(surface, "The robot's motors", note), angles)
 
     def _draw_crawler(self, surface: Surface, area: Rect, angles: list[float], x_mm: float) -> None:

@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 from brain import learners
 from brain.advice import WORDS, Answer
+from brain.core import tallies
 from brain.core.bodies import POSE_COLUMNS
 from brain.core.settings import RunSettings
 from brain.core.trial import Trial
@@ -52,6 +53,7 @@ class Recording(ABC):
         if not self.moves:
             raise UserError(f"{folder} holds no steps to replay.")
         self._answers = self._logged_answers()
+        self._truths = self._logged_truths()
 
     @abstractmethod
     def replay_log(self) -> Iterator[ReplayedStep]: ...
@@ -77,7 +79,8 @@ class Recording(ABC):
         }
         x_mm, y_mm, heading_deg = (numbers.get(name, 0.0) for name in POSE_COLUMNS)
         reading = Reading(**{name: TABLE[name].kind(value) for name, value in numbers.items() if name in TABLE})
-        return reading, (x_mm, y_mm, math.radians(heading_deg)) if "x_mm" in numbers else ()
+        pose = (x_mm, y_mm, math.radians(heading_deg)) if "x_mm" in numbers else ()
+        return reading, pose and pose + self._truths.get(row.get("step", ""), ())
 
     def learned(self, step: Step, by: str = "learner") -> ReplayedStep:
         self.trial.learn(step, by)
@@ -94,6 +97,14 @@ class Recording(ABC):
             cells = next(words, row).values() if row["outcome"] == "advised" else ()
             advice = [WORDS.index(fold(cell)) for cell in cells if fold(cell) in WORDS]
             yield Answer("log", advice, row["outcome"] == "stopped")
+
+    def _logged_truths(self) -> dict[str, tuple[float, ...]]:
+        """What a world of rigid bodies knew beyond the pose, by step."""
+        path = os.path.join(self.folder, tallies.LOG)
+        if not os.path.exists(path):
+            return {}
+        log = Table(path, ["step"])
+        return {row.pop("step"): tuple(log.number(cell, line) for cell in row.values()) for line, row in log.rows()}
 
     def rows_of(self, file: str, column: str) -> Iterator[Row]:
         path = os.path.join(self.folder, file)

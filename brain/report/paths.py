@@ -5,20 +5,25 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
 
 from brain.analysis.curves import PLACE_COLUMNS, REWARD, Log, column_of, is_last_of_episode, places_in
 from brain.analysis.scores import Score
 from brain.analysis.task_scores import POINTS, TaskScores
-from brain.report.arena import draw_arena
+from brain.core import tallies
+from brain.report.arena import CAN_COLOUR, draw_arena
 from brain.report.page import COLOURS, new_figure
 from hw.motors import FREE
 from hw.support.settings import Settings
 from hw.support.tables import MAX_LOG_BYTES, Table
+from sim.arena import CAN_DIAMETER_CM
 
 SHOWN_STEPS = 200
 _ROVER_COLUMNS = (*PLACE_COLUMNS, "bumped")
 _SHOWN_MOVES = 30
+_PUSHED_CM = 1.0
 
 
 def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScores) -> tuple[Figure, str]:
@@ -31,6 +36,7 @@ def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScore
     ends = dict(zip(_ROVER_COLUMNS, np.array(log.arrays(_ROVER_COLUMNS))))
     x_mm, y_mm = places_in(ends, settings)
     bumped, over, known = ends["bumped"], is_last_of_episode(steps), not np.isnan(ends["x_mm"]).all()
+    truth = _truth_in(folder, count, settings)
     shown = max(1, min(SHOWN_STEPS, len(bumped) // 2))
     figure = new_figure(11, 5, layout=None)
     panels = figure.subplots(
@@ -45,6 +51,8 @@ def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScore
         axes.plot(x[breaks - 1], y[breaks - 1], "s", color=COLOURS[1], markersize=6)
         axes.plot(x[:1], y[:1], "o", color=COLOURS[2], markersize=10)
         axes.plot(x[hit], y[hit], "X", color=COLOURS[1], markersize=11, markeredgecolor="white")
+        if truth:
+            _draw_truth(axes, {name: values[part] for name, values in truth.items()}, x, y, breaks)
         total = counted.text(steps[column_of(counted.name) or REWARD][part].sum())
         axes.set_title(f"{when} {shown} steps. {counted.title:.20}: {total}", y=1.0)
         axes.set(aspect="equal", xlabel="cm")
@@ -53,9 +61,34 @@ def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScore
         caption += " Each cross is a bump."
     if over.any():
         caption += " Each square is the end of an episode."
+    if truth and truth["falls"].any():
+        caption += " Each triangle is a fall."
+    if "can1_x_mm" in truth:
+        caption += " Each ring is where a can began, and each disc is where it was pushed to."
     if not known:
         caption += " It is worked out from the wheels' turning, so it drifts."
     return figure, caption
+
+
+def _truth_in(folder: Path, count: int, settings: Settings) -> Log:
+    """Of the first and the last steps in a world of rigid bodies. `falls` are each step's own."""
+    names = tallies.columns_of(settings)
+    if not (names and (folder / tallies.LOG).exists()):
+        return {}
+    truth = dict(zip(names, np.array(Table(folder / tallies.LOG, names, MAX_LOG_BYTES).arrays(names))[:, :count]))
+    truth["falls"] = np.diff(truth["falls"], prepend=0) > 0
+    kept = np.r_[: min(count, SHOWN_STEPS), max(SHOWN_STEPS, count - SHOWN_STEPS) : count]
+    return {name: values[kept] for name, values in truth.items()} if len(truth["step"]) == count else {}
+
+
+def _draw_truth(axes: Axes, truth: Log, x: np.ndarray, y: np.ndarray, breaks: np.ndarray) -> None:
+    axes.plot(x[truth["falls"]], y[truth["falls"]], "v", color="black", markersize=12, markeredgecolor="white")
+    places = [values / 10 for name, values in truth.items() if name.endswith("_mm")]
+    for can_x, can_y in zip(places[::2], places[1::2]):
+        for track in filter(len, np.split(np.column_stack([can_x, can_y]), breaks)):
+            if np.ptp(track, axis=0).max() > _PUSHED_CM:
+                axes.plot(*track.T, color=CAN_COLOUR, linewidth=1, linestyle=":")
+                axes.add_patch(Circle(track[-1], CAN_DIAMETER_CM / 2, color=CAN_COLOUR))
 
 
 def _counted_score(steps: Log, scores: TaskScores) -> Score:

@@ -26,7 +26,7 @@ PHYSICS = Setting(
 )
 # What only the simulator knows, in totals since the run began. They follow the pose in `Device.truth`.
 TALLIES = ("falls", "cans_out", "climbed_cm")
-FIRST_TALLY = 3
+FIRST_TALLY = FALLS = 3
 FIRST_CAN = FIRST_TALLY + len(TALLIES)  # x and y of each, in millimetres
 _FLAT = {each.name: each for each in (*rover_world.SETTINGS, *rover_world.SENSE_SETTINGS)}
 

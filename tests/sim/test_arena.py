@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from hw.support.errors import UserError
 from robot.open import robot_settings
-from sim.arena import BUILT_IN, parse_arena, walls_of
+from sim.arena import FLAT, parse_arena, walls_of
 from sim.geometry import nearest_in_cone, on_free_floor
 from sim.rover_world import make_world, pose_of
 
 
-@given(st.sampled_from(sorted(BUILT_IN)), st.integers(0, 10**6), st.floats(2, 60))
+@given(st.sampled_from(sorted(FLAT)), st.integers(0, 10**6), st.floats(2, 60))
 def test_the_cone_finds_what_a_look_at_every_millimetre_of_wall_finds(arena, seed, half_angle):
     x, y, heading = pose_of(make_world(robot_settings({"arena": arena}), seed))
     walls = walls_of(arena)

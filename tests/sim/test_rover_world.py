@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from benchmarks.sensors import echo_statistics, real_ranges_cm, simulated_ranges_cm
 from robot.open import robot_settings
-from sim.arena import BUILT_IN
+from sim.arena import FLAT
 from sim.geometry import nearest_wall, on_free_floor
 from sim.rover_world import (
     CLEAR_MM,
@@ -94,7 +94,7 @@ def test_a_pressed_bumper_blocks_going_forward_and_is_released_by_backing_off_or
 
 
 @given(
-    st.sampled_from(sorted(BUILT_IN)),
+    st.sampled_from(sorted(FLAT)),
     st.integers(0, 10**6),
     st.sampled_from([0, 150]),
     st.lists(st.tuples(st.floats(-500, 500), st.floats(-500, 500), st.floats(0, 2), st.booleans()), max_size=40),
