@@ -4,7 +4,7 @@ import subprocess
 import sys
 import time
 
-TIMINGS = "commands sweep engine link brick classroom console gym shake plan"
+TIMINGS = "commands sweep engine link brick classroom console gym shake plan rigid"
 OTHERS = "step_cost timing sensors yardstick learning pretraining bodies maze verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Setting, match
 
+MJCF_ENDINGS = (".xml", ".mjcf")
 _FAR_STOP_DEG = 15  # past a joint's travel
 _MAX_MJCF_BYTES = 50_000
 
@@ -24,7 +25,7 @@ def parse_model(value: Any) -> str:
     """A built-in model's name, or else the whole MJCF text, so that a run does not depend on the file afterwards."""
     text = str(value).strip()
     if not is_mjcf(text):
-        if not text.lower().endswith((".xml", ".mjcf")):
+        if not text.lower().endswith(MJCF_ENDINGS):
             return match(text, ("none", "crawler"), "model")
         text = read_text(text, _MAX_MJCF_BYTES).strip()
     if not is_mjcf(text) or "<mujoco" not in text:

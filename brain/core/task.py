@@ -42,6 +42,7 @@ class Task(NamedTuple):
     recover: Callable[[TaskStep], int] | None = None
     recovery_moves: Sequence[tuple[str, Sequence[float]]] = ()
     scores: Sequence[Score] = BY_POINTS
+    tallied: Sequence[str] = ()  # those of `own_scores` that the simulator counts: see `brain.core.tallies`
     constants: Any = 0
     memory: Mapping[str, Any] = {}
     stands_for: Sequence[int] = ()  # hints for dyna-q: see `Shape`

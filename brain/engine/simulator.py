@@ -16,6 +16,8 @@ from brain.core.recovery import PUT_BACK
 from brain.core.senses import STEP_FIELDS, TOLD
 from brain.core.settings import RunSettings
 from brain.core.step import LEARNED, NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
+from brain.core.tallies import Tallies
+from brain.core.task import Task
 from brain.engine.model import Model
 from brain.engine.models import model_of
 from brain.engine.setup import Engine
@@ -81,10 +83,8 @@ class Simulator(Accelerated[Simulated]):
         else:
             engine = self.engine.afresh(seed=seed)
             world, rig, params = self.make_world(seed), self._rig(logging), engine.params
-            run, loop = (
-                self._new_run(engine, seed),
-                _make_loop(self.model.rules, make_step(engine.parts), engine.parts.advised, columns),
-            )
+            step = _tallying(make_step(engine.parts), engine.task, world)
+            run, loop = self._new_run(engine, seed), _make_loop(self.model.rules, step, engine.parts.advised, columns)
         if self.table:
             self.engine.start_from(run, self.table)
         if self.policy:
@@ -122,6 +122,17 @@ class Simulator(Accelerated[Simulated]):
 
 def simulator_for(settings: RunSettings) -> Simulator:
     return Simulator(Engine(settings))
+
+
+def _tallying(step: StepRules, task: Task, world: Any) -> StepRules:
+    """Only a world that is a device, and so interpreted, keeps tallies."""
+    tallies = Tallies(task.own_scores, task.tallied)
+
+    def after_command(run: Run, params: Params, *place: float) -> None:
+        tallies.score(world.truth(), run.step_scores)
+        step.after_command(run, params, *place)
+
+    return step._replace(after_command=after_command) if task.tallied else step
 
 
 @functools.cache

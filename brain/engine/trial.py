@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from brain.advice import WORDS, Answer, Question, coach
-from brain.core import recovery
+from brain.core import recovery, tallies
 from brain.core.scores import BUILT_IN, title_of
 from brain.core.senses import require_values
 from brain.core.settings import RunSettings
@@ -80,6 +80,10 @@ class TaskTrial(Trial):
         self.changing.update({} if engine.teacher else {"teacher": None})
         self.columns = {"steps.csv": engine.step_columns}
         self.rare_columns = {SIGNALS_LOG: ("step", "signal", "state", "action", "standing", "seconds")}
+        self._tallies = tallies.Tallies(task.own_scores, task.tallied)
+        if tallies.columns_of(engine.settings):
+            self.columns[tallies.LOG] = tallies.columns_of(engine.settings)
+            self.changing["tallies"] = self._tallies.seen
         if engine.learner.takes_advice:
             self.columns["advice.csv"] = ("step", "advisor", "seconds", "outcome", *engine.topics)
 
@@ -147,6 +151,7 @@ class TaskTrial(Trial):
         if not self._is_step:
             return {}
         engine, run, epsilon = self.engine, self.run, round(self.run.agent.rates.epsilon, 4)
+        self._tallies.score(truth, run.step_scores)
         self._rules.after_command(run, engine.params, x_mm, y_mm)
         task, now = engine.task, run.now
         by = (SCRIPTED if now.signal else LEARNER) if by == LEARNER else PERSON
@@ -154,6 +159,8 @@ class TaskTrial(Trial):
         row += [task.states[now.state], *task.body.cells(reading, truth)]
         row += [int(getattr(now, name)) for name in engine.marks]
         rows = {"steps.csv": [row + run.step_scores]}
+        if tallies.LOG in self.columns:
+            rows[tallies.LOG] = [tallies.row_of(self.done, truth)]
         if not (self.teachable and now.signal) and not self._scripted_presses:
             return rows
         signals = [Signal(ASKED, True, ANSWER_S)] * (by == SCRIPTED and now.signal == ANSWERED)

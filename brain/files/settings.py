@@ -9,11 +9,13 @@ from collections.abc import Mapping, Sequence
 from brain.core.settings import RunSettings
 from brain.files.program import setting_for
 from brain.files.programs import Programs
-from brain.files.script import RESERVED, Script, is_plain, own_setting
+from brain.files.script import RESERVED, Script, is_plain, own_setting, script_of
 from hw.support.cli import RECORD_KEYS, say_once
 from hw.support.errors import UserError
 from hw.support.files import read_text
 from hw.support.settings import Setting, Settings, check
+from sim.arena import ARENA
+from sim.bodies import MJCF_ENDINGS, MODEL
 
 _MAX_BYTES = 200_000
 # A file that is passed around must not choose a real robot, or lift its limits.
@@ -35,12 +37,13 @@ _THE_USERS_OWN = (
 )
 _ONLY_LOWERED = ("joint_deg_s",)
 _STRUCTURED = ("arena", "senses", "motors")  # a file may give these as a table or a list
+_NAMED_FILES = ((ARENA, (".toml",)), (MODEL, MJCF_ENDINGS))
 _TAKEN = (*RECORD_KEYS, "set_by", "sources", "deployed", "recorded", "vary", "runs", "run", "log_steps")
 
 
 def read_source(path: str, sources: dict[str, str]) -> str:
     """Adds the file to `sources`, and returns its name there."""
-    name, text = os.path.basename(path), read_text(path, _MAX_BYTES)
+    name, text = os.path.basename(path), _with_named_files(path, read_text(path, _MAX_BYTES))
     if sources.setdefault(name, text) != text:
         raise UserError(f"Two different files are called {name}. Rename one.")
     folder = os.path.dirname(os.path.abspath(path))
@@ -63,7 +66,7 @@ def constants_of(
             if name == "learner":
                 continue
             setting = known.get(name) or own.setdefault(name, own_setting(script, constant))
-            value = _checked(script, constant, setting, _beside(paths.get(script.name, ""), value))
+            value = _checked(script, constant, setting, value)
             if defaults.get(name, value) != value:
                 if name in own:
                     raise script.mistake(line, f"{scripts[0].name} has another {constant}. Rename one of them.")
@@ -108,7 +111,14 @@ def _checked(script: Script, constant: str, setting: Setting, value: object) -> 
         raise script.mistake(script.line_of(constant), str(error)) from None
 
 
-def _beside(path: str, value: object) -> object:
-    """Lets a file name an arena file in its own folder."""
-    neighbour = os.path.join(os.path.dirname(path), str(value))
-    return neighbour if path and str(value).lower().endswith(".toml") and os.path.isfile(neighbour) else value
+def _with_named_files(path: str, text: str) -> str:
+    """Gains a last line for an arena or a model that it names by its file, so that a copy needs no other file."""
+    script = script_of(os.path.basename(path), text)
+    for setting, endings in _NAMED_FILES:
+        constant = setting.name.upper()
+        named = str(script.literals.get(constant))
+        if named.lower().endswith(endings):
+            neighbour = os.path.join(os.path.dirname(path), named)
+            value = _checked(script, constant, setting, neighbour if os.path.isfile(neighbour) else named)
+            text += f"\n{constant} = {value!r}  # as read from {os.path.basename(named)!r}\n"
+    return text

@@ -16,10 +16,10 @@ from brain.core.scores import BUILT_IN
 from brain.core.senses import fields_read
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Advice, Task
 from brain.files.program import Program, hint
-from brain.files.scores import scores_in
+from brain.files.scores import known_on, scores_in, tallied_in
 from hw.senses import FIELDS, ODOMETRY
 from hw.support.errors import UserError
-from hw.support.settings import fold
+from hw.support.settings import Settings, fold
 
 if TYPE_CHECKING:
     from brain.core.senses import TaskStep
@@ -35,7 +35,7 @@ _EXAMPLES = {
 }
 
 
-def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
+def task_in(program: Program, order: Mapping[str, Any] | None = None, robot: Settings | None = None) -> Task:
     """`order` is an earlier description of this task. Names from a set, or on Python 3.5 from a dictionary, come in
     another order in each process, and would scramble a table that goes from one to the next.
     """
@@ -48,7 +48,7 @@ def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
     actions, motor_values = [name for name, _ in values_of], [values for _, values in values_of]
     earlier_moves = [name for name, _ in order.get("recovery_moves", ())]
     recovery_moves = _actions(program, "RECOVERY_MOVES", earlier_moves) if "RECOVERY_MOVES" in program.names else []
-    scores = scores_in(program)
+    scores = known_on(robot or {}, program, scores_in(program))
     return Task(
         title=script.title,
         states=states,
@@ -59,6 +59,7 @@ def task_in(program: Program, order: Mapping[str, Any] | None = None) -> Task:
         scores=scores,
         score=_scoring(program, [name for name, _ in scores if name not in BUILT_IN]),
         ended=_checked_ending(program) if "ended" in program.names else None,
+        tallied=tallied_in(program, scores),
         body=_body(program),
         advice=_advice(program, states, actions),
         memory=_memory(program),
@@ -208,10 +209,10 @@ def not_a_state(answer: Any, states: Sequence[str]) -> str:
 
 
 def _scoring(program: Program, names: list[str]) -> Callable[[TaskStep, list[float]], None] | None:
-    functions = [_checked_number(program, name) for name in names]
+    functions = [_checked_number(program, name) if callable(program.names.get(name)) else None for name in names]
 
     def score(step: TaskStep, values: list[float]) -> None:
-        values[:] = [function(step) for function in functions]
+        values[:] = [function(step) if function else 0.0 for function in functions]
 
     return score if names else None
 

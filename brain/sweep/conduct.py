@@ -58,7 +58,7 @@ def run_sweep(
     if not one_by_one:
         _require_simulable(experiment)
         compiled = _is_compiled(experiment)
-        seconds *= (1 if compiled else workers.INTERPRETED_SLOWDOWN) / cores
+        seconds *= (1 if compiled else workers.slowdown(experiment)) / cores
     elif not real:
         seconds *= _EMULATED_SLOWDOWN
     folder = store.open_folder(experiment, out, host, key)
@@ -99,7 +99,7 @@ def _require_simulable(experiment: Experiment) -> None:
 def _is_compiled(experiment: Experiment) -> bool:
     reason = workers.slow_because(experiment)
     if reason and experiment.files.sources:
-        say(f"This sweep is not compiled, and so about {workers.INTERPRETED_SLOWDOWN} times as slow: {reason}.")
+        say(f"This sweep is not compiled, and so about {workers.slowdown(experiment):,} times as slow: {reason}.")
     return not reason
 
 

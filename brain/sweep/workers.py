@@ -13,20 +13,26 @@ from brain.sweep.experiment import Experiment
 from brain.sweep.jobs import AnySimulator, Job, Lines, task_sweep
 from hw.support.errors import UserError
 from hw.support.tables import csv_text
+from sim.rigid import is_rigid
 
 Batch = tuple[int, Lines]  # how many runs, and their lines
 _BATCH_S = 0.05
 _CLUSTER_BATCH_S = 0.25
-INTERPRETED_SLOWDOWN = 100
+_INTERPRETED_SLOWDOWN, _RIGID_SLOWDOWN = 100, 1000
 _MOST_SIMULATORS = 256
 _simulators: dict[str, AnySimulator] = {}
 
 
 def slow_because(experiment: Experiment) -> str:
     """Why some condition cannot be compiled, if that is so. Mistakes in users' files show here."""
-    by_learner = {settings.run.learner: settings for settings in experiment.conditions}
-    reasons = (_simulator(settings).slow_because for settings in by_learner.values())
+    kinds = {(settings.run.learner, is_rigid(settings)): settings for settings in experiment.conditions}
+    reasons = (_simulator(settings).slow_because for settings in kinds.values())
     return next(filter(None, list(reasons)), "")
+
+
+def slowdown(experiment: Experiment) -> int:
+    """Of a sweep that is not compiled, roughly."""
+    return _RIGID_SLOWDOWN if any(map(is_rigid, experiment.conditions)) else _INTERPRETED_SLOWDOWN
 
 
 def on_cores(experiment: Experiment, first: int, cores: int, compiled: bool) -> Generator[Batch]:
@@ -95,7 +101,7 @@ def _simulator(settings: RunSettings) -> AnySimulator:
 
 
 def _batches(experiment: Experiment, first: int, seconds: float, compiled: bool) -> Iterator[list[Job]]:
-    run_s = experiment.seconds(on_robot=False) / len(experiment) * (1 if compiled else INTERPRETED_SLOWDOWN)
+    run_s = experiment.seconds(on_robot=False) / len(experiment) * (1 if compiled else slowdown(experiment))
     size = max(1, min(500, round(seconds / run_s)))
     for start in range(first, len(experiment), size):
         yield [experiment.job(index) for index in range(start, min(start + size, len(experiment)))]

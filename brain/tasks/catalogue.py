@@ -117,7 +117,7 @@ def _file_spec(script: Script) -> TaskSpec:
     def make_task(settings: RunSettings, programs: Programs) -> Task:
         from brain.files.task import task_in
 
-        return task_in(programs.of(script.name, script.text), settings.description)
+        return task_in(programs.of(script.name, script.text), settings.description, settings)
 
     def implied(settings: Settings) -> Settings:
         return {} if "EXPERT" in script.lines or "ADVISOR" in script.lines else {"advisor": "terminal"}

@@ -2,7 +2,7 @@
 
 # The shoulder is on port A and the elbow on port B. Each turns from its end stop, at 0, to this many degrees.
 SHOULDER = 60
-ELBOW = 80
+ELBOW = 60
 MEASURE = "wheel"  # a wheel that rolls along on port D, or "ultrasonic" for that sensor facing a wall behind
 FREE_WHEEL_MM = 43.2
 FAR_CM = 200  # from that wall; the robot is then put back

@@ -25,7 +25,9 @@ from hw.support.config import fill, names_in
 from hw.support.settings import BY_FILE, BY_USER, Setting
 from robot.backends import BODY, known_settings, settings_in_use
 from robot.navigator import ManoeuvreConfig
-from sim import rigid, rover_world
+from sim import crawler_world, rigid, rover_world
+from sim.bodies import MotorKindsConfig, is_mjcf
+from sim.crawler_world import BodyConfig, CrawlerConfig
 from sim.sensor_settings import SETTINGS_OF
 
 # The settings of a component that is not built, and words that complete "it has no effect".
@@ -58,10 +60,27 @@ def name_those_without_effect(settings: RunSettings, unused: dict[str, str]) -> 
 def _of_the_robot(settings: RunSettings) -> Unbuilt:
     in_use = _names([BODY, *settings_in_use(settings)])
     yield _names(known_settings(settings.run.body)) - in_use, f"{ON_THE_BACKEND} {settings.run.backend}"
-    if settings.run.body == "rover":
-        of_flat, of_rigid = _names(rover_world.SETTINGS), set(names_in(rigid.RigidRoverConfig))
-        is_rigid = rigid.is_rigid(settings)
-        yield (of_flat - of_rigid, "in 3d") if is_rigid else (_names(rigid.ROVER_SETTINGS[1:]), "without physics=3d")
+    if settings.run.body in ("rover", "motors"):
+        yield from _of_the_physics(settings)
+
+
+def _of_the_physics(settings: RunSettings) -> Unbuilt:
+    is_rover, model = settings.run.body == "rover", fill(BodyConfig, settings).model
+    of_flat = _names(rover_world.SETTINGS if is_rover else crawler_world.SETTINGS)
+    if not rigid.is_rigid(settings):
+        of_rigid = _names(rigid.ROVER_SETTINGS if is_rover else rigid.BODY_SETTINGS)
+        yield of_rigid - of_flat - {rigid.PHYSICS.name}, "without physics=3d"
+        if not settings.run.emulate:
+            yield names_in(MotorKindsConfig), f"{ON_THE_BACKEND} {settings.run.backend} without physics=3d"
+    elif is_rover:
+        yield [*of_flat.difference(names_in(rigid.RigidRoverConfig)), "wheels_stall"], "in 3d"
+    else:
+        yield ("tip_slip", "motor_lag_s"), "in 3d"
+        if is_mjcf(model):
+            yield ("robot_mass_g", "rubber_friction", "plastic_friction"), "on an MJCF model, which has its own"
+    if not is_rover and model != "crawler":
+        sensed = names_in(rigid.SensorModelConfig) if is_mjcf(model) else ()
+        yield set(names_in(CrawlerConfig)).difference(sensed), "without the model crawler"
 
 
 def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
@@ -78,11 +97,6 @@ def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
 
         if not spaces_of(fill(EnvironmentConfig, settings)).is_continuous:
             yield ("bins", "bins_from", "bins_to"), "on observations that are whole numbers"
-    if settings.run.body == "motors":
-        from sim.crawler_world import BodyConfig, CrawlerConfig
-
-        if fill(BodyConfig, settings).model != "crawler":
-            yield names_in(CrawlerConfig), "without the model crawler"
 
 
 def _of_shake(settings: RunSettings, driver: str) -> Unbuilt:

@@ -11,7 +11,7 @@ from sim.rigid.parts import LARGE, MEDIUM, MotorKind
 from sim.rigid.world import Build
 
 _BEAM_KG, _WHEELS_KG = 0.012, 0.03
-_BEAM_M, _WEIGHT_AHEAD_M = 0.005, 0.055
+_BEAM_M, _WEIGHT_AHEAD_M = 0.005, 0.04
 
 
 def body_build(settings: Settings) -> Build:

@@ -24,7 +24,8 @@ from tests.brick import PYTHON35, needs_python35, stock_libraries
 from tests.helpers import command
 from tests.rigs import rows_of
 
-FILES = {name: path for name, path in examples().items() if name not in (*TASKS, "backend")}
+RIGID = ("cans", "table")  # neither compiled nor simulated on a brick: see tests/sim/test_rigid_things.py
+FILES = {name: path for name, path in examples().items() if name not in (*TASKS, "backend", *RIGID)}
 TASK_FILES = [str(path) for path in FILES.values() if "STATES" in path.read_text(encoding="utf-8")]
 ENGINE_TASKS = [*[name for name in TASKS if spec_named(name).make_task], *TASK_FILES]
 ALL_TASKS = [*ENGINE_TASKS, "shake"]
