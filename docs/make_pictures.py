@@ -142,12 +142,18 @@ def maze() -> None:
     save(Image.open("maze/map.png"), "maze", 600)
 
 
+def cans() -> None:
+    tandem("new cans")
+    tandem("run --task my_cans.py --seed 1 --out cans")
+    save(Image.open("cans/paths.png"), "cans", 900)
+
+
 def pretraining() -> None:
     tandem("pretrain --seed 1 --out ready")
     save(Image.open("ready/q_table.png"), "pretrained-table", 800)
 
 
-GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, pretraining)}
+GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, pretraining)}
 
 
 def main() -> None:

@@ -38,7 +38,7 @@ def help_of(module):
 @pytest.mark.slow
 def test_the_commands_run(page):
     for text in blocks(page, "toml") + blocks(page, "xml"):
-        if named := re.match(r"(?:#|<!--) (\S+\.(?:toml|xml))\b", text):
+        if named := re.match(r" *(?:#|<!--) (\S+\.(?:toml|xml))\b", text):
             Path(named[1]).write_text(text, encoding="utf-8")
     with contextlib.ExitStack() as servers:
         for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
