@@ -4,6 +4,8 @@ import json
 import math
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from brain.runs import logbook
 from brain.session import resume_run, start_run
@@ -11,14 +13,18 @@ from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect
+from hw.support.config import settings_in
 from hw.support.errors import UserError
 from robot.backends.sim_rover import open_device
-from robot.open import robot_settings
+from robot.open import open_robot, robot_settings
+from sim.rigid import FALLS, RoverShapeConfig, WeightConfig
 from tests.brain.engine.test_every_task import Interrupter, same_files
-from tests.rigs import rows_of
+from tests.rigs import guard_for, rows_of, serving
 
 pytest.importorskip("mujoco")
 EXACT = {"ir_wild_rate": 0, "ir_noise_percent": 0, "ultrasonic_noise_cm": 0, "echo_loss_rate": 0, "wheel_mismatch": 0}
+_OF_ITS_SHAPE = ("robot_mass_g", "motor_inertia", "tail_mm", "robot_radius_mm", "track_mm", "bumper_force_n")
+_SIZES = [each for each in settings_in(WeightConfig, RoverShapeConfig) if each.name in _OF_ITS_SHAPE]
 
 
 def rover(start=(200, 200, 0), things=None, **given):
@@ -155,3 +161,22 @@ def test_without_mujoco_it_says_what_to_install(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(UserError, match=r"\.\[3d\]"):
         rover()
+
+
+@pytest.mark.parametrize("backend", [{}, {"backend": "ev3", "emulate": True}])
+def test_it_can_be_served(backend):
+    given = {"arena": "cans", "senses": ["bumper", "range", "light", "gyro"], **backend}
+    with serving(guard_for(**given)) as host, open_robot(robot_settings(given), host) as robot:
+        robot.read()
+        assert robot.turn(90).gyro_deg == pytest.approx(90, abs=5)
+        assert robot.truth()[2] == pytest.approx(math.pi / 2, abs=0.1)
+
+
+@settings(max_examples=25)
+@given(st.fixed_dictionaries({each.name: st.floats(each.low, each.high) for each in _SIZES}), st.integers(0, 99))
+def test_any_robot_that_the_settings_allow_stands_and_drives(sizes, seed):
+    robot = rover(**sizes, varied_robot=True, seed=seed)
+    assert not robot.flow(0, 0, 0.5).bumped
+    robot.drive(60, 60, 1)
+    assert 2010 < robot.truth()[0] < 2100
+    assert robot.truth()[FALLS] == 0
