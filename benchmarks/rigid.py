@@ -73,7 +73,7 @@ def crawl(seeds: range) -> None:
         "As built, with the wheel": {},
         "As built, with ultrasonic": {"measure": "ultrasonic"},
         "A large motor on the wheel": {"medium_motors": []},
-        "An elbow that folds 80°": {"elbow": 80},
+        "An arm that goes 10° farther": {"shoulder": 60, "elbow": 80},
         "A medium motor at the elbow": {"medium_motors": ["B", "D"]},
     }
     rows = [["mm/s in the last 60 steps", "Learning", "Slowest", "Its rule"]]

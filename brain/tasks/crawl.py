@@ -1,8 +1,8 @@
 """Crawl forward with one arm."""
 
 # The shoulder is on port A and the elbow on port B. Each turns from its end stop, at 0, to this many degrees.
-SHOULDER = 60
-ELBOW = 60
+SHOULDER = 50
+ELBOW = 70
 MEASURE = "wheel"  # a wheel that rolls along on port D, or "ultrasonic" for that sensor facing a wall behind
 FREE_WHEEL_MM = 43.2
 FAR_CM = 200  # from that wall; the robot is then put back

@@ -115,7 +115,7 @@ def test_a_bad_model_is_explained(model, more, words):
 
 def test_a_body_s_snapshot_goes_on_exactly():
     one, other = (guard_for(task="crawl", physics="3d", seed=3).device for _ in range(2))
-    for pose in [(30, 0), (60, 60), (0, 60), (30, 0), (60, 40)]:
+    for pose in [(30, 0), (50, 70), (0, 70), (30, 0), (50, 40)]:
         other.restore(json.loads(json.dumps(one.snapshot())))
         assert (other.move_on(*pose, 0.6), other.truth()) == (one.move_on(*pose, 0.6), one.truth())
 
