@@ -86,8 +86,8 @@ def test_line_asks_for_help_where_there_is_no_tape():
 
 @pytest.mark.parametrize("measure", ["wheel", "ultrasonic"])
 def test_crawl_learns_a_gait(measure):
-    _, (x_mm, _, _) = driven({"task": "crawl", "seed": 1, "measure": measure})
-    moved_mm = np.diff(x_mm[-60:])
+    runs = [driven({"task": "crawl", "seed": seed, "measure": measure}) for seed in range(4)]
+    moved_mm = np.diff([x_mm[-60:] for _, (x_mm, _, _) in runs])
     assert moved_mm[moved_mm > -500].mean() > 12, "but for being put back"
 
 
