@@ -14,7 +14,7 @@ STEPS = 3000
 SCORES = {"cans_out": "more"}
 
 STATES = ["nothing", "can ahead", "can held", "tape", "left the tape"]
-ACTIONS = [("forward", SPEED, SPEED), ("look round", -SPEED / 3, SPEED / 3), ("back", -1.5 * SPEED, -SPEED / 2)]
+ACTIONS = [("forward", SPEED, SPEED), ("look round", -SPEED / 3, SPEED / 3), ("back", -1.5 * SPEED, -SPEED)]
 
 
 def state(step):
@@ -30,7 +30,9 @@ def state(step):
 def reward(step):
     if ended(step):
         return -10
-    if step.action != "forward":
+    if step.action == "back":
+        return 0 if "tape" in step.last_state else -1  # it cannot see what is behind it
+    if step.action == "look round":
         return 0
     if step.last_state == "can held":
         return 10 if step.state == "tape" else 1
