@@ -111,6 +111,7 @@ def _joint_task(teacher: Task, entry: Task, rules: JointRules, constants: Consta
         recover=rules.recover if teacher.recover else None,
         recovery_moves=teachers_moves if teacher.recover else (),
         scores=teacher.scores,
+        tallied=teacher.tallied,
         constants=constants,
         memory={str(place): value for place, value in enumerate(flat_memory)},  # as compiled runs lay it out
     )

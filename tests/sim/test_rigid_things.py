@@ -10,6 +10,8 @@ from brain.console.arena import ArenaPanel
 from brain.console.recordings import open_recording
 from brain.engine.trial import open_trial
 from brain.new import examples
+from brain.rank.contest import Contest
+from brain.rank.judge import judge
 from brain.report import write_report
 from brain.runs import logbook
 from brain.session import resume_run, start_run
@@ -132,6 +134,13 @@ def test_a_sweep_and_a_resumed_run_count_the_same(monkeypatch):
     assert resume_run("run", {}).summary["falls"] == 3
     assert same_files("unbroken", "run")
     assert rows_of("run/truth.csv") == rows_of("unbroken/truth.csv")
+
+
+def test_a_contest_is_judged_by_them():
+    straight_on(STRAIGHT_ON + "STEPS = 60\n")
+    Path("entry.py").write_text('def policy(step):\n    return "forward"\n', encoding="utf-8")
+    (drive,) = judge(Path("entry.py"), Contest(task="task.py", learner="", steps=60, runs=1, seconds=60)).drives
+    assert (drive["cans_out"], drive["falls"]) == (3, 3)
 
 
 def test_no_rule_of_a_task_can_read_a_tally():
