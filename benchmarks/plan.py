@@ -50,6 +50,7 @@ ROCKSAMPLE_SEARCHES: dict[str, Settings] = {
 }
 LARGE_FILES = ("Hallway.pomdp", "TagAvoid.pomdp")
 SMALL_FILES = ("tiger.95.POMDP", "1d.POMDP", "4x3.95.POMDP", "shuttle.95.POMDP")
+RIGID = {"physics": "3d", "varied_robot": True}  # each episode has another robot
 ROUGH = {"wheel_slip": 0.2, "wheel_mismatch": 0.05, "ir_wild_rate": 0.15, "ir_surface_factor": 1.15}
 # Episodes, settings, and the share of random moves.
 DOCKING: dict[str, tuple[int, Settings, float]] = {
@@ -59,6 +60,8 @@ DOCKING: dict[str, tuple[int, Settings, float]] = {
     "likeliest": (200, {"learner": "likeliest"}, 0),
     "comcts": (30, {"learner": "comcts"}, 0),
     "Default, ultrasonic": (50, {"sensor": "ultrasonic"}, 0),
+    "Default, in 3D": (100, RIGID, 0),
+    "Default, in 3D, ultrasonic": (50, {**RIGID, "sensor": "ultrasonic"}, 0),
     "Default, rough": (50, ROUGH, 0),
     "Default, posts": (10, {"arena": "posts"}, 0),
 }
@@ -189,7 +192,7 @@ class Dithering:
 def docking_row(episodes: int, given: Settings, random_share: float) -> list[object]:
     settings = simulated(run_settings({"task": "dock", "episodes": episodes, **given}), SEED)
     with open_robot(settings) as robot:
-        trial = DockTrial(settings)
+        trial = DockTrial(settings | {"ir_surface_factor": 1.0})  # it is not told how dark the walls are
         if random_share:
             trial.planner = Dithering(trial.planner, random_share)
         while trial.done < trial.total:

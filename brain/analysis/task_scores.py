@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from brain.analysis.conditions import Condition, ResultSet
 from brain.analysis.scores import UNEQUAL_LENGTHS, Score, Yardstick, yardstick_of
 from brain.analysis.sources import Result
-from brain.core.scores import BY_POINTS, MORE, title_of
+from brain.core.scores import BY_POINTS, MORE, OF_TRAVEL, title_of
 from brain.core.settings import RunSettings, is_file
 from brain.store.folder import read_record, stored_description
 from brain.tasks import run_settings
 from brain.tasks.catalogue import script_named
 from hw.support.settings import Settings
+from robot.backends import is_real
 
 if TYPE_CHECKING:
     from brain.files.script import Script
@@ -119,7 +120,7 @@ _MEANINGS = {
     "reward_per_episode": "its points, divided by the episodes that it finished.",
     "collisions": "the steps in which it ran into something.",
     "made_good_m": "the straight line from where the robot was to where it is 5 seconds later, added up. Spinning "
-    "and shuffling add nothing. A real robot works it out from its wheels.",
+    "and shuffling add nothing. A real robot goes by odometry: it counts its wheels' turns, even if they slip.",
     "collisions_per_m": "its bumps, divided by the metres that it travelled.",
     "floor_covered": "the share of the arena's 25 cm squares that it entered. Only a simulator knows this.",
     "confined": "in its last 100 seconds it stayed within a few squares of 25 cm.",
@@ -161,16 +162,20 @@ def scores_in(folders: Sequence[Path]) -> TaskScores:
     """Those that the folders' tasks list."""
     body = next((read_record(folder).get("body") for folder in folders), None)
     rewarded = any((stored_description(folder) or {}).get("rewarded", True) for folder in folders)
-    return scores_listed((pair for folder in folders for pair in _listed_in(folder)), body, rewarded)
+    real = any(is_real(read_record(folder)) for folder in folders)
+    return scores_listed((pair for folder in folders for pair in _listed_in(folder)), body, rewarded, real)
 
 
-def scores_listed(pairs: Iterable[Sequence[str]], body: str | None = None, rewarded: bool = True) -> TaskScores:
+def scores_listed(
+    pairs: Iterable[Sequence[str]], body: str | None = None, rewarded: bool = True, real: bool = False
+) -> TaskScores:
     """From each score's name, and whether more or fewer is better.
 
     Gymnasium judges by episodes: CartPole gives a point for every step, however soon the pole falls.
     """
     pairs = [(EPISODE_POINTS.name, MORE), *pairs] if body == "none" else pairs
     asked = _each_once(_named(name)._replace(higher_is_better=better == MORE) for name, better in pairs)
+    asked = [score._replace(title=title_of(score.name, real)) if score.name in OF_TRAVEL else score for score in asked]
     return TaskScores(asked) if rewarded else TaskScores(asked, ())
 
 

@@ -30,6 +30,7 @@ BUILT_IN = {
     "questions": ("Questions", "d"),
     "teaching_s": ("Seconds of teaching", ".0f"),
 }
+_BY_ODOMETRY = {"made_good_m": "Metres by odometry"}
 OF_TRAVEL = ("made_good_m", "floor_covered", "collisions_per_m", "confined")
 OF_TEACHING = ("as_taught", "presses", "questions", "teaching_s")
 SHARES = ("floor_covered", "confined")  # from 0 to 1, and shown as percentages
@@ -37,7 +38,10 @@ BY_POINTS = (Score("total_reward", MORE),)  # for a task that lists none
 BY_TEACHING = (Score("as_taught", MORE), Score("presses", FEWER))  # and has no reward either
 
 
-def title_of(name: str) -> str:
+def title_of(name: str, by_odometry: bool = False) -> str:
+    """Only a simulator knows how far a robot went. A real one counts its wheels' turns, even while they slip."""
+    if by_odometry and name in _BY_ODOMETRY:
+        return _BY_ODOMETRY[name]
     return BUILT_IN[name][0] if name in BUILT_IN else name.replace("_", " ").strip().capitalize()
 
 

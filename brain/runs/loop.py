@@ -9,6 +9,7 @@ from brain.advice.coach import CoachConfig
 from brain.runs.logbook import Logbook
 from brain.runs.monitor import RunMonitor
 from brain.runs.operator import Operator
+from brain.runs.slip import GOING_NOWHERE, SlipWatch
 from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended
 from robot.client import Command, Robot, Step
@@ -24,7 +25,7 @@ class _Loop:
 
     def __init__(self, logbook: Logbook, robot: Robot, operator: Operator) -> None:
         self._logbook, self._trial, self._robot, self._operator = logbook, logbook.trial, robot, operator
-        self._monitor = RunMonitor()
+        self._monitor, self._slip = RunMonitor(), SlipWatch()
         self._pause_cause, self._by = "", "learner"
 
     def run(self) -> None:
@@ -46,6 +47,12 @@ class _Loop:
                 self._pause(str(fault))
 
     def _advance(self) -> None:
+        if self._slip.going_nowhere:
+            self._slip.clear()
+            if self._robot.real:
+                self._robot.secure()
+                raise Unattended(GOING_NOWHERE)
+            self._warn(self._monitor.once(GOING_NOWHERE))  # nobody can put a simulated robot right
         question = self._trial.question()
         if question:
             self._logbook.advise(self._answer(question))
@@ -61,7 +68,7 @@ class _Loop:
     def _run_steps_from(self, command: Command) -> None:
         """While the trial knows its next command at once, that goes out first, and the last step is learned after."""
         self._last_step = self._robot.execute(command)
-        while self._by == "learner" and not self._operator.paces_the_run:
+        while self._by == "learner" and not (self._operator.paces_the_run or self._slip.going_nowhere):
             following = self._trial.react(self._last_step)
             if following is None:
                 break
@@ -71,6 +78,7 @@ class _Loop:
     def _learn_last_step(self) -> None:
         step = self._last_step
         self._logbook.learn(step, self._by)
+        self._slip.notice(step.reading)
         self._warn(self._monitor.new_warning(step.reading) or self._monitor.pace_warning(step))
         if self._pause_cause:
             self._operator.resumed()

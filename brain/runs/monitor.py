@@ -16,7 +16,9 @@ class RunMonitor:
 
     def new_warning(self, reading: object) -> str:
         """The reading's warning, unless that has been given before."""
-        warning = getattr(reading, "warning", "")
+        return self.once(getattr(reading, "warning", ""))
+
+    def once(self, warning: str) -> str:
         if not warning or warning in self._warned:
             return ""
         self._warned.add(warning)
