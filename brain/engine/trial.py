@@ -38,6 +38,7 @@ from brain.teaching.scripted import ANSWER_S
 from brain.teaching.trust import is_in_doubt, note_question
 from hw.senses import STATUS, TABLE, WHEELS, Reading
 from hw.support.cli import text_table
+from robot.backends import is_real
 from robot.client import Command, Step
 from robot.navigation import Odometer
 
@@ -201,7 +202,8 @@ class TaskTrial(Trial):
     def describe(self) -> str:
         scores, shown = self.scores(), self.engine.scores_shown()
         known = [name for name in shown if scores[name] is not None and name != "confined"]
-        lines = [[title_of(name), format(scores[name], BUILT_IN.get(name, ("", ".7g"))[1])] for name in known]
+        real = is_real(self.settings)
+        lines = [[title_of(name, real), format(scores[name], BUILT_IN.get(name, ("", ".7g"))[1])] for name in known]
         parts = [text_table([["Steps", self.done], *lines])]
         if self.engine.rule:
             return f"It drove by the rule in {self.engine.rule.file}, and learned nothing.\n\n{parts[0]}"

@@ -78,6 +78,7 @@ def test_a_real_robot_that_goes_nowhere_stands_until_a_person_has_seen_to_it():
     assert not was_driven
     assert rows_of("run/pauses.csv") == [{"step": str(step), "cause": GOING_NOWHERE}]
     assert outcome.summary["finished"]
+    assert "Metres by odometry" in outcome.trial.describe()
     assert "Metres by odometry" in write_report(["run"]).read_text(encoding="utf-8")
 
 
