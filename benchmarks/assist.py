@@ -1,19 +1,22 @@
-"""Every figure in docs/explanation/assist.md, for the assistants that ship. About four minutes on two cores."""
+"""Every figure in docs/explanation/assist.md, About six minutes on two cores."""
 
 from __future__ import annotations
 
 import argparse
 import math
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from brain.assist import wording
 from brain.assist.control import open_control
-from brain.assist.evaluation import Evaluation
+from brain.assist.evaluation import Evaluation, summarise
 from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
 from brain.assist.training import Training
@@ -27,7 +30,7 @@ from hw.support.settings import Settings, match
 SEED = 2027  # not one that was used for tuning
 CONDITIONS = {
     "alone": "Alone",
-    "unshielded": "Published method",
+    "unshielded": "Residual alone",
     "shield_only": "Shield only",
     "assisted": "Residual and shield",
 }
@@ -48,7 +51,7 @@ ROVER_PILOTS: dict[str, Settings] = {
 SQUARE_ON, SLANTED = (0, -10, 15, -25, 30), (-35, 40, -45, 50, -55)
 WALL_GAPS_CM = (4, 10, 30, 60, 100)
 WALL_COLUMNS = {
-    "Published method, up to 30°": ("unshielded", SQUARE_ON),
+    "Residual alone, up to 30°": ("unshielded", SQUARE_ON),
     "Shield only, up to 30°": ("shield_only", SQUARE_ON),
     "Residual and shield, up to 30°": ("assisted", SQUARE_ON),
     "The same, 35° to 55°": ("assisted", SLANTED),
@@ -132,6 +135,40 @@ def arm(share: float) -> None:
     for pilot in pilots[:2]:
         scores = Evaluation(resolve_for_world({"world": "reach2", "pilot": pilot, **common})).score("assisted")
         print("reach2, {}: success {success_green:.1%} for green, {success_red:.1%} for red".format(pilot, **scores))
+
+
+def _trained(folder: str, **given: Any) -> Settings:
+    """The settings that score a newly trained assistant. Prints what it took."""
+    from brain.assist.training_run import train
+
+    began = time.process_time()
+    steps = train(resolve_for_world({"seed": 1, **given}), folder)["steps"]
+    print(f"\n{given}: {steps:,} steps in {time.process_time() - began:.0f} CPU s")
+    return {**given, "assistant": folder, "seed": SEED}
+
+
+def outside(share: float) -> None:
+    """An environment that no setting was tuned on."""
+    world = {"world": "gymnasium:Pendulum-v1", "clean_pilot": str(Path(__file__).parent / "tasks/pendulum_pilot.py")}
+    with tempfile.TemporaryDirectory() as folder:
+        given = _trained(folder, **world, training_steps=math.ceil(1e6 * share))
+        for pilot in ("clean", "laggy", "noisy", "mirrored", "tapping"):
+            settings = resolve_for_world({**given, "pilot": pilot, "episodes": math.ceil(200 * share)})
+            print(wording.scored(Evaluation(settings).summary()))
+
+
+def green_and_red(share: float) -> None:
+    """The limit is out of reach, so that λ stays at its highest."""
+    for seen in (False, True):
+        with tempfile.TemporaryDirectory() as folder:
+            steps = math.ceil(6e6 * share)
+            given = _trained(folder, world="green-red", goals_seen=seen, cost_share=0.001, training_steps=steps)
+            evaluation = Evaluation(resolve_for_world({**given, "episodes": math.ceil(1000 * share)}))
+            print(wording.scored(evaluation.summary()))
+    rng = np.random.default_rng(SEED)
+    noise = evaluation.roll_out(lambda control, inputs: np.tanh(rng.standard_normal(control.sticks.shape)))
+    figures = "red {success:.1%}, green {crash:.1%}, the nearer {nearer:.1%}, {steps:.0f} steps"
+    print("The residual tanh(noise):", figures.format(**summarise(noise, "green-red")))
 
 
 def peaks(share: float) -> None:
@@ -222,7 +259,7 @@ def _rate(train: Callable[[], int]) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (lander, peaks, rover, wall, arm, decision, speed)}
+    parts = {part.__name__: part for part in (lander, peaks, rover, wall, arm, outside, green_and_red, decision, speed)}
     parser = argparse.ArgumentParser("python -m benchmarks.assist", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
     parser.add_argument("--share", type=float, default=1.0, help="Of each sample's usual size.")

@@ -8,8 +8,9 @@ import json
 import math
 from typing import Any, NamedTuple
 
-from hw.support.config import config, setting
+from hw.support.config import config, setting, shared
 from hw.support.errors import UserError
+from hw.support.settings import Setting
 from sim.rng import generator
 
 
@@ -19,10 +20,13 @@ def _parse_options(table: Any) -> dict[str, Any]:
     return table
 
 
+OPTIONS = Setting("options", {}, "The keywords for gymnasium.make.", parse=_parse_options)
+
+
 @config
 class EnvironmentConfig(NamedTuple):
     environment: str = setting("", "The ID of a Gymnasium environment. --task gymnasium:ID gives it.")
-    options: dict[str, Any] = setting({}, "The keywords for gymnasium.make.", parse=_parse_options)
+    options: dict[str, Any] = shared(OPTIONS)
     bins: list[int] = setting(
         [10], "Into how many bins a continuous observation is cut: one number, or one each.", 1, 10000
     )

@@ -10,6 +10,7 @@ from brain.assist import wording
 from brain.assist.settings import (
     ASSISTANT,
     EPISODES,
+    OF_ITS_WORLD,
     PERSON,
     PILOT,
     TRAINING_STEPS,
@@ -18,6 +19,7 @@ from brain.assist.settings import (
     idle_settings,
     resolve_for_world,
 )
+from brain.core.settings import is_file
 from brain.store.folder import create_folder, read_record, require_unused, settings_of, with_seed
 from hw.support import VERSION
 from hw.support.cli import Parser, print_summary, require_extra, run_command, say
@@ -35,7 +37,9 @@ _ABOUT = (
 def main() -> None:
     parser = Parser("assist", _ABOUT, (WORLD, PILOT, EPISODES, SEED, ASSISTANT, TRAINING_STEPS))
     parser.add_argument("command", metavar="|".join(COMMANDS), help="What to do.")
-    parser.add_argument("recordings", nargs="*", metavar="RECORDING", help="For clone: folders that record wrote.")
+    parser.add_argument(
+        "recordings", nargs="*", metavar="RECORDING", help="For clone: folders that record or teleop wrote."
+    )
     parser.add_argument("--out", metavar="DIR", help="The run folder. eval and play write one only if this is given.")
     parser.add_argument("--resume", metavar="DIR", help="Go on with a training that was cut short.")
     args = parser.parse_intermixed_args()
@@ -74,24 +78,37 @@ def _given(parser: Parser, args: argparse.Namespace) -> Settings:
             raise UserError(f"{args.resume} is not a training. Give the folder that 'train' wrote.")
         if record["versions"].get("tandem") != VERSION:
             say("This training began in another release of Tandem, and goes on in today's simulator.")
+        named = [record.get("clean_pilot"), record.get("cost_file"), *record.get("training_pilots", ())]
+        for code in [*filter(is_file, named), *str(record.get("world")).split(":")[1:-1]]:
+            say(f"Running the code in {code}.")
         return {"shield": False, **settings_of(record)}  # one that does not name the shield was begun without it
     if args.command in ("record", "play"):
         given.setdefault("pilot", PERSON)
-    for folder in (*args.recordings, given.get("assistant"), given.get("pilot")):
+    for folder in (*args.recordings, given.get("assistant"), given.get("pilot"), given.get("clean_pilot")):
         if folder and os.path.isfile(os.path.join(str(folder), "settings.json")):
-            given.setdefault("world", read_record(folder).get("world", WORLD.default))
+            given = _world_of(folder, given) | given
     return given
+
+
+def _world_of(folder: str, given: Settings) -> Settings:
+    """A folder gets passed around, so it never has a module imported by itself."""
+    record = read_record(folder)
+    world = "rover" if record["kind"] == "teleop" else record.get("world", WORLD.default)
+    if str(world).count(":") > 1 and "world" not in given:
+        raise UserError(f"The world of {folder} imports a module. To run that code, give --world {world}")
+    same = given.get("world", world) == world
+    return {"world": world, **{name: record[name] for name in OF_ITS_WORLD if same and name in record}}
 
 
 def _train(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:
     from brain.assist.training_run import train
-    from brain.assist.worlds import world_class
+    from brain.assist.worlds import sample_world
 
     config = fill(AssistConfig, settings)
     if "pilot" in given and "training_pilots" not in given:
         settings = settings | {"training_pilots": [config.pilot]}
     if "episodes" in given and "training_steps" not in given:
-        settings = settings | {"training_steps": config.episodes * world_class(config.world, training=True).max_steps}
+        settings = settings | {"training_steps": config.episodes * sample_world(settings).max_steps}
     return train(settings, args.out, args.resume)
 
 

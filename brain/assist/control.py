@@ -13,6 +13,7 @@ from brain.assist.pilots import Person, PilotMix
 from brain.assist.worlds import WorldMaker
 from brain.assist.worlds.base import RUNNING, TIMEOUT, Pilot, WorldBatch, lengths
 from brain.neural.network import Array, GaussianPolicy
+from hw.support.errors import UserError
 
 
 class Transition(NamedTuple):
@@ -58,7 +59,7 @@ class SharedControl:
     def assist(self, policy: GaussianPolicy | None) -> Transition:
         """A whole step, with this residual or with none."""
         inputs = self.observe()
-        return self.act(policy.mean(inputs) if policy else np.zeros_like(self.sticks))
+        return self.act(residuals_of(policy, inputs) if policy else np.zeros_like(self.sticks))
 
     def act(self, residuals: Array) -> Transition:
         proposed = self.world.blend(self.sticks, residuals)
@@ -69,6 +70,12 @@ class SharedControl:
         outcomes[(outcomes == RUNNING) & (self.steps >= self.world.max_steps)] = TIMEOUT
         self.running &= outcomes == RUNNING
         return Transition(self.sticks, proposed, actions, costs, outcomes)
+
+
+def residuals_of(policy: GaussianPolicy, inputs: Array) -> Array:
+    if inputs.shape[1] != len(policy.centre):
+        raise UserError("The assistant was trained on other observations. Give the settings of its training.")
+    return policy.mean(inputs)
 
 
 def open_control(

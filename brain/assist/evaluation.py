@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from brain.analysis.stats import half_width, median_interval, rate_interval
-from brain.assist.control import SharedControl, open_control
-from brain.assist.settings import ARM_WORLDS, AssistConfig
+from brain.assist.control import SharedControl, open_control, residuals_of
+from brain.assist.settings import ARM_WORLDS, SHIELDED_WORLDS, AssistConfig
 from brain.assist.store import load_assistant
 from brain.assist.worlds import world_maker
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT, lengths
@@ -70,7 +70,8 @@ class Evaluation:
         conditions = ["assisted", "alone", "random_residual"]
         if self._config.world in ARM_WORLDS:
             return [*conditions, "amplified"]
-        return [*conditions, "shield_only", "unshielded"] if self._config.shield else conditions
+        shielded = self._config.shield and self._config.world in SHIELDED_WORLDS
+        return [*conditions, "shield_only", "unshielded"] if shielded else conditions
 
     def _best_gain(self) -> float:
         """The gain with the fewest steps to the goal for this pilot, by median and then mean."""
@@ -83,7 +84,7 @@ class Evaluation:
 
 
 def trained(policy: GaussianPolicy) -> ResidualPolicy:
-    return lambda _, inputs: policy.mean(inputs)
+    return lambda _, inputs: residuals_of(policy, inputs)
 
 
 def no_residual(control: SharedControl, inputs: Array) -> Array:
@@ -132,7 +133,9 @@ def summarise(episodes: Episodes, world: str) -> dict[str, Any]:
         "intervention": _mean(episodes["intervention"], episodes["steps"]),
         "steps": _mean(steps),
     }
-    figures |= {name: _mean(episodes[name]) for name in ("hits", "distance_m") if name in episodes}
+    figures |= {name: _mean(episodes[name]) for name in ("hits", "distance_m", "return") if name in episodes}
+    if "nearer" in episodes:
+        figures["nearer"] = _rate(episodes["nearer"])
     if world == "lander":
         figures["missed"] = _rate(outcomes == MISSED)
     if arm:
@@ -159,4 +162,4 @@ def _mean(totals: Array, weights: Array | None = None) -> tuple[float, ...]:
     mean = totals.sum() / weights.sum()
     spread = np.std(totals - mean * weights, ddof=min(1, len(totals) - 1)) / weights.mean()
     margin = half_width(spread, len(totals))
-    return mean, max(0, mean - margin), mean + margin
+    return mean, max(0 if totals.min() >= 0 else -np.inf, mean - margin), mean + margin

@@ -1,8 +1,9 @@
-"""Stand-ins for a person: a world's scripts, the faults that can be laid over them, and clones of recordings."""
+"""Stand-ins for a person: a world's scripts, users' files, clones of recordings, and faults to lay over them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from brain.assist.held_out_pilots import Mirrored, Tapping
 from brain.assist.settings import PilotConfig
+from brain.assist.user_code import function_in
 from brain.assist.worlds.base import Pilot, WorldBatch
+from brain.core.settings import is_file
 from brain.neural.network import Array, GaussianPolicy, load_policy
 from hw.support.errors import UserError
 from hw.support.settings import fold, match
@@ -94,6 +97,28 @@ class Clone(Pilot):
         return self._policy.sample(pilot_view(self.world), self.rng).clip(-1, 1)
 
 
+class FromFile(Pilot):
+    """The file's one function serves all copies, so it must remember nothing."""
+
+    def __init__(self, world: WorldBatch, rng: np.random.Generator, path: str) -> None:
+        super().__init__(world, rng)
+        self._function = function_in(path, "pilot(observation)", len(world.axes))
+
+    def sticks(self) -> Array:
+        return self.world.sticks_for(np.array(list(map(self._function, self.world.own_observations())))).clip(-1, 1)
+
+
+def open_own_pilot(world: WorldBatch, rng: np.random.Generator, path: str) -> Pilot:
+    if is_file(path):
+        return FromFile(world, rng, path)
+    if not Path(path, CLONE_FILE).is_file():
+        raise UserError(f"{path} holds no cloned pilot. Give a folder that 'tandem assist clone' wrote.")
+    policy = load_policy(Path(path, CLONE_FILE))
+    if (len(policy.centre), len(policy.log_std)) != (pilot_view(world).shape[1], len(world.axes)):
+        raise UserError(f"{path} was cloned in another world. Give the --world that it was recorded in.")
+    return Clone(world, rng, policy)
+
+
 _IN_EVERY_WORLD = {"absent": Absent, "held": Held, "mirrored": Mirrored, "tapping": Tapping}
 
 
@@ -102,11 +127,14 @@ class PilotMix(Pilot):
 
     def __init__(self, world: WorldBatch, rng: np.random.Generator, names: Sequence[str], varied: bool = False) -> None:
         super().__init__(world, rng)
+        own = world.config.pilots.clean_pilot
+        clean = partial(open_own_pilot, path=own) if own else world.scripts.get("clean", _no_clean_pilot)
+        world.scripts = {**world.scripts, "clean": clean}
         scripts, faults = {**world.scripts, **_IN_EVERY_WORLD}, faults_by_name(world.config.pilots, world.step_s)
         names = [_known_pilot(name, [*scripts, *faults]) for name in names]
         sources = ["clean" if name in faults else name for name in names]
         distinct = list(dict.fromkeys(sources))
-        self._scripts = [scripts[name](world, rng) if name in scripts else self._open_clone(name) for name in distinct]
+        self._scripts = [scripts.get(name, partial(open_own_pilot, path=name))(world, rng) for name in distinct]
         self._script_of_name = np.array([distinct.index(source) for source in sources])
         self._faults_of_name = np.array([faults.get(name, Faults()) for name in names], float)
         self._varied = varied
@@ -157,18 +185,15 @@ class PilotMix(Pilot):
         late_steps = np.rint(self._faults.delay_s / self.world.step_s).astype(int).ravel()
         return self._commands[self._now - late_steps, copies]
 
-    def _open_clone(self, folder: str) -> Pilot:
-        world, policy = self.world, load_policy(Path(folder, CLONE_FILE))
-        if (len(policy.centre), len(policy.log_std)) != (pilot_view(world).shape[1], len(world.axes)):
-            raise UserError(f"{folder} was cloned in another world. Give the --world that it was recorded in.")
-        return Clone(world, self.rng, policy)
-
 
 def _known_pilot(name: str, scripted: Sequence[str]) -> str:
-    """A scripted pilot's own name, or the folder of a clone."""
-    is_path = Path(name).exists() or Path(name).name != name
-    if fold(name) in scripted or not is_path:
-        return match(name, scripted, "pilot")
-    if not Path(name, CLONE_FILE).is_file():
-        raise UserError(f"{name} holds no cloned pilot. Give a folder that 'tandem assist clone' wrote.")
-    return name
+    """A scripted pilot's own name, or else a path."""
+    is_path = Path(name).exists() or Path(name).name != name or is_file(name)
+    return match(name, scripted, "pilot") if fold(name) in scripted or not is_path else name
+
+
+def _no_clean_pilot(world: WorldBatch, rng: np.random.Generator) -> Pilot:
+    raise UserError(
+        "This world has no scripted pilot. Give --pilot a Python file or a clone's folder; or give that as "
+        "clean_pilot, to lay faults over it."
+    )

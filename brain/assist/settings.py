@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from brain.core.settings import REPORT
 from brain.neural.settings import SETTINGS as NEURAL_SETTINGS
@@ -12,18 +12,23 @@ from hw.rover import SETTINGS as WHEEL_SETTINGS
 from hw.support.config import config, fill, names_in, setting, settings_in, shared
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, fold, match, resolve
+from sim.environment import OPTIONS
 from sim.rover_world import SETTINGS as ARENA_SETTINGS
 
 GOAL_BOX_MM = ((450, -150, 0), (750, 150, 300))  # from the Panda's base: forward, left and up
 
 PERSON = "person"
 ARM_WORLDS = ("reach", "reach2")
+SHIELDED_WORLDS = ("lander", "rover")
+ENVIRONMENT = "gymnasium:"  # before an ID
 
 _ROVER_SETTINGS = (*WHEEL_SETTINGS, *ARENA_SETTINGS)
 _OF_SOME_WORLDS = {
     "lander": ["shield"],
     "reach": ["reach_goal_mm"],
     "reach2": ["reach_goal_mm", "chosen_goal"],
+    "green-red": ["goals_seen"],
+    ENVIRONMENT: ["options", "hidden_observations", "cost_file"],
     "rover": ["shield", "range_sensors", *(each.name for each in _ROVER_SETTINGS)],
 }
 _COST_OF_WORLD = {"lander": ["spin_cost"], "rover": ["braking_cost"]}
@@ -44,6 +49,7 @@ WORLD_DEFAULTS: dict[str, Settings] = {
     "lander": {"ppo_discount": 0.995},
     "reach": _ARM,
     "reach2": _ARM,
+    "green-red": {"pilot": "pid", "training_pilots": ["pid"], "training_steps": 3_000_000},
     "rover": {
         "pilot": "careless",
         "training_pilots": ["careless", "careless", "careless", "clean"],
@@ -52,6 +58,16 @@ WORLD_DEFAULTS: dict[str, Settings] = {
         "start_multiplier": 10.0,
         "ppo_discount": 0.95,
     },
+}
+# An outside environment is stepped one copy at a time, so its steps are dear and each is used more.
+_DEFAULTS_OUTSIDE: Settings = {
+    "training_steps": 1_000_000,
+    "ppo_worlds": 32,
+    "ppo_epochs": 4,
+    "ppo_minibatch": 256,
+    "ppo_entropy": 0.01,
+    "cost_share": 0.5,
+    "start_multiplier": 10.0,
 }
 # The shield lets training meet any pilot. Advantages are normalised, so with no crashes among them the same λ would
 # buy far larger corrections.
@@ -81,20 +97,29 @@ def _parse_goal(value: object) -> list[float]:
     return goal
 
 
-WORLD = Setting("world", "lander", "Where the assistant helps.", choices=tuple(WORLD_DEFAULTS))
+def _parse_world(value: object) -> str:
+    prefix, environment = str(value)[: len(ENVIRONMENT)], str(value)[len(ENVIRONMENT) :]
+    return ENVIRONMENT + environment if fold(prefix) == ENVIRONMENT else match(value, WORLD_DEFAULTS, "world")
+
+
+def kind_of(world: str) -> str:
+    return ENVIRONMENT if world.startswith(ENVIRONMENT) else world
+
+
+WORLD = Setting(
+    "world", "lander", f"Where the assistant helps: {', '.join(WORLD_DEFAULTS)} or gymnasium:ID.", parse=_parse_world
+)
 PILOT = Setting(
     "pilot",
     "laggy",
-    "A scripted pilot, such as clean, laggy, noisy or absent; a clone's folder; or person (play, record).",
+    "A scripted pilot, such as clean, laggy or noisy; a Python file; a clone's folder; or person (play, record).",
 )
 EPISODES = Setting("episodes", 200, "Episodes to score, record or play.", 1, 100_000)
 TRAINING_STEPS = Setting("training_steps", 28_000_000, "How long the assistant trains.", 1, 10**10)
 ASSISTANT = Setting(
     "assistant", "", "A folder that 'train' wrote, to use or to train further. Else the one that ships is used."
 )
-SHIELD = Setting(
-    "shield", True, "Whether a shield guards the lander and the rover. false is the published method alone."
-)
+SHIELD = Setting("shield", True, "Whether a shield guards the lander and the rover. false leaves the residual alone.")
 
 
 @config
@@ -117,6 +142,9 @@ class AssistConfig(NamedTuple):
 
 @config
 class PilotConfig(NamedTuple):
+    clean_pilot: str = setting(
+        "", "A Python file or a clone's folder to be the pilot clean, whose faults make laggy, noisy and the rest."
+    )
     pilot_lag: float = setting(
         0.8, "The chance that a laggy pilot, or one with keys, repeats the last action.", 0, 0.99
     )
@@ -143,8 +171,22 @@ class AssistedWorldConfig(NamedTuple):
         [], "The arm's goal: forward, left and up from its base. Else random.", parse=_parse_goal
     )
     chosen_goal: str = setting("either", "The goal that the pilot wants in reach2.", choices=("either", "green", "red"))
+    goals_seen: bool = setting(False, "Whether the assistant in green-red is shown the way to both goals.")
     range_sensors: str = setting("both", "What the assisted rover has.", choices=("both", "ir", "ultrasonic"))
     costs: CostConfig = CostConfig()
+
+
+@config
+class OutsideConfig(NamedTuple):
+    """For the world gymnasium:ID."""
+
+    options: dict[str, Any] = shared(OPTIONS)
+    hidden_observations: list[int] = setting(
+        [],
+        "The places, from 0, of the observed numbers that only the pilot sees, such as a goal.",
+        parse=lambda value: check(Setting("hidden_observations", [0], "", 0, 10**6), value),
+    )
+    cost_file: str = setting("", "A Python file with a cost that holds no goal. Else it is the reward's negative.")
 
 
 @config
@@ -168,15 +210,18 @@ class TrainingConfig(NamedTuple):
 
 _DESCRIBED_ELSEWHERE = (SEED, REPORT, DEAD_ZONE, *NEURAL_SETTINGS)
 SETTINGS = [
-    each for each in settings_in(AssistConfig, AssistedWorldConfig, TrainingConfig) if each not in _DESCRIBED_ELSEWHERE
+    each
+    for each in settings_in(AssistConfig, AssistedWorldConfig, OutsideConfig, TrainingConfig)
+    if each not in _DESCRIBED_ELSEWHERE
 ]
+OF_ITS_WORLD = ("options", "hidden_observations", "goals_seen")  # which a folder passes on with its world
 _OF_COMMAND = {"train": names_in(TrainingConfig, CostConfig), "clone": names_in(CloningConfig)}
 
 
 def resolve_for_world(given: Settings) -> Settings:
     known = (*SETTINGS, *_DESCRIBED_ELSEWHERE, *_ROVER_SETTINGS)
     chosen = fill(AssistConfig, resolve(known, given))
-    defaults = _PPO_DEFAULTS | WORLD_DEFAULTS[chosen.world]
+    defaults = _PPO_DEFAULTS | WORLD_DEFAULTS.get(chosen.world, _DEFAULTS_OUTSIDE)
     if chosen.shield:
         defaults |= _DEFAULTS_BEHIND_SHIELD.get(chosen.world, {})
     settings = resolve(known, given, defaults)
@@ -195,11 +240,11 @@ def resolve_for_env(world: str, given: Settings, assisted: bool) -> Settings:
 def idle_settings(settings: Settings, command: str = "play") -> list[str]:
     """The settings that were changed, but have no effect on this command in this world."""
     chosen = fill(AssistConfig, settings)
-    world = chosen.world
-    usual = resolve_for_world({"world": world, "shield": chosen.shield or world in ARM_WORLDS})
+    world = kind_of(chosen.world)
+    usual = resolve_for_world({"world": chosen.world, "shield": chosen.shield or world not in SHIELDED_WORLDS})
     unused = _of_others(_OF_SOME_WORLDS, world) | _of_others(_OF_COMMAND, command) | _of_others(_COST_OF_WORLD, world)
     if command == "clone":  # which runs no world and no pilot
-        unused = set(usual).difference(["world", "seed", "report"], _OF_COMMAND["clone"])
+        unused = set(usual).difference(["world", "seed", "report"], OF_ITS_WORLD, _OF_COMMAND["clone"])
     return sorted(name for name in unused if settings[name] != usual[name])
 
 

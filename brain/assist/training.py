@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brain.assist.control import open_control
+from brain.assist.control import open_control, residuals_of
 from brain.assist.settings import AssistConfig, TrainingConfig
 from brain.assist.store import load_assistant
 from brain.assist.worlds import WorldMaker, world_maker
-from brain.assist.worlds.base import CRASH, RUNNING
+from brain.assist.worlds.base import CRASH, RUNNING, TIMEOUT
 from brain.neural.network import Array
 from brain.neural.ppo import Trainer
 from hw.support.config import fill
@@ -50,7 +50,7 @@ class TrainingEnv:
     def step(self, actions: Array) -> tuple[Array, Array, Array]:
         control = self.control
         step = control.act(actions)
-        over, timed_out = step.outcomes != RUNNING, control.steps >= self.max_steps
+        over, timed_out = step.outcomes != RUNNING, (step.outcomes == TIMEOUT) | (control.steps >= self.max_steps)
         costs = step.costs + self._config.shield_cost * step.shield_interventions()
         self._running_costs += costs
         self._steps += len(actions)
@@ -96,6 +96,8 @@ class Training:
             unhelped.step(np.zeros((config.ppo.ppo_worlds, unhelped.action_size)))
         self.cost_alone = unhelped.tally()[0]
         start = load_assistant(chosen.world, chosen.assistant) if chosen.assistant else None
+        if start:
+            residuals_of(start, self._env.observe())  # which refuses one for other observations
         self.trainer = Trainer(self._env, config.ppo, chosen.seed, config.training_steps, start)
         self.multiplier = config.start_multiplier
         self.rounds: list[RoundStats] = []
@@ -110,7 +112,9 @@ class Training:
         for _ in range(self._updates_per_round):
             trainer.update(size_weight=1 / (1 + self.multiplier))
         cost, crash, intervention = self._env.tally()
-        allowed, noise = config.cost_share * self.cost_alone, float(np.exp(trainer.policy.log_std).mean())
+        # A cost below 0 is a gain, which must grow by as large a share as a cost must shrink.
+        allowed = self.cost_alone * (config.cost_share if self.cost_alone >= 0 else 2 - config.cost_share)
+        noise = float(np.exp(trainer.policy.log_std).mean())
         steps = trainer.updates_done * trainer.steps_per_update
         self.rounds.append(RoundStats(steps, cost, allowed, crash, intervention, self.multiplier, noise))
         self.multiplier = next_multiplier(self.multiplier, cost, allowed, config)
@@ -127,6 +131,6 @@ class Training:
 
 def next_multiplier(multiplier: float, cost: float, allowed: float, config: TrainingConfig) -> float:
     """Dual ascent on log λ, in proportion to how far the cost is from its limit."""
-    excess = min(1.0, (cost - allowed) / max(allowed, 1e-9))
+    excess = min(1.0, (cost - allowed) / max(abs(allowed), 1e-9))
     raised = multiplier * math.exp(config.multiplier_rate * excess)
     return min(max(raised, _LEAST_MULTIPLIER), config.max_multiplier)

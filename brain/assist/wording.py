@@ -24,8 +24,10 @@ _RATES = {
     "crash": "crash",
     "timeout": "timeout",
     "missed": "  landed off the pad",
+    "nearer": "ended at the nearer goal",
 }
 _AMOUNTS = {
+    "return": "return",
     "intervention": "intervention",
     "median_steps": "median steps to the goal",
     "steps": "mean steps",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 
 from brain.assist.settings import AssistConfig
 from brain.assist.worlds.base import WorldBatch
@@ -18,6 +18,11 @@ WorldMaker: TypeAlias = Callable[[int, Generator], WorldBatch]  # given how many
 
 def world_maker(settings: Settings, training: bool = False) -> WorldMaker:
     return partial(world_class(fill(AssistConfig, settings).world, training), settings)
+
+
+def sample_world(settings: Settings) -> WorldBatch:
+    """One copy of the world of training, to ask for its names and its length."""
+    return world_maker(settings, training=True)(1, default_rng(0))
 
 
 def world_class(name: str, training: bool = False) -> type[WorldBatch]:
@@ -39,4 +44,10 @@ def world_class(name: str, training: bool = False) -> type[WorldBatch]:
             from brain.assist.worlds.rover import Rover, TrainingRover
 
             return TrainingRover if training else Rover
-    raise KeyError(name)
+        case "green-red":
+            from brain.assist.worlds.reach import GreenAndRed
+
+            return GreenAndRed
+    from brain.assist.worlds.environment import Environment
+
+    return Environment

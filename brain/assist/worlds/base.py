@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -44,13 +44,13 @@ class Shield(ABC):
 
 
 class WorldBatch(ABC):
-    axes: ClassVar[tuple[str, ...]]
-    observation_names: ClassVar[tuple[str, ...]]  # the columns of `observations`
-    privileged_names: ClassVar[tuple[str, ...]]  # the columns of `privileged`
-    step_s: ClassVar[float]
-    max_steps: ClassVar[int]
-    scripts: ClassVar[Mapping[str, Callable[[WorldBatch, np.random.Generator], Pilot]]]  # `clean` among them
-    key_threshold: ClassVar[float]  # the wish beyond which a pilot with keys presses one
+    axes: tuple[str, ...]
+    observation_names: tuple[str, ...]  # the columns of `observations`
+    privileged_names: tuple[str, ...]  # the columns of `privileged`
+    step_s: float
+    max_steps: int
+    scripts: Mapping[str, Callable[[WorldBatch, np.random.Generator], Pilot]]
+    key_threshold: float  # the wish beyond which a pilot with keys presses one
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         """`settings` are flat, as any environment's are, since the rover hands them on to its simulator."""
@@ -68,6 +68,14 @@ class WorldBatch(ABC):
     @abstractmethod
     def privileged(self) -> Array:
         """What a person sees on the screen beyond `observations`, such as the way to the goal."""
+
+    def own_observations(self) -> Any:
+        """For each copy, what a pilot's file is handed."""
+        return np.concatenate([self.observations, self.privileged()], axis=1)
+
+    def sticks_for(self, actions: Array) -> Array:
+        """From what a pilot's file answers."""
+        return actions
 
     @staticmethod
     def blend(sticks: Array, residuals: Array) -> Array:

@@ -46,7 +46,7 @@ class Pid(Pilot):
 
 class Reach(WorldBatch):
     axes = ("forward", "left", "up")
-    observation_names = ("x_m", "y_m", "z_m")
+    observation_names: tuple[str, ...] = ("x_m", "y_m", "z_m")
     privileged_names = ("to_goal_x_m", "to_goal_y_m", "to_goal_z_m")
     step_s = 0.04
     max_steps = 500
@@ -75,7 +75,7 @@ class Reach(WorldBatch):
         return effort(self._pushes), self._judge()
 
     def privileged(self) -> Array:
-        return self.goal - self.observations
+        return self.goal - self.arms.tool
 
     @staticmethod
     def blend(sticks: Array, residuals: Array) -> Array:
@@ -121,6 +121,49 @@ class TwoGoals(Reach):
             way, other = self.goal[which] - self._start, self.other_goal[which] - self._start
             along = ((way * other).sum(axis=1) / (lengths(way) ** 2 + 1e-12)).clip(0, 1)
             which = which[lengths(other - along[:, None] * way) < _CLEARANCE_M]
+
+
+class GreenAndRed(TwoGoals):
+    """Ghosh's experiment: the pilot heads for red, but each metre from green costs twice as much as one from red.
+
+    The goals are drawn independently, and touching either ends the episode. To touch green counts as a crash.
+    """
+
+    observation_names = (
+        *Reach.observation_names,
+        *[f"to_{goal}_{axis}_m" for goal in ("green", "red") for axis in "xyz"],
+    )
+
+    def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
+        super().__init__(settings, count, rng)
+        self.wants_red[:] = True
+        self._ended_at_nearer, self._ended = np.zeros((2, count), bool)
+
+    def reset(self, which: Array) -> None:
+        super().reset(which)
+        self._ended[which] = self._ended_at_nearer[which] = False
+        self._show_goals()
+
+    def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
+        self.observations = self.arms.tool
+        super().step(actions, sticks)
+        to_green, to_red = (lengths(goal - self.arms.tool) for goal in (self.other_goal, self.goal))
+        ends = np.minimum(to_green, to_red) <= GOAL_RADIUS_M
+        red_is_nearer = lengths(self.goal - self._start) < lengths(self.other_goal - self._start)
+        self._ended_at_nearer |= ends & ~self._ended & (red_is_nearer == (to_red < to_green))
+        self._ended |= ends
+        self._show_goals()
+        return 2 * to_green + to_red, np.where(ends, np.where(to_red < to_green, SUCCESS, CRASH), RUNNING)
+
+    def measures(self) -> dict[str, Array]:
+        return {"nearer": self._ended_at_nearer}
+
+    def _place_goals(self, which: Array) -> None:
+        self.goal[which], self.other_goal[which] = self._random_goals(len(which)), self._random_goals(len(which))
+
+    def _show_goals(self) -> None:
+        tool, seen = self.arms.tool, self.config.goals_seen
+        self.observations = np.column_stack([tool, seen * (self.other_goal - tool), seen * (self.goal - tool)])
 
 
 class TrainingReach(Reach):

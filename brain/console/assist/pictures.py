@@ -10,6 +10,7 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface, Vector2
 
+from brain.assist.settings import ENVIRONMENT
 from brain.assist.worlds import lander_body as lander
 from brain.assist.worlds import reach
 from brain.assist.worlds.base import WorldBatch
@@ -19,6 +20,7 @@ from brain.neural.network import Array
 from robot.client import Step
 
 if TYPE_CHECKING:  # they load numba
+    from brain.assist.worlds.environment import Environment
     from brain.assist.worlds.lander import Lander
     from brain.assist.worlds.rover import Rover
 
@@ -118,7 +120,7 @@ class ArmPicture(WorldPicture):
 
         table = area if view is self._FROM_ABOVE else Rect(area.left, base[1], area.width, 50)
         pygame.draw.rect(surface, paint.EDGE, table, border_radius=8)
-        links = pixels([np.zeros(3), *world.arms.joints[0], world.observations[0]])
+        links = pixels([np.zeros(3), *world.arms.joints[0], world.arms.tool[0]])
         for start, end, width in zip(links, links[1:], (40, 36, 34, 32, 30, 28, 24, 12)):
             for point in np.linspace(start, end, 40):
                 pygame.draw.circle(surface, paint.GREY, point, width / 2)
@@ -131,7 +133,7 @@ class ArmPicture(WorldPicture):
             pygame.draw.circle(surface, colours[1], pixels(world.other_goal[0]), radius, 2)
         pygame.draw.circle(surface, colours[0], pixels(world.goal[0]), radius, 5)
         paint.text(surface, "goal", 14, colours[0], True, midleft=tuple(np.add(pixels(world.goal[0]), (radius + 4, 0))))
-        paint.line(surface, paint.SKY, pixels(np.reshape(self.trail, (-1, 3))))
+        paint.line(surface, paint.SKY, pixels(np.reshape([seen[:3] for seen in self.trail], (-1, 3))))
         pygame.draw.circle(surface, paint.SUN, links[-1], 8)
 
 
@@ -152,9 +154,31 @@ class RoverPicture(WorldPicture):
         self._arena.draw(surface)
 
 
+class EnvironmentPicture(WorldPicture):
+    world: Environment
+    hint = "Left and right work its first action, up and down its second; the right stick the next two."
+
+    def __init__(self, world: WorldBatch) -> None:
+        super().__init__(world)
+        self.stick_layout, self._env = np.eye(4, len(world.axes)), self.world.envs[0].unwrapped
+        self._draws = "rgb_array" in self._env.metadata.get("render_modes", ())
+        self._env.render_mode = "rgb_array" if self._draws else None
+
+    def draw(self, surface: Surface) -> None:
+        area = paint.card(surface)
+        if not self._draws:
+            paint.text(surface, "This environment draws no picture.", 16, paint.GREY, center=area.center)
+            return
+        picture = pygame.surfarray.make_surface(self._env.render().swapaxes(0, 1))
+        fitted = picture.get_rect().fit(area)
+        surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
+
+
 PICTURES: dict[str, type[WorldPicture]] = {
     "lander": LanderPicture,
     "reach": ArmPicture,
     "reach2": ArmPicture,
+    "green-red": ArmPicture,
     "rover": RoverPicture,
+    ENVIRONMENT: EnvironmentPicture,
 }

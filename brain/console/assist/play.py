@@ -7,7 +7,7 @@ from typing import Any
 
 from brain.assist.recordings import Session, control_for_session
 from brain.assist.settings import AssistConfig
-from brain.assist.store import load_assistant
+from brain.assist.store import load_assistant, ships_assistant
 from brain.store.folder import create_folder
 from hw.support.cli import Progress
 from hw.support.config import fill
@@ -18,7 +18,7 @@ def play(settings: Settings, command: str, out: str | None) -> dict[str, Any]:
     """`record` gives no help unless an assistant is named, and needs no window for a scripted pilot."""
     config = fill(AssistConfig, settings)
     control = control_for_session(settings, [config.seed])
-    helped = command == "play" or config.assistant
+    helped = (command == "play" and ships_assistant(config.world)) or config.assistant
     assistant = load_assistant(config.world, config.assistant, config.shield) if helped else None
 
     def begin() -> Session:

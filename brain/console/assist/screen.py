@@ -10,7 +10,7 @@ from pygame import Rect, Surface
 
 from brain.assist.pilots import Person
 from brain.assist.recordings import Session
-from brain.assist.settings import AssistConfig
+from brain.assist.settings import AssistConfig, kind_of
 from brain.console import paint
 from brain.console.assist.pictures import PICTURE_SIZE, PICTURES
 from brain.console.gauges import Header, draw_dial, footer
@@ -37,7 +37,7 @@ class Screen:
         self._blind, self._switchable = blind, bool(session.assistant) and not blind
         self._window, self._session, self._control = window, session, session.control
         self._config = config
-        self._picture = PICTURES[self._config.world](self._control.world)
+        self._picture = PICTURES[kind_of(config.world)](self._control.world)
         self._person = self._control.pilot if isinstance(self._control.pilot, Person) else None
         self._stick = self._action = np.zeros(len(self._control.world.axes))
         self._paused = self._stopped = False

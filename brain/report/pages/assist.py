@@ -57,7 +57,7 @@ def _training_curves(page: Page, folders: Sequence[Path]) -> None:
         line.set_label(folder.resolve().name)
         plots["cost"].axhline(curves["allowed_cost"].max(), color=line.get_color(), linestyle="--", linewidth=1)
     for name, plot in plots.items():
-        plot.set(title=_CURVES[name], ylim=(0, 1.1 * plot.get_ylim()[1]))
+        plot.set(title=_CURVES[name], ylim=(min(0, plot.get_ylim()[0]), max(0, 1.1 * plot.get_ylim()[1])))
     figure.supxlabel("Millions of steps")
     if len(folders) > 1:
         plots["noise"].legend()
@@ -73,7 +73,12 @@ def _scores(page: Page, summary: wording.Summary, name: str) -> None:
     header, *rows = wording.score_rows(summary)
     page.table(header, rows)
     scores = [summary[condition] for condition in wording.CONDITIONS if condition in summary]
-    titles = {"hits": "Hits", "distance_m": "Distance, m", "median_steps": "Median steps to the goal"}
+    titles = {
+        "return": "Return",
+        "hits": "Hits",
+        "distance_m": "Distance, m",
+        "median_steps": "Median steps to the goal",
+    }
     shown = [figure for figure in (*titles, "success", "crash") if figure in scores[0]][:2] + ["intervention"]
     figure = new_figure(11, 3.6)
     for plot, measure in zip(figure.subplots(1, 3, sharey=True), shown):
@@ -81,7 +86,11 @@ def _scores(page: Page, summary: wording.Summary, name: str) -> None:
         errors = abs(np.transpose([score[f"{measure}_interval"] for score in scores]) - values)
         plot.barh(header[1:], values, xerr=errors, color=COLOURS[: len(scores)])
         most = 1 if measure in ("success", "crash") else None
-        plot.set(title=titles.get(measure, measure.capitalize()), xlim=(0, most), ylim=(len(scores) - 0.5, -0.5))
+        plot.set(
+            title=titles.get(measure, measure.capitalize()),
+            xlim=(0 if values.min() >= 0 else None, most),
+            ylim=(len(scores) - 0.5, -0.5),
+        )
         plot.locator_params(axis="x", nbins=3)
     page.figure(name, figure, "The same episodes with each kind of help. Lines are 95% intervals.")
 
