@@ -65,7 +65,7 @@ def _listen(robot: Robot, screen: Screen, version: str, latch_path: str) -> None
     """To the arrows; and for stops on the server's port and with its key, so that a laptop reaches it as any other."""
     assert isinstance(robot.line, LocalLine)
     guard, robot.line.caller_name = robot.line.guard, "The brick itself"
-    guard.device.on_arrow_button(screen.press)
+    guard.device.on_arrow_button(screen.press_arrow)
     guard.latch.keep_in(latch_path)
     key, port = read_key(os.path.join(version, "key")), int(read_text(os.path.join(version, "port")))
     Server(guard, key, EVERYWHERE if robot.real else LOOPBACK, port).serve_beside_a_run()

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from brain.core.trial import Trial
 from brain.learners.agent import NO_ACTION
-from brain.runs.operator import Operator
+from brain.runs.operator import RETRY_S, Operator
 from brain.runs.trainer import Trainer
 from brain.teaching import BAD, FORGOT, GOOD
 from hw.support.errors import Fault, UserError
@@ -25,7 +25,7 @@ _REMARKS = {GOOD: "Good!", BAD: "Bad!", FORGOT: "I forgot all."}
 
 
 class Screen(Operator):
-    """`on_begin` is given the robot before it first moves. The arrows teach: see `press`."""
+    """`on_begin` is given the robot before it first moves. The arrows teach: see `press_arrow`."""
 
     teaches = True
 
@@ -47,11 +47,11 @@ class Screen(Operator):
     def paces_the_run(self) -> bool:
         return self._trainer.needs_a_say()
 
-    def press(self, arrow: str) -> None:
+    def press_arrow(self, arrow: str) -> None:
         """Left and right pick an action. Up then does it, and down leaves it. Otherwise they are good and bad."""
         trainer = self._trainer
         if arrow in ("left", "right"):
-            trainer.pick(1 if arrow == "right" else -1, more=trainer.config.fair)
+            trainer.pick(1 if arrow == "right" else -1, more=trainer.may_forget)
         elif trainer.picked == NO_ACTION:
             trainer.press(GOOD if arrow == "up" else BAD)
         elif arrow == "down":
@@ -74,7 +74,7 @@ class Screen(Operator):
                 beeped = True
                 with contextlib.suppress(Fault, UserError):  # the question is on the screen too
                     self._robot.line.inquire("beep")
-            self.wait()
+            time.sleep(RETRY_S)
             self._robot.require_place()
 
     def after_step(self, step: Step) -> None:
@@ -93,6 +93,10 @@ class Screen(Operator):
             self.wait()
         self._trainer.drop_moves()
         self.resumed()
+
+    def wait(self) -> None:
+        super().wait()
+        self._trainer.drop_moves()
 
     def paused(self, cause: str) -> None:
         self._draw(_wrapped("Paused. " + cause))

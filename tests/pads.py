@@ -11,7 +11,7 @@ from hw.joystick.driver import start_sdl
 
 # The raw numbers of a virtual pad, unless it is given another mapping.
 LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y, LEFT_TRIGGER, RIGHT_TRIGGER = range(6)
-A, B, X, START, SHOULDER, DPAD_DOWN, DPAD_RIGHT = 0, 1, 2, 6, 10, 12, 14
+A, B, X, Y, START, SHOULDER, DPAD_DOWN, DPAD_RIGHT = 0, 1, 2, 3, 6, 10, 12, 14
 _GAME_CONTROLLER, _FLIGHT_STICK = 1, 4
 
 

@@ -6,11 +6,11 @@ from brain.analysis.words import spaced
 from brain.console import gauges, paint
 from brain.console.table import Remark
 from brain.engine.trial import TaskTrial
-from brain.store.q_table import state_in_words
+from brain.store.q_table import QTable, state_in_words
 from brain.teaching import FORGOT, GOOD, Signal
 
 
-def on_press(trial: TaskTrial, signal: Signal) -> Remark:
+def on_press(trial: TaskTrial, signal: Signal, before: QTable) -> Remark:
     if signal.kind == FORGOT:
         return Remark("It has forgotten everything.", "Teach it something new!")
     word, colour = ("Good!", paint.MINT) if signal.kind == GOOD else ("Bad!", paint.CORAL)
@@ -18,7 +18,10 @@ def on_press(trial: TaskTrial, signal: Signal) -> Remark:
     if not lessons.attention.length:
         return Remark("It has made no move yet.", word, colour)
     cell = lessons.attention.most_meant
-    return Remark(f"You most likely meant {_move_at(trial, cell)}.", f"{word}  {_belief(trial, cell)}", colour)
+    state, action = divmod(cell, lessons.actions)
+    earlier = before.lessons[state].beliefs[action] if state in before.lessons else 1 / lessons.actions
+    change = f"{word}  The chance that you want it:  {earlier:.0%} → {lessons.beliefs[cell]:.0%}"
+    return Remark(f"You most likely meant {_move_at(trial, cell)}.", change, colour)
 
 
 def on_step(trial: TaskTrial) -> Remark | None:

@@ -37,7 +37,7 @@ def listen(trainer: Trainer, button: str) -> bool:
 
 def buttons(trainer: Trainer) -> dict[str, str]:
     presses = {joystick.GOOD: "Good  G", joystick.BAD: "Bad  B"} if trainer.takes_presses else {}
-    return {**presses, **({joystick.BACK: "Forget all  ⌫"} if trainer.config.fair else {})}
+    return {**presses, **({joystick.BACK: "Forget all  ⌫"} if trainer.may_forget else {})}
 
 
 def is_waiting(trainer: Trainer) -> bool:

@@ -98,11 +98,11 @@ class View(Operator):
     def paused(self, cause: str) -> None:
         self._raise_if_ending()
         super().paused(cause)
-        self.trainer.drop_moves()
         self._pause_cause = cause
 
     def wait(self) -> None:
         super().wait()
+        self.trainer.drop_moves()
         self._raise_if_ending()
 
     def resumed(self) -> None:
@@ -179,7 +179,7 @@ class View(Operator):
             advice.listen(now)
             return
         for button in now.pressed:
-            if self._prompt or self._pause_cause or not teaching.listen(self.trainer, button):
+            if self._prompt or not teaching.listen(self.trainer, button):
                 self.pace.press(button)
             elif not self.window.headless:
                 self.pace.slow_for_teaching()
@@ -211,7 +211,7 @@ class View(Operator):
         return [header.panel(), *self.scene.panels(), *notices, footer]
 
     def _is_waiting_for_a_move(self) -> bool:
-        return teaching.is_waiting(self.trainer) and not (self._prompt or self._pause_cause or self._finished)
+        return teaching.is_waiting(self.trainer) and not (self._prompt or self._finished)
 
     def _hint(self) -> str:
         keys = f"keys 1–{min(len(self.trial.commands), len(DIGITS))}" if self._now.source == KEYBOARD else "Y, then X"
@@ -223,7 +223,7 @@ class View(Operator):
             return "Finished", paint.LILAC
         if self._prompt == _CLEAR_PROMPT:
             return "Stopped", paint.CORAL
-        if self._advice or self._prompt or (self.trainer.is_asking and not self._pause_cause):
+        if self._advice or self._prompt or self.trainer.is_asking:
             return "The robot is asking you", paint.SUN
         if self._pause_cause:
             return "Waiting for the robot", paint.CORAL

@@ -296,7 +296,7 @@ def _note_action(run: Run, params: Params, action: int) -> None:
     now.explored = choice.explored and choice.action == action and not choice.by_teacher
     now.as_taught = lessons.beliefs[cell] >= SURE and not choice.by_teacher
     choice.action = NO_ACTION
-    note_cell(lessons, cell, now.number)
+    note_cell(lessons, cell)
     if choice.by_teacher and params.teachable:
         hear(lessons, now.signal, False)
 
@@ -305,7 +305,7 @@ def _note_action(run: Run, params: Params, action: int) -> None:
 def _begin_episode(run: Run) -> None:
     now = run.now
     now.last_state, now.action, now.number, now.ended, now.cut_off = NO_STATE, 0, 0, False, False
-    run.agent.choice.action, run.lessons.attention.length = NO_ACTION, 0
+    run.agent.choice.action = NO_ACTION
     lift(run.travel)
 
 

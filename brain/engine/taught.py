@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from brain.core.step import Run
 from brain.store.taught import Lesson, pooled
 from brain.teaching import ASKED, PRESSED, TeachingConfig
-from brain.teaching.lessons import favourite
+from brain.teaching.lessons import SURE, favourite
 from brain.teaching.trust import SETBACKS, better_than, prefers_own_way
 from sim.rules import as_list
 
@@ -33,10 +33,17 @@ def load_lessons(run: Run, stored: Mapping[int, Lesson]) -> None:
 
 def verdict_on_lessons(run: Run) -> str:
     """Empty unless it has turned away from them."""
-    if not (_is_found_out(run) and any(lesson.overruled for lesson in lessons_of(run).values())):
-        return ""
-    own, taught = run.trust.own.points, run.trust.taught.points
-    return f"What it was taught earned {taught:.2f} a step, and its own way earns {own:.2f}. So it goes its own way."
+    sure = [lesson for lesson in lessons_of(run).values() if max(lesson.beliefs) >= SURE]
+    overruled, own, taught = sum(lesson.overruled for lesson in sure), run.trust.own.points, run.trust.taught.points
+    if overruled and _is_found_out(run):
+        return (
+            f"What it was taught earned {taught:.2f} a step, and its own way earns {own:.2f}. So it goes its own way."
+        )
+    if 2 * overruled >= len(sure) > 0:
+        return (
+            f"In {overruled} of the {len(sure)} states taught, another move earns more. So it goes its own way there."
+        )
+    return ""
 
 
 def _is_found_out(run: Run) -> bool:
@@ -59,6 +66,6 @@ def teaching_scores(run: Run, config: TeachingConfig, step_s: float) -> dict[str
     return {
         "as_taught": int(run.totals.as_taught),
         "presses": int(sum(signals[kind] for kind in PRESSED)),
-        "questions": int(signals[ASKED]),
+        "questions": int(signals[ASKED] + run.coach.counts.advised),
         "teaching_s": round(float(steps * step_s + attention.waited_s), 1),
     }

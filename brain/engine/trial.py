@@ -181,16 +181,17 @@ class TaskTrial(Trial):
 
     def teach(self, signal: Any) -> Rows:
         signal, run, now = Signal(*signal), self.run, self.run.now
-        self.plan()  # as the loop may have, so that a replay draws the same random numbers
-        if signal.kind in (GOOD, BAD):
-            hear(run.lessons, signal.kind, signal.standing)
-            run.agent.choice.is_settled = False
-            return {SIGNALS_LOG: [self._signal_row(signal, now.last_state, now.action)]}
+        self.plan()  # before and after, as the loop may or may not: a replay must draw the same random numbers
+        state, action = now.state, NO_ACTION
         if signal.kind == ASKED:
             note_question(run.lessons, run.trust, now.state, signal.seconds)
-        else:
+        elif signal.kind == FORGOT:
             self._forget()
-        return {SIGNALS_LOG: [self._signal_row(signal, now.state, NO_ACTION)]}
+        else:
+            hear(run.lessons, signal.kind, signal.standing)
+            state, action, run.agent.choice.is_settled = now.last_state, now.action, False
+        self.plan()
+        return {SIGNALS_LOG: [self._signal_row(signal, state, action)]}
 
     def table(self) -> q_table.QTable:
         return self.engine.table_of(self.run)

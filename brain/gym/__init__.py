@@ -53,7 +53,7 @@ def open_vector_env(
             and spec_of(settings).make_task
             and not fill(SimulatedConfig, settings).real_time
         ):
-            simulator = simulator_for(settings)
+            simulator = simulator_for(settings | {"teacher": ""})
             if not simulator.slow_because:
                 name_those_without_effect(settings, without_effect(settings, AGENT_LEARNS))
                 return TaskVectorEnv(simulator, num_envs, most_steps)

@@ -38,7 +38,7 @@ class TaskEnv(RobotEnv[TaskTrial]):
         self.action_space = spaces.Discrete(len(self._task.actions))
 
     def open_trial(self, settings: RunSettings) -> TaskTrial:
-        return TaskTrial(Engine(settings))
+        return TaskTrial(Engine(settings | {"teacher": ""}))
 
     def begin_episode(self) -> tuple[Any, dict[str, Any]]:
         run = self.trial.run

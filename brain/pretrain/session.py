@@ -22,6 +22,7 @@ from brain.pretrain.wording import scores_in_words
 from brain.store import q_table
 from brain.store.folder import create_folder
 from hw.support.cli import Progress, quoted, say
+from hw.support.errors import UserError
 from hw.support.files import write_json
 
 _INTERPRETED_SHARE = 0.1
@@ -31,6 +32,8 @@ _FROZEN_RUNS, _MAX_FROZEN_STEPS = 8, 1000
 def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: int) -> tuple[str, dict[str, Any], str]:
     """The folder, its summary, and the same in words."""
     engine = Engine(settings)
+    if engine.is_pupil:
+        raise UserError("Pretraining goes by a task's reward, and takes no teacher. To teach, use tandem run.")
     roll_outs, rng, first_table = RollOuts(engine), np.random.default_rng(engine.seed), engine.starting_table()
     start = policy_of(first_table) if first_table else None
     worlds = worlds or round(WORLDS.default * (_INTERPRETED_SHARE if roll_outs.slow_because else 1))

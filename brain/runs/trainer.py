@@ -58,6 +58,10 @@ class Trainer:
         return self._trial.teachable and self.allows(BUTTONS)
 
     @property
+    def may_forget(self) -> bool:
+        return self._trial.teachable and self.config.fair
+
+    @property
     def awaits_lesson(self) -> bool:
         """In a lesson, the robot makes no move of its own."""
         return self.way == LESSON and self.takes_moves and self._trial.is_choosing
@@ -77,7 +81,7 @@ class Trainer:
         return bool(is_busy) or self.awaits_lesson or self._may_ask()
 
     def press(self, kind: int) -> None:
-        if (self.config.fair and self._trial.teachable) if kind == FORGOT else self.takes_presses:
+        if self.may_forget if kind == FORGOT else self.takes_presses:
             self._presses.append(Signal(kind, self._is_standing()))
 
     def choose(self, action: int) -> None:

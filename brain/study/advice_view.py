@@ -43,6 +43,7 @@ class ParticipantView(StudyOperator, View):
             super().confirm(instruction)
         finally:
             self._pause_cause = ""
+        self.trainer.drop_moves()
         self._raise_if_ending()
 
     def end(self) -> None:

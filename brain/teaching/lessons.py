@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.002  # so that no lateness is ruled out for good
 class Attention(Variables):
     has_lessons = False
     steps = 0
-    length = 0  # of the episode
+    length = 0  # of the trail
     most_meant = 0  # the cell with the largest share of the last signal
     next_move = NO_SIGNAL  # what the coming step will be, if the teacher makes it
     first_step = 0  # these two are of the teacher's signals
@@ -35,7 +35,7 @@ class Attention(Variables):
 class Lessons(NamedTuple):
     beliefs: Floats  # by cell
     taught: Ints  # by state: 1 once a signal may have been about it
-    trail: Ints  # the cells of the episode's last steps, in a ring
+    trail: Ints  # the cells of the last steps, in a ring
     move_lags: Floats  # by steps of lateness: the chance that a move of the teacher's is that late
     press_lags: Floats
     shares: Floats  # by steps of lateness: the share of the present signal
@@ -64,10 +64,10 @@ def make_lessons(states: int, actions: int, step_s: float) -> Lessons:
 
 
 @rule
-def note_cell(lessons: Lessons, cell: int, number: int) -> None:
-    """`number` is that of the step in its episode."""
+def note_cell(lessons: Lessons, cell: int) -> None:
+    """The trail goes on through endings, since a fall is scolded after it."""
     attention = lessons.attention
-    attention.steps, attention.length = attention.steps + 1, number
+    attention.steps, attention.length = attention.steps + 1, attention.length + 1
     lessons.trail[attention.steps % len(lessons.trail)] = cell
 
 

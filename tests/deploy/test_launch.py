@@ -9,12 +9,12 @@ from brain.tasks import run_settings
 from brain.tasks.request import SOURCES
 from deploy.bundle import write_bundle
 from deploy.screen import Screen
-from hw.ev3.buttons import BACK, CENTRE, EV_KEY, EVENT
+from hw.ev3.buttons import ARROWS, BACK, CENTRE, EV_KEY, EVENT
 from hw.support.files import write_json
 from robot.keys import read_or_make_key
 from tests.brick import PYTHON35, needs_python35, stock_libraries
 from tests.helpers import background, command
-from tests.rigs import wait_until
+from tests.rigs import rows_of, wait_until
 
 
 @needs_python35
@@ -140,3 +140,20 @@ def test_back_stops_a_brick_whose_task_hangs(brick):
         assert any(line == "hanging\n" for line in program.stdout)
         brick(BACK)
         wait_until(lambda: "Back button" in Path("latch.json").read_text(encoding="utf-8"))
+
+
+@needs_python35
+def test_a_trick_is_taught_on_the_brick_s_arrows_alone(brick):
+    text = 'STATES = ["anywhere"]\nACTIONS = [("spin", -100, 100), ("stay", 0, 0)]\ndef state(step): return 0\n'
+    Path("task.py").write_text(text, encoding="utf-8")
+    write_json("settings.json", {"task": "task.py", "steps": 12, "patience_s": 25, SOURCES: ["task.py"]})
+    write_json("sources.json", {SOURCES: {"task.py": text}})
+    code_of = {arrow: code for code, arrow in ARROWS.items()}
+    replies = {"< what now? >": "left", "< stay >": "up", "Up good, down bad.": "up"}
+    with launched("learn") as program:
+        for line in map(str.strip, program.stdout):
+            if line in replies and (line.startswith("<") or len(replies) == 1):
+                brick(code_of[replies.pop(line)])
+    (folder,) = Path("runs").iterdir()
+    assert [row["signal"] for row in rows_of(folder / "teaching.csv")] == ["asked", "answered", "good"]
+    assert {row["action"] for row in rows_of(folder / "steps.csv")} == {"stay"}

@@ -89,10 +89,10 @@ class TaskScene(Scene):
         self._take_scores(totals)
 
     def note_signal(self, signal: Signal) -> None:
+        self._remark(remarks.on_press(self._trial, signal, self.table.table), _REMARK_STEPS)
         self.table = self.table._replace(table=self._trial.table())
         if signal.kind == FORGOT:
             self.warning, self.table = "", self.table._replace(update=None)
-        self._remark(remarks.on_press(self._trial, signal), _REMARK_STEPS)
         self._take_scores(self._trial.scores())
 
     def _note_teaching(self) -> None:

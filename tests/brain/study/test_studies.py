@@ -327,3 +327,17 @@ def test_a_driver_of_the_emulated_rover_is_helped_only_in_the_assisted_condition
     assert len(rows) == 2 and all(float(row["forward_m"]) > 0 for row in rows)
     assert all((float(row["correction_mm_s"]) > 0) == (row["assisted"] == "true") for row in rows)
     assert not {"wheels", "What you have taught it"} & set.union(*texts)
+
+
+def test_ways_of_teaching_are_compared_with_words_and_the_teacher_s_work_is_counted():
+    ways = ["lesson", "buttons", "words"]
+    given = {"teacher": "rule", "teaching_steps": 75, "steps": 400, "seed": 1, "report": False}
+    run_study({**given, "vary": {"teaching": ways}, "study": {"participants": 1}}, "study")
+    rows = rows_of("study/episodes.csv")
+    seconds, presses = (
+        {way: sum(float(row[name]) for row in rows if row["teaching"] == way) for way in ways}
+        for name in ("teaching_s", "presses")
+    )
+    assert seconds["lesson"] == seconds["buttons"] == 75 * 0.25
+    assert presses["lesson"] == 0 < presses["buttons"] < 75
+    assert presses["words"] > 0
