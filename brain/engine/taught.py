@@ -36,13 +36,9 @@ def verdict_on_lessons(run: Run) -> str:
     sure = [lesson for lesson in lessons_of(run).values() if max(lesson.beliefs) >= SURE]
     overruled, own, taught = sum(lesson.overruled for lesson in sure), run.trust.own.points, run.trust.taught.points
     if overruled and _is_found_out(run):
-        return (
-            f"What it was taught earned {taught:.2f} a step, and its own way earns {own:.2f}. So it goes its own way."
-        )
+        return f"What it was taught earned {taught:.2f} a step, and its own way {own:.2f}. So it goes its own way."
     if 2 * overruled >= len(sure) > 0:
-        return (
-            f"In {overruled} of the {len(sure)} states taught, another move earns more. So it goes its own way there."
-        )
+        return f"In {overruled} of {len(sure)} states taught, another move earns more. There it goes its own way."
     return ""
 
 

@@ -25,6 +25,7 @@ from brain.teaching import (
     BAD,
     CORRECTED,
     DRIVEN,
+    FORGOT,
     GOOD,
     LEARNER,
     PERSON,

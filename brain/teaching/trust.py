@@ -93,12 +93,13 @@ def prefers_own_way(trust: Trust) -> bool:
 
 
 @rule
-def note_outcome(trust: Trust, state: int, reward: float, bumped: bool, ended: bool) -> None:
-    """A setback is a bump that earns nothing, or the worst loss that the task has given."""
+def note_outcome(trust: Trust, state: int, as_taught: bool, reward: float, bumped: bool, ended: bool) -> None:
+    """A setback is a taught move that bumps and earns nothing, or that gives the worst loss so far."""
     rewards = trust.rewards
     rewards.best, rewards.worst = max(rewards.best, reward), min(rewards.worst, reward)
     rewards.gains += reward > 0.0 or ended
-    trust.setbacks[state] += (bumped and reward <= 0.0) or reward == rewards.worst < min(0.0, rewards.best)
+    if as_taught:
+        trust.setbacks[state] += (bumped and reward <= 0.0) or reward == rewards.worst < min(0.0, rewards.best)
 
 
 @rule
