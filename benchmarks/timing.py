@@ -47,6 +47,7 @@ _ON_PLAIN_FILES = """
 import os, ev3dev2
 from hw.ev3 import buttons
 from hw.ev3.driver import Ev3Rover
+from hw.ev3.transport import Transport
 from robot.open import robot_settings
 
 class Clock:
@@ -57,7 +58,7 @@ class Clock:
 
 ev3dev2.Device.DEVICE_ROOT_PATH, buttons.DEVICE = "sys", "buttons"
 clock = Clock()
-rover = Ev3Rover(robot_settings({"backend": "ev3"}), ev3dev2.list_devices, buttons.Buttons(), clock)
+rover = Ev3Rover(robot_settings({"backend": "ev3"}), Transport(ev3dev2.list_devices, buttons.Buttons(), clock))
 rover.flow(100, -100, 0)
 
 def steps(mark, touch):

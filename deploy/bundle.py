@@ -1,10 +1,12 @@
-"""The tree that a stock brick runs: our brick modules, tomli and a part of rpyc, all lowered to Python 3.5."""
+"""The tree that a stock brick runs: our brick modules, tomli and parts of rpyc and ev3dev2, all for Python 3.5."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from importlib import metadata
 from pathlib import Path
+
+import ev3dev2
 
 from deploy.lower import lower
 from hw.support.errors import UserError
@@ -32,6 +34,8 @@ _RPYC_MODULES = ("version.py", "core/*", "lib/*", "utils/server.py", "utils/regi
 _RPYC_EMPTIED = ("rpyc/__init__.py", "rpyc/utils/__init__.py")
 # Half of rpyc's import goes on a thread pool and on proxies for the built-in types. The link uses neither.
 _RPYC_UNUSED = ("import concurrent.futures", "for _builtin in _builtin_types:")
+# So that a user's file still finds the rest of ev3dev2, on a card that has it.
+_REST_OF_EV3DEV2 = "\n# Added by Tandem:\n__path__ += [os.path.join(folder, 'ev3dev2') for folder in sys.path]\n"
 
 
 def bundle_files() -> dict[str, str]:
@@ -61,6 +65,16 @@ def _libraries() -> Iterator[tuple[str, str]]:
     yield from library_files("tomli", "tomllib")  # tomli is what became the standard library's tomllib
     yield from library_files("rpyc", "rpyc", _RPYC_MODULES, _RPYC_UNUSED)
     yield from ((name, "") for name in _RPYC_EMPTIED)
+    yield from _ev3dev2_files()
+
+
+def _ev3dev2_files() -> Iterator[tuple[str, str]]:
+    """Its top module, which is all that the driver needs, for cards without it. That begins with its licence."""
+    folder = Path(ev3dev2.__file__).parent
+    top = (folder / "__init__.py").read_text(encoding="utf-8")
+    yield "ev3dev2/LICENSE", top.partition("\n\n")[0] + "\n"
+    yield "ev3dev2/__init__.py", top + _REST_OF_EV3DEV2
+    yield "ev3dev2/version.py", (folder / "version.py").read_text(encoding="utf-8")
 
 
 def library_files(

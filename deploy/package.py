@@ -17,6 +17,8 @@ from brain.tasks.settings import settle
 from deploy.launch import demonstration
 from deploy.ssh import SCRIPT
 from deploy.user_files import for_brick
+from hw.ev3 import FirmwareConfig
+from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings, fold, pick
 from robot.backends import known_settings
@@ -58,6 +60,11 @@ def brick_settings(saved: Settings, given: Settings) -> Settings:
     chosen = {name: value for name, value in chosen.items() if name not in _NOT_A_ROBOTS_OWN}
     settle(request)  # finds the mistakes in files that were read just now
     settings = run_settings(chosen, "ev3", request.files)
+    if fill(FirmwareConfig, settings).is_lego(has_ev3dev=True):
+        raise UserError(
+            "LEGO's firmware cannot run Tandem from the brick's menu. Use an ev3dev card, or plug the brick in and "
+            "let this computer learn: tandem run --backend ev3"
+        )
     named = {name: text for name, text in request.files.sources.items() if name in request.names.values()}
     return {**{name: settings[name] for name in chosen}, **({SOURCES: named} if named else {})}
 

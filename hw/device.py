@@ -10,6 +10,8 @@ from typing import Any
 class Device(ABC):
     """A call that cannot give true values raises `Fault`; it never invents them."""
 
+    round_trip_s = 0.0  # of a question to the hardware, where that is at the end of a cable or a radio
+
     @abstractmethod
     def read(self) -> Any:
         """The present reading. Moves nothing, and looks again for anything that was unplugged."""

@@ -58,6 +58,10 @@ class MotorsConfig(NamedTuple):
         return [Motor(*item) for item in self.motors]
 
     @property
+    def joint_ports(self) -> list[str]:
+        return [motor.port for motor in self.described if motor.role == JOINT]
+
+    @property
     def joint_top_deg_s(self) -> float:
         return min(self.joint_deg_s, self.max_motor_deg_s)
 

@@ -70,7 +70,7 @@ class Line(ABC):
         return json.loads(self.ask("inquire", verb, args))
 
     def status(self, measure: bool = True) -> dict[str, Any]:
-        """The guard's `kind`, `version`, `settings`, `driver`, `stopped`, `fault` and last `reading`."""
+        """The guard's `kind`, `version`, `settings`, `driver`, `stopped`, `fault`, `reading` and `round_trip_s`."""
         return json.loads(self.ask_urgently("status", measure))
 
 
@@ -97,7 +97,8 @@ class Robot(Device):
         self.line = line
         self.token = token or new_token()
         self.commands_done = 0
-        self.settings = line.status(False)["settings"]
+        status = line.status(False)
+        self.settings, self.round_trip_s = status["settings"], status.get("round_trip_s", 0.0)
         self.real = is_real(self.settings)
         self._truth: tuple[float, ...] = ()
         self._claimed, self._turn = False, ""

@@ -146,6 +146,7 @@ class Guard:
             "stopped": self.latch.stop_reason,
             "fault": self._fault or self._limits.pause_reason(),
             "reading": self._last_reading,
+            "round_trip_s": self.device.round_trip_s,
         }
         return json.dumps(status)
 

@@ -61,6 +61,7 @@ def open_robot(
         if host:
             _require_agreement(settings, line.status(False), host)
         robot: Any = kind_module(kind).Client(line, token)
+        _require_pace(settings.get("step_s"), robot.round_trip_s)
         if claim:
             robot.claim()
         on_failure.pop_all()
@@ -77,6 +78,15 @@ def _open_line(settings: Settings, host: str | None, key: str | None) -> Line:
     line = RemoteLine(host, key)
     line.wait_for_server()
     return line
+
+
+def _require_pace(step_s: float | None, round_trip_s: float) -> None:
+    """A step takes one round trip for its command, and one for its reading."""
+    if step_s is not None and step_s < 2 * round_trip_s:
+        raise UserError(
+            f"This task's steps of {step_s:g} s are too short for the link to the brick, which needs "
+            f"{2 * round_trip_s:g} s. Use a faster link, let the brick learn by itself on ev3dev, or raise step_s."
+        )
 
 
 def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> None:

@@ -16,7 +16,7 @@ from brain.store.migration import FORMAT, SET_BY, upgraded_record
 from hw.support import VERSION
 from hw.support.cli import RECORD_KEYS
 from hw.support.errors import UserError
-from hw.support.files import FilePath, read_document, read_text, write_atomically
+from hw.support.files import FilePath, lock_for_this_process, read_document, read_text, write_atomically
 from hw.support.settings import BY_USER, SEED, Resolved, Settings
 
 CODE = "code"  # the folder of a run's copies of the user's files
@@ -153,15 +153,8 @@ def new_dated_folder() -> str:
 
 @contextlib.contextmanager
 def sole_writer(folder: FilePath) -> Iterator[None]:
-    """Keeps a second process from going on with the same run. The lock ends with the process, however that ends."""
+    """Keeps a second process from going on with the same run."""
     with open(os.path.join(str(folder), _LOCK), "wb") as file:
-        try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                os.lockf(file.fileno(), os.F_TLOCK, 0)
-        except (BlockingIOError, PermissionError):
-            raise UserError(f"Another program is still writing to {folder}. Wait for it, or end it first.") from None
+        if not lock_for_this_process(file):
+            raise UserError(f"Another program is still writing to {folder}. Wait for it, or end it first.")
         yield

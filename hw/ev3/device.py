@@ -8,10 +8,9 @@ from typing import Any
 
 from hw.device import Device
 from hw.ev3 import SensorsConfig, diagnosis, parts
-from hw.ev3.buttons import Buttons
-from hw.ev3.clock import Clock
 from hw.ev3.motion import Motion
 from hw.ev3.sensors import Sensors
+from hw.ev3.transport import Transport
 from hw.rover import FUSE_S, Reading
 from hw.support.errors import Fault
 
@@ -19,22 +18,16 @@ SETTLE_S = 1.0  # a sensor's values are unreliable for this long after it is plu
 
 
 class Ev3Device(Device):
-    def __init__(
-        self,
-        config: SensorsConfig,
-        list_devices: parts.ListDevices,
-        buttons: Buttons,
-        clock: Clock,
-        wheels: Sequence[parts.Motor],
-    ) -> None:
+    def __init__(self, config: SensorsConfig, transport: Transport, wheels: Sequence[parts.Motor]) -> None:
         """`wheels` are the motors that are driven by speed."""
         self._senses = config.senses.names
-        self._list_devices, self._buttons, self._clock = list_devices, buttons, clock
-        self._sensors, self._battery = Sensors(config, list_devices), parts.Battery(list_devices)
-        self._motion = Motion(wheels, self._sensors, buttons, clock)
+        self._transport, self.round_trip_s = transport, transport.round_trip_s
+        self._list_devices, self._buttons, self._clock = transport.list_devices, transport.buttons, transport.clock
+        self._sensors, self._battery = Sensors(config, self._list_devices), parts.Battery(self._list_devices)
+        self._motion = Motion(wheels, self._sensors, transport)
         self._miswired, self._has_driver = "", False
-        self._run_began_at = self._read_at = clock.monotonic()
-        buttons.on_back = self.stop
+        self._run_began_at = self._read_at = self._clock.monotonic()
+        self._buttons.on_back = self.stop
 
     def on_stop_button(self, callback: Callable[[str], None]) -> None:
         self._buttons.on_back = lambda: callback("Stopped with the brick's Back button.")
@@ -67,23 +60,17 @@ class Ev3Device(Device):
         self._motion.allow()
 
     def diagnose(self) -> tuple[dict[str, Any], list[str]]:
-        facts = {**diagnosis.facts(self._list_devices), **self._sensors.facts()}
+        facts = {**diagnosis.facts(self._list_devices), "versions": self._transport.versions(), **self._sensors.facts()}
         wiring = self._wiring_problems(facts["ports"])
         return facts, wiring + self._failing_parts() + self._sensors.problems()
 
     def beep(self) -> None:
-        import subprocess
-
-        # The program that ev3dev2.sound runs; that module is slow to import.
-        try:
-            subprocess.run(["/usr/bin/beep", "-f", "880", "-l", "400"], check=True, timeout=2)
-        except (OSError, subprocess.SubprocessError) as error:
-            raise Fault(f"The brick could not beep ({error}).") from None
+        self._transport.beep()
 
     def close(self) -> None:
         self.stop()
         self._motion.note_rest()
-        self._buttons.close()
+        self._transport.close()
 
     @abstractmethod
     def read(self) -> Reading: ...

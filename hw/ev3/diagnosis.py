@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections.abc import Collection
 from typing import Any
-
-import ev3dev2
 
 from hw.ev3 import MOTOR_PORTS, WiringConfig, parts
 from hw.ev3.parts import COLOUR, DRIVERS, GYRO, IR, LARGE_MOTOR, MEDIUM_MOTOR, TOUCH, ULTRASONIC
@@ -26,10 +23,7 @@ _PLUG_IN_BUMPER = (
 
 
 def facts(list_devices: parts.ListDevices) -> dict[str, Any]:
-    found: dict[str, Any] = {
-        "ports": ports(list_devices),
-        "versions": {"python": sys.version.split()[0], "ev3dev2": ev3dev2.__version__},
-    }
+    found: dict[str, Any] = {"ports": ports(list_devices)}
     battery = parts.Battery(list_devices)
     battery.look()
     with contextlib.suppress(Fault):

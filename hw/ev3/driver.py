@@ -1,4 +1,4 @@
-"""The EV3 rover on python-ev3dev2."""
+"""The EV3 rover."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ import math
 from collections.abc import Callable
 
 from hw.ev3 import SensorsConfig, WiringConfig, diagnosis, parts
-from hw.ev3.buttons import Buttons
-from hw.ev3.clock import Clock
 from hw.ev3.device import Ev3Device
 from hw.ev3.health import Health, Speeds
 from hw.ev3.motion import ROLL_ON_S
 from hw.ev3.sensor_health import Movement
+from hw.ev3.transport import Transport
 from hw.rover import FUSE_S, Reading, Rover, WheelConfig
 from hw.support.config import fill
 from hw.support.errors import Fault, UserError
@@ -28,14 +27,14 @@ _NOTABLE_SHORTFALL = 0.95
 
 
 class Ev3Rover(Ev3Device, Rover):
-    def __init__(self, settings: Settings, list_devices: parts.ListDevices, buttons: Buttons, clock: Clock) -> None:
+    def __init__(self, settings: Settings, transport: Transport) -> None:
         wiring = self._wiring = fill(WiringConfig, settings)
         if wiring.left_motor == wiring.right_motor:
             raise UserError("left_motor and right_motor are the same port. Give each wheel its own.")
-        self._left = parts.Motor(list_devices, "left", wiring.left_motor, wiring.left_polarity)
-        self._right = parts.Motor(list_devices, "right", wiring.right_motor, wiring.right_polarity)
+        self._left = parts.Motor(transport.list_devices, "left", wiring.left_motor, wiring.left_polarity)
+        self._right = parts.Motor(transport.list_devices, "right", wiring.right_motor, wiring.right_polarity)
         self._wheels = [self._left, self._right]
-        super().__init__(fill(SensorsConfig, settings), list_devices, buttons, clock, self._wheels)
+        super().__init__(fill(SensorsConfig, settings), transport, self._wheels)
         sizes = fill(WheelConfig, settings)
         self._mm_per_count, self._track_mm = sizes.mm_per_count, sizes.track_mm
         self._top_mm_s = 0.0
@@ -111,9 +110,11 @@ class Ev3Rover(Ev3Device, Rover):
                 self._motion.brake()
                 speeds = 0.0, 0.0
             # The battery sags most just after a change of speed, so it is measured as late as the reading allows.
+            end = max(end, self._clock.monotonic())
             self._wait_until(end - _BATTERY_LEAD_S)
             self._measure_battery()
-            self._step_ended_at = self._wait_until(end)
+            self._wait_until(end)
+            self._step_ended_at = end  # however late the sleep woke, or the brick answered
             return self._finish_step(speeds, self._driven_s(seconds, True))
         except BaseException:
             self._motion.brake()
@@ -183,12 +184,9 @@ class Ev3Rover(Ev3Device, Rover):
             )
         return left_mm_s * share, right_mm_s * share
 
-    def _wait_until(self, end: float) -> float:
-        """Returns when the step counts as having ended: at `end`, however late the sleep woke, unless it overran."""
-        end = max(end, self._clock.monotonic())
+    def _wait_until(self, end: float) -> None:
         while self._sleep_towards(end):
             pass
-        return min(end, self._clock.monotonic())
 
     def _sleep_towards(self, end: float) -> bool:
         """Sleeps for part of a step, and says whether the step goes on."""

@@ -144,7 +144,7 @@ class Joint(Axle):
         self._strained_s, self._pressed = 0.0, None
         if self._speed:
             self._speed = 0.0
-            self.motor.brake()
+            Motor.brake_together([self.motor])
 
     def _approach_target(self, duty: int) -> None:
         to_go = self._target - self.angle

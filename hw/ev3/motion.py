@@ -9,10 +9,10 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 
-from hw.ev3.buttons import Buttons
-from hw.ev3.clock import POLL_S, Clock
+from hw.ev3.clock import POLL_S
 from hw.ev3.parts import Motor
 from hw.ev3.sensors import Sensors
+from hw.ev3.transport import Transport
 from hw.rover import FUSE_S
 from hw.support.errors import Fault, Stopped
 
@@ -24,8 +24,9 @@ _NEVER = float("inf")
 
 
 class Motion:
-    def __init__(self, motors: Sequence[Motor], sensors: Sensors, buttons: Buttons, clock: Clock) -> None:
-        self._motors, self._buttons, self._clock = motors, buttons, clock
+    def __init__(self, motors: Sequence[Motor], sensors: Sensors, transport: Transport) -> None:
+        self._motors, self._buttons, self._clock = motors, transport.buttons, transport.clock
+        self._renew_s = _RENEW_S - transport.round_trip_s  # the next chance may be that much later
         self._read_touch = sensors.touch.number if sensors.needed else sensors.touch.value_if_present
         self._lock, self._standing = threading.Lock(), (0,) * len(motors)
         self._speeds: tuple[int, ...] = ()  # in counts a second; none once braked
@@ -47,7 +48,7 @@ class Motion:
                 self.bumped = True
             if self.bumped or speeds == self._standing:
                 self._brake()
-            elif speeds == self._speeds and runs_on and now < self._timers_set_at + _RENEW_S:
+            elif speeds == self._speeds and runs_on and now < self._timers_set_at + self._renew_s:
                 self._plan_renewal()
             else:
                 self._speeds = speeds
@@ -98,6 +99,8 @@ class Motion:
 
     def stop(self) -> None:
         self._stopped = True
+        if self._speeds and self._lock.locked():  # the watch may be waiting for a slow link
+            Motor.brake_together(self._motors)
         # Should a driver hang in the kernel with the lock, the timers run out.
         if self._lock.acquire(timeout=FUSE_S):
             try:
@@ -123,6 +126,7 @@ class Motion:
             if self._watching:
                 try:
                     self._poll_bumper()
+                    now = self._clock.monotonic()
                     if self._stopped:
                         self._brake()
                     elif self._speeds and self._renew_at <= now < self._end:
@@ -148,10 +152,9 @@ class Motion:
     def _plan_renewal(self) -> None:
         # The last renewal either ends with the step, or leaves nearly the whole fuse for the gap after it.
         last_at = self._end - (3 * POLL_S if self._runs_on else FUSE_S)
-        self._renew_at = min(self._timers_set_at + _RENEW_S, last_at) if self._timers_set_at < last_at else _NEVER
+        self._renew_at = min(self._timers_set_at + self._renew_s, last_at) if self._timers_set_at < last_at else _NEVER
 
     def _brake(self) -> None:
         if self._speeds:
             self._speeds = ()
-            for motor in self._motors:
-                motor.brake()
+            Motor.brake_together(self._motors)

@@ -1,4 +1,4 @@
-"""Any other body on python-ev3dev2. Motors with a speed are under the watch, as the rover's wheels are."""
+"""Any other body on an EV3. Motors with a speed are under the watch, as the rover's wheels are."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from hw.ev3 import SensorsConfig, diagnosis, parts
-from hw.ev3.buttons import Buttons
-from hw.ev3.clock import POLL_S, Clock
+from hw.ev3.clock import POLL_S
 from hw.ev3.device import Ev3Device
 from hw.ev3.joint import Axle, Joint
 from hw.ev3.motion import ROLL_ON_S
 from hw.ev3.sensor_health import Movement
+from hw.ev3.transport import Transport
 from hw.motors import FREE, JOINT, SPEED, Motors, MotorsConfig
 from hw.rover import FUSE_S, Reading
 from hw.support.config import fill
@@ -24,13 +24,15 @@ HOLD_S = 30.0  # after a step. By then a run needs a person's word to go on, and
 
 
 class Ev3Motors(Ev3Device, Motors):
-    def __init__(self, settings: Settings, list_devices: parts.ListDevices, buttons: Buttons, clock: Clock) -> None:
+    def __init__(self, settings: Settings, transport: Transport) -> None:
         self._axles: list[Axle] = []
         self._driven: list[Axle] = []
         body = fill(MotorsConfig, settings)
         for port, role, limit in body.described:
             polarity = "inversed" if port in body.inversed_motors else "normal"
-            motor = parts.Motor(list_devices, "driving" if role == SPEED else role, port, polarity, role == FREE)
+            motor = parts.Motor(
+                transport.list_devices, "driving" if role == SPEED else role, port, polarity, role == FREE
+            )
             axle = Joint(motor, port, limit, body.joint_top_deg_s) if role == JOINT else Axle(motor, port)
             self._axles.append(axle)
             if role != FREE:
@@ -38,7 +40,7 @@ class Ev3Motors(Ev3Device, Motors):
         self._joints = [axle for axle in self._driven if isinstance(axle, Joint)]
         self._wheels = [axle for axle in self._driven if not isinstance(axle, Joint)]
         sensors = fill(SensorsConfig, settings)
-        super().__init__(sensors, list_devices, buttons, clock, [wheel.motor for wheel in self._wheels])
+        super().__init__(sensors, transport, [wheel.motor for wheel in self._wheels])
         self._joint_lock = threading.Lock()
         self._holding = self._in_step = False
         self._hold_until = 0.0

@@ -11,14 +11,14 @@ import contextlib
 import functools
 import io
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import IO, TypeAlias
 
 from ev3dev2 import Device, DeviceNotFound
 
 from hw.support.errors import Fault
 
-ListDevices: TypeAlias = Callable[..., Iterable[Device]]  # ev3dev2.list_devices, or an emulated brick's
+ListDevices: TypeAlias = Callable[..., Iterable[Device]]  # ev3dev2.list_devices, or a function like it
 
 # ev3dev2 turns ENODEV into DeviceNotFound and EINVAL into ValueError, and passes ENXIO, EBUSY and the like through.
 DEVICE_ERRORS = (DeviceNotFound, OSError, ValueError)
@@ -36,6 +36,7 @@ DRIVERS = {
     COLOUR: ["lego-ev3-color"],
     GYRO: ["lego-ev3-gyro"],
 }
+MAX_COUNTS_PER_S = {"lego-ev3-l-motor": 1050, "lego-ev3-m-motor": 1560}
 
 _READ_ATTRIBUTES = ("value0", "value1", "decimals", "position", "duty_cycle", "max_speed", "voltage_now")
 _WRITTEN_ATTRIBUTES = ("command", "speed_sp", "time_sp", "polarity", "stop_action", "mode")
@@ -44,10 +45,18 @@ _FRICTION_V = 0.33
 _SAMPLE_S, _SAMPLES = 0.5, 8  # ev3dev also waits 4 s before it believes a low voltage
 
 
+def has_values(values: Mapping[str, object], wanted: Mapping[str, str | list[str]]) -> bool:
+    """Whether ev3dev2.list_devices would list a device with these attributes."""
+    return all(
+        any(part in str(values.get(name, "")) for part in ([parts] if isinstance(parts, str) else parts))
+        for name, parts in wanted.items()
+    )
+
+
 def _reader(file: IO[bytes]) -> Callable[[], bytes]:
     """Gives an open attribute's present value in one system call."""
     if not isinstance(file, io.FileIO):
-        return file.read  # an emulated one has no position
+        return file.read  # any other has no position
     read = functools.partial(os.pread, file.fileno(), 32, 0)
     read.__dict__["file"] = file  # which must stay open as long as this is used
     return read
@@ -74,6 +83,7 @@ class Part:
 
     def forget(self) -> None:
         self.device = None
+        self._flush: Callable[[], object] = self._present  # sends what was written to any motor, if a link held it back
         # Each of these opens its attribute, and leaves a quicker function in its own place.
         self._readers: dict[str, Callable[[], bytes | str]] = {
             attribute: functools.partial(self.text, attribute) for attribute in _READ_ATTRIBUTES
@@ -104,7 +114,8 @@ class Part:
 
     def _open_and_write(self, attribute: str, data: bytes) -> None:
         # The kernel takes each write whole, wherever the file's position is.
-        self._writers[attribute] = self._present().set_attr_raw(None, attribute, data).write
+        file = self._present().set_attr_raw(None, attribute, data)
+        self._writers[attribute], self._flush = file.write, file.flush
 
     def _set_up(self) -> None:
         raise NotImplementedError
@@ -157,13 +168,21 @@ class Motor(Part):
                     motor._timer_ms = timer_ms
             for motor in motors:
                 motor._writers["command"](motor._command)
+            motor._flush()
         except DEVICE_ERRORS as error:
             raise motor._lost(error) from None
 
-    def brake(self) -> None:
+    @staticmethod
+    def brake_together(motors: Sequence[Motor]) -> None:
         """One that cannot be told has lost its cable, and its power with it."""
-        with contextlib.suppress(Fault):
-            self.write("command", b"stop")
+        told = None
+        for motor in motors:
+            with contextlib.suppress(Fault):
+                motor.write("command", b"stop")
+                told = motor
+        if told:
+            with contextlib.suppress(Fault):
+                told._flush()
 
     def counts_turned(self) -> int:
         """Since the last call."""
@@ -178,6 +197,7 @@ class Motor(Part):
         self.write("command", b"reset")  # ends whatever another program left running, ramps included
         self.write("polarity", self._polarity.encode())
         self.write("stop_action", self._stop_action.encode())
+        self._flush()
         self.max_counts_per_s, self._position = self.number("max_speed"), self.number("position")
         self.forget_setpoints()
 
@@ -222,7 +242,7 @@ class Battery(Part):
 
     def __init__(self, list_devices: ListDevices) -> None:
         super().__init__("battery gauge", lambda: list_devices("power_supply", "lego-ev3-battery"))
-        self.volts, self.li_ion = 0.0, False
+        self.volts, self.li_ion, self._technology = 0.0, False, ""
         self._samples: list[float] = []
         self._due_at = 0.0
 
@@ -234,6 +254,9 @@ class Battery(Part):
         if now >= self._due_at:
             self._samples = [*self._samples[1 - _SAMPLES :], self.number("voltage_now") / 1e6]
             self.volts, self._due_at = max(self._samples), now + _SAMPLE_S
+            if not self._technology:  # LEGO's firmware shows it only once the battery is no longer full
+                self._set_up()
 
     def _set_up(self) -> None:
-        self.li_ion = self.text("technology") == "Li-ion"
+        self._technology = self.text("technology")
+        self.li_ion = self._technology == "Li-ion"

@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any, TextIO, TypeAlias
+from typing import IO, Any, TextIO, TypeAlias
 
 from hw.support import held
 from hw.support.errors import UserError
@@ -126,6 +126,20 @@ def write_atomically(path: FilePath, content: str | bytes, mode: int = 0o666) ->
 
 def write_json(path: FilePath, document: Any) -> None:
     write_atomically(path, json.dumps(document, indent=1, sort_keys=True, allow_nan=False) + "\n")
+
+
+def lock_for_this_process(file: IO[bytes]) -> bool:
+    """False if another process has locked it. The lock ends with the file's closing, or however the process does."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            os.lockf(file.fileno(), os.F_TLOCK, 0)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
 
 
 def config_folder() -> str:

@@ -1,17 +1,17 @@
-"""A body other than the rover, on the EV3 that this program runs on or on an emulated one."""
+"""A body other than the rover, on a real EV3 or an emulated one."""
 
 from __future__ import annotations
 
 import sim.ev3
-from hw.ev3 import GYRO_POLARITY
-from hw.motors import Motors
+from hw.ev3 import BRICK_SETTINGS
+from hw.motors import Motors, MotorsConfig
 from hw.support.config import fill
 from hw.support.settings import Settings
 from robot.backends import BackendConfig, sim_motors
-from robot.backends.ev3 import this_brick
+from robot.backends.ev3 import open_driver
 from sim import rigid
 
-SETTINGS = (GYRO_POLARITY,)
+SETTINGS = BRICK_SETTINGS
 EMULATOR_SETTINGS = (*sim_motors.SETTINGS, *sim.ev3.BOARD_SETTINGS)
 
 
@@ -26,7 +26,6 @@ def open_device(settings: Settings) -> Motors:
         from sim.ev3.rigid import RigidMotorsBrick
 
         return EmulatedMotors(settings, RigidMotorsBrick(settings))
-    brick = this_brick()
     from hw.ev3.motors import Ev3Motors
 
-    return Ev3Motors(settings, *brick)
+    return open_driver(Ev3Motors, settings, fill(MotorsConfig, settings).joint_ports)

@@ -61,7 +61,8 @@ def main() -> int:
 def _parser() -> Parser:
     parser = Parser(
         "check",
-        "Check robots, or stop them. Without --host or --backend: every deployed robot. Only --calibrate moves one.",
+        "Check robots, or stop them. Without --host or --backend: every deployed robot, or else the brick that is "
+        "plugged in. Only --calibrate moves one.",
         (BACKEND, EMULATE, TASK),
     )
     parser.add_argument("--host", metavar="NAME|HOST[:PORT]", nargs="+", action="extend", help="The robots to ask.")
@@ -82,7 +83,7 @@ def _parser() -> Parser:
 
 def _hosts(args: argparse.Namespace, given: Settings) -> list[str]:
     # A stop is held by a server, so it means nothing to a robot that this command would open itself.
-    if given and not args.host and args.order not in ("stop", "clear"):
+    if (given or not roster.names()) and not args.host and args.order not in ("stop", "clear"):
         return [HERE]
     if given:
         say(f"A served robot has its own settings, so these have no effect: {', '.join(sorted(given))}.")
@@ -134,11 +135,10 @@ def _calibrate(line: Line, name: str) -> Finding:
     path = roster.settings_path(entry.name) if entry else UNNAMED_CALIBRATION
     write_json(path, {**(read_document(path) if os.path.exists(path) else {}), **found})
     say(f"\n{text_table(sorted(found.items()))}\n")
-    say(
-        f"For the robot: tandem deploy {entry.name}"
-        if entry
-        else f"For the robot: serve it with --config {quoted(path)}"
-    )
+    if entry:
+        say(f"For the robot: tandem deploy {entry.name}")
+    else:
+        say(f"For the robot: {'tandem run --backend ev3' if name == HERE else 'serve it with'} --config {quoted(path)}")
     say(f"For the simulator: tandem run --backend sim --config {quoted(path)}")
     return Finding(name, "calibrated", calibration.problems, readings=found)
 

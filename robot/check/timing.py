@@ -20,7 +20,8 @@ def thinking_s(robot: Rover) -> float | None:
     known = [time_s for time_s in times if time_s is not None]
     if not known:
         return None
-    return min(_MOST_S, statistics.median(after - before for before, after in itertools.pairwise(known)))
+    period_s = statistics.median(after - before for before, after in itertools.pairwise(known))
+    return min(_MOST_S, max(period_s, robot.round_trip_s))  # such steps may share one answer of the brick's
 
 
 def twist(robot: Rover, left_mm_s: float, right_mm_s: float) -> list[Reading]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from hw.ev3 import SensorsConfig
+from hw.ev3 import FirmwareConfig, SensorsConfig
 from hw.ev3.device import Ev3Device
+from hw.ev3.transport import Transport
 from hw.rover import Reading
 from hw.support.config import config, fill
 from hw.support.settings import Settings
@@ -21,6 +23,10 @@ from sim.ev3.sysfs import Sysfs
 from sim.rover_world import LagConfig
 from sim.simulated import SimulatedConfig
 
+if TYPE_CHECKING:
+    from sim.ev3.lego.port import EmulatedLego
+
+_LAPTOP_THINKING_S = 0.002
 _TICKS_AT_ONCE = 6
 _BATTERIES = {"li-ion": ("Li-ion", 0.25), "aa": ("Unknown", 0.9)}  # what the kernel calls it, and its ohms
 # The speed loop hides part of a motor's inertia, so the wheels lag by less than its time constant.
@@ -30,13 +36,27 @@ _TIME_CONSTANT_PER_LAG = 1.9
 @config
 class BoardConfig(NamedTuple):
     electronics: ElectronicsConfig = ElectronicsConfig()
+    firmware: FirmwareConfig = FirmwareConfig()
     lag: LagConfig = LagConfig()
     simulated: SimulatedConfig = SimulatedConfig()
 
     @property
     def gap_s(self) -> float:
         """From a reading to the next command."""
-        return self.lag.thinking_s + self.electronics.link_delay_s
+        return _LAPTOP_THINKING_S if self.is_lego else self.lag.thinking_s + self.electronics.link_delay_s
+
+    @property
+    def learning_s(self) -> float:
+        return 0.0 if self.is_lego else self.electronics.learning_s
+
+    @property
+    def is_lego(self) -> bool:
+        return self.firmware.is_lego(has_ev3dev=True)
+
+
+class EmulatedEv3dev(Transport):
+    def beep(self) -> None:
+        """The emulated brick has no speaker."""
 
 
 class Board(ABC):
@@ -53,6 +73,8 @@ class Board(ABC):
         gauge = {"voltage_now": lambda: round(1e6 * self.battery_v()), "technology": technology}
         self.battery = SysfsDevice("power_supply", "lego-ev3-battery", gauge)
         self.buttons = EmulatedButtons()
+        self.events: deque[tuple[float, Callable[[], None]]] = deque()  # what is to happen when, in order
+        self.lego: EmulatedLego | None = None
 
     @abstractmethod
     def reset(self, seed: int) -> None: ...
@@ -78,6 +100,15 @@ class Board(ABC):
         for device in (*self.motors, *sensors, self.battery):
             self.sysfs.plug(device)
 
+    def connect(self, joint_ports: Collection[str] = ()) -> Transport:
+        if not self.config.is_lego:
+            return EmulatedEv3dev(self.sysfs.list_devices, self.buttons, self.clock)
+        from sim.ev3.lego.port import EmulatedLego
+
+        self.lego = EmulatedLego(self, self.config.firmware, joint_ports)
+        self.buttons.press = self.lego.firmware.press  # type: ignore[method-assign]
+        return self.lego
+
     def stand_still(self) -> None:
         """So that a seed gives the same run whatever came before, down to the rounding of times and counts."""
         for motor in self.motors:
@@ -86,6 +117,14 @@ class Board(ABC):
 
     def catch_up(self) -> float:
         now = self.clock.monotonic()
+        while self.events and self.events[0][0] <= now:
+            due, happen = self.events.popleft()
+            self._move_until(due)
+            happen()
+        self._move_until(now)
+        return now
+
+    def _move_until(self, now: float) -> None:
         while self.moved_until + TICK_S <= now:
             if self.moved_until < now - self.settling_s and self._is_still():
                 self.moved_until = now - self.settling_s
@@ -96,7 +135,6 @@ class Board(ABC):
             self.advance(ticks)
             for _ in range(ticks):  # so that it rounds as the motors' times do
                 self.moved_until += TICK_S
-        return now
 
     def battery_v(self) -> float:
         amps = 0.0
@@ -121,17 +159,18 @@ class OnEmulatedBrick(Ev3Device):
         self.brick.clock.restart()
         with self.brick.sysfs.lock:
             self.brick.reset(seed)
+        if self.brick.lego:
+            self.brick.lego.start_afresh(seed)
         super().reset(seed)
 
     def put_back(self) -> Reading:
         self.secure()
         with self.brick.sysfs.lock:
             self.brick.put_back()
+        if self.brick.lego:
+            self.brick.lego.start_afresh()
         return super().put_back()
 
     def truth(self) -> tuple[float, ...]:
         with self.brick.sysfs.lock:
             return self.brick.truth()
-
-    def beep(self) -> None:
-        """The emulated brick has no speaker."""

@@ -125,7 +125,7 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
     def __init__(self, settings: Settings, brick: RoverBoard | None = None) -> None:
         self.brick = brick or Brick(settings)
         self._gap_s = self.brick.config.gap_s
-        super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
+        super().__init__(settings, self.brick.connect())
         self._forget_overrun()
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
@@ -138,7 +138,7 @@ class EmulatedRover(OnEmulatedBrick, Ev3Rover):
         def slowly() -> None:
             if meanwhile:
                 meanwhile()
-            self.brick.clock.work(self.brick.config.electronics.learning_s)
+            self.brick.clock.work(self.brick.config.learning_s)
 
         self.brick.clock.work(self._gap_s)
         # With or without work, so that all runs agree. A step of no time is a calibration's, which learns nothing.

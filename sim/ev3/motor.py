@@ -7,12 +7,12 @@ import math
 from collections import deque
 from collections.abc import Callable
 
+from hw.ev3.parts import MAX_COUNTS_PER_S
 from hw.rover import COUNTS_PER_TURN
 from sim.ev3.devices import SysfsDevice
 
 TICK_S = 0.002  # of the kernel's loop
 LARGE, MEDIUM = "lego-ev3-l-motor", "lego-ev3-m-motor"
-_MAX_COUNTS_PER_S = {LARGE: 1050, MEDIUM: 1560}
 _VOLTS_PER_NM = {LARGE: 20.0, MEDIUM: 75.0}  # that hold a standing shaft against a load
 _RATED_V, _FRICTION_V, _OHMS = 9.0, 0.33, 5.5
 _DUTY_PER_ERROR, _DUTY_PER_SUMMED_ERROR = 0.001, 0.00006  # errors are in counts a second; full duty is 1
@@ -63,7 +63,7 @@ class TachoMotor(SysfsDevice):
     stops_deg = -math.inf, math.inf  # rigid ones
 
     def __init__(self, port: str, time_constant_s: float, driver: str = LARGE) -> None:
-        top = _MAX_COUNTS_PER_S[driver]
+        top = MAX_COUNTS_PER_S[driver]
         super().__init__(
             "tacho-motor",
             "motor",
@@ -118,7 +118,7 @@ class TachoMotor(SysfsDevice):
         for _ in range(ticks):
             now += TICK_S
             if self.running and now > self.runs_until:
-                self._halt()
+                self.halt()
             if not self.running and not speed and not load_nm:
                 break
             before = speed
@@ -127,7 +127,7 @@ class TachoMotor(SysfsDevice):
                 before = speed = max(-top, min(top, self.setpoint)) if self.running else 0.0
                 duty = math.copysign(1.0, speed) if self._stalled_s > _STALL_S else speed / top
             elif self.running:
-                duty = self._regulate(tachometer.counts_per_s)
+                duty = self.regulate(tachometer.counts_per_s)
                 pull_v = duty * battery_v - speed / counts_per_volt_s
                 speed += gain * pull_v
             elif self.values["stop_action"] != "coast":  # it is shorted, and brakes by its own voltage
@@ -152,7 +152,7 @@ class TachoMotor(SysfsDevice):
         self.amps = abs(pull_v) / _OHMS if self.running else 0.0
         return shaft_deg
 
-    def _regulate(self, counts_per_s: float) -> float:
+    def regulate(self, counts_per_s: float) -> float:
         """One turn of the kernel's speed loop. Returns the duty."""
         error = self.setpoint - counts_per_s
         duty = _DUTY_PER_ERROR * error + _DUTY_PER_SUMMED_ERROR * (self._summed_error + error)
@@ -164,17 +164,20 @@ class TachoMotor(SysfsDevice):
     def _measured_speed(self) -> float:
         return self._tachometer.counts_per_s if self.running or self.speed else 0.0
 
-    def _halt(self) -> None:
+    def start(self, now: float, counts_per_s: int, seconds: float) -> None:
+        if not self.running and not self.speed:
+            self._tachometer = Tachometer(now - TICK_S, self.counts)
+        self.running, self.setpoint, self.runs_until = True, counts_per_s, now + seconds
+
+    def halt(self) -> None:
         self.running, self.runs_until, self.amps, self._summed_error = False, 0.0, 0.0, 0.0
 
     def _obey(self, command: str, now: float) -> None:
         if command in ("run-timed", "run-forever"):
-            if not self.running and not self.speed:
-                self._tachometer = Tachometer(now - TICK_S, self.counts)
-            self.running, self.setpoint = True, self._sign() * self.values["speed_sp"]
-            self.runs_until = now + self.values["time_sp"] / 1000 if command == "run-timed" else float("inf")
+            seconds = self.values["time_sp"] / 1000 if command == "run-timed" else math.inf
+            self.start(now, self._sign() * self.values["speed_sp"], seconds)
         elif command == "stop":
-            self._halt()
+            self.halt()
         elif command == "reset":
             self.stand_still()
             self.values.update(speed_sp=0, time_sp=0, stop_action="coast", polarity="normal")

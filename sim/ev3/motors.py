@@ -84,8 +84,8 @@ class EmulatedMotors(OnEmulatedBrick, Ev3Motors):
 
     def __init__(self, settings: Settings, brick: MotorsBoard | None = None) -> None:
         self.brick = brick or MotorsBrick(settings)
-        self._gap_s = self.brick.config.gap_s + self.brick.config.electronics.learning_s
-        super().__init__(settings, self.brick.sysfs.list_devices, self.brick.buttons, self.brick.clock)
+        self._gap_s = self.brick.config.gap_s + self.brick.config.learning_s
+        super().__init__(settings, self.brick.connect(fill(MotorsConfig, settings).joint_ports))
 
     def move(self, *values: float) -> Reading:
         self.brick.clock.work(self._gap_s)

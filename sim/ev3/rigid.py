@@ -25,9 +25,9 @@ class LoadedMotor(TachoMotor):
     def drive(self, now: float, battery_v: float) -> None:
         """Before a tick that ends at `now`."""
         if self.running and now > self.runs_until:
-            self._halt()
+            self.halt()
         shaft = self._shaft
-        self.duty = self._regulate(self._tachometer.counts_per_s) if self.running else 0.0
+        self.duty = self.regulate(self._tachometer.counts_per_s) if self.running else 0.0
         volts = self._way * self.duty * battery_v
         shaft.apply(volts)
         shaft.close_circuit(self.running or self.values["stop_action"] != "coast")

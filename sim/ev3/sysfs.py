@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 import ev3dev2
 
+from hw.ev3.parts import has_values
 from sim.ev3.devices import SysfsDevice
 
 
@@ -44,7 +45,7 @@ class Sysfs:
             for name, device in list(self.plugged.items())
             if device.class_name == os.path.basename(class_path)
             and fnmatch.fnmatchcase(name, name_pattern)
-            and all(_matches(device.values.get(attribute, ""), wanted[attribute]) for attribute in wanted)
+            and has_values(device.values, wanted)
         )
 
     def list_devices(self, class_name: str, name_pattern: str, **wanted: str | list[str]) -> list[ev3dev2.Device]:
@@ -52,10 +53,6 @@ class Sysfs:
 
     def open(self, device: ev3dev2.Device, attribute: str) -> AttributeFile:
         return AttributeFile(self, os.path.basename(device._path), attribute)
-
-
-def _matches(value: str, wanted: str | list[str]) -> bool:
-    return any(part in value for part in ([wanted] if isinstance(wanted, str) else wanted))
 
 
 class _Device(ev3dev2.Device):

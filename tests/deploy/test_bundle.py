@@ -64,6 +64,14 @@ def test_all_of_it_compiles_and_the_learner_imports_no_rpyc(tree, on_brick):
 
 
 @needs_python35
+def test_a_card_without_ev3dev2_runs_the_driver_and_one_with_it_keeps_the_rest(tree, on_brick):
+    bare = {**on_brick, "env": {**on_brick["env"], "PYTHONPATH": str(tree / "bundle")}}
+    assert summary_of("brain.run", "--backend", "ev3", "--emulate", "--steps", 5, **bare)["steps"] == 5
+    assert "Permission is hereby granted" in (tree / "bundle/ev3dev2/LICENSE").read_text("utf-8")
+    subprocess.run([PYTHON35, "-c", "import ev3dev2.motor"], env=on_brick["env"], check=True)
+
+
+@needs_python35
 @pytest.mark.parametrize("changes", [("q", "ir"), ("dyna-q", "ultrasonic"), ("cq-lambda", "ir")])
 def test_one_seed_gives_one_run_in_process_over_tcp_and_under_python_35(tmp_path, on_brick, changes):
     (tmp_path / "a.toml").write_text(f'learner = "{changes[0]}"\nsensor = "{changes[1]}"\n', encoding="utf-8")

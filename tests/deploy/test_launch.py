@@ -37,12 +37,13 @@ ON_A_BRICK = """
 import {module} as command
 from hw.ev3 import buttons
 from hw.ev3.driver import Ev3Rover
+from hw.ev3.transport import Transport
 from robot.backends import ev3
 from sim.ev3.brick import Brick
 
 def open_device(settings):
     brick = Brick(dict(settings, real_time=True))
-    return Ev3Rover(settings, brick.sysfs.list_devices, buttons.Buttons(), brick.clock)
+    return Ev3Rover(settings, Transport(brick.sysfs.list_devices, buttons.Buttons(), brick.clock))
 
 buttons.DEVICE, ev3.open_device, command.EVERYWHERE = "../buttons", open_device, "127.0.0.1"
 command.run_command(command.main)

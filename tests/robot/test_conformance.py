@@ -13,22 +13,28 @@ from hw.support.errors import Fault, Stopped, UserError
 from robot.open import open_robot, robot_settings
 from tests.rigs import guard_for, serving
 
-ROVERS = [{"backend": "sim"}, {"backend": "ev3", "emulate": True}]
+LEGO = {"backend": "ev3", "emulate": True, "firmware": "lego"}
+WIRED = [{"backend": "sim"}, {"backend": "ev3", "emulate": True}, LEGO]
+ROVERS = [*WIRED, {**LEGO, "bluetooth": "COM5"}]
 ARMS = [{"backend": "sim", "task": "shake"}, {"backend": "motoman", "emulate": True}]
-CRAWLERS = [{**given, "task": "crawl"} for given in ROVERS]
+CRAWLERS = [{**given, "task": "crawl"} for given in WIRED]
 EVERY_MOTOR = {
     "backend": "ev3",
     "emulate": True,
     "motors": [("A", "joint", 90), ("B", "joint", 400), ("C", "speed", 500), ("D", "speed", 700)],
     "medium_motors": ["B", "D"],
 }
-BODIES = [*CRAWLERS, EVERY_MOTOR]
+BODIES = [*CRAWLERS, EVERY_MOTOR, {**EVERY_MOTOR, **LEGO}]
+NAMED = ("backend", "firmware", "bluetooth", "task")
 SLOW_SWING = [Move(0, 30, 0, 200), Move(0, -30, 0, 200)]
 
 
 def everywhere(backends):
     cases = [(given, served) for given in backends for served in (False, True)]
-    names = [f"{given['backend']}-{given.get('task', '')}-{'served' if served else 'local'}" for given, served in cases]
+    names = [
+        "-".join([*(given[name] for name in NAMED if name in given), "served" if served else "local"])
+        for given, served in cases
+    ]
     return pytest.mark.parametrize("robot", cases, ids=names, indirect=True)
 
 
@@ -60,18 +66,21 @@ def test_a_rover_drives_for_the_time_given_and_returns_one_reading(robot):
     heading = robot.truth()[2]
     reading = robot.drive(-120, 120, 0.25)
     assert isinstance(robot, Rover) and type(reading) is Reading
-    assert (reading.left_mm, reading.right_mm) == pytest.approx((-30, 30), abs=1.5)
-    assert (robot.truth()[2] - heading) % (2 * math.pi) == pytest.approx(0.475, abs=0.04)
+    assert (reading.left_mm, reading.right_mm) == pytest.approx((-30, 30), abs=1.5 + 120 * robot.round_trip_s)
+    assert (robot.truth()[2] - heading) % (2 * math.pi) == pytest.approx(0.475, abs=0.04 + 2 * robot.round_trip_s)
     assert 0 <= reading.ir_percent <= 100 and 3 <= reading.ultrasonic_cm <= 255 and reading.battery_v > 7
 
 
 @everywhere(ROVERS)
 def test_flowing_steps_keep_their_period_and_their_speed(robot):
     readings = [robot.flow(-200, 200, 0.25) for _ in range(5)]
+    jitter_s = 1.5 * robot.round_trip_s
     assert readings[0].right_mm < 45
     for before, reading in itertools.pairwise(readings[1:]):
-        assert reading.time_s - before.time_s == pytest.approx(0.25, abs=0.003)
-        assert (reading.left_mm, reading.right_mm, reading.warning) == pytest.approx((-50, 50, ""), abs=1.5)
+        assert reading.time_s - before.time_s == pytest.approx(0.25, abs=0.003 + jitter_s)
+        assert (reading.left_mm, reading.right_mm, reading.warning) == pytest.approx(
+            (-50, 50, ""), abs=1.5 + 200 * jitter_s
+        )
 
 
 @everywhere(ROVERS)

@@ -204,7 +204,7 @@ class Room:
         is_rover = self.body in ("rover", "manoeuvres")
         self.brick = brick = (Brick if is_rover else MotorsBrick)(self.settings)
         driver = Ev3Rover if is_rover else Ev3Motors
-        self.device = driver(self.settings, brick.sysfs.list_devices, brick.buttons, brick.clock)
+        self.device = driver(self.settings, brick.connect())
         for motor in brick.motors:
             self._watch(motor)
         self.lacks_end_stop, self.strained_s, self.lowest_deg = False, 0.0, -math.inf

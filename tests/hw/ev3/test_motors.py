@@ -179,7 +179,7 @@ def test_a_body_that_cannot_be_simulated_or_built_says_why(motors, words):
 def test_only_a_new_run_lets_a_joint_without_an_end_stop_try_again():
     settings = robot_settings({"backend": "ev3", "motors": MOTORS, "seed": 1})
     brick = MotorsBrick(settings)
-    body, start = Ev3Motors(settings, brick.sysfs.list_devices, brick.buttons, brick.clock), brick.angles["A"]
+    body, start = Ev3Motors(settings, brick.connect()), brick.angles["A"]
     stops, brick.stops = brick.stops, {}
     for _ in range(4):
         body.reset(1)

@@ -137,7 +137,7 @@ def test_so_is_one_on_a_body_of_motors():
     settings = robot_settings({"backend": "ev3", "motors": [("A", "speed", 700)]})
     brick = MotorsBrick(settings)
     brick.sysfs.plug(sensor("lego-ev3-color", 1, "COL-REFLECT", 0, int))
-    body = Ev3Motors({**settings, "senses": ["light"]}, brick.sysfs.list_devices, brick.buttons, brick.clock)
+    body = Ev3Motors({**settings, "senses": ["light"]}, brick.connect())
     assert [body.move_on(700, 2) for _ in range(17)][-1].warning.startswith("The colour sensor never changed")
 
 

@@ -1,0 +1,114 @@
+"""What LEGO's firmware costs against ev3dev, on the emulated brick: pace, accuracy, stopping and reward."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import random
+import statistics
+import sys
+
+from brain.session import begin_trial, unattended
+from brain.tasks import run_settings
+from hw.support.cli import text_table
+from hw.support.errors import Stopped
+from hw.support.settings import Settings
+from robot.open import open_robot, robot_settings
+from sim.ev3.brick import EmulatedRover
+
+EMULATED = {"backend": "ev3", "emulate": True}
+WAYS: dict[str, Settings] = {
+    "ev3dev, on the brick": EMULATED,
+    "USB": {**EMULATED, "firmware": "lego"},
+    "Bluetooth": {**EMULATED, "bluetooth": "COM5"},
+}
+SEEDS, TRIES, LAST_STEPS = range(101, 121), 200, 500
+
+
+def _span(values: list[float], digits: int = 0) -> str:
+    return f"{statistics.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def _powered_ms(rover: EmulatedRover, rng: random.Random, cause: str) -> float:
+    """After something happens in the middle of a step."""
+    brick, touch = rover.brick, rover.brick.touch.values
+    feel, powered_ms = touch["value0"], []
+
+    def happen() -> None:
+        brick.clock.sleep(rng.uniform(0.3, 0.4))
+        if cause == "bump":  # at any moment of a poll
+            began = brick.clock.monotonic() + rng.uniform(0.0, 0.1)
+            touch["value0"] = lambda: int(brick.moved_until >= began)
+            brick.clock.sleep(0.6)
+        else:
+            began = brick.clock.monotonic()
+            if cause == "stop":
+                rover.stop()
+            brick.clock.call_kernel(0.6)  # in which none of the program runs
+        brick.catch_up()
+        powered_ms.append(1000 * (ran_until[0] - began))
+
+    ran_until, run = [0.0], brick.left.run
+
+    def noting_run(now: float, *more: object) -> float:
+        ran_until[0] = now if brick.left.running else ran_until[0]
+        return run(now, *more)
+
+    brick.left.run = noting_run
+    with contextlib.suppress(Stopped):
+        rover.flow(-320, 320, 2.0, happen)
+    brick.left.run, touch["value0"] = run, feel
+    rover.secure()
+    rover.allow()
+    rover.read()
+    return max(0.0, powered_ms[0])
+
+
+def motion() -> None:
+    rows = [("Way", "Period, ms", "A drive of 100 mm", "Power after a stop, ms", "A bump", "A kill")]
+    for way, given in WAYS.items():
+        with contextlib.closing(EmulatedRover(robot_settings(given))) as rover:
+            rover.reset(1)
+            rover.read()
+            rng = random.Random(1)
+            times = [1000 * rover.flow(-200, 200, 0.25).time_s for _ in range(TRIES)]
+            rover.secure()
+            cells = [_span([after - before for before, after in itertools.pairwise(times)])]
+            cells.append(_span([rover.drive(-200, 200, 0.5).right_mm for _ in range(TRIES)]))
+            cells += [
+                _span([_powered_ms(rover, rng, cause) for _ in range(TRIES)]) for cause in ("stop", "bump", "kill")
+            ]
+        rows.append((way, *cells))
+    print(text_table(rows))
+
+
+def _rewards(given: Settings, seed: int) -> list[float]:
+    settings = run_settings({**given, "seed": seed})
+    with open_robot(settings) as robot:
+        trial = begin_trial(settings, robot)
+        place = list(trial.columns["steps.csv"]).index("reward")
+        return [float(row[place]) for rows in unattended(trial, robot) for row in rows.get("steps.csv", ())]
+
+
+def reward() -> None:
+    rows, first = [("Way", "Reward a step", "Share", f"In the last {LAST_STEPS} steps", "Share")], None
+    for way, given in WAYS.items():
+        runs = [_rewards(given, seed) for seed in SEEDS]
+        means = [[statistics.mean(run[-steps:]) for run in runs] for steps in (len(runs[0]), LAST_STEPS)]
+        first = first or means
+        cells = []
+        for these, those in zip(means, first):
+            error = statistics.stdev(these) / len(these) ** 0.5
+            cells += [f"{statistics.mean(these):.3f} ± {error:.3f}", f"{sum(these) / sum(those):.0%}"]
+        rows.append((way, *cells))
+    print(text_table(rows))
+
+
+def main() -> None:
+    parts = {"motion": motion, "reward": reward}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
