@@ -45,6 +45,8 @@ class UserCode:
 class CheckedDevice:
     """Has every method of the device that it is given."""
 
+    round_trip_s = 0.0
+
     def __init__(self, device: Any, code: UserCode, kind: str) -> None:
         self._device, self._code, self._kind = device, code, kind
         self._call("stop")  # a mistake in it must show before anything moves

@@ -213,8 +213,10 @@ class Room:
         write, run = motor.write, motor.run
 
         def judged_write(name, text, now):
-            if text == "run-timed":
+            if text == "run-timed" and getattr(self.device, "_in_step", True):
                 self.judge_motion()
+            elif text == "run-timed":
+                self.judge_hold()
             write(name, text, now)
 
         def timed_run(now, ticks, *more):
@@ -261,6 +263,11 @@ class Room:
         if self.real:
             assert not run.saw_restart, "it moved after a restart, unasked"
             assert self.now - self.expected_at <= 30, "it moved after a long pause"
+
+    def judge_hold(self):
+        """A joint that keeps its place between steps."""
+        assert not self.stopped, "it held on while stopped"
+        assert self.entitled, "it held on for no run"
 
     def restart(self):
         self.device.stop()

@@ -13,6 +13,7 @@ from hw.ev3.lego.protocol import ANSWER_HEAD, Identity, Inputs
 from hw.support.errors import Fault, UserError
 
 LATE_S = 0.3  # by then the motors' timers have run out
+SPEAKER = -1
 _GREETING_S = 2.0
 _FRESH_S = 0.005  # so that one answer serves a whole reading, but no two polls
 _IDLE_S = 0.03
@@ -24,6 +25,7 @@ class Port(Protocol):
     """Its methods raise OSError."""
 
     round_trip_s: float  # the usual one
+    queues: bool  # by USB a command overwrites one that the brick has not taken yet
 
     def write(self, message: bytes) -> None: ...
 
@@ -93,7 +95,7 @@ class Link:
         self.breaks = 0
         self._channel: Channel | None = None
         self._trouble = ""
-        self._staged: dict[int, Order] = {}  # by motor port, as are the next
+        self._staged: dict[int, Order] = {}  # by motor port or SPEAKER, as are the next
         self._orders: dict[int, Order] = {}  # for the next question
         self._driven: set[int] = set()
         self._orders_lock = threading.Lock()
@@ -139,7 +141,7 @@ class Link:
     def flush(self) -> None:
         """Sends the staged orders together, at once or with the next question. It waits for nothing.
 
-        Orders that only stop go at once in any case. They go again with the next question, which confirms them.
+        Where commands queue, orders that stop go at once in any case, and again with the next question.
         """
         with self._orders_lock:
             staged, self._staged = self._staged, {}
@@ -149,7 +151,7 @@ class Link:
         self.tend()
         with self._orders_lock, contextlib.suppress(OSError):  # the question under way will fail
             stops = [order.operations for port, order in staged.items() if port in self._orders and not order.drives]
-            if stops:
+            if stops and self.require_open().port.queues:
                 self.require_open().send(b"".join(stops))
 
     def tend(self) -> None:
@@ -163,9 +165,12 @@ class Link:
             finally:
                 self.lock.release()
 
-    def tell(self, operations: bytes) -> None:
+    def drain(self) -> None:
+        """Returns once the brick has confirmed every order."""
         with self._talking() as channel:
-            channel.send(operations)
+            while self._orders or self._asked_at is not None:
+                self._ask(channel)
+                self._collect(channel, wait=True)
 
     def close(self, trouble: str) -> None:
         """A brake follows any order that may still be on its way."""

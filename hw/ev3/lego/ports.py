@@ -34,7 +34,7 @@ NO_BRICK = (
 
 
 class UsbPort:
-    round_trip_s = USB_ROUND_TRIP_S
+    round_trip_s, queues = USB_ROUND_TRIP_S, False
 
     def __init__(self, path: bytes) -> None:
         with contextlib.ExitStack() as opened:
@@ -68,7 +68,7 @@ class UsbPort:
 
 
 class SerialPort:
-    round_trip_s = BLUETOOTH_ROUND_TRIP_S
+    round_trip_s, queues = BLUETOOTH_ROUND_TRIP_S, True
 
     def __init__(self, name: str) -> None:
         try:

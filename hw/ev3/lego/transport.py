@@ -11,7 +11,7 @@ from typing import Any
 from hw.ev3 import FirmwareConfig, buttons, parts
 from hw.ev3.clock import Clock
 from hw.ev3.lego import devices, protocol
-from hw.ev3.lego.link import Link, Port
+from hw.ev3.lego.link import SPEAKER, Link, Order, Port
 from hw.ev3.transport import BEEP_HZ, BEEP_MS, Transport
 from hw.support.errors import Fault, UserError
 
@@ -68,12 +68,14 @@ class LegoTransport(Transport):
         return {f"LEGO's firmware on {self.link.identity.name}": self.link.identity.firmware}
 
     def beep(self) -> None:
-        self.link.tell(protocol.tone(BEEP_HZ, BEEP_MS))
+        self.link.drain()
+        self.link.stage(SPEAKER, Order(protocol.tone(BEEP_HZ, BEEP_MS), False))
+        self.link.flush()
 
     def close(self) -> None:
         self._closed = True
         with contextlib.suppress(Fault):
-            self.link.inputs()  # to close a port may drop what it has not sent
+            self.link.drain()  # to close a port may drop what it has not sent
         self.link.close("The link to the brick is closed.")
         super().close()
 

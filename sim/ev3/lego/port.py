@@ -26,6 +26,7 @@ class EmulatedPort:
     def __init__(self, board: Board, firmware: Firmware, bluetooth: bool) -> None:
         self._board, self._firmware = board, firmware
         self.round_trip_s = BLUETOOTH_ROUND_TRIP_S if bluetooth else USB_ROUND_TRIP_S
+        self.queues = bluetooth
         self._trips_s = _BLUETOOTH_S if bluetooth else _USB_S
         self.connected, self.late_s = True, 0.0
         self.spoil: Callable[[bytes], bytes] = lambda answer: answer
@@ -36,7 +37,10 @@ class EmulatedPort:
         self._require_connected()
         board, way_s = self._board, self.rng.triangular(*self._trips_s) / 2
         with board.sysfs.lock:
-            arrives_at = max([board.catch_up() + way_s, *(due for due, _ in board.events)])
+            now = board.catch_up()
+            if not self.queues:
+                board.events.clear()
+            arrives_at = max([now + way_s, *(due for due, _ in board.events)])
             board.events.append((arrives_at, functools.partial(self._arrive, message, arrives_at, way_s)))
 
     def read(self, timeout_s: float) -> bytes:
