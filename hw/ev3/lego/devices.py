@@ -28,6 +28,7 @@ DEG_S_PER_PERCENT = {"lego-ev3-l-motor": 10.07, "lego-ev3-m-motor": 15.92}  # fr
 FULL_V, EMPTY_LI_ION_V, EMPTY_AA_V = 7.5, 7.1, 6.2
 _FIRST_NON_DEVICE = 124  # the types from here on are empty ports, and those that are still being identified
 _DUTY_PER_DEG, _DUTY_PER_DEG_S = 3.0, 0.1  # the gains of ev3dev's speed loop
+_LEAST_DUTY = {"lego-ev3-l-motor": 5, "lego-ev3-m-motor": 20}  # in percent: what the firmware's least power gives
 _COASTS_BELOW_DEG_S = 60
 
 
@@ -161,9 +162,11 @@ class JointMotor(Motor):
         self._runs_until = now + ms / 1000
         steady = _DUTY_PER_DEG * self._behind_deg
         self.values["duty_cycle"] = self._sign() * round(steady)
-        duty = round(_within(steady + _DUTY_PER_DEG_S * (deg_s - real_deg_s), 100))
+        duty = _within(steady + _DUTY_PER_DEG_S * (deg_s - real_deg_s), 100)
+        least = _LEAST_DUTY[self.read("driver_name")]
+        power = round(math.copysign(100 * max(0, abs(duty) - least) / (100 - least), duty))
         # Should the program die, a fast joint must not coast out of its travel, nor a slow one keep its power.
-        return protocol.run_timed(OUTPUT_TIME_POWER, self._port, duty, ms, abs(deg_s) > _COASTS_BELOW_DEG_S)
+        return protocol.run_timed(OUTPUT_TIME_POWER, self._port, power, ms, abs(deg_s) > _COASTS_BELOW_DEG_S)
 
     def _stop(self, command: str) -> bytes:
         self._runs_until = -math.inf
