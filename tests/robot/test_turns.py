@@ -159,6 +159,7 @@ class AtTheScreen(Driver):
         screen, presses_at_the_question = Screen(lambda robot: None), []
         screen._robot, screen.resumed = self.robot, lambda: None
         screen._draw = lambda lines: presses_at_the_question.append(self.room.presses)
+        screen._trainer = types.SimpleNamespace(drop_moves=lambda: None)
         screen.wait = self.room.press_centre
         if self.room.rng.random() < 0.2:
             self.room.press_centre()  # too early
