@@ -189,7 +189,9 @@ def make_step(parts: Parts) -> StepRules:
             now.reward, now.ended, now.bumped = reward_of(step), has_ended(step), bumped(reading)
             now.cut_off = not now.ended and (now.number == params.episode_steps or is_cut_off(step))
             if run.lessons.attention.has_lessons and params.teachable:
-                note_outcome(run.trust, now.last_state, now.as_taught, now.reward, now.bumped, now.ended)
+                note_outcome(
+                    run.trust, now.last_state, now.as_taught, now.reward, now.bumped, now.ended, params.learning
+                )
                 if params.learning and now.signal == NO_SIGNAL:
                     count_towards_stretch(run.lessons, run.trust, now.reward)
             if scripted:

@@ -16,7 +16,7 @@ from sim.rules import Ints, Variables, rule
 STRETCH = 50  # steps of the robot's own making
 SETBACKS = 3  # in a state, after which it asks there, and its table may overrule the lesson
 _LEAST_OWN_SHARE = 0.1  # of the stretches. The more that its table disagrees with the lessons, the more it takes
-_FRUITLESS_VISITS = 6  # to a state by the lessons, with no points or ending in between. More make a loop
+_FRUITLESS_STEPS = 30  # with no points and no ending. After more, it may be going round in a loop
 
 
 class Way(Variables):
@@ -32,30 +32,21 @@ class Stretch(Variables):
     points = 0.0
     followed = 0
     disputed = 0  # of those steps: the table knew a better action
+    fruitless = 0  # steps of following since the last points or ending
     own_due = 0.0  # stretches
     judged_until = 0  # the step of the last signal that following has been judged by
-
-
-class Rewards(Variables):
-    worst = 0.0
-    best = -1e100
-    gains = 0  # steps with points or an ending
 
 
 class Trust(NamedTuple):
     taught: Way
     own: Way
     stretch: Stretch
-    rewards: Rewards
-    # By state:
-    visits: Ints
-    gains_at_visit: Ints
-    setbacks: Ints
+    setbacks: Ints  # these two by state
     setbacks_when_asked: Ints
 
 
 def make_trust(states: int) -> Trust:
-    return Trust(Way(), Way(), Stretch(), Rewards(), [0] * states, [0] * states, [0] * states, [0] * states)
+    return Trust(Way(), Way(), Stretch(), [0] * states, [0] * states)
 
 
 @rule
@@ -67,12 +58,11 @@ def follow_lessons(lessons: Lessons, trust: Trust, agent: Agent, state: int, lea
     if trust.stretch.is_own or (has_reason and lessons.beliefs[row + taught] < SURE):
         return
     better = better_than(agent, state, taught)
-    if learning:
-        trust.stretch.followed += 1
-        trust.stretch.disputed += better != taught
-        if _goes_round_in_a_loop(trust, state):
-            return
-    agent.choice.action, agent.choice.explored = better if trust.setbacks[state] >= SETBACKS else taught, False
+    is_troubled = trust.setbacks[state] >= SETBACKS
+    trust.stretch.followed += 1
+    trust.stretch.disputed += better != taught
+    if not (learning and is_troubled and trust.stretch.fruitless > _FRUITLESS_STEPS):
+        agent.choice.action, agent.choice.explored = better if is_troubled else taught, False
 
 
 @rule
@@ -93,13 +83,14 @@ def prefers_own_way(trust: Trust) -> bool:
 
 
 @rule
-def note_outcome(trust: Trust, state: int, as_taught: bool, reward: float, bumped: bool, ended: bool) -> None:
-    """A setback is a taught move that bumps and earns nothing, or that gives the worst loss so far."""
-    rewards = trust.rewards
-    rewards.best, rewards.worst = max(rewards.best, reward), min(rewards.worst, reward)
-    rewards.gains += reward > 0.0 or ended
-    if as_taught:
-        trust.setbacks[state] += (bumped and reward <= 0.0) or reward == rewards.worst < min(0.0, rewards.best)
+def note_outcome(
+    trust: Trust, state: int, as_taught: bool, reward: float, bumped: bool, ended: bool, learning: bool
+) -> None:
+    """A setback is a taught move that bumps for nothing, ends with a loss, or is one of many that get nowhere."""
+    stretch = trust.stretch
+    stretch.fruitless = 0 if reward > 0.0 or ended or stretch.is_own else stretch.fruitless + learning
+    hurts = (bumped and reward <= 0.0) or (ended and reward < 0.0)
+    trust.setbacks[state] += as_taught and (hurts or stretch.fruitless > _FRUITLESS_STEPS)
 
 
 @rule
@@ -135,16 +126,6 @@ def note_question(lessons: Lessons, trust: Trust, state: int, seconds: float) ->
     lessons.signals[ASKED] += 1
     lessons.attention.waited_s += seconds
     trust.setbacks_when_asked[state] = trust.setbacks[state]
-
-
-@rule
-def _goes_round_in_a_loop(trust: Trust, state: int) -> bool:
-    if trust.gains_at_visit[state] != trust.rewards.gains:
-        trust.visits[state], trust.gains_at_visit[state] = 0, trust.rewards.gains
-    trust.visits[state] += 1
-    if trust.visits[state] > _FRUITLESS_VISITS:
-        trust.setbacks[state] = max(trust.setbacks[state], SETBACKS)
-    return trust.visits[state] > _FRUITLESS_VISITS
 
 
 @rule
