@@ -153,7 +153,12 @@ def pretraining() -> None:
     save(Image.open("ready/q_table.png"), "pretrained-table", 800)
 
 
-GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, pretraining)}
+def arm() -> None:
+    tandem("new touch")
+    watch("touch", {1500: ("arm-touch", WHOLE)}, task="my_touch.py")
+
+
+GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, pretraining, arm)}
 
 
 def main() -> None:

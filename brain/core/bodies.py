@@ -19,6 +19,7 @@ READING_COLUMNS = ("bumped", "touching", "ir_percent", "ultrasonic_cm", "left_mm
 POSE_COLUMNS = ("x_mm", "y_mm", "heading_deg")
 _NO_POSE = (None, None, None)
 _POSE_DECIMALS = 1
+_SURROUNDINGS = [name for name in Reading._fields if TABLE[name].sense not in ("", STATUS, WHEELS) and name != "bumped"]
 
 
 @rule
@@ -41,9 +42,12 @@ class Body(ABC):
     sensed_names: tuple[str, ...] = SENSED
     sense, bumped = staticmethod(with_distances), staticmethod(_bumped)  # rules; the first gives those names' values
     verbs: tuple[str, str]  # of the command that ends at rest, and of the one that flows on
+    table = TABLE  # has a row for each of `fields`
+    put_back_instruction = "Put the robot back at its start."
 
     def __init__(self, fields: Collection[str], columns: Sequence[str]) -> None:
         self.fields = tuple(sorted({*fields, *fields_of([STATUS])}))  # those of `hw.senses.SENSED` that the task sees
+        self.senses = senses_giving(self.fields)
         self.columns = columns  # fields of a reading, and POSE_COLUMNS
         self.places = [(*Reading._fields, *POSE_COLUMNS).index(name) for name in columns]
         self.scales = [10 ** (TABLE[name].decimals if name in TABLE else _POSE_DECIMALS) for name in columns]
@@ -66,6 +70,10 @@ class Body(ABC):
     def seconds_of(self, command: Command, robot: Settings) -> float:
         """About how long a `command` takes on a robot with these settings."""
         return command[-1]
+
+    def surroundings(self, reading: Any) -> dict[str, Any]:
+        """What a reading says of where the robot is, and not of the motion before it. It makes a `reading_type`."""
+        return {name: getattr(reading, name) for name in _SURROUNDINGS} if isinstance(reading, Reading) else {}
 
     def cells(self, reading: Reading, truth: tuple[float, ...]) -> list[Any]:
         """One for each column. What is unknown, such as a real robot's pose, is None."""

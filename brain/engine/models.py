@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from brain.core.bodies import RoverBody
-from brain.engine import crawler_model, device_model, environment_model, navigating_model, rover_model, sensing_model
+from brain.engine import (
+    arm_model,
+    crawler_model,
+    device_model,
+    environment_model,
+    navigating_model,
+    rover_model,
+    sensing_model,
+)
 from brain.engine.model import Model
 from brain.engine.physics import program_with_physics
 from brain.engine.setup import Engine
@@ -19,6 +27,8 @@ def model_of(engine: Engine) -> Model:
         return environment_model.model_for(engine.settings)
     if is_rigid(engine.settings):
         return device_model.RIGID
+    if engine.settings.run.body == "arm":
+        return arm_model.MODEL
     senses = senses_giving(engine.task.body.fields)
     if engine.task.has_manoeuvres or ODOMETRY in senses:
         # A gyro steers manoeuvres whether the task reads it or not.

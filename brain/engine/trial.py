@@ -37,14 +37,13 @@ from brain.teaching import (
 from brain.teaching.lessons import hear
 from brain.teaching.scripted import ANSWER_S
 from brain.teaching.trust import is_in_doubt, note_question
-from hw.senses import STATUS, TABLE, WHEELS, Reading
+from hw.senses import Reading
 from hw.support.cli import text_table
 from robot.backends import is_real
 from robot.client import Command, Step
 from robot.navigation import Odometer
 
 PUT_BACK = ("put_back",)
-PUT_BACK_INSTRUCTION = "Put the robot back at its start."
 CONFINED_ADVICE = (
     "It ended up circling or shuffling in one place, whatever its reward says. "
     "Try more steps, another learner, or a table from tandem pretrain."
@@ -52,8 +51,6 @@ CONFINED_ADVICE = (
 _LEARNED = "What the robot learned: the higher the number, the better it thinks the action is."
 _TAUGHT = "What the robot was taught: how sure it is, from 0 to 1, that each action is the one that is wanted."
 _MOST_ROWS_PRINTED = 100
-# What a reading says of where the robot is, and not of the motion before it.
-_SURROUNDINGS = [name for name in Reading._fields if TABLE[name].sense not in ("", STATUS, WHEELS) and name != "bumped"]
 
 
 def open_trial(settings: RunSettings) -> Trial:
@@ -72,6 +69,7 @@ class TaskTrial(Trial):
         self._moves = [task.body.command(values, config.step_s, config.flow) for values in task.moves]
         self.commands = self._moves[: len(task.actions)]
         self._needed = task.body.needed(config.sensor)
+        self._surroundings = task.body.surroundings
         self._odometer = Odometer()
         self._last_reading: Any = None
         self._reacted_to: Step | None = None
@@ -100,7 +98,7 @@ class TaskTrial(Trial):
         require_values(reading, self._needed)
         if self.run.now.state == NO_STATE:
             self._rules.before_command(self.run, self.engine.params, recovery.PUT_BACK, reading)
-        elif not is_over(self.run.now) and _surroundings(reading) != _surroundings(self._last_reading):
+        elif not is_over(self.run.now) and self._surroundings(reading) != self._surroundings(self._last_reading):
             self._look_again(reading)
         self._last_reading = reading
 
@@ -126,7 +124,7 @@ class TaskTrial(Trial):
         return PUT_BACK if move == recovery.PUT_BACK else self._moves[move]
 
     def instruction(self, command: Command) -> str:
-        return PUT_BACK_INSTRUCTION if command == PUT_BACK else ""
+        return self.engine.task.body.put_back_instruction if command == PUT_BACK else ""
 
     def react(self, step: Step) -> Command | None:
         command, reading, _ = step
@@ -221,12 +219,13 @@ class TaskTrial(Trial):
 
     def snapshot(self) -> dict[str, Any]:
         variables = self.engine.programs.snapshot(self.run.memory)
-        return {**super().snapshot(), "variables": variables, "surroundings": _surroundings(self._last_reading)}
+        return {**super().snapshot(), "variables": variables, "surroundings": self._surroundings(self._last_reading)}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         super().restore(snapshot)
         self.engine.programs.restore(snapshot.get("variables", {}), self.run.memory)
-        self._last_reading = Reading(**snapshot["surroundings"]) if snapshot.get("surroundings") else None
+        surroundings = snapshot.get("surroundings")
+        self._last_reading = self.engine.task.body.reading_type(**surroundings) if surroundings else None
 
     def _note_who_acted(self, command: Command, by: str) -> None:
         """A person's move is a correction if it takes over from the robot, which meant to make another."""
@@ -279,7 +278,3 @@ class TaskTrial(Trial):
         elif step.command != PUT_BACK:
             reckon(self._odometer, step.reading.left_mm, step.reading.right_mm, self.engine.track_mm)
         return self._odometer.x, self._odometer.y
-
-
-def _surroundings(reading: object) -> dict[str, Any]:
-    return {name: getattr(reading, name) for name in _SURROUNDINGS} if isinstance(reading, Reading) else {}

@@ -89,7 +89,7 @@ class Program:
     def _explain(self, error: BaseException) -> str:
         quoted = re.findall(r"'(\w+)'", str(error))
         if isinstance(error, AttributeError) and quoted[:1] == ["TaskStep"]:
-            return no_such_field(quoted[-1])
+            return no_such_field(quoted[-1], self.script)
         if type(error) is NameError and quoted:
             return f"{quoted[0]} is unknown.{self._what_was_meant(quoted[0])}"
         message = f"{type(error).__name__}: {str(error)[:200]}"
@@ -104,7 +104,7 @@ class Program:
             return f" Python spells it {name.title()}."
         if name in ("math", "random"):
             return f" Add import {name} at the top of the file."
-        if name in STEP_FIELDS:
+        if name in step_fields(self.script):
             return f" Did you mean step.{name}?"
         return hint(name, self.names) or " A name of a state or action needs quotes."
 
@@ -130,10 +130,20 @@ def setting_for(constant: str, known: Iterable[str]) -> str | None:
     return next((name for name in known if name.lower() in (wanted, wanted + "_")), None)
 
 
-def no_such_field(name: str) -> str:
-    if name in STEP_FIELDS:
-        return _not_read(name)
-    fix = hint(name, STEP_FIELDS, " Did you mean step.{}?") or f" It has {', '.join(STEP_FIELDS)}."
+def step_fields(script: Script) -> list[str]:
+    """All that a `step` can have in this file."""
+    if script.body != "arm":
+        return STEP_FIELDS
+    from brain.files import arm
+
+    return [*arm.STEP_FIELDS, *[name for name in STEP_FIELDS if name not in TABLE]]
+
+
+def no_such_field(name: str, script: Script) -> str:
+    fields = step_fields(script)
+    if name in fields:
+        return _not_read(name) if script.body != "arm" else f"step.{name} is not read. Mention it in this file."
+    fix = hint(name, fields, " Did you mean step.{}?") or f" It has {', '.join(fields)}."
     return f"step has no {name}.{fix}"
 
 

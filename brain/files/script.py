@@ -10,10 +10,10 @@ from types import CodeType
 from typing import Any
 
 from hw.support.errors import UserError
-from hw.support.settings import Setting, check
+from hw.support.settings import Setting, check, fold
 
 # Upper-case names that describe the task, whatever their values.
-RESERVED = ("STATES", "ACTIONS", "MEMORY", "EXPERT", "RECOVERY_MOVES", "SCORES")
+RESERVED = ("BODY", "STATES", "ACTIONS", "MEMORY", "EXPERT", "RECOVERY_MOVES", "SCORES")
 _CONSTANT_NODES = ("Constant", "Num", "Str", "NameConstant")  # all but the first are Python 3.5's
 
 
@@ -39,6 +39,14 @@ class Script:
     @property
     def title(self) -> str:
         return (ast.get_docstring(self.tree) or self.name).splitlines()[0].rstrip(".")
+
+    @property
+    def body(self) -> str:
+        usual = "motors" if "MOTORS" in self.lines else "rover"
+        named = [fold(_literal(value)) for target, value in _assignments(self.tree) if target == "BODY"] or [usual]
+        if named[-1] not in ([usual] if "MOTORS" in self.lines else [usual, "arm"]):
+            raise self.mistake(self.line_of("BODY"), 'Write BODY = "arm" for the arm, which has no MOTORS, or no BODY.')
+        return named[-1]
 
     @property
     def holds_learner(self) -> bool:

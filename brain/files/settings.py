@@ -33,10 +33,11 @@ _THE_USERS_OWN = (
         "position_level",
         "transcript",
     ),
-    *("controller_port", "scale_port"),
+    *("controller_port", "scale_port", "input_signals", "probe_signal", "gripper_signal"),
 )
-_ONLY_LOWERED = ("joint_deg_s",)
-_STRUCTURED = ("arena", "senses", "motors")  # a file may give these as a table or a list
+_ONLY_LOWERED = ("joint_deg_s", "probe_travel_mm")
+# A file may give these as a table or a list.
+_STRUCTURED = ("arena", "senses", "motors", "reach_mm", "solids", "switches", "part_mm", "pan_mm", "scatter_mm")
 _NAMED_FILES = ((ARENA, (".toml",)), (MODEL, MJCF_ENDINGS))
 _TAKEN = (*RECORD_KEYS, "set_by", "sources", "deployed", "recorded", "vary", "runs", "run", "log_steps")
 

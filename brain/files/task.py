@@ -115,6 +115,10 @@ def _in_order(names: list[str], earlier: Sequence[str]) -> list[str]:
 
 def _body(program: Program) -> Body:
     script, listed = program.script, program.names.get("SENSES")
+    if script.body == "arm":
+        from brain.files.arm import ArmBody
+
+        return ArmBody(script.names_used())
     senses = [sense for sense in FIELDS if sense in map(fold, listed)] if isinstance(listed, (list, tuple)) else None
     fields = fields_read(script.names_used(), senses)
     if "MOTORS" in script.lines:
@@ -168,7 +172,14 @@ def _actions(program: Program, constant: str, earlier: Sequence[str]) -> list[tu
 def _motor_values(program: Program, constant: str, item: Any) -> tuple[float, ...]:
     values = item[1:] if isinstance(item, (list, tuple)) else ()
     are_numbers = bool(values) and all(map(is_number, values))
-    if "MOTORS" in program.script.lines:
+    if program.script.body == "arm":
+        from brain.files.arm import ACTION_FORM, action_values
+
+        wanted, move = ACTION_FORM, len(values) < 5 and all(map(is_number, values[:3]))
+        found = move and action_values(values[:3], *values[3:])
+        if found:
+            return found
+    elif "MOTORS" in program.script.lines:
         if are_numbers:
             return tuple(map(float, values))
         wanted = 'must be a name and a number for each motor, like ("forward", 200, 200)'
@@ -252,7 +263,7 @@ def _checked_recovery(program: Program, actions: list[str], moves: Sequence[Any]
 
     def recover(step: TaskStep) -> int:
         answer = program.call(function, step)
-        if answer == "retrace" and "MOTORS" in script.lines:
+        if answer == "retrace" and script.body != "rover":
             raise program.bad_answer(function, step, "Only the rover can retrace. Name moves in RECOVERY_MOVES.")
         if answer not in answers:
             raise program.bad_answer(function, step, f"recover gave {answer!r:.80}. It may give {', '.join(answers)}.")

@@ -9,14 +9,14 @@ import numpy as np
 from gymnasium import spaces
 
 from brain.core.bodies import MotorsBody
-from brain.core.senses import with_distances
 from brain.core.settings import RunSettings
 from brain.core.step import is_over
 from brain.engine.setup import Engine
-from brain.engine.trial import PUT_BACK, PUT_BACK_INSTRUCTION, TaskTrial
+from brain.engine.trial import PUT_BACK, TaskTrial
+from brain.files.arm import ArmBody
 from brain.gym.base import RobotEnv
 from hw.motors import ranges_of
-from hw.senses import SENSED, STATUS, TABLE
+from hw.senses import SENSED, STATUS
 from hw.support.errors import UserError
 from robot.client import Step
 
@@ -45,7 +45,9 @@ class TaskEnv(RobotEnv[TaskTrial]):
         while self.robot.real and is_over(run.now) and self.trial.plan() != PUT_BACK:
             self.tell(self.execute(self.trial.plan()))
         if is_over(run.now):
-            self.confirm(PUT_BACK_INSTRUCTION)
+            self.confirm(self._task.body.put_back_instruction)
+        if self.robot.real and self.settings.run.body == "arm":  # which nobody can carry
+            self.execute(PUT_BACK)
         run.memory.update(self.trial.engine.first_memory())
         reading = self.robot.read()
         self.tell(Step(PUT_BACK, reading, self.robot.truth()))
@@ -73,7 +75,8 @@ class TaskEnv(RobotEnv[TaskTrial]):
 class ContinuousTaskEnv(TaskEnv):
     """An observation is the raw `senses`. An action is each motor's share, from -1 to 1, of `full_speed`.
 
-    For a body with its own motors, -1 to 1 spans each one's limits instead. A colour is LEGO's number for it.
+    For a body with its own motors, -1 to 1 spans each one's limits instead, and for the arm its actions' moves.
+    A colour is LEGO's number for it.
     The reward is the task's own, for whichever of its actions is nearest.
     """
 
@@ -83,11 +86,16 @@ class ContinuousTaskEnv(TaskEnv):
         if task.has_manoeuvres:
             self.close()
             raise UserError("Actions that are distances or angles have no speeds to vary. Leave continuous out.")
-        self.senses = [name for name in _OBSERVED if name in task.body.fields and TABLE[name].sense != STATUS]
+        body, table = task.body, task.body.table
+        order = body.fields if isinstance(body, ArmBody) else _OBSERVED
+        self.senses = [name for name in order if name in body.fields and table[name].sense != STATUS]
         self.full_speed = max(abs(value) for values in task.motor_values for value in values)
-        limits = ranges_of(self.settings) if isinstance(task.body, MotorsBody) else ()
-        self._spans = [(low, high) for _, low, high in limits] or [(-self.full_speed, self.full_speed)] * 2
-        low, high = np.array([(TABLE[name].low, TABLE[name].high) for name in self.senses], np.float32).T
+        self._spans = [(-self.full_speed, self.full_speed)] * 2
+        if isinstance(body, MotorsBody):
+            self._spans = [(low, high) for _, low, high in ranges_of(self.settings)]
+        elif isinstance(body, ArmBody):
+            self._spans = [(min(values), max(values)) for values in zip(*task.motor_values)]
+        low, high = np.array([(table[name].low, table[name].high) for name in self.senses], np.float32).T
         self.observation_space = spaces.Box(low, high)
         self.action_space = spaces.Box(-1, 1, (len(task.motor_values[0]),), np.float32)
 
@@ -95,12 +103,16 @@ class ContinuousTaskEnv(TaskEnv):
         self.require_action(np.asarray(action, np.float32))
         values = [(low + high) / 2 + (high - low) / 2 * float(share) for (low, high), share in zip(self._spans, action)]
         known = self._task.motor_values
+        if isinstance(self._task.body, ArmBody):  # no farther than the longest action, and a grip is all or nothing
+            longest_mm, length_mm = max(math.hypot(*each[:3]) for each in known), math.hypot(*values[:3])
+            values = [mm * min(1.0, longest_mm / (length_mm or 1.0)) for mm in values[:3]] + [float(round(values[3]))]
         nearest = min(range(len(known)), key=lambda each: math.dist(known[each], values))
         config = self.trial.engine.config.step
         return self.make(nearest, self._task.body.command(values, config.step_s, config.flow))
 
     def observation(self, reading: Any) -> Any:
-        sensed = dict(zip(SENSED, with_distances(reading, self.trial.engine.params.ultrasonic)))
+        body = self._task.body
+        sensed = dict(zip(body.sensed_names, body.sense(reading, self.trial.engine.params.ultrasonic)))
         return np.array([sensed[name] for name in self.senses], np.float32)
 
 

@@ -30,6 +30,8 @@ def paths_figure(folder: Path, steps: Log, settings: Settings, scores: TaskScore
     """The figure, and its caption. `steps` has the columns of the task's scores."""
     if settings.get("body") == "motors":
         return _motors_figure(folder, steps, settings, scores)
+    if settings.get("body") == "arm":
+        return _arm_figure(folder, steps)
     count, counted = len(steps[REWARD]), _counted_score(steps, scores)
     log = Table(folder / "steps.csv", _ROVER_COLUMNS, MAX_LOG_BYTES)
     log.leave_out(range(SHOWN_STEPS, count - SHOWN_STEPS))
@@ -116,3 +118,20 @@ def _motors_figure(folder: Path, steps: Log, settings: Settings, scores: TaskSco
     gait.set(title="Its last moves", xlabel="Step", ylabel="Degrees")
     figure.legend(loc="outside lower right", ncols=len(ports))
     return figure, caption
+
+
+def _arm_figure(folder: Path, steps: Log) -> tuple[Figure, str]:
+    names = ["x_mm", "y_mm", "z_mm"]
+    places = np.array(Table(folder / "steps.csv", names, MAX_LOG_BYTES).arrays(names))
+    numbers, over, shown = np.arange(1, places.shape[1] + 1), is_last_of_episode(steps), 2 * _SHOWN_MOVES
+    figure = new_figure(11, 4)
+    for axes, when, part in zip(
+        figure.subplots(1, 2, sharey=True), ("First", "Last"), (slice(shown), slice(-shown, None))
+    ):
+        for axis, mm, colour in zip("XYZ", places, COLOURS):
+            axes.plot(numbers[part], mm[part], ".-", color=colour, label=axis)
+        for number in numbers[part][over[part]]:
+            axes.axvline(number + 0.5, color="grey", linewidth=0.8)
+        axes.set(title=f"{when} {len(numbers[part])} steps", xlabel="Step", ylabel="mm from the centre")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower right", ncols=3)
+    return figure, "Where the tool was after each step. Each grey line is the end of an episode."

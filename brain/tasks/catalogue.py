@@ -122,7 +122,11 @@ def _file_spec(script: Script) -> TaskSpec:
     def implied(settings: Settings) -> Settings:
         return {} if "EXPERT" in script.lines or "ADVISOR" in script.lines else {"advisor": "terminal"}
 
-    robot = {"body": "motors" if "MOTORS" in script.lines else "rover", "senses": senses_giving(script.names_used())}
+    robot = {"body": script.body, "senses": senses_giving(script.names_used())}
+    if script.body == "arm":
+        from brain.files.arm import senses_for
+
+        robot["senses"] = senses_for(script.names_used())
     return stepwise_spec(
         make_task, table_settings=[name.lower() for name in script.literals], robot=robot, implied=implied
     )

@@ -35,6 +35,12 @@ Unbuilt: TypeAlias = Iterator[tuple[Iterable[str], str]]
 ON_THE_BACKEND = "on the backend"
 _OF_MANOEUVRES = names_in(ManoeuvreConfig), "where no action is a distance or an angle"
 _OF_THE_EXPERT = ("expert_near", "expert_far", "center_control", "swing_control", "expert_error_rate")
+_OF_THE_ARMS_SENSES = {
+    "probe": ("probe_signal", "probe_travel_mm", "solids"),
+    "inputs": ("input_signals", "switches"),
+    "gripper": ("gripper_signal", "part_mm"),
+    "scale": ("pan_mm", "part_weight_g"),
+}
 
 
 def without_effect(settings: RunSettings, driver: str = "") -> dict[str, str]:
@@ -97,11 +103,26 @@ def _of_a_task(settings: RunSettings, driver: str) -> Unbuilt:
 
         if not spaces_of(fill(EnvironmentConfig, settings)).is_continuous:
             yield ("bins", "bins_from", "bins_to"), "on observations that are whole numbers"
+    if settings.run.body == "arm":
+        yield from _of_an_arms_task(settings)
+
+
+def _of_an_arms_task(settings: RunSettings) -> Unbuilt:
+    from hw.motoman.settings import JobConfig
+    from sim import bag
+
+    yield [*_names(bag.SETTINGS), "num_objects", "level_step_mm", "dt_seconds", "fall_delay_s"], "without a bag"
+    yield names_in(JobConfig), "where no job is run"
+    yield ["flow"], "on the arm"
+    for sense, names in _OF_THE_ARMS_SENSES.items():
+        if sense not in settings["senses"]:
+            yield names, f"while the task does not use the {sense}"
 
 
 def _of_shake(settings: RunSettings, driver: str) -> Unbuilt:
     from brain.shake import OWN_LEARNERS
 
+    yield ["reach_mm", "scatter_mm", *[name for names in _OF_THE_ARMS_SENSES.values() for name in names]], "on shake"
     learner, frozen = settings.run.learner, settings.table.frozen
     of_advice = set(names_in(CoachConfig)).difference(names_in(SuccessConfig))  # successes are a score too
     if learner in OWN_LEARNERS and not frozen:

@@ -15,7 +15,7 @@ from brain.files.programs import Programs
 from brain.learners import IMITATION
 from brain.teaching import TeachingConfig
 from brain.teaching.scripted import ScriptedConfig
-from hw.senses import SensesConfig, check_senses, senses_giving
+from hw.senses import SensesConfig, check_senses
 from hw.support.config import config, fill, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting
@@ -90,7 +90,7 @@ def _check(task: Task, settings: RunSettings) -> None:
 
 def _check_robot(task: Task, settings: RunSettings) -> None:
     check_senses(settings)
-    unread = [sense for sense in senses_giving(task.body.fields) if sense not in fill(SensesConfig, settings).names]
+    unread = [sense for sense in task.body.senses if sense not in fill(SensesConfig, settings).names]
     if unread:
         raise UserError(
             f"The robot is not set up to read {' and '.join(unread)}, which is not among its senses. "

@@ -13,16 +13,18 @@ from brain.core.step import is_over
 from brain.core.task import described
 from brain.engine.setup import Engine
 from brain.engine.trial import PUT_BACK, TaskTrial
+from brain.files.arm import SHIFT_COLUMNS, ArmBody
 from brain.learners import LEARNERS
 from brain.tasks import stepwise
 from brain.tasks.environment import NoBody
 from brain.tasks.stored import description_of
 from brain.teaching import ANSWER, ANSWERED, ASKED, BAD, FORGOT, GOOD, LEARNER, PERSON, SIGNALS, SIGNALS_LOG, Signal
+from hw.arm import ArmReading
 from hw.support.settings import fold, match
 from robot.client import Step
 from sim.environment import Outcome
 
-_BODIES: dict[str, Callable[[], Body]] = {"rover": RoverBody, "motors": MotorsBody, "none": NoBody}
+_BODIES: dict[str, Callable[[], Body]] = {"rover": RoverBody, "motors": MotorsBody, "arm": ArmBody, "none": NoBody}
 
 
 class TaskRecording(Recording):
@@ -79,4 +81,9 @@ class TaskRecording(Recording):
     def _reading_in(self, line: int, row: Row) -> tuple[Any, tuple[float, ...]]:
         if isinstance(self._task.body, NoBody):
             return Outcome(self._state, 0.0, False, False, int(self.log.number(row["episode"], line))), ()
+        body = self._task.body
+        if isinstance(body, ArmBody):
+            logged: dict[str, Any] = {name: self.log.number(row[name], line) for name in body.columns if row.get(name)}
+            shift = [logged.pop(name) for name in SHIFT_COLUMNS if name in logged]
+            return ArmReading(0, (), **logged), (*shift, 0.0) if shift else ()
         return self.reading_in(line, row)

@@ -7,6 +7,7 @@ from typing import Any
 
 from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, add_episode_points, scores_listed
 from brain.console import remarks
+from brain.console.bench import BenchPanel
 from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
 from brain.console.environment import EnvironmentPanel
@@ -28,6 +29,7 @@ _CONFINED = "It is circling or shuffling in one place."
 _WORLDS: dict[str, Callable[[Settings], WorldPanel]] = {
     "rover": MapPanel,
     "motors": MotorsPanel,
+    "arm": BenchPanel,
     "none": EnvironmentPanel,
 }
 
@@ -67,8 +69,10 @@ class TaskScene(Scene):
         self._take_scores(self._trial.scores())
 
     def note(self, step: Step, show_s: float) -> None:
-        super().note(step, show_s)
         now = self._trial.run.now
+        if isinstance(self.world, BenchPanel) and now.number == 1 and not self._trial.engine.task.recover:
+            self.world.begin_episode()  # a replay has no step for that
+        super().note(step, show_s)
         if self._trial.done == self._steps_noted:  # the robot was put back, or is recovering
             self.table = self.table._replace(state=now.state)
             return

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from brain.files.lint.syntax import Finding, Function, is_never_listed, mistake, names_in, not_listed, remark
-from brain.files.program import STEP_FIELDS, Program, hint, no_such_field
+from brain.files.program import Program, hint, no_such_field, step_fields
 from hw.motors import ANGLE_FIELDS
 from hw.senses import COLOURS, TABLE
 from hw.support.settings import fold, parse_value
@@ -22,7 +22,7 @@ def check(function: Function) -> Iterator[Finding]:
             case ast.Attribute(attr=field) if function.field_of(node):
                 if text := _why_not_read(function.task, field):
                     yield mistake(node, text)
-            case ast.Call(called) if function.field_of(called) in STEP_FIELDS:
+            case ast.Call(called) if function.field_of(called) in step_fields(function.task.script):
                 yield mistake(node, f"{ast.unparse(called)} is not a function. Leave out the brackets after it.")
             case ast.Subscript(ast.Name(name), ast.Constant(str(key))) if name == function.step and function.gets_step:
                 yield mistake(node, f"Write {name}.{key}, with a dot.")
@@ -38,9 +38,9 @@ def check(function: Function) -> Iterator[Finding]:
 
 def _why_not_read(program: Program, field: str) -> str:
     script, port = program.script, field[0].upper()
-    if field not in STEP_FIELDS:
-        return no_such_field(field)
-    if field not in (*ANGLE_FIELDS, "blocked") or "STATES" not in program.names:
+    if field not in step_fields(script):
+        return no_such_field(field, script)
+    if script.body == "arm" or field not in (*ANGLE_FIELDS, "blocked") or "STATES" not in program.names:
         return ""
     if "MOTORS" not in script.lines:
         return f"step.{field} is for a body with its own MOTORS. The rover has left_mm and right_mm."

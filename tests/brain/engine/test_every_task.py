@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -99,7 +100,7 @@ def test_a_compiled_run_is_the_interpreted_one(task, learner):
 def assert_compiled_agrees(task, learner):
     given = given_for(task, learner)
     experiment = Experiment({**given, "runs": 1, "log_steps": True})
-    assert slow_because(experiment) == "" or "its own physics" in slow_because(experiment)
+    assert slow_because(experiment) == "" or re.search("its own physics|arm's steps", slow_because(experiment))
     (swept,), single = run_sweep(experiment, "sweep")["conditions"], start_run(run_settings(given), "run").summary
     assert swept == {name: single[name] for name in swept}
     logged = rows_of("run/steps.csv")
@@ -110,6 +111,7 @@ def assert_compiled_agrees(task, learner):
 def test_python_3_5_gives_the_same_runs(tmp_path):
     write_bundle(stock_libraries(tmp_path / "libraries").parent / "bundle")
     runs = [given_for(task, learner) for task, learner in itertools.product(ENGINE_TASKS, ALL_LEARNERS)]
+    runs = [given for given in runs if run_settings(given)["body"] != "arm"]
     Path("on_the_brick.py").write_text(ON_THE_BRICK, encoding="utf-8")
     done = command("on_the_brick", json.dumps(runs), python=PYTHON35, env={"PYTHONPATH": "bundle:libraries"})
     assert done.returncode == 0, done.stderr
