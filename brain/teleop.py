@@ -91,6 +91,8 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
+    if kind_of(settings) == "arm" and fill(RunConfig, settings).task != "shake":
+        raise UserError(f"Jogging cannot teach an arm's steps. {_BY_KEYS}")
     if kind_of(settings) == "rover" and task_of(settings).has_manoeuvres:
         raise UserError(f"Smooth driving cannot teach actions that are distances or angles. {_BY_KEYS}")
     return settings | own

@@ -72,7 +72,7 @@ class Trial(ABC):
 
     def preview(self, robot: Any) -> str:
         """For `--dry-run`: the first motion, as the robot would be given it."""
-        raise UserError("--dry-run shows an arm's first job. To try a rover's run safely, use --backend sim.")
+        raise UserError("--dry-run shows the first job of shake. To try another run safely, use --backend sim.")
 
     def instruction(self, command: Command) -> str:
         """What the person at a real robot must do and confirm before `command`, if anything."""

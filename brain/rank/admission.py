@@ -10,7 +10,6 @@ from brain.core.bodies import Body, RoverBody
 from brain.engine.setup import Engine
 from brain.rank.judged import NO_COUNTERPART
 from brain.tasks.catalogue import script_named
-from hw.senses import senses_giving
 from hw.support.errors import UserError
 from robot.backends import known_settings
 
@@ -24,7 +23,7 @@ def on_teachers_robot(entry: Engine, teacher: Engine) -> Engine:
     own, theirs = entry.settings, teacher.settings
     if (own["body"], own.get("motors")) != (theirs["body"], theirs.get("motors")):
         raise UserError("It is for another robot than the contest's: its MOTORS differ.")
-    missing = [sense for sense in senses_giving(entry.task.body.fields) if sense not in theirs["senses"]]
+    missing = [sense for sense in entry.task.body.senses if sense not in theirs["senses"]]
     if missing:
         raise UserError(f"It reads the sense {' and '.join(missing)}, which the contest's robot does not have.")
     names = [*_OF_A_STEP, *[setting.name for setting in known_settings(theirs["body"])]]

@@ -13,20 +13,20 @@ from typing import Any, NamedTuple
 
 from brain.core.recovery import ANSWERS
 from brain.core.scores import BY_POINTS
+from brain.core.senses import TOLD
 from brain.core.step import NO_STATE, Labels, Parts
 from brain.core.task import Task
 from brain.engine.setup import Engine
 from brain.engine.simulator import CompiledStep
 from brain.files.translate import NotCompilable, compilable_rule, compilable_task
 from brain.learners import FROZEN, Learner
-from hw.senses import SENSED
 from sim.rules import Floats, Ints, as_named, rule
 
 NO_COUNTERPART = -1  # the teacher's rules then see the last of their labels, which is this name:
 _ANOTHER_ACTION = "another action"
 # The joint memory begins with the teacher's view of the step. The teacher's own memory follows, and then the entry's.
 _ACTION, _LAST_STATE, _STATE, _TEACHERS_MEMORY = range(4)
-_SENSED_FIELDS, _ANSWERS = len(SENSED), len(ANSWERS)
+_SENSED_END, _ANSWERS = -len(TOLD), len(ANSWERS)
 
 
 class Side(NamedTuple):
@@ -214,4 +214,4 @@ def _joint_rules(
 def _retold(step_type: Any, step: Any, labels: Labels, told: tuple[int, int, int], memory: Any) -> Any:
     action, last_state, state = told
     names = labels.actions[action], labels.states[last_state], labels.states[state]
-    return as_named(step_type, step[:_SENSED_FIELDS] + names + (step.number, memory, labels.constants))
+    return as_named(step_type, step[:_SENSED_END] + names + (step.number, memory, labels.constants))

@@ -95,3 +95,8 @@ def test_mistakes_are_named(old, new, words):
     Path("mine.py").write_text(Path(TOUCH).read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
     with pytest.raises(UserError, match=words):
         run("mine.py", "out", workspace_mm=[-100, 100] * 3)
+
+
+def test_a_scripted_teacher_teaches_the_arm():
+    taught = run(TOUCH, "taught", steps=300, teacher=TOUCH, teaching="lesson", teaching_steps=100)
+    assert taught["found"] > 2 * run(TOUCH, "alone", steps=300)["found"]
