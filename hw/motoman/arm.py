@@ -266,7 +266,7 @@ class MotomanArm(Arm):
 
     def _signal(self, address: int, setting: str) -> bool:
         if not address:
-            raise UserError(f"The task needs a signal that is not wired. Set {setting}: see docs/how-to/arm.md.")
+            raise UserError(f"The task needs a signal that is not wired. Set {setting}: see docs/how-to/motoman.md.")
         with self._on_line():
             return self._controller.signals(address)[address % 10]
 
