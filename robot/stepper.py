@@ -57,7 +57,7 @@ class Stepper:
             for hop in range(1, hops + 1):
                 target = [round(old + (new - old) * hop / hops, 3) for old, new in zip(start, corner)]
                 if not self._feel_way_to(target, _RETURN_MM_S):
-                    raise Fault("Keep out of the arm's reach. Its probe touched something on the way to the centre.")
+                    self._give_up("The arm's probe touched something on the way to the centre. Clear that way.")
         self._arm.lay_out()
         self._tare_g = None
         return self.read()
@@ -106,10 +106,11 @@ class Stepper:
 
     def _require_free_probe(self) -> None:
         if self._arm.is_touching():
-            raise Fault(
-                "Keep out of the arm's reach. Its probe is touching something, or its wire is broken. "
-                "Free it with the pendant."
-            )
+            self._give_up("The arm's probe is touching something, or its wire is broken. Free it with the pendant.")
+
+    def _give_up(self, remedy: str) -> None:
+        self._arm.secure()  # the remedy takes a person near
+        raise Fault(remedy)
 
     def _sensed(self, bumped: bool, blocked: bool = False) -> ArmReading:
         senses, arm, reading = self._config.senses, self._arm, self._reading()

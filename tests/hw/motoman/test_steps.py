@@ -74,7 +74,7 @@ def test_whatever_goes_wrong_it_keeps_to_its_box_and_its_probe_and_waits_for_a_w
             arm.go_on()
         except Fault as fault:
             troubles, halted = troubles + 1, True
-            assert lab.is_safe or "probe" in str(fault)
+            assert lab.is_safe
             if "probe" in str(fault):
                 lab.xrc.playback.place(tuple(RIG["centre_pose"][:6]))
     assert steps > 20
@@ -132,3 +132,15 @@ def test_a_hop_takes_one_move_one_status_and_one_pose(new_arm):
     arm.jog(Move(20.0, 0.0, 0.0, 50.0))
     assert [request.text.split()[0] for request in arm.cell.requests] == [b"MOVL", b"RSTATS", b"RPOSC"]
     assert math.isclose(mean_jog_mm_s(50.0), 26, abs_tol=1)
+
+
+def test_no_step_begins_while_the_probe_touches_and_the_servos_go_off(monkeypatch):
+    lab, arm = real_arm(monkeypatch, **PLATE)
+    arm.go_on()
+    arm.step(0, 0, -10)
+    lab.xrc.playback.place((790.0, 0.0, 582.0, 180.0, 0.0, 0.0))
+    arm.read()
+    with pytest.raises(Fault, match="probe is touching"):
+        arm.step(0, 0, -10)
+    assert place_of(lab) == (0, 0, -18)
+    assert lab.is_safe
