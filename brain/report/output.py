@@ -7,11 +7,14 @@ files in a hidden file beside them.
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import read_document, write_atomically, write_json
 
@@ -29,8 +32,7 @@ def save_files(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
     """Writes all of `files`, by name, or none if one would replace something that is not this command's own."""
     if folder.is_file():
         raise UserError(f"{folder} is a file. Give a folder with --out.")
-    index = folder / f".{command}-files.json"
-    digests = read_document(index) if index.exists() else {}
+    index, digests = _index_in(folder, command)
     for name, content in files.items():
         path = folder / name
         if os.path.lexists(path) and not _is_own(path, digests.get(name)):
@@ -45,6 +47,21 @@ def save_files(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
     write_json(index, digests)
     for name, content in files.items():
         write_atomically(folder / name, content)
+
+
+def set_aside_changed(folder: Path, command: str, names: Iterable[str]) -> None:
+    """Renames those files that `save_files` would refuse to replace, for work that must go on regardless."""
+    digests = _index_in(folder, command)[1]
+    for path in [folder / name for name in names]:
+        if os.path.lexists(path) and not _is_own(path, digests.get(path.name)):
+            others = (path.with_stem(f"{path.stem}-yours-{number}") for number in itertools.count(1))
+            kept = path.rename(next(other for other in others if not os.path.lexists(other)))
+            say(f"{path} may hold changes of yours, so it is kept as {kept.name}.")
+
+
+def _index_in(folder: Path, command: str) -> tuple[Path, dict[str, Any]]:
+    index = folder / f".{command}-files.json"
+    return index, read_document(index) if index.exists() else {}
 
 
 def _is_own(path: Path, digests: object) -> bool:

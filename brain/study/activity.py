@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import itertools
 import math
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -33,13 +34,15 @@ class RoundLog:
         saved: Any = read_document(self._path) if self._path.exists() else {"finished": False, "episodes": {}}
         self.finished: bool = saved["finished"]
         self.episodes: Results = dict(sorted((int(number), cells) for number, cells in saved["episodes"].items()))
+        for cells in self.episodes.values():
+            _forget_clock_times(cells)
         self.start_clock()
 
     def start_clock(self) -> None:
-        self._began_at = _clock_time()
+        self._began_at = time.monotonic()
 
     def end_episode(self, number: int, **scores: float) -> None:
-        self.episodes[number] = {"began_at": self._began_at, "ended_at": _clock_time(), **scores}
+        self.episodes[number] = {"lasted_s": round(time.monotonic() - self._began_at, 1), **scores}
         self.start_clock()
         self._save()
 
@@ -108,5 +111,8 @@ def require_short(episodes: int) -> None:
         raise UserError(f"A round of a study may have {MAX_EPISODES} episodes, not {episodes}. Shorten it.")
 
 
-def _clock_time() -> str:
-    return datetime.datetime.now().astimezone().isoformat(timespec="seconds")
+def _forget_clock_times(cells: dict[str, Any]) -> None:
+    """Formats up to 4 stored them, and they can tell who a participant was."""
+    if "began_at" in cells:
+        began, ended = (datetime.datetime.fromisoformat(cells.pop(name)) for name in ("began_at", "ended_at"))
+        cells["lasted_s"] = (ended - began).total_seconds()

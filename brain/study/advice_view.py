@@ -21,6 +21,9 @@ class _WithoutTable(Scene):
         self._whole.note(step, show_s)
         self.warning = self._whole.warning
 
+    def look(self, step: Step) -> None:
+        self._whole.look(step)
+
     def seconds_of(self, step: Step) -> float:
         return self._whole.seconds_of(step)
 

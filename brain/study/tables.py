@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from brain.report.output import save_files, set_aside_changed
 from brain.study.activity import Activity, RoundLog
 from brain.study.design import Round
-from hw.support.files import write_atomically
 from hw.support.tables import csv_text
 
 _FIRST_COLUMNS = ("participant", "round", "practice", "condition")
-_EPISODE_COLUMNS = ("episode", "began_at", "ended_at")
+_EPISODE_COLUMNS = ("episode", "lasted_s")
 
 
 def log_of(folder: Path, round_: Round) -> RoundLog:
@@ -28,11 +28,13 @@ def write_tables(folder: Path, activity: Activity, rounds: dict[str, list[Round]
         for round_, log in zip(own, logs):
             first = [code, round_.number, int(bool(round_.practice)), names[round_.condition]]
             for number, cells in activity.results(round_, log).items():
-                clock = [cells.get("began_at"), cells.get("ended_at")]
                 scores = [round(cells[name], 6) for name in activity.columns]
-                episodes.append([*first, *activity.labels[round_.condition].values(), number, *clock, *scores])
+                episodes.append(
+                    [*first, *activity.labels[round_.condition].values(), number, cells.get("lasted_s"), *scores]
+                )
         status = "finished" if all(log.finished for log in logs) else "begun" if len(episodes) > before else "waiting"
         participants.append([code, status, *[names[round_.condition] for round_ in own if not round_.practice]])
-    write_atomically(folder / "episodes.csv", csv_text(episodes))
-    write_atomically(folder / "participants.csv", csv_text(participants))
+    tables = {"episodes.csv": csv_text(episodes).encode(), "participants.csv": csv_text(participants).encode()}
+    set_aside_changed(folder, "sweep", tables)
+    save_files(folder, "sweep", tables)
     return sum(row[1] == "finished" for row in participants)

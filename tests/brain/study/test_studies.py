@@ -1,9 +1,9 @@
 """Studies, with scripted participants: Tandem's own scripts, typed answers and a virtual keyboard."""
 
 import collections
-import datetime
 import io
 import itertools
+import json
 import re
 import shutil
 import time
@@ -105,8 +105,7 @@ def test_a_study_from_a_file_compares_within_participants_without_their_practice
     assert summary_of("brain.sweep", "study", "--set", "study.participants=6")["finished"] == 6
     rows = rows_of("study/episodes.csv")
     assert rows[: len(first)] == first and len(rows) == 6 * 2 * (2 + 4)
-    times = [datetime.datetime.fromisoformat(row[name]) for row in rows for name in ("began_at", "ended_at")]
-    assert times == sorted(times) and times[0].tzinfo
+    assert all(0 <= float(row["lasted_s"]) < 60 for row in rows)
 
     def means(learner, score):
         scored = [float(row[score]) for row in rows if (row["learner"], row["practice"]) == (learner, "0")]
@@ -147,7 +146,7 @@ def test_a_study_stopped_in_a_round_goes_on_another_day_as_if_unbroken(typing):
     typing("P02", "", "y ++")
     run_study(ADVICE, "study")
     assert without_times("study") == without_times("unbroken")
-    assert all(row["ended_at"] for row in rows_of("study/episodes.csv"))
+    assert all(row["lasted_s"] for row in rows_of("study/episodes.csv"))
 
 
 @pytest.mark.parametrize("change", [{"episodes": 4}, {"study": {"participants": 1}}, {"advisor": "expert"}])
@@ -341,3 +340,19 @@ def test_ways_of_teaching_are_compared_with_words_and_the_teacher_s_work_is_coun
     assert seconds["lesson"] == seconds["buttons"] == 75 * 0.25
     assert presses["lesson"] == 0 < presses["buttons"] < 75
     assert presses["words"] > 0
+
+
+def test_an_edited_table_is_kept_and_no_clock_time_is_stored():
+    given = {"advisor": "expert", "steps": 50, "seed": 1, "report": False, "vary": {"learner": ["q", "cq-lambda"]}}
+    run_study({**given, "study": {"participants": 1}}, "study")
+    edited = Path("study/episodes.csv").read_bytes() + b"my note\n"
+    Path("study/episodes.csv").write_bytes(edited)
+    older = {"1": {"began_at": "2026-05-01T10:00:00+02:00", "ended_at": "2026-05-01T10:00:09+02:00"}}
+    Path("study/participants/S01/round1/round.json").write_text(
+        json.dumps({"finished": True, "episodes": older}), "utf-8"
+    )
+    run_study({**given, "study": {"participants": 2}}, "study")
+    assert {path.name: path.read_bytes() for path in Path("study").glob("*yours*")} == {"episodes-yours-1.csv": edited}
+    assert rows_of("study/episodes.csv")[0]["lasted_s"] == "9.0"
+    new = [path for path in Path("study").rglob("*.*") if "S01" not in path.parts and path.is_file()]
+    assert [path for path in new if time.strftime("%Y-%m-%d").encode() in path.read_bytes()] == []
