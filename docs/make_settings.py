@@ -23,6 +23,7 @@ from brain import learners
 from brain.core.settings import LEARNER, REPORT, TASK
 from brain.core.step import StepConfig
 from brain.tasks import stepwise
+from brain.tasks.request import Request
 from hw.support.config import settings_in
 from hw.support.settings import SEED, Setting, allowed
 from robot.backends import BACKEND, EMULATE, known_settings
@@ -40,8 +41,16 @@ first appears; later sections list it again only if its default differs.
 """
 
 
+MOST_CHANGED = (
+    "task learner steps seed policy frozen teacher fair backend arena physics sensor gamma epsilon_end step_s "
+    "speed_mm_s rewards distance_bins_cm wheel_diameter_mm track_mm"
+)
+
+
 def sections() -> list[tuple[str, Iterable[Setting], Mapping[str, Any]]]:
+    of_avoid = Request({}).known
     return [
+        ("The twenty that people change", [of_avoid[name] for name in MOST_CHANGED.split()], {}),
         ("Every run", (BACKEND, EMULATE, TASK, LEARNER, SEED, REPORT), {}),
         (
             "Tabular learners",

@@ -8,27 +8,32 @@ import sys
 from typing import NoReturn
 
 # Each command's module, and what it is for.
-COMMANDS = {
-    "run": ("brain.run", "Let a robot learn. Add --view to watch."),
+EVERYDAY = {
+    "run": ("brain.run", "Let a robot learn. Add --view to watch it, and to teach it."),
     "new": ("brain.new", "Copy an example task, learner or robot, to make your own."),
-    "sweep": ("brain.sweep", "Run an experiment many times, and compare."),
+    "teleop": ("brain.teleop", "Drive a robot by hand, as a lesson."),
+    "check": ("robot.check", "Check, calibrate or stop robots."),
     "pretrain": ("brain.pretrain", "Find a good table in simulated worlds, to start from."),
+    "sweep": ("brain.sweep", "Run an experiment many times, and compare."),
     "report": ("brain.report", "Write the report of some runs."),
     "poster": ("brain.poster", "Make a poster of an experiment, to print."),
-    "rank": ("brain.rank", "Rank a class's files or runs, on your own task or one test drive."),
-    "arena": ("brain.arena", "Draw an arena."),
     "replay": ("brain.console", "Watch a run again, or save it as a film."),
-    "teleop": ("brain.teleop", "Drive a robot by hand, and teach it."),
-    "deploy": ("deploy", "Put Tandem on EV3 bricks, or fetch their runs."),
-    "check": ("robot.check", "Check, calibrate or stop robots."),
+    "rank": ("brain.rank", "Rank a class's files or runs, on your own task or one test drive."),
+}
+SETTING_UP = {
+    "arena": ("brain.arena", "Draw an arena."),
+    "deploy": ("deploy", "Put Tandem on EV3 bricks that run ev3dev, or fetch their runs."),
     "serve": ("robot.serve", "Let another computer drive this robot."),
+    "joystick": ("hw.joystick", "Try or calibrate a pad."),
+}
+RESEARCH = {
     "assist": ("brain.assist", "Train or try an assistant that corrects a pilot."),
     "plan": ("brain.plan", "Plan with noisy sensors."),
     "transfer": ("brain.transfer", "Carry a policy from the simulator to a real robot."),
-    "joystick": ("hw.joystick", "Try or calibrate a pad."),
     "motoman": ("hw.motoman", "Talk to a Motoman controller."),
     "xrc": ("sim.xrc", "Emulate a Motoman controller."),
 }
+COMMANDS = EVERYDAY | SETTING_UP | RESEARCH
 
 
 def main() -> NoReturn:
@@ -44,7 +49,6 @@ def main() -> NoReturn:
 
 def _dispatch() -> int | None:
     from hw.support import VERSION
-    from hw.support.cli import text_table
     from hw.support.settings import match
 
     word = sys.argv.pop(1) if sys.argv[1:] else "help"
@@ -52,8 +56,12 @@ def _dispatch() -> int | None:
         print(f"tandem {VERSION}")
         return 0
     if word in ("help", "-h", "--help"):
-        commands = text_table((f"  tandem {name}", purpose) for name, (_, purpose) in COMMANDS.items())
-        print(f"Tandem teaches small robots. To see one learn: tandem run --view\n\n{commands}\n\nEach has --help.")
+        print("Tandem teaches small robots. To see one learn: tandem run --view")
+        for heading, commands in (("Every day", EVERYDAY), ("Setting up", SETTING_UP), ("Research", RESEARCH)):
+            print(f"\n{heading}:")
+            for name, (_, purpose) in commands.items():
+                print(f"  tandem {name:9} {purpose}")
+        print("\nEach has --help.")
         return 0
     module = importlib.import_module(COMMANDS[match(word, COMMANDS, "command")][0])
     return (importlib.import_module(module.__name__ + ".__main__") if hasattr(module, "__path__") else module).main()
