@@ -5,11 +5,12 @@ import sys
 import time
 
 TIMINGS = "commands sweep engine link brick classroom console gym shake plan rigid"
-OTHERS = "step_cost timing sensors yardstick learning pretraining bodies maze verdicts motoman soak assist transfer"
+LEARNING = "yardstick learning teaching pretraining bodies maze"
+OTHERS = "step_cost timing sensors verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":
     failed = []
-    for topic in f"{TIMINGS} {OTHERS}".split():
+    for topic in f"{TIMINGS} {LEARNING} {OTHERS}".split():
         print(f"\n== {topic}", flush=True)
         started = time.monotonic()
         if subprocess.run([sys.executable, "-m", "benchmarks." + topic]).returncode:

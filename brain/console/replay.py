@@ -29,7 +29,7 @@ from robot.client import Step
 
 _START_MOVES, _END_MOVES = 90, 90  # a film dwells on these, and hurries through those between
 _START_FRAMES, _MIDDLE_FRAMES, _END_FRAMES = 45, 18, 45
-_FRAME_MS, _LAST_FRAME_MS = 100, 2000
+FRAME_MS, _LAST_FRAME_MS = 100, 2000
 _GIF_WIDTH, _GIF_COLOURS = 800, 128
 _AT_FIRST, _HURRYING, _AT_THE_END = ("At first", paint.SUN), ("Fast forward", paint.LILAC), ("At the end", paint.MINT)
 _SAMPLED_FRAMES = 8
@@ -69,15 +69,9 @@ class Replay:
         frames: list[Image.Image] = []
         with Progress("frame", len(captions)) as progress:
             for picture in self._pictures(captions):
-                size = _GIF_WIDTH, _GIF_WIDTH * picture.get_height() // picture.get_width()
-                frames.append(as_image(picture).resize(size, Image.Resampling.HAMMING))
+                frames.append(film_frame(picture))
                 progress.update(len(frames))
-        frames = _in_one_palette(frames)
-        file, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_FRAME_MS]
-        frames[0].save(
-            file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0, comment=REPLAY_MARK
-        )
-        return file.getvalue()
+        return as_gif(frames)
 
     def png(self) -> bytes:
         """The last moment."""
@@ -139,6 +133,18 @@ def _film_moments(moves: int) -> dict[int, Caption]:
         for frame in range(1, frames + 1)
         if last > first
     }
+
+
+def film_frame(picture: pygame.Surface) -> Image.Image:
+    size = _GIF_WIDTH, _GIF_WIDTH * picture.get_height() // picture.get_width()
+    return as_image(picture).resize(size, Image.Resampling.HAMMING)
+
+
+def as_gif(frames: list[Image.Image]) -> bytes:
+    first, *rest = _in_one_palette(frames)
+    file, durations = io.BytesIO(), [FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0, comment=REPLAY_MARK)
+    return file.getvalue()
 
 
 def _in_one_palette(frames: list[Image.Image]) -> list[Image.Image]:

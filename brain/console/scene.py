@@ -53,6 +53,9 @@ class Scene:
         self.world.see(step, show_s)
         self.warning = getattr(step.reading, "warning", "") or discounting(step)
 
+    def look(self, step: Step) -> None:
+        """Shows a robot that has not moved yet."""
+
     def note_signal(self, signal: Signal) -> None:
         """Called once the trial has taken in a press."""
 

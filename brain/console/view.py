@@ -88,6 +88,9 @@ class View(Operator):
             return None
         return self.trainer.next_step(steered)
 
+    def looked(self, step: Step) -> None:
+        self.scene.look(step)
+
     def after_step(self, step: Step) -> None:
         super().after_step(step)
         self._battery_v = getattr(step.reading, "battery_v", None)

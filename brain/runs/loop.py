@@ -95,6 +95,7 @@ class _Loop:
             reading = self._robot.read()
             self._warn(self._monitor.new_warning(reading))  # it may say why the reading is no use
             self._logbook.observe(reading)
+            self._operator.looked(Step((), reading, self._robot.truth()))
 
     def _warn(self, warning: str) -> None:
         if warning:

@@ -42,6 +42,9 @@ class Operator:
         """The command to carry out, and whose it is: see `Trial.learn`. May wait."""
         return command, "learner"
 
+    def looked(self, step: Step) -> None:
+        """The robot was read without moving, so `step` has no command."""
+
     def after_step(self, step: Step) -> None:
         if self._has_episodes and discounting(step):
             say(discounting(step))

@@ -92,6 +92,10 @@ class TaskScene(Scene):
             self._note_teaching()
         self._take_scores(totals)
 
+    def look(self, step: Step) -> None:
+        self.world.see(step)
+        self.table = self.table._replace(state=self._trial.run.now.state)
+
     def note_signal(self, signal: Signal) -> None:
         self._remark(remarks.on_press(self._trial, signal, self.table.table), _REMARK_STEPS)
         self.table = self.table._replace(table=self._trial.table())
