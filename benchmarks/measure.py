@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from deploy.bundle import write_bundle
-from tests.brick import PYTHON35, stock_libraries
+from tests.brick import PYTHON35
 
 
 class Cost(NamedTuple):
@@ -49,9 +49,9 @@ def scratch() -> Iterator[Path]:
 
 
 def brick_environment(folder: Path) -> dict[str, str]:
-    """For PYTHON35: the bundle and ev3dev2, with their bytecode compiled as after a deployment."""
+    """For PYTHON35: the bundle, with its bytecode compiled as after a deployment."""
     if not PYTHON35:
         raise SystemExit("This needs Python 3.5; docs/development.md says how to get one.")
     write_bundle(folder / "brick")
-    subprocess.run([PYTHON35, "-m", "compileall", "-q", stock_libraries(folder / "brick")], check=True)
+    subprocess.run([PYTHON35, "-m", "compileall", "-q", folder / "brick"], check=True)
     return {**os.environ, "PYTHONPATH": str(folder / "brick")}

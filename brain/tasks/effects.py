@@ -19,6 +19,7 @@ from brain.learners.agent import AgentConfig
 from brain.tasks.catalogue import task_of
 from brain.teaching import ANY_WAY, CORRECTIONS, LESSON, NO_WAY, WORDS, TeachingConfig
 from brain.teaching.scripted import ScriptedConfig
+from hw.ev3 import FirmwareConfig
 from hw.senses import DISTANCES
 from hw.support.cli import say_once
 from hw.support.config import fill, names_in
@@ -68,6 +69,8 @@ def _of_the_robot(settings: RunSettings) -> Unbuilt:
     yield _names(known_settings(settings.run.body)) - in_use, f"{ON_THE_BACKEND} {settings.run.backend}"
     if settings.run.body in ("rover", "motors"):
         yield from _of_the_physics(settings)
+        if settings.run.backend == "ev3" and fill(FirmwareConfig, settings).is_lego(has_ev3dev=True):
+            yield ("thinking_s", "learning_s", "link_delay_s", "sysfs_call_s"), "with LEGO's firmware"
 
 
 def _of_the_physics(settings: RunSettings) -> Unbuilt:

@@ -26,3 +26,8 @@ def test_a_table_that_the_brick_could_not_drive_by_is_not_sent():
     Path("run/q_table.csv").rename("alone.csv")
     with pytest.raises(UserError, match="other states"):
         table_files("alone.csv", {})
+
+
+def test_a_brick_with_lego_s_firmware_cannot_be_deployed_to():
+    with pytest.raises(UserError, match="cannot run Tandem from the brick's menu"):
+        brick_settings({}, {"firmware": "lego"})

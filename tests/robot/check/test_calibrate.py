@@ -163,3 +163,12 @@ def test_black_and_white_are_found_whatever_they_were_set_to(floor_percent, cali
     expected = {"light_black": 8, "light_white": 25, "tape_percent": 8, "floor_percent": 25}
     assert (expected.items() <= found.items(), "too alike" in "".join(problems)) == (calibrated, not calibrated)
     assert "motor_lag_s" in found and "ir_noise_percent" not in found
+
+
+@pytest.mark.parametrize(("link", "round_trip_s"), [({"firmware": "lego"}, 0.008), ({"bluetooth": "COM5"}, 0.061)])
+def test_a_brick_with_lego_s_firmware_is_calibrated_with_its_link(link, round_trip_s):
+    found, problems = calibrate(true_track_mm=104, true_tyre_mm=43.2, build_mistakes=["left_backwards"], **link)
+    assert (found["left_polarity"], found["wheel_diameter_mm"], problems) == ("inversed", 43.2, [])
+    assert found["track_mm"] == pytest.approx(104, rel=0.05)
+    assert found["thinking_s"] == pytest.approx(round_trip_s, abs=0.02)
+    assert found["motor_lag_s"] == pytest.approx(0.05, abs=0.03)
