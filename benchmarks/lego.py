@@ -15,6 +15,7 @@ from hw.support.errors import Stopped
 from hw.support.settings import Settings
 from robot.open import open_robot, robot_settings
 from sim.ev3.brick import EmulatedRover
+from sim.ev3.motor import TICK_S
 
 EMULATED = {"backend": "ev3", "emulate": True}
 WAYS: dict[str, Settings] = {
@@ -44,15 +45,18 @@ def _powered_ms(rover: EmulatedRover, rng: random.Random, cause: str) -> float:
             began = brick.clock.monotonic()
             if cause == "stop":
                 rover.stop()
-            brick.clock.call_kernel(0.6)  # in which none of the program runs
+                brick.clock.sleep(0.6)
+            else:
+                brick.clock.call_kernel(0.6)  # in which none of the program runs
         brick.catch_up()
         powered_ms.append(1000 * (ran_until[0] - began))
 
     ran_until, run = [0.0], brick.left.run
 
-    def noting_run(now: float, *more: object) -> float:
-        ran_until[0] = now if brick.left.running else ran_until[0]
-        return run(now, *more)
+    def noting_run(now: float, ticks: int, *more: object) -> float:
+        if brick.left.running:
+            ran_until[0] = min(brick.left.runs_until, now + ticks * TICK_S)
+        return run(now, ticks, *more)
 
     brick.left.run = noting_run
     with contextlib.suppress(Stopped):
@@ -65,7 +69,7 @@ def _powered_ms(rover: EmulatedRover, rng: random.Random, cause: str) -> float:
 
 
 def motion() -> None:
-    rows = [("Way", "Period, ms", "A drive of 100 mm", "Power after a stop, ms", "A bump", "A kill")]
+    rows = [("Way", "Period, ms", "A drive of 100 mm", "Driven after a stop, ms", "After a bump", "After a kill")]
     for way, given in WAYS.items():
         with contextlib.closing(EmulatedRover(robot_settings(given))) as rover:
             rover.reset(1)

@@ -26,7 +26,8 @@ _NEVER = float("inf")
 class Motion:
     def __init__(self, motors: Sequence[Motor], sensors: Sensors, transport: Transport) -> None:
         self._motors, self._buttons, self._clock = motors, transport.buttons, transport.clock
-        self._renew_s = _RENEW_S - transport.round_trip_s  # the next chance may be that much later
+        self._round_trip_s = transport.round_trip_s
+        self._renew_s = _RENEW_S - self._round_trip_s  # the next chance may be that much later
         self._read_touch = sensors.touch.number if sensors.needed else sensors.touch.value_if_present
         self._lock, self._standing = threading.Lock(), (0,) * len(motors)
         self._speeds: tuple[int, ...] = ()  # in counts a second; none once braked
@@ -126,7 +127,8 @@ class Motion:
             if self._watching:
                 try:
                     self._poll_bumper()
-                    now = self._clock.monotonic()
+                    if self._round_trip_s:  # which that took
+                        now = self._clock.monotonic()
                     if self._stopped:
                         self._brake()
                     elif self._speeds and self._renew_at <= now < self._end:

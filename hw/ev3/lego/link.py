@@ -189,7 +189,7 @@ class Link:
         with self.lock:
             try:
                 yield self.require_open()
-            except OSError as error:
+            except (OSError, UserError) as error:
                 self._note_failure(error)
                 raise Fault(self._trouble) from None
 
@@ -215,12 +215,13 @@ class Link:
             if wait or left_s <= 0:
                 raise OSError(f"no answer came in {LATE_S:g} s")
             return
-        # An answer that was found waiting may have lain there since it was due.
+        # An answer that was found waiting, or after this program was held up, may have lain there since it was due.
         now = self.clock.monotonic()
-        self._answered_at = now if wait else min(now, self._asked_at + self.round_trip_s)
+        just_come = wait and now <= self._asked_at + LATE_S
+        self._answered_at = now if just_come else min(now, self._asked_at + self.round_trip_s)
         self.latest, self._asked_at = protocol.parse_inputs(answer), None
         if self.latest.program_runs:
-            raise OSError("a program of its own is running, which its Back button ends")
+            raise UserError("The brick is running a program of its own. End that with its Back button.")
         self._on_inputs(self.latest)
         if self._orders:
             self._ask(channel)
