@@ -23,7 +23,7 @@ WAYS: dict[str, Settings] = {
     "USB": {**EMULATED, "firmware": "lego"},
     "Bluetooth": {**EMULATED, "bluetooth": "COM5"},
 }
-SEEDS, TRIES, LAST_STEPS = range(101, 121), 200, 500
+SEEDS, TRIES, LAST_STEPS = range(101, 141), 200, 500
 
 
 def _span(values: list[float], digits: int = 0) -> str:
