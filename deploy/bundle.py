@@ -21,7 +21,7 @@ BRICK_MODULES = {
     "floor picture senses sensing_rover sensor_settings bodies crawler_world crawler ev3/* rigid/__init__",
     "robot": "__init__ protocol limits rover navigation navigator motors latch pause guard client open keys "
     "roster address handshake tls authenticator wire service server serve waiting connection remote "
-    "diagnosis backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "
+    "diagnosis fitting backends/__init__ backends/ev3 backends/sim_rover backends/ev3_motors backends/sim_motors "
     "backends/user backends/checked",
     "brain": "__init__ session run core/* runs/* tasks/* learners/* advice/* store/__init__ store/folder "
     "store/migration store/q_table store/experience engine/__init__ engine/setup engine/trial files/__init__ "

@@ -150,6 +150,16 @@ def senses_giving(fields: Collection[str]) -> list[str]:
     return [sense for sense in sorted(FIELDS) if any(field in fields for field in FIELDS[sense])]
 
 
+def with_senses(own: Sequence[str], added: Sequence[str]) -> list[str]:
+    """Both lists' senses. A colour sensor has one use at a time, so an added use replaces its own."""
+    kept = list(own)
+    for second in ("", "2"):
+        uses = {use + second for use in COLOUR_SENSOR_USES}
+        if uses.intersection(added):
+            kept = [sense for sense in kept if sense in added or sense not in uses]
+    return kept + sorted(set(added).difference(kept))
+
+
 def extra_fields(senses: Collection[str]) -> list[str]:
     return [field for field in EXTRA_FIELDS if any(field in FIELDS[sense] for sense in senses)]
 

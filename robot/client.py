@@ -92,6 +92,7 @@ class Robot(Device):
     """Numbers its commands, so that after a lost link it can ask what became of one instead of repeating it."""
 
     reading_type: Any
+    wishes: tuple[tuple[str, Any], ...] = ()  # see `robot.fitting`
 
     def __init__(self, line: Line, token: str | None = None) -> None:
         self.line = line
@@ -115,7 +116,7 @@ class Robot(Device):
         if returning:
             self.require_same_as(self.line.status(False)["settings"])
         name = f"{self.line.caller_name} (process {os.getpid()})"
-        self._turn = self.line.ask("claim", self.token, name, self._turn if returning else "")
+        self._turn = self.line.ask("claim", self.token, name, self._turn if returning else "", self.wishes)
         self._claimed = True
         self.line.keep_alive(self.token)
 

@@ -19,6 +19,7 @@ from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended, UserError
 from hw.support.settings import SEED, Settings, pick
 from robot.backends import BackendConfig, backend_module, is_real, kind_module, kind_of, settings_in_use
+from robot.fitting import fitted
 from robot.latch import Latch
 from robot.limits import numbers
 from robot.pause import Pause
@@ -29,15 +30,25 @@ _INQUIRY_WAIT_S = 2.5
 _CLAIM_WAIT_S = 30.0  # for the last driver's motion to end
 
 
+class _NoDevice(Device):
+    """Stands in while a device is opened anew, and after that has failed."""
+
+    def read(self) -> Any:
+        raise Fault("The robot could not be set up. Start a run again, or restart its server.")
+
+    def stop(self) -> None:
+        """Nothing moves."""
+
+    def allow(self) -> None:
+        """Nothing can move."""
+
+
 class Guard:
     def __init__(self, settings: Settings, device: Device | None = None) -> None:
         self.settings = settings
         self.kind = kind_of(settings)
-        self.device = device or backend_module(fill(BackendConfig, settings).backend, self.kind).open_device(settings)
         self.latch = Latch()
         self._pause, self._real = Pause(), is_real(settings)
-        self._limits = kind_module(self.kind).Limits(settings)
-        self.equipped = self._limits.equip(self.device)
         self._device_lock = threading.Lock()  # held while the device is in use; a stop never waits for it
         self._state_lock = threading.RLock()
         self._driver: object = None
@@ -63,13 +74,14 @@ class Guard:
             "outcome": self._outcome,
             "inquire": self._inquire,
         }
-        self.device.on_stop_button(self._stop_button_pressed)
+        self._changes: Settings | None = None  # to `settings`, that the device was opened with
+        self._open({}, device)
 
     def handle(self, caller: object, request: Any = None, *args: Any) -> tuple[str, Any]:
         """`caller` tells connections apart."""
         try:
             method: Any = self._requests.get(request) if type(request) is str else None
-            if method is None or len(args) != method.__code__.co_argcount - 2:
+            if method is None or not 0 <= method.__code__.co_argcount - 2 - len(args) <= len(method.__defaults__ or ()):
                 raise UserError("Refused a request that this server does not know.")
             return OK, method(caller, *args)
         except Unattended as error:
@@ -127,10 +139,36 @@ class Guard:
         with self._device_lock:
             self.device.close()
 
+    def _open(self, changes: Settings, device: Device | None = None) -> None:
+        settings = {**self.settings, **changes} if changes else self.settings
+        device = device or backend_module(fill(BackendConfig, settings).backend, self.kind).open_device(settings)
+        limits = kind_module(self.kind).Limits(settings)
+        device.on_stop_button(self._stop_button_pressed)
+        with self._state_lock:
+            self.device, self._limits, self.equipped, self._changes = device, limits, limits.equip(device), changes
+
+    def _refit(self, changes: Settings) -> None:
+        """Opens the device anew, unless it has those changes already. Call it with the device's lock."""
+        if changes == self._changes:
+            return
+        with self._state_lock:
+            self.forget(self._driver)
+            self._fault = self._fault or self._limits.pause_reason()  # the new limits know of no low battery yet
+            old, self._changes = self.device, None
+            self.device = self.equipped = _NoDevice()
+        old.close()
+        try:
+            self._open(changes)
+        except (Fault, UserError):
+            self._open({})
+            raise
+
     def _status(self, caller: object, measure: Any) -> str:
         # While someone drives, the device is theirs, and the last reading stands in.
         if measure is True and self._driver is None and not self._closed and self._device_lock.acquire(False):
             try:
+                if not self._driver_lost:  # a finished run's sensor may be gone by now
+                    self._refit({})
                 self._last_reading, self._fault = self.equipped.read(), ""
                 if self._driver_lost:  # a press of a button is for that run
                     self._notice(self._last_reading)
@@ -181,12 +219,15 @@ class Guard:
                 self._driver, self._driver_lost = None, False
                 self.latch.clear()
 
-    def _claim(self, caller: object, token: Any, name: Any, turn: Any) -> str:
+    def _claim(self, caller: object, token: Any, name: Any, turn: Any, wishes: Any = ()) -> str:
         """`token` identifies a run. One that a person has just started has no `turn`; one back from a pause has."""
         self._require_free(token, turn)
+        changes = fitted(self.settings, wishes, self.kind)
         if not self._device_lock.acquire(timeout=_CLAIM_WAIT_S):
             raise Fault("The robot is still busy with an earlier motion. Keep out of its reach.")
         try:
+            self._require_free(token, turn)
+            self._refit(changes)
             with self._state_lock:
                 self._require_free(token, turn)
                 self._admit(caller, token, returning=bool(turn))

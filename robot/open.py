@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING, Any
 
+from hw.senses import SENSES
 from hw.support.cli import Parser
 from hw.support.config import fill
 from hw.support.errors import UserError
@@ -19,6 +20,7 @@ from robot.backends import (
     known_settings,
 )
 from robot.client import Line, LocalLine
+from robot.fitting import fitted, wishes_of
 
 if TYPE_CHECKING:
     from robot.any_robot import AnyRobot
@@ -53,14 +55,18 @@ def open_robot(
 ) -> AnyRobot:
     """A `Rover` or an `Arm` that is also a `robot.client.Robot`, already claimed. Use it in a `with` block.
 
-    A served robot has its own settings, which are then in its `settings`.
+    A served robot has its own settings, but for the few in `robot.fitting`. Its `settings` then has those in force.
     """
     kind = fill(BackendConfig, settings).body
     with contextlib.ExitStack() as on_failure:
         line = on_failure.enter_context(contextlib.closing(_open_line(settings, host, key)))
         if host:
-            _require_agreement(settings, line.status(False), host)
+            _require_same_kind(settings, line.status(False), host)
         robot: Any = kind_module(kind).Client(line, token)
+        if host:
+            robot.wishes = wishes_of(settings, getattr(settings, "set_by", ()), kind)
+            robot.settings.update(fitted(robot.settings, robot.wishes, kind))
+            _require_agreement(settings, robot.settings, host)
         _require_pace(settings.get("step_s"), robot.round_trip_s)
         if claim:
             robot.claim()
@@ -89,19 +95,25 @@ def _require_pace(step_s: float | None, round_trip_s: float) -> None:
         )
 
 
-def _require_agreement(wanted: Settings, status: dict[str, Any], host: str) -> None:
-    served, (backend, _, kind) = status["settings"], fill(BackendConfig, wanted)
+def _require_same_kind(wanted: Settings, status: dict[str, Any], host: str) -> None:
+    served, kind = status["settings"], fill(BackendConfig, wanted).body
     if status["kind"] != kind:
         raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
     if is_real(served) and not is_real(wanted):
         theirs = fill(BackendConfig, served).backend
         remedy = f"give --backend {theirs}" if theirs in BUILT_IN else "leave out --backend"
         raise UserError(f"{host} is a real robot. To drive it, {remedy}.")
+
+
+def _require_agreement(wanted: Settings, served: Settings, host: str) -> None:
+    backend, _, kind = fill(BackendConfig, wanted)
     set_by = wanted.set_by if isinstance(wanted, Resolved) else {}
     defaults = {setting.name: setting.default for setting in known_settings(kind, backend)}
     for name in sorted(served):
         if name in ("backend", "emulate", SEED.name) or wanted.get(name, served[name]) == served[name]:
             continue
         source = set_by.get(name)
+        if name == SENSES.name and (source != BY_USER or set(wanted[name]) == set(served[name])):
+            continue  # a task does not mind further senses
         if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != defaults.get(name)):
             raise UserError(f"{name} belongs to the server on {host}, where it differs. Set it there instead.")

@@ -2,7 +2,7 @@
 
 from hw.support.errors import Fault, Stopped, Unattended, UserError
 
-PROTOCOL_VERSION = 3  # it also stands for the pinned version of rpyc
+PROTOCOL_VERSION = 4  # it also stands for the pinned version of rpyc
 DEFAULT_PORT = 18861
 
 OK, FAULT, STOPPED, UNATTENDED, REFUSED = "ok", "fault", "stopped", "unattended", "refused"

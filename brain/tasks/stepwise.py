@@ -15,7 +15,7 @@ from brain.files.programs import Programs
 from brain.learners import IMITATION
 from brain.teaching import TeachingConfig
 from brain.teaching.scripted import ScriptedConfig
-from hw.senses import SensesConfig, check_senses
+from hw.senses import BASIC, SensesConfig, check_senses
 from hw.support.config import config, fill, settings_in
 from hw.support.errors import UserError
 from hw.support.settings import Setting
@@ -51,7 +51,7 @@ def stepwise_spec(
 ) -> TaskSpec:
     """`more` are further fields of the `TaskSpec`."""
     return TaskSpec(
-        robot=robot or {"body": "rover"},
+        robot=robot or {"body": "rover", "senses": BASIC},
         settings=(*settings, *SETTINGS),
         defaults={**DEFAULTS, **(defaults or {})},
         make_task=make_task,
@@ -94,7 +94,7 @@ def _check_robot(task: Task, settings: RunSettings) -> None:
     if unread:
         raise UserError(
             f"The robot is not set up to read {' and '.join(unread)}, which is not among its senses. "
-            f"Deploy or serve it with --task {settings.run.task}."
+            f"Add it to senses, or serve the robot with --task {settings.run.task}."
         )
     for action, values in [*zip(task.actions, task.motor_values), *task.recovery_moves]:
         problem = task.body.problem_with(values, settings)

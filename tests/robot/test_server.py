@@ -118,7 +118,7 @@ def test_a_brick_with_the_last_release_can_still_be_stopped():
 
 
 def test_a_new_rpyc_comes_with_a_new_protocol_version():
-    assert (rpyc.__version__, handshake._VERSION) == ("6.0.2", "protocol 3")
+    assert (rpyc.__version__, handshake._VERSION) == ("6.0.2", "protocol 4")
 
 
 @pytest.fixture

@@ -145,11 +145,6 @@ def test_a_body_of_one_s_own_learns_on_a_server_and_is_reported_and_replayed():
     ]
 
 
-def test_a_server_that_was_set_up_for_another_task_says_so():
-    with serving(guard_for(arena="oval")) as host, pytest.raises(UserError, match="serve it with --task line"):
-        start_run(run_settings({"task": "line"}), "run", host)
-
-
 @pytest.mark.parametrize("task", ["line", "crawl"])
 def test_a_deployed_server_gets_the_task_s_senses_and_motors(task):
     packed = pack({}, {}, "rex", b"key", 1, brick_settings({}, {"task": task}))
