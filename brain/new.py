@@ -36,7 +36,9 @@ def main() -> None:
     path = _new_path(args.file or f"my_{example}")
     path.write_text(scripts[example].text.replace("THIS_FILE.py", quoted(path.name)), encoding="utf-8")
     option = _option_for(scripts[example])
-    print_summary(args, {"file": str(path)}, f"Edit {path}, then run: tandem run {option} {quoted(path)}")
+    needs_a_teacher = option == "--task" and "reward" not in scripts[example].functions
+    command = f"tandem run {option} {quoted(path)}" + " --view" * needs_a_teacher
+    print_summary(args, {"file": str(path)}, f"Edit {path}, then run: {command}")
 
 
 def _option_for(script: Script) -> str:
