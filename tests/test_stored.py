@@ -72,7 +72,21 @@ def test_q_replay_goes_on_from_the_values_and_the_tries_of_an_earlier_release(na
     saved = json.loads(snapshot)["trial"]
     agent = resume_run(folder, {"steps": saved["totals.steps"] + 1}).trial.run.agent
     assert sum(now != pytest.approx(then) for now, then in zip(agent.q, saved["agent.q"])) == 1
-    assert sum(agent.memory.model.counts) == sum(saved["agent.memory.counts"]) + 1
+    assert sum(agent.memory.singles.counts) == sum(saved["agent.memory.counts"]) + 1
+
+
+@pytest.mark.parametrize("name", ["avoid", "crawl", "line", "maze"])
+def test_both_of_q_replay_s_models_go_on_from_the_one_of_format_4(name):
+    folder = copy_of(f"format-4/{name}")
+    checkpoint = Path(folder, "checkpoint.jsonl")
+    snapshot = checkpoint.read_bytes().splitlines(keepends=True)[0]
+    checkpoint.write_bytes(snapshot)
+    saved = json.loads(snapshot)["trial"]
+    agent = resume_run(folder, {"steps": saved["totals.steps"]}).trial.run.agent
+    assert agent.q == saved["agent.q"]
+    for model in (agent.memory.singles, agent.memory.stretches):
+        assert model.counts == saved["agent.memory.model.counts"]
+        assert model.weights == saved["agent.memory.model.weights"]
 
 
 def test_a_run_of_an_earlier_release_says_that_it_goes_on_under_today_s_rules(capsys):

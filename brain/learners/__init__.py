@@ -41,7 +41,7 @@ LEARNERS = {
         replay.learn_replay,
         replay.choose,
         make_memory=replay.make_experience,
-        defaults={"epsilon_start": 0.0, "lambda_": 0.9, "optimism": 0.35},
+        defaults={"epsilon_start": 0.0, "lambda_": 0.85, "optimism": 0.35},
         begin_episode=replay.begin_episode,
         settings=settings_in(replay.ReplayConfig),
         uses=("gamma", "lambda_", "epsilon_start", "epsilon_end"),

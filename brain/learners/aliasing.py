@@ -11,7 +11,7 @@ from typing import NamedTuple
 from brain.learners.model import Model
 from sim.rules import Ints, Variables, rule
 
-_CONVINCING_ODDS = 10.0
+_CONVINCING_ODDS = 100.0
 _PRIOR_COUNT = 8.0  # a context starts with this many steps that went as the cell's usually do
 _CONTEXTS = 509  # a prime; a context takes the place of another with the same remainder
 
@@ -33,9 +33,9 @@ def make_contexts(model: Model) -> Contexts:
 
 @rule
 def weigh_step(contexts: Contexts, model: Model, last_cell: int, cell: int, next_state: int) -> None:
-    """For a step that `model` has yet to count, while it holds only single steps."""
+    """For a step that `model`, which holds single steps, has yet to count."""
     used, counts, context = model.slots_used[cell], contexts.counts, last_cell * len(model.counts) + cell
-    if used < 2:
+    if used < 2 or model.counts[cell] < _PRIOR_COUNT:  # any context would beat a forecast from so few
         return
     place = context % _CONTEXTS
     first, first_count = cell * model.slots, place * model.slots

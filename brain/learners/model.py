@@ -12,7 +12,8 @@ from typing import NamedTuple
 from sim.rules import Floats, Ints, Variables, rule
 
 _LONGEST_AVERAGE = 400  # in tries; at that a cell's counts are halved, in case the world has changed
-_FAINTEST_TRACE = 0.02
+_NEVER_FORGOTTEN = 3  # tries, so that what went very badly is not tried again and again
+_FAINTEST_TRACE = 0.1
 _MOST_TRACES = 32
 # A cell has a slot for each state that followed it. A large table gets fewer, since a brick has little memory.
 _FEWEST_SLOTS, _MOST_SLOTS, _SLOTS_IN_ALL = 4, 12, 24_000
@@ -100,19 +101,24 @@ def count_step(model: Model, cell: int, reward: float, next_state: int, gamma: f
     model.counts[cell] += 1
     model.reward_sums[cell] += reward
     weights[slot] += trace
-    if model.counts[cell] >= _LONGEST_AVERAGE:
-        trace *= _halve(model, cell)
     kept = min(kept, _MOST_TRACES - 1)
     trace_slots[kept], traces[kept] = slot, trace
     model.lengths.traces = kept + 1
+    if model.counts[cell] >= _LONGEST_AVERAGE:
+        halve(model, cell)
 
 
 @rule
-def _halve(model: Model, cell: int) -> float:
-    """Returns the share that is left."""
-    share = (model.counts[cell] // 2) / model.counts[cell]
-    model.counts[cell] //= 2
+def halve(model: Model, cell: int) -> None:
+    """The cell keeps its value, but as if from half as many tries, so new ones weigh more."""
+    tries = model.counts[cell]
+    if tries <= _NEVER_FORGOTTEN:
+        return
+    model.counts[cell] = max(_NEVER_FORGOTTEN, tries // 2)
+    share = model.counts[cell] / tries
     model.reward_sums[cell] *= share
     for slot in range(cell * model.slots, (cell + 1) * model.slots):
         model.weights[slot] *= share
-    return share
+    for index in range(model.lengths.traces):
+        if model.trace_slots[index] // model.slots == cell:
+            model.traces[index] *= share

@@ -18,6 +18,8 @@ _UNSAID_IN_LINE = {"pale": 1.0, "past_steps": 0, "swerve": 0.0, "beside": 0.5, "
 # Names in a checkpoint, up to format 3 and since. Of what q-replay kept then, it now needs only the table and these
 # counts: it goes on as if each value were the mean of that many tries.
 _RENAMED = {"escape.": "detours.", "agent.memory.counts": "agent.memory.model.counts"}
+# Up to format 4 q-replay kept one set of counts. Both of today's start from it.
+_ONE_MODEL, _TWO_MODELS = "agent.memory.model.", ("agent.memory.singles.", "agent.memory.stretches.")
 
 # Format 1's checkpoints were lists of lists. Each is named here: by one name, by a name for each item, or not at all
 # if it never changes.
@@ -79,8 +81,17 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
 
 def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The first line of a checkpoint in today's format."""
-    if snapshot.get("format") in (4, FORMAT):
+    if snapshot.get("format") == FORMAT:
         return snapshot
+    if snapshot.get("format") != 4:
+        snapshot = _in_format_4(snapshot, settings)
+    trial = {}
+    for name, value in snapshot["trial"].items():
+        trial.update({name.replace(_ONE_MODEL, model): value for model in _TWO_MODELS})
+    return {**snapshot, "trial": trial, "format": FORMAT}
+
+
+def _in_format_4(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     world, trial = snapshot["world"], snapshot["trial"]
     if snapshot.get("format") not in (2, 3):
         trial = _named_trial(trial, settings)
@@ -90,7 +101,7 @@ def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> 
     for old, new in _RENAMED.items():
         trial = {name.replace(old, new): value for name, value in trial.items()}
     variables = {file: _pickled(own, trial.get("memory", {})) for file, own in trial.get("variables", {}).items()}
-    return {**snapshot, "world": world, "trial": {**trial, "variables": variables}, "format": FORMAT}
+    return {**snapshot, "world": world, "trial": {**trial, "variables": variables}}
 
 
 def _pickled(variables: dict[str, Any], memory: dict[str, Any]) -> dict[str, Any]:

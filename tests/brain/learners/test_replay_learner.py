@@ -6,6 +6,7 @@ import pytest
 from brain.engine.simulator import simulator_for
 from brain.learners import LEARNERS
 from brain.learners.agent import FORBIDDEN, AgentConfig, Shape, make_agent
+from brain.learners.replay import TESTING_STEPS
 from brain.tasks import run_settings
 from hw.support.config import fill
 from sim.rules import snapshot
@@ -18,7 +19,7 @@ def agent_for(states, actions, ends=False, allowed=None, **given):
     return make_agent(fill(AgentConfig, settings), False, 1, shape, LEARNER.make_memory(settings, shape))
 
 
-def actions_in_a_corridor(reward_of, slip=0.0, steps=1000):
+def actions_in_a_corridor(reward_of, slip, steps):
     """Six places. Action 1 leads on, and from the last to the prize; action 0 leads back."""
     agent, state, rng, made = agent_for(6, 2), 0, Random(1), []
     for _ in range(steps):
@@ -31,19 +32,21 @@ def actions_in_a_corridor(reward_of, slip=0.0, steps=1000):
     return made
 
 
-def test_a_value_is_the_mean_return_and_an_ending_is_worth_nothing():
-    agent = agent_for(3, 1, ends=True, gamma=0.5)
+@pytest.mark.parametrize(("lambda_", "following"), [(0.0, 6), (0.5, (6 + (6 + 8) / 2) / 2)])
+def test_a_value_is_the_mean_return_and_an_ending_is_worth_nothing(lambda_, following):
+    """The first stretch stops at an untried action. The second goes on, to the reward of 8."""
+    agent = agent_for(3, 1, ends=True, gamma=0.5, lambda_=lambda_)
     for last_reward in (4.0, 8.0):
         LEARNER.begin_episode(agent)
         LEARNER.learn(agent, 0, 0, 1.0, 1)
         LEARNER.learn(agent, 1, 0, last_reward, 2)
-    assert agent.q == pytest.approx([1 + 0.5 * 6, 6, 0])
+    assert agent.q == pytest.approx([1 + 0.5 * following, 6, 0])
 
 
-@pytest.mark.parametrize("slip", [0.0, 0.05])
+@pytest.mark.parametrize(("slip", "steps"), [(0.0, 400), (0.05, 1000)])
 @pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e6, 0), (1e-3, 0), (1, -100), (1, 100)])
-def test_it_finds_a_distant_prize_whatever_the_size_and_sign_of_rewards(scale, shift, slip):
-    assert np.mean(actions_in_a_corridor(lambda points: scale * points + shift, slip)[-100:]) > 0.9
+def test_it_finds_a_distant_prize_whatever_the_size_and_sign_of_rewards(scale, shift, slip, steps):
+    assert np.mean(actions_in_a_corridor(lambda points: scale * points + shift, slip, steps)[-100:]) > 0.9
 
 
 def share_at_the_top_of_a_river(seed):
@@ -63,15 +66,37 @@ def test_a_small_sure_reward_does_not_end_the_search_for_a_large_one():
     assert np.mean([share_at_the_top_of_a_river(seed) > 0.5 for seed in range(10)]) >= 0.9
 
 
-def test_steps_that_it_did_not_choose_give_the_best_values_without_optimism():
-    """A random walk along three places, of which only leaving the last pays."""
-    agent, state, rng = agent_for(4, 2, ends=True, gamma=0.5, optimism=5), 0, Random(1)
-    for _ in range(200):
-        action = rng.randrange(2)
+def after_being_driven(steps, chance_to_repeat):
+    """At random along three places, of which only leaving the last pays."""
+    agent, state, action, rng = agent_for(4, 2, ends=True, gamma=0.5, optimism=5), 0, 0, Random(1)
+    for _ in range(steps):
+        action = action if rng.random() < chance_to_repeat else 1 - action
         next_state = state + 1 if action else max(0, state - 1)
         LEARNER.learn(agent, state, action, 8.0 * (next_state == 3), next_state)
         state = next_state % 3
-    assert agent.q[:6] == pytest.approx([1, 2, 1, 4, 2, 8])
+    return agent
+
+
+@pytest.mark.parametrize("chance_to_repeat", [0.5, 0.9])
+def test_steps_that_it_did_not_choose_give_the_best_values_without_optimism(chance_to_repeat):
+    early = after_being_driven(200, chance_to_repeat).q
+    assert early[1:6:2] == pytest.approx([2, 4, 8], rel=0.05)
+    assert all(np.less(early[0:6:2], early[1:6:2]))
+    assert after_being_driven(TESTING_STEPS + 50, chance_to_repeat).q[:6] == pytest.approx([1, 2, 1, 4, 2, 8])
+
+
+def test_an_action_that_was_judged_under_other_conditions_gets_another_chance():
+    """Two actions are driven in turn. Then action 1, the worse, becomes the better, and the learner chooses."""
+    agent, rng, state, made = agent_for(2, 2), Random(1), 0, []
+    agent.memory.contexts.verdict.aliased = True
+    for step in range(3000):
+        action = step % 2 if step < 200 else LEARNER.choose(agent, state)
+        chance = 0.5 if action == 0 else 0.2 if step < 200 else 0.8
+        next_state = rng.randrange(2)
+        LEARNER.learn(agent, state, action, float(rng.random() < chance), next_state)
+        state = next_state
+        made.append(action)
+    assert np.mean(made[-500:]) > 0.8
 
 
 def told_of_two_ways_through_one_state(remembers):
