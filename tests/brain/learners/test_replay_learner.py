@@ -91,7 +91,7 @@ def test_an_action_that_was_judged_under_other_conditions_gets_another_chance():
     agent.memory.contexts.verdict.aliased = True
     for step in range(3000):
         action = step % 2 if step < 200 else LEARNER.choose(agent, state)
-        chance = 0.5 if action == 0 else 0.2 if step < 200 else 0.8
+        chance = 0.5 if action == 0 else 0.0 if step < 200 else 0.8
         next_state = rng.randrange(2)
         LEARNER.learn(agent, state, action, float(rng.random() < chance), next_state)
         state = next_state
