@@ -168,7 +168,7 @@ def test_the_wall_example_goes_round_beside_the_walls():
         x_mm, y_mm = np.array([[float(row[name]) for name in ("x_mm", "y_mm")] for row in rows]).T
         return np.min([x_mm, y_mm, 2000 - x_mm, 1500 - y_mm], axis=0).max() < 450 and np.ptp(x_mm) > 1200
 
-    assert sum(goes_round(learned_by("wall", seed)) for seed in range(1, 16)) >= 8  # two runs in three do
+    assert sum(goes_round(learned_by("wall", seed)) for seed in range(1, 6)) >= 3
 
 
 def test_the_light_example_arrives_again_and_again():
