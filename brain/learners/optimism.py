@@ -1,4 +1,4 @@
-"""What q-replay hopes of a little-tried action. It comes from the rewards seen, so their size and sign do not matter."""
+"""What q-replay hopes of a little-tried action. It is made of the rewards seen, whatever their size and sign."""
 
 from __future__ import annotations
 
