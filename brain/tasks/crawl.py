@@ -57,6 +57,6 @@ def ended(step):
 
 def policy(step):
     """The hand-written rival, for --learner rule: reach out, put the arm down, pull, and lift it."""
-    if step.state == "level out":
+    if step.state == "down out":
         return "down in"
-    return "up in" if step.state == "down in" else "level out"
+    return "up in" if step.state == "down in" else "down out"
