@@ -139,9 +139,9 @@ class Link:
             self._staged[port] = order
 
     def flush(self) -> None:
-        """Sends the staged orders together, at once or with the next question. It waits for nothing.
+        """Sends the staged orders together, and waits for nothing.
 
-        Where commands queue, orders that stop go at once in any case, and again with the next question.
+        Behind a question that is under way they go on their own, or where commands do not queue with the next one.
         """
         with self._orders_lock:
             staged, self._staged = self._staged, {}
@@ -150,9 +150,9 @@ class Link:
             self._driven.update(port for port, order in staged.items() if order.drives)
         self.tend()
         with self._orders_lock, contextlib.suppress(OSError):  # the question under way will fail
-            stops = [order.operations for port, order in staged.items() if port in self._orders and not order.drives]
-            if stops and self.require_open().port.queues:
-                self.require_open().send(b"".join(stops))
+            channel = self.require_open()
+            if self._orders and channel.port.queues:
+                channel.send(self._take_orders())
 
     def tend(self) -> None:
         """Keeps orders going out and button presses coming in, while nobody else asks. It waits for nothing."""
@@ -166,11 +166,11 @@ class Link:
                 self.lock.release()
 
     def drain(self) -> None:
-        """Returns once the brick has confirmed every order."""
+        """Returns once the brick has taken every order."""
         with self._talking() as channel:
-            while self._orders or self._asked_at is not None:
-                self._ask(channel)
-                self._collect(channel, wait=True)
+            self._collect(channel, wait=True)
+            self._ask(channel)
+            self._collect(channel, wait=True)
 
     def close(self, trouble: str) -> None:
         """A brake follows any order that may still be on its way."""
@@ -201,10 +201,12 @@ class Link:
     def _ask(self, channel: Channel) -> None:
         if self._asked_at is None:
             with self._orders_lock:
-                orders, self._orders = self._orders, {}
-                operations = b"".join(order.operations for order in orders.values())
-                channel.send(operations + protocol.ask_inputs(self.modes), protocol.INPUTS_BYTES)
+                channel.send(self._take_orders() + protocol.ask_inputs(self.modes), protocol.INPUTS_BYTES)
             self._asked_at = self.clock.monotonic()
+
+    def _take_orders(self) -> bytes:
+        orders, self._orders = self._orders, {}
+        return b"".join(order.operations for order in orders.values())
 
     def _collect(self, channel: Channel, wait: bool) -> None:
         if self._asked_at is None:
