@@ -34,7 +34,7 @@ class DockConfig(NamedTuple):
         0.06, "The planner's idea of how far a wheel's travel is off, as a share.", 0.01, 0.5
     )
     assumed_range_error: float = setting(
-        0.08, "The planner's idea of how far a range reading is off, as a share.", 0.01, 0.5
+        0.14, "The planner's idea of how far a range reading is off, as a share.", 0.01, 0.5
     )
 
 

@@ -36,6 +36,7 @@ STEP_COLUMNS = (
 EPISODE_COLUMNS = ("episode", "result", "steps", "bumps", "chance_docked", "miss_cm")
 RESULTS = ("right", "wrong", "gave_up", "declared")  # the last on a real robot, whose true place nobody measures
 SPEED_MM_S = 200.0
+_SHORTEST_S = 0.5  # of a move. In a quicker one, starting and stopping make much of its travel
 PUT_DOWN = "Put the robot down anywhere in the arena."
 
 
@@ -51,8 +52,8 @@ class DockTrialConfig(NamedTuple):
 def commands_for(travel_mm: Floats, wheels: WheelConfig) -> list[Command]:
     """The command of each action. To declare is to stand still."""
     commands: list[Command] = []
-    speed = min(SPEED_MM_S, wheels.top_speed_mm_s)
     for left, right in travel_mm.tolist():
+        speed = min(SPEED_MM_S, wheels.top_speed_mm_s, abs(left) / _SHORTEST_S)
         if abs(left) / speed > MAX_DRIVE_S:
             raise UserError("max_speed_mm_s is too low for a docking move to fit in one step. Raise it.")
         commands.append(("drive", math.copysign(speed, left), math.copysign(speed, right), abs(left) / speed))
@@ -108,7 +109,7 @@ class DockTrial(Trial):
         if step.command[0] == "reset":
             self.begin_episode()
             return {}
-        action, reading, range_cm = self.commands.index(step.command), step.reading, self.range_cm(step.reading)
+        action, reading, range_cm = self._action_of(step.command), step.reading, self.range_cm(step.reading)
         self._planned = None
         for counts in (self.this_episode, self.totals):
             counts.update(steps=1, bumps=int(reading.bumped))
@@ -163,6 +164,11 @@ class DockTrial(Trial):
         self.totals, self.this_episode = Counter(snapshot["totals"]), Counter(snapshot["this_episode"])
         self.verdict, belief = snapshot["verdict"], self.locator.belief
         belief.size[:], belief.states[:], belief.weights[:] = snapshot["belief"]
+
+    def _action_of(self, command: Command) -> int:
+        """By the wheels' travel, since an earlier release made the same moves at other speeds."""
+        mm = np.array([(left * seconds, right * seconds) for _, left, right, seconds in (command, *self.commands)])
+        return int(abs(mm[1:] - mm[0]).sum(axis=1).argmin())
 
     def _judge(self, truth: tuple[float, ...]) -> str:
         if not truth:
