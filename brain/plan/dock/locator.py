@@ -10,7 +10,7 @@ import numpy as np
 from brain.plan.belief import chances_of, new_belief, set_chances, update
 from brain.plan.dock import DockConfig
 from brain.plan.dock.floor import HEADING_RAD, HEADINGS, Floor
-from brain.plan.dock.model import DECLARE, RIGHT_REWARD, WRONG_REWARD, docking_model, observation_of
+from brain.plan.dock.model import DECLARE, FEARED_REWARD, RIGHT_REWARD, docking_model, observation_of
 from brain.plan.model import Model
 from hw.support.config import fill, settings_in
 from hw.support.settings import Settings, pick
@@ -45,7 +45,7 @@ class Locator:
 
     def chance_docked(self) -> float:
         reward = self.model.rewards[DECLARE] @ chances_of(self.belief)
-        return max(0.0, float(reward - WRONG_REWARD) / (RIGHT_REWARD - WRONG_REWARD))
+        return max(0.0, float(reward - FEARED_REWARD) / (RIGHT_REWARD - FEARED_REWARD))
 
     def by_cell(self) -> Floats:
         """[x, y]: the chance of being in each cell."""

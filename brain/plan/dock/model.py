@@ -31,6 +31,7 @@ MOVES = {
 ACTIONS = (*MOVES, "declare")
 DECLARE = len(MOVES)
 STEP_REWARD, BUMP_REWARD, RIGHT_REWARD, WRONG_REWARD = -1.0, -5.0, 100.0, -200.0
+FEARED_REWARD = -400.0  # it plans with this for a wrong declaration: a real room makes it surer than it should be
 DISCOUNT, USUAL_HORIZON, SEARCH_DEPTH = 0.95, 150, 60
 
 
@@ -42,6 +43,7 @@ class RangeSensor(NamedTuple):
 SENSORS = {"ir": RangeSensor(100 * IR_CM_PER_PERCENT, 0.02), "ultrasonic": RangeSensor(NO_ECHO_CM, 0.15)}
 _WILD_RATE = 0.08  # generous, so that one odd reading cannot erase the true pose
 _LEAST_RANGE_ERROR_CM = 2.0
+_USUAL_CORNER = 0.63  # half the width of a bumper, as a share of the track
 _END = np.dtype([("x", "f8"), ("y", "f8"), ("heading", "f8"), ("bumped", "?"), ("blocked", "?")], align=True)
 
 
@@ -64,7 +66,7 @@ def docking_model(floor: Floor, config: DockConfig) -> tuple[Model, Ints]:
     together, against = (config.assumed_wheel_error * ndtri(SPREAD[:, 3:]) * [1.0, 0.5]).T
     errors = 1 + np.column_stack([together - against, together + against])[sample]
     tables = [_tally(pose, *_try_move(floor, starts, wheels * errors), poses) for wheels in wheel_travel_mm(floor)]
-    declared = np.where(floor.in_dock(starts[:, :2]), RIGHT_REWARD, WRONG_REWARD)
+    declared = np.where(floor.in_dock(starts[:, :2]), RIGHT_REWARD, FEARED_REWARD)
     tables.append(_tally(pose, np.full(len(pose), ENDED), declared, poses))
 
     # Bumped states come after the plain ones, and only those that some move reaches.
@@ -92,7 +94,10 @@ def docking_model(floor: Floor, config: DockConfig) -> tuple[Model, Ints]:
 def _try_move(floor: Floor, starts: Floats, wheels_mm: Floats) -> tuple[Ints, Floats]:
     """Where each start leads, counting a bumped pose as that many poses further on, and the reward."""
     ends = records(len(starts), _END)
-    compiled(_roll_all)(floor.world, starts, wheels_mm, ends)
+    # Unless the bumper's shape is given, every other try has a straight one.
+    cornered = floor.world._replace(corner_aside_mm=floor.world.corner_aside_mm or _USUAL_CORNER * floor.world.track_mm)
+    for first, world in enumerate((floor.world, cornered)):
+        compiled(_roll_all)(world, starts[first::2], wheels_mm[first::2], ends[first::2])
     code = floor.pose_at(ends.x, ends.y, ends.heading) + ends.bumped * len(floor.cells) * HEADINGS
     # Backing into a wall presses no bumper, but is as bad.
     return code, np.where(ends.blocked, BUMP_REWARD, STEP_REWARD)
@@ -139,7 +144,7 @@ def _roll_all(world: World, starts: Floats, wheels_mm: Floats, ends: Records) ->
     for i in range(len(starts)):
         put(world, starts[i, 0], starts[i, 1], starts[i, 2])
         end, body = ends[i], world.body
-        end.blocked = roll(world, wheels_mm[i, 0], wheels_mm[i, 1], 1.0) < 0.999
+        end.blocked = roll(world, wheels_mm[i, 0], wheels_mm[i, 1], 1.0) < 0.999 or body[PRESSED] > 0.0
         end.x, end.y, end.heading, end.bumped = body[X], body[Y], body[HEADING], body[PRESSED] > 0.0
 
 
