@@ -28,6 +28,7 @@ from hw.support.settings import Settings
 from robot.open import open_robot
 
 EMULATED = {"backend": "ev3", "emulate": True}
+RIGID = {"physics": "3d", "varied_robot": True}
 SURFACES = ((8, 25), (20, 80))
 TUNING_TRACKS = range(1000, 1008)
 FIRST_FRESH_TRACK = 5000
@@ -141,12 +142,13 @@ def line(seeds: int) -> None:
         columns = {**{kind: np.array(kinds) == kind for kind in kinds}, **columns}
         for tape, floor in SURFACES:
             columns[f"{tape} and {floor}"] = np.array([world["tape_percent"] == tape for world in worlds])
-        rows = [["mm/s", *columns, "Reach 120", "Reach 160", "Endings a run", "Calls (most)"]]
+        rows = [["mm/s", *columns, "Reach 120", "Reach 160", "Endings a run", "Calls (most)", "Fresh, in 3D"]]
         for name, driver in drivers.items():
             speeds, endings, calls = np.array(on_all_cores(driver, worlds)).T
             means = [f"{speeds[chosen].mean():.0f}" for chosen in columns.values()]
             counts = (speeds >= 120).sum(), (speeds >= 160).sum(), f"{endings.mean():.1f}"
-            rows.append([name, *means, *counts, f"{calls.sum():.0f} ({calls.max():.0f})"])
+            rigid = fmean(lap.mm_s for lap in on_all_cores(driver, [{**world, **RIGID} for world in worlds[seeds:]]))
+            rows.append([name, *means, *counts, f"{calls.sum():.0f} ({calls.max():.0f})", f"{rigid:.0f}"])
         print(f"{len(worlds)} runs each:\n{text_table(rows)}", flush=True)
 
 

@@ -54,10 +54,10 @@ RIGID = {"physics": "3d", "varied_robot": True}  # each episode has another robo
 ROUGH = {"wheel_slip": 0.2, "wheel_mismatch": 0.05, "ir_wild_rate": 0.15, "ir_surface_factor": 1.15}
 # Episodes, settings, and the share of random moves.
 DOCKING: dict[str, tuple[int, Settings, float]] = {
-    "pft-dpw (default)": (200, {}, 0),
-    "qmdp, a fifth of its moves random": (200, {"learner": "qmdp"}, 0.2),
-    "qmdp": (200, {"learner": "qmdp"}, 0),
-    "likeliest": (200, {"learner": "likeliest"}, 0),
+    "pft-dpw (default)": (100, {}, 0),
+    "qmdp, a fifth of its moves random": (100, {"learner": "qmdp"}, 0.2),
+    "qmdp": (100, {"learner": "qmdp"}, 0),
+    "likeliest": (100, {"learner": "likeliest"}, 0),
     "comcts": (30, {"learner": "comcts"}, 0),
     "Default, ultrasonic": (50, {"sensor": "ultrasonic"}, 0),
     "Default, in 3D": (100, RIGID, 0),

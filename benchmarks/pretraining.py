@@ -14,7 +14,7 @@ from random import Random
 from statistics import fmean, stdev
 from typing import Any
 
-from benchmarks.bodies import on_all_cores
+from benchmarks.bodies import RIGID, on_all_cores
 from benchmarks.measure import cost_of, scratch
 from brain.engine.rover_worlds import any_arena
 from brain.engine.simulator import simulator_for
@@ -25,7 +25,6 @@ from hw.support.cli import text_table
 from hw.support.settings import Settings
 
 SENSORS = {"ir": "IR", "ultrasonic": "Ultrasonic"}
-RIGID = {"physics": "3d", "varied_robot": True}
 TUNING, FIRST_SEED, TABLES = range(12), 6001, 6
 ROOMS = ("posts", "rooms", "corner")
 CAREFUL_RULE = str(Path(__file__).with_name("tasks") / "escape_rule.py")
@@ -117,7 +116,7 @@ def compare(seeds: int) -> None:
     print(f"Means of {seeds} runs of 2000 steps, with their standard errors:\n{text_table(rows)}")
 
 
-def main(seeds: str = "24") -> None:
+def main(seeds: str = "18") -> None:
     with scratch():
         pretrain_and_time()
         compare(int(seeds))

@@ -39,7 +39,7 @@ class DockConfig(NamedTuple):
 
 
 SETTINGS = (EPISODES, *settings_in(DockConfig), *SEARCH_SETTINGS)
-DEFAULTS: Settings = {"learner": "pft-dpw", "particles": 48, "uct_c": 0.06}
+DEFAULTS: Settings = {"learner": "pft-dpw", "particles": 48, "uct_c": 0.1}
 
 
 def implied(settings: Settings) -> Settings:

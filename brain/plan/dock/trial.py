@@ -163,7 +163,9 @@ class DockTrial(Trial):
     def restore(self, snapshot: dict[str, Any]) -> None:
         self.totals, self.this_episode = Counter(snapshot["totals"]), Counter(snapshot["this_episode"])
         self.verdict, belief = snapshot["verdict"], self.locator.belief
-        belief.size[:], belief.states[:], belief.weights[:] = snapshot["belief"]
+        size, states, weights = snapshot["belief"]
+        if len(states) == len(belief.states):  # else an earlier release's model had other states, and it looks anew
+            belief.size[:], belief.states[:], belief.weights[:] = size, states, weights
 
     def _action_of(self, command: Command) -> int:
         """By the wheels' travel, since an earlier release made the same moves at other speeds."""

@@ -39,7 +39,8 @@ def test_it_docks_where_acting_on_the_likeliest_pose_fails():
     for folder in ("planned", "guessed"):
         ends = [row for row in rows_of(folder, "steps.csv") if row["action"] == "declare"]
         docked = [math.dist((float(row["x_mm"]), float(row["y_mm"])), (1000, 600)) <= 100 for row in ends]
-        assert docked == [row["result"] == "right" for row in rows_of(folder, "episodes.csv")]
+        declared = [row["result"] for row in rows_of(folder, "episodes.csv") if row["result"] != "gave_up"]
+        assert docked == [result == "right" for result in declared]
 
 
 def test_it_docks_through_the_served_ev3_driver_by_ultrasound(tmp_path):
