@@ -34,7 +34,7 @@ def speed() -> None:
     for _ in range(_REPEATS):
         for name, experiment in experiments.items():
             jobs, started = list(map(experiment.job, range(_RUNS))), time.thread_time()
-            workers.run_batch(jobs, {}, {})
+            workers.run_batch(jobs, float("inf"), {}, {})
             best_s[name] = min(best_s[name], time.thread_time() - started)
     for name, seconds in best_s.items():
         print(f"{name}: {_RUNS * STEPS / seconds / 1e6:.2f} million steps a CPU second")

@@ -74,7 +74,7 @@ def pooled() -> None:
     """What `--policy` makes of a class's logs: reward a step, driven frozen from other starts."""
     for sensor, (bricks, steps) in itertools.product(SENSORS, [(1, 200), (10, 200), (1, 2000)]):
         frozen = run_settings({"sensor": sensor, "steps": 400}) | {"frozen": True}
-        driver, rewards = Simulator(Engine(frozen), compiling=False), []
+        driver, rewards = Simulator(Engine(frozen), job_steps=0), []
         for lesson in range(LESSONS):
             folder = f"{sensor}-{bricks}-{steps}-{lesson}"
             for seed in range(lesson * bricks, (lesson + 1) * bricks):

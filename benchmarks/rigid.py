@@ -45,7 +45,7 @@ def speed(seeds: range) -> None:
     experiment = Experiment({**RIGID, "runs": 3, "seed": _FIRST_SEED})
     workers.slow_because(experiment)
     started = time.process_time()
-    workers.run_batch(list(map(experiment.job, range(3))), {}, {})
+    workers.run_batch(list(map(experiment.job, range(3))), float("inf"), {}, {})
     rows = [["Steps of avoid a CPU second", ""], ["In a sweep", rate(6000, started)]]
     for name, backend in (("In a run with its folder", {}), ("On the emulated brick", EMULATED)):
         with scratch():

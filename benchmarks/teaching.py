@@ -64,7 +64,7 @@ CASES = {
 
 def simulator(case: Case, **given: Any) -> Simulator:
     """Interpreted, since each condition would take longer to compile than to run."""
-    return Simulator(Engine(run_settings({"task": case.task, "seed": 0, **given})), compiling=False)
+    return Simulator(Engine(run_settings({"task": case.task, "seed": 0, **given})), job_steps=0)
 
 
 def rewards(case: Case, seeds: Sequence[int], **given: Any) -> Floats:
@@ -81,7 +81,7 @@ def tables(case: Case, seeds: Sequence[int], **given: Any) -> list[tuple[QTable,
 def frozen(case: Case, driven: Sequence[QTable], seeds: Sequence[int]) -> float:
     """The mean reward a step, each table in a world of its own."""
     settings = run_settings({"task": case.task, "seed": 0, "steps": case.test_steps}) | {"frozen": True}
-    runs, means = Simulator(Engine(settings), compiling=False), []
+    runs, means = Simulator(Engine(settings), job_steps=0), []
     for runs.table, seed in zip(driven, seeds):  # noqa: B020
         means.append(runs.run(seed + 1000).rewards.mean())
     return float(np.mean(means))

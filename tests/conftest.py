@@ -1,3 +1,4 @@
+import collections
 import os
 import signal
 
@@ -30,3 +31,14 @@ def private_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(ROOT / ".pytest_cache" / "user"))
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def compiling(monkeypatch):
+    """Compiles even a small job, and fails the test if a run that could be compiled was interpreted."""
+    interpreted = collections.Counter()
+    monkeypatch.setattr("brain.files.acceleration.COMPILE_STEPS", 0)
+    monkeypatch.setattr("brain.files.acceleration._interpreted_steps", interpreted)
+    monkeypatch.setattr("brain.sweep.workers._simulators", {})
+    yield
+    assert not any(interpreted), "only runs without a compiled loop may be interpreted"

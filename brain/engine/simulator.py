@@ -49,15 +49,16 @@ class Simulator(Accelerated[Simulated]):
     policy: Policy | None = None  # for an engine whose learner is a `follower`: the one to follow now
     table: QTable | None = None  # for a frozen engine: the one to drive by now
 
-    def __init__(self, engine: Engine, model: Model | None = None, compiling: bool = True) -> None:
+    def __init__(self, engine: Engine, model: Model | None = None, job_steps: float = math.inf) -> None:
+        """`job_steps` says how many steps are to be made with its rules. With 0 it only ever interprets them."""
         self.engine, self.settings = engine, engine.settings
         self.model = model or model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
         self._first_run = engine.new_run(0)  # which each run is a copy of, since a policy's logs take long to learn
         engine.begin(self._first_run)
-        self.slow_because = self.model.slow_because if compiling else "it is over before it would be compiled"
-        if not self.slow_because:
-            self.accelerate(self.settings, _SAMPLE_STEPS)
+        self.slow_because = self.model.slow_because
+        if job_steps and not self.slow_because:
+            self.accelerate(self.settings, _SAMPLE_STEPS, job_steps)
 
     def compile(self) -> tuple[Any, ...]:
         engine, task, rule_of_file = self.engine, self.engine.task, self.engine.any_rule
@@ -73,13 +74,14 @@ class Simulator(Accelerated[Simulated]):
         self.params: Params = as_arrays(engine.params._replace(labels=labels, rule_labels=rule_labels or labels))
         self.rigs = {logging: as_arrays(self._rig(logging)) for logging in (False, True)}
         self._copy_of_run = copier(as_arrays(self._first_run._replace(memory=memory)))
+        self.loop = _compiled_loop(self.model.rules, self.parts, tuple(task.body.places))
         return tuple(part for part in self.parts if callable(part))
 
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Simulated:
-        columns = tuple(self.engine.task.body.places) if logging else ()
+        columns = tuple(self.engine.task.body.places)
         if compiled:
             world, rig, params = as_arrays(self.make_world(seed)), self.rigs[logging], self.params
-            run, loop = self.fresh_run(seed), _compiled_loop(self.model.rules, self.parts, columns)
+            run, loop = self.fresh_run(seed), self.loop
         else:
             engine = self.engine.afresh(seed=seed)
             world, rig, params = self.make_world(seed), self._rig(logging), engine.params
@@ -120,8 +122,8 @@ class Simulator(Accelerated[Simulated]):
         return self.model.make_rig(self.engine.task, self.engine.config.step, self.settings, logging)
 
 
-def simulator_for(settings: RunSettings) -> Simulator:
-    return Simulator(Engine(settings))
+def simulator_for(settings: RunSettings, job_steps: float = math.inf) -> Simulator:
+    return Simulator(Engine(settings), job_steps=job_steps)
 
 
 def _tallying(step: StepRules, task: Task, world: Any) -> StepRules:
@@ -148,9 +150,9 @@ def _compiled_loop(physics: tuple[Any, ...], parts: Parts, columns: tuple[int, .
 def _make_loop(
     physics: tuple[Any, ...], step: StepRules, advised: bool, columns: tuple[int, ...]
 ) -> Callable[..., None]:
-    """`columns` are the body's `places`, or none for no log."""
+    """`columns` are the body's `places`."""
     (look, make_move, put_back, pose_of), (before_command, after_command, next_move) = physics, step
-    logging, cells_of = bool(columns), _cells_rule(columns)
+    cells_of = _cells_rule(columns)
 
     def run_steps(
         world: Any, rig: Any, params: Params, run: Run, rewards: Floats, tallies: Floats, log: Floats
@@ -166,7 +168,7 @@ def _make_loop(
                 rewards[number], tallies[number, 0] = now.reward, is_over(now)
                 for index in range(len(run.step_scores)):
                     tallies[number, 1 + index] = run.step_scores[index]
-                if logging:
+                if len(log):
                     choice = float(now.last_state), float(move), epsilon, float(now.state), float(now.signal)
                     cells = cells_of(reading[:] + (x_mm, y_mm, math.degrees(heading)))
                     marks = 1.0 * now.explored, 1.0 * now.ended, 1.0 * now.cut_off, 1.0 * now.as_taught

@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
 
@@ -23,6 +24,14 @@ def cache_in(folder: str, function: Callable[..., Any]) -> Any:
         return NullCache()
     finally:
         numba.config.CACHE_DIR = usual_folder
+
+
+def holds_code(cache: Any) -> bool:
+    """Code for this processor, by this numba."""
+    with contextlib.suppress(Exception):  # from a cache that is damaged, or keeps nothing
+        processor = cpu_target.target_context.codegen().magic_tuple()
+        return any(processor in key for key in cache._cache_file._load_index())
+    return False
 
 
 class _CheckedEntries(CompileResultCacheImpl):

@@ -19,7 +19,9 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from brain.jit.cache import cache_in
+from brain.jit.cache import cache_in, holds_code
+from brain.jit.inlined import InlinedCompiler
+from brain.jit.status import show_when_compiling
 from hw.support.files import cache_folder
 from sim.rules import RULES, Variables, as_named, rule
 
@@ -27,6 +29,7 @@ from sim.rules import RULES, Variables, as_named, rule
 _OURS = {"_nrt": False, "error_model": "numpy"}
 # A mistake in a user's rule must raise, as it does when interpreted, and not write over other memory.
 _USERS = {"_nrt": False, "error_model": "python", "boundscheck": True}
+_INLINED = {"pipeline_class": InlinedCompiler, "forceinline": True, "no_cfunc_wrapper": True}
 _OWN_PACKAGES = ("brain", "hw", "sim")
 _registered: set[Callable[..., Any]] = set()
 _one_at_a_time = threading.Lock()
@@ -38,6 +41,11 @@ def compile_rule(function: Callable[..., Any]) -> Callable[..., Any]:
         return _compile(function)
 
 
+def is_ready(compiled: Any) -> bool:
+    """Whether what `compile_rule` made has its machine code already, in this process or in the cache."""
+    return bool(compiled.signatures) or holds_code(compiled._cache)
+
+
 def is_ours(function: Callable[..., Any]) -> bool:
     return str(getattr(function, "__module__", "")).partition(".")[0] in _OWN_PACKAGES
 
@@ -45,10 +53,11 @@ def is_ours(function: Callable[..., Any]) -> bool:
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     for each in list(RULES):
         if each not in _registered:
-            register_jitable(forceinline=True, no_cfunc_wrapper=True, **(_OURS if is_ours(each) else _USERS))(each)
+            register_jitable(**_INLINED, **(_OURS if is_ours(each) else _USERS))(each)
             _registered.add(each)
     reached = _reached_by(function)
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OURS)(function)
+    show_when_compiling(compiled)
     # The cache can only find again what can be imported.
     if all(each.__module__ in sys.modules and each.__module__ != "__main__" for each in reached):
         # numba notices changes in the function's own file only, so the folder's name covers all that it reaches.
@@ -56,7 +65,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     return compiled
 
 
-@overload(as_named, strict=False, jit_options={**_OURS, "forceinline": True, "no_cfunc_wrapper": True})
+@overload(as_named, strict=False, jit_options=_OURS | _INLINED)
 def _as_named(kind: Any, values: Any) -> Callable[..., Any]:
     return lambda kind, values: kind(*values)
 

@@ -17,7 +17,7 @@ from brain.plan.planners import planner_from, without_auto
 from brain.plan.pointbased.cache import solution_for
 from brain.plan.settings import EvaluationConfig, PlannerConfig, unused_settings
 from brain.store.folder import create_folder
-from hw.support.cli import Progress, say, show_status
+from hw.support.cli import Progress, say
 from hw.support.config import flattened
 from hw.support.files import write_atomically, write_json
 from hw.support.tables import csv_text
@@ -41,7 +41,6 @@ def evaluate(config: EvaluationConfig, out: str | None) -> dict[str, Any]:
     config = config._replace(planner=without_auto(model, config.planner))
     if unused := unused_settings(config.planner):
         say(f"With the planner {config.planner.name} and these settings, this has no effect: {', '.join(unused)}.")
-    show_status("Getting the planner ready. Its first use compiles it.")
     preparation_s = prepare(model, config.planner)
     folder = create_folder(out, "plan", flattened(config))
     rows = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import math
 import pickle
 from collections.abc import Callable, Sequence
 from random import Random
@@ -39,14 +40,14 @@ class Outcomes(NamedTuple):
 
 
 class RollOuts:
-    def __init__(self, engine: Engine, model: Model | None = None) -> None:
+    def __init__(self, engine: Engine, model: Model | None = None, job_steps: float = math.inf) -> None:
         self.engine, self._model = engine, model
         self.shape = states, actions = len(engine.task.states), len(engine.task.actions)
         any_policy = policy_among([[0]] * states, actions)
         self._following = Engine(engine.settings | _FROM_NOTHING, learner=follower(any_policy))
-        self._simulator = Simulator(self._following, model)
+        self._simulator = Simulator(self._following, model, job_steps)
         self._roaming_mm = _roaming_mm(engine)
-        self.slow_because = self._simulator.slow_because
+        self.slow_because, self.compiled = self._simulator.slow_because, self._simulator.compiled
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _made_again, (pickle.dumps(self.engine.settings),)
@@ -75,13 +76,13 @@ class RollOuts:
         return reward - drive.rewards.clip(min=0).sum() * (1 - made_good_mm / self._roaming_mm)
 
     def logged(self, chosen: Actions, epsilon: float, seeds: Sequence[int]) -> list[Simulated]:
-        simulator = Simulator(self._following, self._model, compiling=False)
+        simulator = Simulator(self._following, self._model, job_steps=0)
         simulator.policy = policy_among(chosen[:, None].tolist(), self.shape[1], epsilon)
         return [_in_varied_world(simulator, seed).fastest(seed, STEPS, logging=True) for seed in seeds]
 
     def learned(self, seed: int, steps: int) -> Actions:
         """By the task's own learner, from nothing."""
-        simulator = Simulator(self.engine.afresh(**_FROM_NOTHING), self._model, compiling=False)
+        simulator = Simulator(self.engine.afresh(**_FROM_NOTHING), self._model, job_steps=0)
         q = _in_varied_world(simulator, seed).fastest(seed, steps, logging=False).run.agent.q
         states, actions = self.shape
         return np.reshape(q, (-1, actions))[:states].argmax(axis=1)
@@ -98,7 +99,7 @@ def _roaming_mm(engine: Engine) -> float:
 def _in_varied_world(simulator: Simulator, seed: int) -> Simulator:
     moved = copy.copy(simulator)
     moved.make_world, world = _varied_world(simulator, seed)
-    if not simulator.slow_because:
+    if simulator.compiled:
         copy_of_world = copier(as_arrays(world))
         moved.make_world = lambda seed: copy_of_world()
     return moved

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from brain.pretrain.roll_outs import Actions, Outcomes, RollOuts
 
 ROUNDS = 40
-_POLICIES_A_WORLD = 5
+POLICIES_A_WORLD = 5
 _FINAL_SHARE = 0.1  # of the worlds, in which the best policies are compared at the end
 _FINALISTS_EVERY = 5  # rounds
 _LESSONS, _LESSON_STEPS = 3, 1500
@@ -46,6 +46,8 @@ def search(
     on_round: Callable[[int], None] = lambda done: None,
 ) -> Found:
     """Begins at `start`, or else at the best of a few short lessons. The result is the same on any number of cores."""
+    if not (roll_outs.compiled or roll_outs.slow_because):  # too small to wait for a compiler, or for other processes
+        cores = 1
     # Compiled drives release the GIL, so threads use every core without each having to load numba.
     with Parallel(n_jobs=cores, backend="loky" if roll_outs.slow_because else "threading") as parallel:
 
@@ -68,7 +70,7 @@ def search(
         tries, crashes = np.zeros((2, *roll_outs.shape), np.int64)
         finalists, rewards = [start], []
         for done in range(1, ROUNDS + 1):
-            policies = _draw(preferences, np.count_nonzero(tries.sum(axis=1)), (round_worlds, _POLICIES_A_WORLD), rng)
+            policies = _draw(preferences, np.count_nonzero(tries.sum(axis=1)), (round_worlds, POLICIES_A_WORLD), rng)
             outcomes = Outcomes(*map(np.array, zip(*compare(list(policies)))))
             preferences = _KEPT * preferences + _STEP_SIZE * _advantages(outcomes)
             preferences = np.maximum(preferences - preferences.max(axis=1, keepdims=True), -_MOST_BEHIND)

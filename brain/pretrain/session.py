@@ -14,8 +14,8 @@ from brain.engine import standard_drive
 from brain.engine.model import simulated
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
-from brain.pretrain.roll_outs import RollOuts
-from brain.pretrain.search import ROUNDS, search
+from brain.pretrain.roll_outs import STEPS, RollOuts
+from brain.pretrain.search import POLICIES_A_WORLD, ROUNDS, search
 from brain.pretrain.settings import WORLDS
 from brain.pretrain.values import policy_of, table_for
 from brain.pretrain.wording import scores_in_words
@@ -34,7 +34,8 @@ def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: 
     engine = Engine(settings)
     if engine.is_pupil:
         raise UserError("Pretraining goes by a task's reward, and takes no teacher. To teach, use tandem run.")
-    roll_outs, rng, first_table = RollOuts(engine), np.random.default_rng(engine.seed), engine.starting_table()
+    roll_outs = RollOuts(engine, job_steps=(worlds or WORLDS.default) * POLICIES_A_WORLD * STEPS)
+    rng, first_table = np.random.default_rng(engine.seed), engine.starting_table()
     start = policy_of(first_table) if first_table else None
     worlds = worlds or round(WORLDS.default * (_INTERPRETED_SHARE if roll_outs.slow_because else 1))
     if roll_outs.slow_because:
@@ -68,7 +69,7 @@ def _frozen_runs(engine: Engine, table: q_table.QTable) -> dict[str, Any]:
     """The means of the task's scores, when the table drives in the task's own world."""
     steps = min(engine.config.step.steps, _MAX_FROZEN_STEPS)
     frozen = Engine(simulated(engine.settings, engine.seed) | {"frozen": True, "steps": steps})
-    simulator = Simulator(frozen, compiling=False)
+    simulator = Simulator(frozen, job_steps=0)
     simulator.table = table
     runs = [frozen.scores_of(simulator.run(seed).run) for seed in range(_FROZEN_RUNS)]
     known = [name for name in frozen.scores_shown() if all(run[name] is not None for run in runs)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -37,20 +38,22 @@ class Run(NamedTuple):
 
 
 class ShakeSimulator(Accelerated[Run]):
-    def __init__(self, settings: RunSettings) -> None:
+    def __init__(self, settings: RunSettings, job_steps: float = math.inf) -> None:
         self.settings, self.moves = settings, Moves(settings)
         self._programs, self._bag = Programs(settings), config.fill(BagConfig, settings)
         self._learner = agents.learner_of(self.moves.config, self._programs)
         self._params = rules.make_params(self.moves)
         self._effects = [self._bag.swing_effect(move) for move in self.moves.arm_moves]
         self._factors = agents.advice_factors(self.moves, self._learner)
-        self.accelerate(settings, _SAMPLE_EPISODES)
+        self.steps_per_length = self._params.max_moves
+        self.accelerate(settings, _SAMPLE_EPISODES, job_steps)
 
     def compile(self) -> tuple[Any, ...]:
         learner, self._learner_constants = compilable(self._programs, self.settings, self._learner)
-        self._compilable, self._rules = learner, agents.rules_of(self.moves.config, learner)
+        self._compilable, made_of = learner, agents.rules_of(self.moves.config, learner)
         self._fixed = np.array(self._effects), np.array(self._factors), as_arrays(self._params)
-        return self._rules
+        self.loop = _compiled_loop(made_of)
+        return made_of
 
     def play(self, compiled: bool, seed: int, length: int, logging: bool) -> Run:
         return (self._compiled if compiled else self._interpreted)(seed, length, logging)
@@ -68,7 +71,7 @@ class ShakeSimulator(Accelerated[Run]):
     def _compiled(self, seed: int, episodes: int, logging: bool) -> Run:
         run = as_arrays(self._new_run(self._compilable, seed, episodes, logging))
         run = run._replace(agent=with_rows(run.agent, self._learner_constants))
-        _compiled_loop(self._rules)(as_arrays(self._bag.make_bag(seed)), *self._fixed, *run)
+        self.loop(as_arrays(self._bag.make_bag(seed)), *self._fixed, *run)
         return run
 
     def _interpreted(self, seed: int, episodes: int, logging: bool) -> Run:

@@ -19,7 +19,7 @@ from brain.sweep import on_robot, store, workers
 from brain.sweep.experiment import Experiment
 from brain.tasks.effects import without_effect
 from brain.tasks.stepwise import require_no_person
-from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once, show_status
+from hw.support.cli import Progress, counted, duration_in_words, quoted, require_extra, say, say_once
 from hw.support.config import fill
 from hw.support.errors import Stopped, UserError
 from hw.support.files import write_json
@@ -57,7 +57,11 @@ def run_sweep(
     cores, seconds = cores or os.cpu_count() or 1, experiment.seconds(real)
     if not one_by_one:
         _require_simulable(experiment)
-        compiled = _is_compiled(experiment)
+        reason, compiled = workers.slow_because(experiment), workers.is_compiled(experiment)
+        if reason and experiment.files.sources:
+            say(f"This sweep is not compiled, and so about {workers.slowdown(experiment):,} times as slow: {reason}.")
+        if not (compiled or reason):  # too small to wait for a compiler, or for other processes
+            cores = 1
         seconds *= (1 if compiled else workers.slowdown(experiment)) / cores
     elif not real:
         seconds *= _EMULATED_SLOWDOWN
@@ -73,8 +77,6 @@ def run_sweep(
                 batches = workers.on_cores(experiment, first, cores, compiled)
             forecast = duration_in_words(_OVERHEAD_S + seconds * (total - first) / total)
             say(f"{counted(total - first, 'run')} to do, in about {forecast}.")
-            if not one_by_one:
-                show_status("Starting. A learner's first sweep also compiles it.")
             _gather(batches, results, total, folder)
         summary, example = summarise(experiment, Path(folder))
         if example is not None:
@@ -94,13 +96,6 @@ def _require_simulable(experiment: Experiment) -> None:
         experiment.task.require_simulable(settings)
         if settings.table.policy:
             open_trial(settings).begin()
-
-
-def _is_compiled(experiment: Experiment) -> bool:
-    reason = workers.slow_because(experiment)
-    if reason and experiment.files.sources:
-        say(f"This sweep is not compiled, and so about {workers.slowdown(experiment):,} times as slow: {reason}.")
-    return not reason
 
 
 def _gather(batches: Generator[workers.Batch], results: store.Store, total: int, folder: str) -> None:

@@ -25,7 +25,9 @@ _PUT_DOWN_S = 20
 
 class DockSimulator(NamedTuple):
     settings: RunSettings
-    slow_because: str = ""  # most of a step is the search, so threads can share one model and one compile
+    job_steps: float
+    slow_because: str = ""
+    compiled: bool = True  # most of a step is the search, so threads can share one model and one compile
 
 
 def scores(conditions: Sequence[RunSettings]) -> Sequence[str]:

@@ -24,7 +24,10 @@ class Job(NamedTuple):
 class AnySimulator(Protocol):
     @property
     def slow_because(self) -> str:
-        """Why its runs hold on to Python, and so need a process for each core. Empty if compiled."""
+        """Why its runs hold on to Python, and so need a process for each core. Empty if it can be compiled."""
+
+    @property
+    def compiled(self) -> bool: ...
 
 
 class TaskSweep(Protocol):
@@ -45,7 +48,7 @@ class TaskSweep(Protocol):
 
     def require_simulable(self, settings: RunSettings) -> None: ...
 
-    def simulator(self, settings: RunSettings) -> AnySimulator: ...
+    def simulator(self, settings: RunSettings, job_steps: float) -> AnySimulator: ...
 
     def simulate(self, simulator: Any, job: Job) -> tuple[dict[str, Any], Lines]:
         """A run's scores, and its lines for those files."""

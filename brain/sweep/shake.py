@@ -46,10 +46,10 @@ def require_simulable(settings: RunSettings) -> None:
     Moves(settings).require_within_limits()
 
 
-def simulator(settings: RunSettings) -> ShakeSimulator:
+def simulator(settings: RunSettings, job_steps: float) -> ShakeSimulator:
     from brain.shake.simulator import ShakeSimulator
 
-    return ShakeSimulator(settings)
+    return ShakeSimulator(settings, job_steps)
 
 
 def simulate(simulator: ShakeSimulator, job: Job) -> tuple[dict[str, float], dict[str, bytes]]:

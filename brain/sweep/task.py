@@ -57,10 +57,10 @@ def require_simulable(settings: RunSettings) -> None:
     model_of(Engine(settings)).world_maker(settings)(0)
 
 
-def simulator(settings: RunSettings) -> Simulator:
+def simulator(settings: RunSettings, job_steps: float) -> Simulator:
     from brain.engine.simulator import simulator_for
 
-    return simulator_for(settings)
+    return simulator_for(settings, job_steps)
 
 
 def simulate(simulator: Simulator, job: Job) -> tuple[dict[str, Any], dict[str, bytes]]:

@@ -20,14 +20,27 @@ _BATCH_S = 0.05
 _CLUSTER_BATCH_S = 0.25
 _INTERPRETED_SLOWDOWN, _RIGID_SLOWDOWN = 100, 1000
 _MOST_SIMULATORS = 256
-_simulators: dict[str, AnySimulator] = {}
+_simulators: dict[tuple[str, float], AnySimulator] = {}
 
 
 def slow_because(experiment: Experiment) -> str:
     """Why some condition cannot be compiled, if that is so. Mistakes in users' files show here."""
+    return next(filter(None, [simulator.slow_because for simulator in _one_of_each_kind(experiment)]), "")
+
+
+def is_compiled(experiment: Experiment) -> bool:
+    return all(simulator.compiled for simulator in _one_of_each_kind(experiment))
+
+
+def _one_of_each_kind(experiment: Experiment) -> list[AnySimulator]:
     kinds = {(settings.run.learner, is_rigid(settings)): settings for settings in experiment.conditions}
-    reasons = (_simulator(settings).slow_because for settings in kinds.values())
-    return next(filter(None, list(reasons)), "")
+    return [_simulator(settings, _steps_per_learner(experiment)) for settings in kinds.values()]
+
+
+def _steps_per_learner(experiment: Experiment) -> float:
+    """Each learner takes a compile of its own."""
+    learners = {settings.run.learner for settings in experiment.conditions}
+    return experiment.runs * sum(map(experiment.task.steps_per_run, experiment.conditions)) / len(learners)
 
 
 def slowdown(experiment: Experiment) -> int:
@@ -63,17 +76,17 @@ def on_cluster(experiment: Experiment, first: int, scheduler: str, compiled: boo
             yield pending.popleft().result()
 
 
-def run_batch(jobs: list[Job], registered: dict[str, Learner], refused_files: dict[str, str]) -> Batch:
+def run_batch(jobs: list[Job], job_steps: float, registered: dict[str, Learner], refused: dict[str, str]) -> Batch:
     from brain.files.acceleration import REFUSED_FILES
 
-    REFUSED_FILES.update(refused_files)
+    REFUSED_FILES.update(refused)
     for name, learner in registered.items():
         LEARNERS.setdefault(name, learner)
     task, simulators = task_sweep(jobs[0].settings.run.task), {}
     results = []
     for job in jobs:
         if id(job.settings) not in simulators:
-            simulators[id(job.settings)] = _simulator(job.settings)
+            simulators[id(job.settings)] = _simulator(job.settings, job_steps)
         results.append(task.simulate(simulators[id(job.settings)], job))
     return as_batch(jobs, results)
 
@@ -90,10 +103,10 @@ def as_batch(jobs: list[Job], results: Iterable[tuple[dict[str, Any], Lines]]) -
     }
 
 
-def _simulator(settings: RunSettings) -> AnySimulator:
+def _simulator(settings: RunSettings, job_steps: float) -> AnySimulator:
     """Kept from batch to batch, although another process is sent the settings anew with each."""
-    key = settings.identity()
-    simulator = _simulators.get(key) or task_sweep(settings.run.task).simulator(settings)
+    key = settings.identity(), job_steps
+    simulator = _simulators.get(key) or task_sweep(settings.run.task).simulator(settings, job_steps)
     if len(_simulators) >= _MOST_SIMULATORS:
         _simulators.clear()
     _simulators[key] = simulator
@@ -113,4 +126,5 @@ def _batch_runner(experiment: Experiment) -> Callable[[list[Job]], Batch]:
 
     names = {settings.run.learner for settings in experiment.conditions} & set(LEARNERS)
     registered = {name: LEARNERS[name] for name in names}
-    return functools.partial(run_batch, registered=registered, refused_files=dict(REFUSED_FILES))
+    job_steps = _steps_per_learner(experiment)
+    return functools.partial(run_batch, job_steps=job_steps, registered=registered, refused=dict(REFUSED_FILES))

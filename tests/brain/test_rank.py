@@ -8,6 +8,7 @@ from brain.engine.model import simulated
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
 from brain.engine.standard_drive import standard_drive
+from brain.files import acceleration
 from brain.rank import runs
 from brain.rank.contest import Contest, Verdict
 from brain.rank.entries import BASELINE, Entry, find_entries
@@ -47,9 +48,10 @@ def policy(step):
 
 
 @pytest.fixture(autouse=True)
-def compile_steps(monkeypatch):
-    """Whatever has been interpreted before, a test compiles only if it says so."""
-    monkeypatch.setattr(runs, "COMPILE_STEPS", float("inf"))
+def never_compiling(monkeypatch):
+    """Whatever has been run before, a test compiles only if it says so."""
+    monkeypatch.setattr(acceleration, "COMPILE_STEPS", float("inf"))
+    monkeypatch.setattr(acceleration, "is_ready", lambda loop: False)
 
 
 def written(name, text):
@@ -155,7 +157,7 @@ def test_a_contest_puts_parkers_above_a_wall_avoider_and_explains_what_it_cannot
 def test_the_baseline_scores_what_a_plain_run_of_its_rule_does(teacher):
     first, _ = drives_of(None, teacher)
     engine = engine_of("teacher/task.py", learner="rule")
-    assert first == engine.scores_of(Simulator(engine, compiling=False).run(7001).run)
+    assert first == engine.scores_of(Simulator(engine, job_steps=0).run(7001).run)
 
 
 @pytest.mark.parametrize(
@@ -277,7 +279,7 @@ def test_the_class_has_the_test_drive_that_a_run_reports(compiled, monkeypatch):
     engine = engine_of(EXAMPLES / "task.py", learner="q", steps=100)
     tables = runs.learned_tables(engine, 2)
     if compiled:
-        monkeypatch.setattr(runs, "COMPILE_STEPS", 0)
+        monkeypatch.setattr(acceleration, "COMPILE_STEPS", 0)
     assert runs.standard_scores(engine, tables) == [standard_drive(engine.settings, table) for table in tables]
 
 
@@ -287,7 +289,7 @@ def test_the_class_has_the_test_drive_that_a_run_reports(compiled, monkeypatch):
 )
 def test_a_compiled_contest_gives_the_interpreted_scores(entry, teacher, monkeypatch):
     interpreted, ways, play = drives_of(entry, teacher), [], Simulator.play
-    monkeypatch.setattr(runs, "COMPILE_STEPS", 0)
+    monkeypatch.setattr(acceleration, "COMPILE_STEPS", 0)
     monkeypatch.setattr(Simulator, "play", lambda self, way, *more: ways.append(way) or play(self, way, *more))
     assert drives_of(entry, teacher) == interpreted
     assert ways[-2:] == [True, True]

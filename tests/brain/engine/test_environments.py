@@ -74,6 +74,7 @@ def test_its_table_solves_gymnasium_s_own_environment_by_row_and_column():
 
 
 @pytest.mark.parametrize("task", [LAKE, CAR, CARDS])
+@pytest.mark.usefixtures("compiling")
 def test_a_run_is_the_same_resumed_replayed_and_swept(task):
     whole = run("whole", task=task)
     run("halves", task=task, steps=250)

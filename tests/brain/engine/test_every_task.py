@@ -93,6 +93,7 @@ def test_a_resumed_run_is_the_unbroken_one(task, learner, monkeypatch):
 
 @pairs(SOME_PAIRS)
 @pytest.mark.slow
+@pytest.mark.usefixtures("compiling")
 def test_a_compiled_run_is_the_interpreted_one(task, learner):
     assert_compiled_agrees(task, learner)
 

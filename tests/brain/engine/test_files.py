@@ -107,6 +107,7 @@ def test_a_mistake_in_a_task_gets_its_line_and_the_likely_fix(change, line, fix)
     assert fix in str(refusal.value)
 
 
+@pytest.mark.usefixtures("compiling")
 def test_a_mistake_that_only_a_compiled_run_meets_gets_the_same_line():
     late = ("q[next_state]", "q[next_state + (99 if q[state][action] > 3.5 else 0)]")
     write(LEARNER, late)
@@ -174,6 +175,7 @@ def test_a_learner_file_cannot_lift_an_arm_s_limit():
         run_settings({"task": "shake", "learner": write(LEARNER + "MAX_ARM_SPEED_MM_S = 1500\n")})
 
 
+@pytest.mark.usefixtures("compiling")
 def test_constants_and_learner_files_are_varied_with_one_compiled_loop_each():
     from brain.engine.simulator import _compiled_loop
 

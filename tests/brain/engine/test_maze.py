@@ -80,8 +80,8 @@ def test_driving_by_hand_says_that_it_cannot_teach_them():
 def test_a_sweep_s_model_gives_the_run_of_a_task_with_every_kind_of_action(more, given, compiled):
     settings = run_settings({"task": task_file(MIXED.format(more=more)), "steps": 200, "seed": 3, **given})
     start_run(settings, "run")
-    simulator = Simulator(Engine(settings), compiling=compiled)
-    assert bool(simulator.slow_because) != compiled
+    simulator = Simulator(Engine(settings), job_steps=float("inf") if compiled else 0)
+    assert simulator.compiled == compiled
     rewards = simulator.play(compiled, 3, 200, False).rewards
     assert rewards.tolist() == [float(row["reward"]) for row in rows_of("run/steps.csv")]
 

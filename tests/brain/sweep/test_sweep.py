@@ -40,6 +40,7 @@ def same_cells(first, second):
         {"learner": ["cq-lambda"], "memory": ["reading", "echo"], "arena": ["posts"]},
     ],
 )
+@pytest.mark.usefixtures("compiling")
 def test_a_compiled_run_is_the_run_that_brain_run_makes(vary):
     run_sweep(Experiment({**SMALL, "log_steps": True, "vary": vary}), "sweep")
     steps = rows_of("sweep/steps.csv")
@@ -52,6 +53,7 @@ def test_a_compiled_run_is_the_run_that_brain_run_makes(vary):
 
 
 @pytest.mark.parametrize(("learner", "moves_per_plan"), [("cq-lambda", 1), ("cq-lambda", 0), ("cq-bayes", 0)])
+@pytest.mark.usefixtures("compiling")
 def test_so_is_a_compiled_shake(learner, moves_per_plan):
     given = {"task": "shake", "learner": learner, "moves_per_plan": moves_per_plan, "episodes": 25, "seed": 5}
     given.update(report=False, success_reward_threshold_R=60)

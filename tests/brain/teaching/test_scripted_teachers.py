@@ -30,7 +30,7 @@ WAYS = ("lesson", "corrections", "buttons")
 
 
 def runs_of(seeds, **given):
-    simulator = Simulator(Engine(run_settings({"seed": 0, **given})), compiling=False)
+    simulator = Simulator(Engine(run_settings({"seed": 0, **given})), job_steps=0)
     return [simulator.run(seed) for seed in range(seeds)]
 
 
@@ -127,6 +127,7 @@ def test_a_learner_file_sees_who_acted():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("compiling")
 def test_a_compiled_sweep_of_ways_gives_the_single_runs():
     written(
         "count.py",
