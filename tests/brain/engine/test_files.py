@@ -109,10 +109,10 @@ def test_a_mistake_in_a_task_gets_its_line_and_the_likely_fix(change, line, fix)
 
 @pytest.mark.usefixtures("compiling")
 def test_a_mistake_that_only_a_compiled_run_meets_gets_the_same_line():
-    late = ("q[next_state]", "q[next_state + (99 if q[state][action] > 3.5 else 0)]")
+    late = ("q[next_state]", "q[next_state + (99 if q[state][action] > 6 else 0)]")
     write(LEARNER, late)
     assert slow_because(Experiment({"learner": "mine.py", "seed": 1})) == ""
-    Path("e.toml").write_text('learner = "mine.py"\nruns = 20\nseed = 1\n', encoding="utf-8")
+    Path("e.toml").write_text('learner = "mine.py"\nruns = 100\nseed = 1\n', encoding="utf-8")
     done = command("brain.sweep", "e.toml")
     assert done.returncode == 2 and done.stderr.splitlines()[-1].startswith("mine.py, line 3: There is no such row")
 
