@@ -116,4 +116,5 @@ def _require_agreement(wanted: Settings, served: Settings, host: str) -> None:
         if name == SENSES.name and (source != BY_USER or set(wanted[name]) == set(served[name])):
             continue  # a task does not mind further senses
         if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != defaults.get(name)):
-            raise UserError(f"{name} belongs to the server on {host}, where it differs. Set it there instead.")
+            remedy = "Serve or deploy it with this --task." if source == BY_FILE else "Set it there instead."
+            raise UserError(f"{name} belongs to the server on {host}, where it differs. {remedy}")
