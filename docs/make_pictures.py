@@ -39,12 +39,13 @@ Method: I let it learn ten times with each sensor and each way of learning. I ke
 Results: The robot with the infrared sensor earned more points.
 Conclusion: My guess was wrong. Next I want to try my real robot.
 """
-TEAMS = {  # what each team of the class table changed in the example task
-    "red": ("CRASH = -5", "CRASH = -5\nEPSILON_END = 0.2"),
-    "blue": ("CRASH = -5", "CRASH = -20"),
-    "gold": ("CRASH = -5", "CRASH = -2"),
-    "green": ("FAR = 45", "FAR = 35"),
-    "teal": ("NEAR = 20", "NEAR = 30"),
+TEAMS = {  # what each team of the contest changed in the parking task
+    "red": ("250, 250", "400, 400"),
+    "blue": ("TARGET + 15", "TARGET + 8"),
+    "gold": ("else -1", "else 0"),
+    "green": ("else -1", 'else 5 if step.state == "bit far" else -1'),
+    "teal": ("TARGET = 20", "TARGET = 50"),
+    "unchanged": ("TARGET", "TARGET"),
 }
 
 
@@ -118,17 +119,18 @@ def fair() -> None:
 
 
 def lesson() -> None:
-    tandem("new task red.py")
-    watch("red", {600: ("lesson-watch", WHOLE)}, task="red.py", learner="q", steps=1000)
+    tandem("new task walls.py")
+    watch("walls", {600: ("lesson-watch", WHOLE)}, task="walls.py", learner="q")
     edited_copy(
-        "red.py", "spin.py", "    return 0.5", '    if step.action == "spin":\n        return 2\n    return 0.5'
+        "walls.py", "spin.py", "    return 0.5", '    if step.action == "spin":\n        return 2\n    return 0.5'
     )
-    watch("spin", {1000: ("lesson-spin", WHOLE)}, task="spin.py", learner="q", steps=1000)
+    watch("spin", {2000: ("lesson-spin", WHOLE)}, task="spin.py", learner="q")
+    tandem("new park rules.py")
     Path("class").mkdir()
     for team, change in TEAMS.items():
-        edited_copy("red.py", f"class/{team}.py", *change)
-    tandem("rank class --learner q --out class-table")
-    save(Image.open("class-table/ranking.png"), "lesson-class-table", 900)
+        edited_copy("rules.py", f"class/{team}.py", *change)
+    tandem("rank class --task rules.py --learner q --out contest")
+    save(Image.open("contest/ranking.png"), "lesson-class-table", 900)
 
 
 def line() -> None:
