@@ -13,6 +13,7 @@ from brain.console.recordings import open_recording
 from brain.report import write_report
 from brain.session import resume_run, start_run
 from brain.store.q_table import read_table
+from brain.study.conduct import run_study
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment, read_experiment
 from brain.tasks import run_settings, with_deployed
@@ -125,6 +126,7 @@ def test_what_a_stored_run_derived_is_derived_again():
         "2/unfinished-sweep",
         pytest.param("2/line-sweep", marks=pytest.mark.slow),
         "3/unfinished-sweep",
+        "4/unfinished-sweep",
     ],
 )
 def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
@@ -135,7 +137,10 @@ def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
     assert done or name == "2/line-sweep", "only that one was stopped before its first run"
 
 
-@pytest.mark.parametrize("name", ["1/avoid", "2/avoid", "3/avoid", "3/pretrained", "4/avoid"])
+@pytest.mark.parametrize(
+    "name",
+    ["1/avoid", "2/avoid", "3/avoid", "3/pretrained", "4/avoid", "4/teleop", "4/pretrained"],
+)
 def test_a_stored_table_drives(name):
     folder = copy_of(f"format-{name}")
     start_run(run_settings({"policy": folder, "frozen": True, "steps": 5}), "driven")
@@ -154,7 +159,8 @@ def test_a_stored_sweep_and_run_are_compared():
 
 
 @pytest.mark.parametrize(
-    "name", ["1/cq-lambda", "1/dock", "1/teleop", "1/plan", "1/assist", "2/task-file", "3/line", "3/pretrained"]
+    "name",
+    ["1/cq-lambda", "1/dock", "1/teleop", "1/plan", "1/assist", "2/task-file", "3/line", "3/pretrained", "4/teleop"],
 )
 def test_a_stored_folder_gets_its_report(name):
     assert "<table>" in Path(write_report([copy_of(f"format-{name}")])).read_text(encoding="utf-8")
@@ -175,6 +181,24 @@ def test_a_replay_of_an_earlier_q_replay_shows_the_table_that_it_had(name):
     recording = open_recording(folder)
     list(recording.steps())
     assert recording.trial.table().rows == read_table(folder).rows
+
+
+def test_a_stored_lesson_is_replayed_to_the_table_that_it_taught():
+    folder = copy_of("format-4/teleop")
+    recording = open_recording(folder)
+    list(recording.steps())
+    assert recording.trial.done == summary_in(folder)["steps"]
+    assert recording.trial.table().rows == read_table(folder).rows
+
+
+def test_a_stored_study_takes_another_participant_and_keeps_its_clock_times_apart():
+    folder = copy_of("format-4/study")
+    stored, given = rows_of(f"{folder}/episodes.csv"), read_experiment(folder)
+    assert run_study({**given, "study": {**given["study"], "participants": 2}}, folder)["finished"] == 2
+    assert rows_of(f"{folder}/episodes-yours-1.csv") == stored
+    kept = [name for name in stored[0] if name not in ("began_at", "ended_at")]
+    again = rows_of(f"{folder}/episodes.csv")[: len(stored)]
+    assert [[row[name] for name in kept] for row in again] == [[row[name] for name in kept] for row in stored]
 
 
 def test_a_stored_robot_is_known_with_its_key_and_settings():
