@@ -22,7 +22,7 @@ from hw.support.config import fill
 from sim.rules import Floats
 
 Result = TypeVar("Result")
-COMPILE_STEPS = 100_000  # interpreting so many takes about as long as compiling
+COMPILE_STEPS = 150_000  # interpreting so many takes about as long as compiling
 _interpreted_steps: collections.Counter[Any] = collections.Counter()  # by loop, since a program's small jobs add up
 _verdicts: dict[Any, str] = {}  # for the rules that have been tried, why they cannot be compiled
 REFUSED_FILES: dict[str, str] = {}  # a sweep tells its workers, so that each need not fail to compile them again
