@@ -23,6 +23,7 @@ from sim.rules import Floats, Ints, rule
 # A chance, the next state, the reward and whether it is an ending, as in Gymnasium's `P`.
 Outcome: TypeAlias = tuple[float, int, float, bool]
 _CAR_BINS = 12
+_BOXES = 162
 _CARDS = Counter({**dict.fromkeys(range(1, 10), 1 / 13), 10: 4 / 13})
 
 
@@ -128,6 +129,13 @@ def river_swim() -> Textbook:
     return tabulated(list(zip(down, up)), np.eye(6)[0], 200)
 
 
+def corridor() -> Textbook:
+    """Six places, and a prize of 8 for leaving the last. Three steps onwards in ten slip back."""
+    back = [[(1.0, max(0, place - 1), 0.0, False)] for place in range(6)]
+    on = [[(0.3, max(0, n - 1), 0.0, False), (0.7, (n + 1) % 6, 8.0 * (n == 5), False)] for n in range(6)]
+    return tabulated(list(zip(back, on)), np.eye(6)[0], 50)
+
+
 def deep_chain(depth: int = 10) -> Textbook:
     """Osband's deep sea: each step right costs a little, and only `depth` of them in a row find the prize."""
     rightwards = np.random.default_rng(0).integers(2, size=depth * depth)
@@ -196,3 +204,65 @@ def _bin_of(car: Floats) -> int:
     return int((car[0] + 1.2) / 1.8 * _CAR_BINS) * _CAR_BINS + min(
         _CAR_BINS - 1, int((car[1] / 0.14 + 0.5) * _CAR_BINS)
     )
+
+
+def windy_grid() -> Textbook:
+    """Sutton and Barto's windy gridworld, with gusts: a wind may be one cell weaker or stronger."""
+    winds, moves = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0), ((0, 1), (1, 0), (0, -1), (-1, 0))
+
+    def outcome(x: int, y: int) -> Outcome:
+        state = min(6, max(0, y)) * 10 + min(9, max(0, x))
+        return 1 / 3, state, -1.0, state == 37
+
+    outcomes = [
+        [[outcome(x + right, y + up + winds[x] + gust * (winds[x] > 0)) for gust in (-1, 0, 1)] for right, up in moves]
+        for y, x in np.ndindex(7, 10)
+    ]
+    return tabulated(outcomes, np.eye(70)[30], 200)
+
+
+def shop() -> Textbook:
+    """A shelf holds 8. Each day 0 to 4 are wanted, at 4 each. An order costs 3 and 1 each, and a night's keep 0.2."""
+
+    def outcome(stock: int, ordered: int, wanted: int) -> Outcome:
+        on_shelf = min(8, stock + ordered)
+        sold = min(on_shelf, wanted)
+        return 0.2, on_shelf - sold, 4 * sold - 3 * (ordered > 0) - ordered - 0.2 * (on_shelf - sold), False
+
+    outcomes = [[[outcome(stock, order, n) for n in range(5)] for order in (0, 2, 4, 6)] for stock in range(9)]
+    return tabulated(outcomes, np.eye(9)[0], 50)
+
+
+def cart_pole() -> Textbook:
+    """Gymnasium's equations, in the 162 boxes of Barto, Sutton and Anderson."""
+    return Textbook(_BOXES, 2, 200, np.zeros(4), _stand_pole, _push_cart)
+
+
+@rule
+def _stand_pole(cart: Floats, rng: Ints) -> int:
+    for index in range(4):
+        cart[index] = 0.1 * uniform(rng) - 0.05
+    return _box_of(cart)
+
+
+@rule
+def _push_cart(cart: Floats, rng: Ints, state: int, action: int) -> tuple[int, float]:
+    """`cart` is the place, the speed, the pole's angle and its rate."""
+    sin, cos = math.sin(cart[2]), math.cos(cart[2])
+    push = (20.0 * action - 10.0 + 0.05 * cart[3] * cart[3] * sin) / 1.1
+    tipping = (9.8 * sin - cos * push) / (0.5 * (4 / 3 - cos * cos / 11))
+    cart[0] += 0.02 * cart[1]
+    cart[1] += 0.02 * (push - tipping * cos / 22)
+    cart[2] += 0.02 * cart[3]
+    cart[3] += 0.02 * tipping
+    return _BOXES if abs(cart[0]) > 2.4 or abs(cart[2]) > math.radians(12) else _box_of(cart), 1.0
+
+
+@rule
+def _box_of(cart: Floats) -> int:
+    box = 0
+    for degrees in (-6, -1, 0, 1, 6):
+        box += cart[2] > math.radians(degrees)
+    for value, edge in ((cart[0], 0.8), (cart[1], 0.5), (cart[3], math.radians(50))):
+        box = 3 * box + (value > -edge) + (value > edge)
+    return box

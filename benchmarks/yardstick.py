@@ -85,6 +85,8 @@ USUAL: dict[str, OnTextbook | OnRobot] = {
     "CliffWalking": OnTextbook(lambda: toy_text("CliffWalking-v1"), 3000, -10),
     "slippery cliff": OnTextbook(lambda: toy_text("CliffWalking-v1", is_slippery=True), 15_000, -30),
     "RiverSwim": OnTextbook(textbook.river_swim, 4000, 30),
+    "corridor": OnTextbook(textbook.corridor, 1000, 60),
+    "shop": OnTextbook(textbook.shop, 5000, 400),
     "deep chain": OnTextbook(textbook.deep_chain, 10_000, 1),
     "MountainCar": OnTextbook(textbook.mountain_car, 100_000, -50),
     "avoid, IR": OnRobot(8, "avoid"),
@@ -95,8 +97,6 @@ USUAL: dict[str, OnTextbook | OnRobot] = {
     "example wall": OnRobot(8, examples()["wall"]),
     "example light": OnRobot(30, examples()["light"]),
     "example episodes": OnRobot(8, examples()["episodes"]),
-}
-SET_ASIDE: dict[str, OnTextbook | OnRobot] = {
     "Blackjack": OnTextbook(textbook.blackjack, 60_000, 1),
     "rainy Taxi": OnTextbook(lambda: toy_text("Taxi-v4", is_rainy=True), 80_000, 10),
     "maze": OnRobot(50, _OWN / "maze.py"),
@@ -105,6 +105,13 @@ SET_ASIDE: dict[str, OnTextbook | OnRobot] = {
     "example task": OnRobot(8, examples()["task"]),
     "example straight": OnRobot(8, examples()["straight"]),
     "example swing": OnRobot(8, examples()["swing"]),
+}
+SET_ASIDE: dict[str, OnTextbook | OnRobot] = {
+    "windy grid": OnTextbook(textbook.windy_grid, 15_000, -10),
+    "CartPole": OnTextbook(textbook.cart_pole, 40_000, 100),
+    "lawn": OnRobot(8, _OWN / "lawn.py"),
+    "about turn": OnRobot(10, _OWN / "about_turn.py"),
+    "shuttle": OnRobot(8, _OWN / "shuttle.py"),
 }
 GROUPS = {"usual": USUAL, "set-aside": SET_ASIDE}
 

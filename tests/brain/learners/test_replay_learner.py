@@ -66,6 +66,17 @@ def test_a_small_sure_reward_does_not_end_the_search_for_a_large_one():
     assert np.mean([share_at_the_top_of_a_river(seed) > 0.5 for seed in range(10)]) >= 0.9
 
 
+def test_a_rare_large_reward_does_not_keep_a_far_sighted_learner_exploring():
+    """Either action wins 20 one time in twenty. Action 1 also earns 1 each time."""
+    agent, state, rng, made = agent_for(2, 2, gamma=0.99), 0, Random(1), []
+    for _ in range(1500):
+        action, next_state = LEARNER.choose(agent, state), rng.randrange(2)
+        LEARNER.learn(agent, state, action, action + 20.0 * (rng.random() < 0.05), next_state)
+        state = next_state
+        made.append(action)
+    assert np.mean(made) > 0.7
+
+
 def after_being_driven(steps, chance_to_repeat):
     """At random along three places, of which only leaving the last pays."""
     agent, state, action, rng = agent_for(4, 2, ends=True, gamma=0.5, optimism=5), 0, 0, Random(1)
