@@ -235,11 +235,11 @@ def duration_in_words(seconds: float) -> str:
 
 
 class Progress:
-    """A progress line, shown on a terminal only."""
+    """A progress line, shown on a terminal only. Its forecast leaves out the start, which may hold a compile."""
 
     def __init__(self, what: str, total: int, done: int = 0) -> None:
         self._what, self._total, self._done_before = what, total, done
-        self._started = self._shown = time.monotonic()
+        self._started, self._shown = 0.0, time.monotonic()
         self._on_terminal = sys.stderr.isatty()
 
     def __enter__(self) -> Progress:
@@ -251,5 +251,9 @@ class Progress:
     def update(self, done: int, note: str = "") -> None:
         if self._on_terminal and time.monotonic() - self._shown > 0.2 and done > self._done_before:
             self._shown = time.monotonic()
+            if not self._started:
+                self._started, self._done_before = self._shown, done
+                show_status(f"{self._what} {done}/{self._total}  {note}")
+                return
             left = (self._shown - self._started) * (self._total - done) / (done - self._done_before)
             show_status(f"{self._what} {done}/{self._total}, about {duration_in_words(left)} left  {note}")

@@ -1,5 +1,7 @@
 """A job that would be over before its compile is interpreted, unless its machine code is there already."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from brain.pretrain.session import pretrain
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
+from hw.support import cli
 from sim.rng import generator, uniform
 
 
@@ -72,3 +75,16 @@ def test_a_compile_is_shown_on_a_terminal_and_the_cache_is_then_known_to_hold_it
     for index in empty_cache.rglob("*.nbi"):
         index.write_bytes(b"damaged")
     assert not is_ready(compile_rule(uniform))
+
+
+def test_a_forecast_leaves_out_the_compile_before_the_first_result(monkeypatch):
+    shown, clock = [], SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr(cli, "show_status", shown.append)
+    monkeypatch.setattr(cli, "time", clock)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    progress = cli.Progress("run", 12)
+    clock.monotonic = lambda: 130
+    progress.update(1)
+    clock.monotonic = lambda: 131
+    progress.update(2)
+    assert [line.strip() for line in shown] == ["run 1/12", "run 2/12, about 10 s left"]
