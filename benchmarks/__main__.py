@@ -6,7 +6,7 @@ import time
 
 TIMINGS = "commands sweep engine link brick classroom console gym shake plan rigid"
 LEARNING = "yardstick learning teaching pretraining bodies maze"
-OTHERS = "step_cost timing lego sensors verdicts motoman soak assist transfer"
+OTHERS = "step_cost timing lego sensors slip verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":
     failed = []

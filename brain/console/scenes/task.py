@@ -20,6 +20,7 @@ from brain.engine.taught import verdict_on_lessons
 from brain.engine.trial import TaskTrial
 from brain.teaching import FORGOT, Signal
 from hw.support.settings import Settings
+from robot.backends import is_real
 from robot.client import Step
 
 _MAX_TITLE_LENGTH = 80
@@ -40,7 +41,7 @@ class TaskScene(Scene):
         self._trial, self._steps_noted, self._scores = (
             trial,
             trial.done,
-            scores_listed(task.scores, trial.settings.run.body, bool(task.reward)),
+            scores_listed(task.scores, trial.settings.run.body, bool(task.reward), is_real(trial.settings)),
         )
         headline = self._scores.asked[0]
         # A share or a rate is no sum of the steps' values, so it has no running mean.
