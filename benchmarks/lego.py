@@ -23,7 +23,8 @@ WAYS: dict[str, Settings] = {
     "USB": {**EMULATED, "firmware": "lego"},
     "Bluetooth": {**EMULATED, "bluetooth": "COM5"},
 }
-SEEDS, TRIES, LAST_STEPS = range(101, 141), 200, 500
+AS_LATE = {"ev3dev, as late as Bluetooth": {**EMULATED, "link_delay_s": 0.043}}  # 70 ms from a reading to the motors
+SEEDS, TRIES, LAST_STEPS = range(101, 151), 200, 500
 
 
 def _span(values: list[float], digits: int = 0) -> str:
@@ -96,7 +97,7 @@ def _rewards(given: Settings, seed: int) -> list[float]:
 
 def reward() -> None:
     rows, first = [("Way", "Reward a step", "Share", f"In the last {LAST_STEPS} steps", "Share")], None
-    for way, given in WAYS.items():
+    for way, given in {**WAYS, **AS_LATE}.items():
         runs = [_rewards(given, seed) for seed in SEEDS]
         means = [[statistics.mean(run[-steps:]) for run in runs] for steps in (len(runs[0]), LAST_STEPS)]
         first = first or means
