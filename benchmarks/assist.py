@@ -1,4 +1,4 @@
-"""Every figure in docs/explanation/assist.md, About six minutes on two cores."""
+"""Every figure in docs/assist.md, About six minutes on two cores."""
 
 from __future__ import annotations
 

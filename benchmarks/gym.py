@@ -1,4 +1,4 @@
-"""The figures of docs/reference/gymnasium.md: the vector environment's speed, and Stable-Baselines3 on `avoid`."""
+"""The figures of docs/gymnasium.md: the vector environment's speed, and Stable-Baselines3 on `avoid`."""
 
 from __future__ import annotations
 

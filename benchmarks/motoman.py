@@ -1,4 +1,4 @@
-"""The figures of docs/explanation/motoman.md, from the emulator at 9600 baud on simulated time."""
+"""The figures of docs/motoman.md, from the emulator at 9600 baud on simulated time."""
 
 from __future__ import annotations
 

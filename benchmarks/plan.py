@@ -1,4 +1,4 @@
-"""The figures of docs/explanation/planning.md and docking.md. About five minutes on two cores."""
+"""The figures of docs/planning.md. About five minutes on two cores."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The figures of docs/explanation/bag-shaking.md: the learners' scores, and the speed of making the data set."""
+"""The figures of docs/bag-shaking.md: the learners' scores, and the speed of making the data set."""
 
 from __future__ import annotations
 

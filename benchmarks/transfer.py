@@ -1,4 +1,4 @@
-"""Every figure in docs/explanation/transfer.md and docs/reference/cutting.md. About five minutes on two cores."""
+"""Every figure in docs/transfer.md. About five minutes on two cores."""
 
 from __future__ import annotations
 

@@ -22,7 +22,7 @@ _LARGEST = 1e4
 
 
 class CuttingEnv(gymnasium.Env[Array, Array]):
-    """The observations, actions and rewards of docs/reference/cutting.md. `reality` is none, sensing, dynamics or both.
+    """The observations, actions and rewards of docs/transfer.md. `reality` is none, sensing, dynamics or both.
 
     `info["outcome"]` is running, success, crash for an overload, missed for a cut that only skims, or timeout.
     """

@@ -1,1 +1,1 @@
-"""Planning with noisy sensors: domains, exact beliefs, and tree searches over them. See docs/how-to/planning.md."""
+"""Planning with noisy sensors: domains, exact beliefs, and tree searches over them. See docs/planning.md."""

@@ -47,16 +47,14 @@ def _run_file(path: str, config: DomainConfig) -> tuple[Names, Model]:
     try:
         domain = runpy.run_path(path).get("DOMAIN")
         if not isinstance(domain, Domain):
-            raise UserError(f"{path} must define DOMAIN, a brain.plan.domain.Domain. See docs/how-to/planning.md.")
+            raise UserError(f"{path} must define DOMAIN, a brain.plan.domain.Domain. See docs/planning.md.")
         return tabulated(domain, config)
     except (UserError, OSError):
         raise
     except Exception as error:  # the user's code can raise anything
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
-        raise UserError(
-            f"{where}: {type(error).__name__}: {error}. Mend the domain; see docs/reference/planning.md."
-        ) from None
+        raise UserError(f"{where}: {type(error).__name__}: {error}. Mend the domain; see docs/planning.md.") from None
 
 
 def tabulated(domain: Domain, config: DomainConfig) -> tuple[Names, Model]:

@@ -37,7 +37,7 @@ class Confirmation(NamedTuple):
 
 def require_configured(rig: RigConfig) -> None:
     if missing := readiness.missing_settings(rig):
-        raise UserError(f"The arm is not set up. {' '.join(missing)} See docs/how-to/motoman.md.")
+        raise UserError(f"The arm is not set up. {' '.join(missing)} See docs/motoman.md.")
 
 
 def open_scale(config: ScaleConfig) -> Scale:
@@ -266,7 +266,7 @@ class MotomanArm(Arm):
 
     def _signal(self, address: int, setting: str) -> bool:
         if not address:
-            raise UserError(f"The task needs a signal that is not wired. Set {setting}: see docs/how-to/motoman.md.")
+            raise UserError(f"The task needs a signal that is not wired. Set {setting}: see docs/motoman.md.")
         with self._on_line():
             return self._controller.signals(address)[address % 10]
 

@@ -1,4 +1,4 @@
-"""A user's backend: a file, or a module that a program has registered. See "Backend files" in docs/reference/api.md."""
+"""A user's backend: a file, or a module that a program has registered. See "Backend files" in docs/api.md."""
 
 from __future__ import annotations
 

@@ -116,7 +116,7 @@ def test_an_environment_that_is_never_closed_still_tidies_the_arm_and_completes_
 @pytest.mark.slow
 def test_the_docs_train_stable_baselines3():
     pytest.importorskip("stable_baselines3")
-    page = (ROOT / "docs/how-to/gymnasium.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/gymnasium.md").read_text(encoding="utf-8")
     Path("train.py").write_text(re.search(r"```py\n(.*?)```", page, re.S)[1], encoding="utf-8")
     done = command("train")
     assert done.returncode == 0, done.stderr

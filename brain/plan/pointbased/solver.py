@@ -17,7 +17,7 @@ from hw.support.errors import UserError
 from sim.rng import generator, uniform
 from sim.rules import Floats, Ints
 
-OPERATIONS_A_SECOND = 25e9  # on the machine of docs/explanation/planning.md
+OPERATIONS_A_SECOND = 25e9  # on the machine of docs/planning.md
 MAX_SLOTS = 496  # an odd number of cache lines, so that the states' rows do not evict each other
 _MIN_SLOTS = 80  # more than there can be actions
 _SLIGHT = 0.01  # a share of the return that is not worth looking further for

@@ -113,7 +113,7 @@ def test_tiger_takes_no_map():
 
 
 def test_the_manuals_own_domain_is_solved_better_than_by_going_around(tmp_path):
-    manual = (ROOT / "docs" / "how-to" / "planning.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
     (tmp_path / "door.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
     model = model_of("door.py")
     returns = [episode.discounted_return for episode in episodes_of(model, 100, prepare_s=0.5)]
