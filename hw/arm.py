@@ -5,11 +5,11 @@ from __future__ import annotations
 import time
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from hw.device import Device
 from hw.support.config import config, setting, settings_in
-from hw.support.errors import UserError
+from hw.support.errors import Fault, UserError
 from hw.support.settings import Setting, check
 
 AXES = ("X", "Y", "Z")
@@ -180,6 +180,11 @@ class Arm(Device):
 
     def wait(self, seconds: float) -> None:
         time.sleep(seconds)
+
+    def call_for_help(self, remedy: str) -> NoReturn:
+        """Something on the bench is in the probe's way. The remedy takes a person near."""
+        self.secure()
+        raise Fault(remedy)
 
     def lay_out(self) -> None:
         """A simulator sets its bench up for the next episode. At a real one, a person has done so."""

@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from hw.arm import CENTRE, GRIPPER, INPUT_FIELDS, INPUTS, PROBE, SCALE, Arm, ArmReading, Move, StepperConfig
-from hw.support.errors import Fault
 
 _RETURN_MM_S = 100.0
+_WAY_BLOCKED = "The arm's probe touched something on the way to the centre. Clear that way."
+_STILL_TOUCHING = "The arm's probe is touching something, or its wire is broken. Free it with the pendant."
 
 
 class Stepper:
@@ -57,7 +58,7 @@ class Stepper:
             for hop in range(1, hops + 1):
                 target = [round(old + (new - old) * hop / hops, 3) for old, new in zip(start, corner)]
                 if not self._feel_way_to(target, _RETURN_MM_S):
-                    self._give_up("The arm's probe touched something on the way to the centre. Clear that way.")
+                    self._arm.call_for_help(_WAY_BLOCKED)
         self._arm.lay_out()
         self._tare_g = None
         return self.read()
@@ -106,11 +107,7 @@ class Stepper:
 
     def _require_free_probe(self) -> None:
         if self._arm.is_touching():
-            self._give_up("The arm's probe is touching something, or its wire is broken. Free it with the pendant.")
-
-    def _give_up(self, remedy: str) -> None:
-        self._arm.secure()  # the remedy takes a person near
-        raise Fault(remedy)
+            self._arm.call_for_help(_STILL_TOUCHING)
 
     def _sensed(self, bumped: bool, blocked: bool = False) -> ArmReading:
         senses, arm, reading = self._config.senses, self._arm, self._reading()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Mapping, Sequence
+from typing import NoReturn
 
 from hw.arm import Arm, ArmReading, Move
 from hw.support import config
+from hw.support.errors import UserError
 from hw.support.settings import Settings
 from sim.bag import BagConfig, fill, shake_once, upgraded
-from sim.bench import Bench, BenchConfig
+from sim.bench import WAY_BLOCKED, Bench, BenchConfig
 from sim.simulated import Simulated
 
 
@@ -82,6 +84,9 @@ class SimArm(Simulated, Arm):
 
     def wait(self, seconds: float) -> None:
         self.spend(seconds)
+
+    def call_for_help(self, remedy: str) -> NoReturn:
+        raise UserError(WAY_BLOCKED)
 
     def lay_out(self) -> None:
         self._bench.lay_out()

@@ -15,6 +15,10 @@ from sim.rules import Variables
 
 GRASP_MM = 5.0  # the gripper takes a part that is this near
 _MAX_SOLIDS = 100
+WAY_BLOCKED = (  # nobody can clear a simulated bench, so a run that waited for that would never end
+    "One of SOLIDS is in the arm's way to the centre, where each episode starts. "
+    "Lower the solids, so that all are below the centre's height of 0."
+)
 
 
 def _numbers(name: str, value: object, counts: Sequence[int], wanted: str) -> list[float]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from hw.arm import ArmReading, Move
 from hw.motoman.arm import MotomanArm
 from hw.motoman.controller import Controller
 from hw.motoman.ledger import Ledger
 from hw.motoman.scale import SerialScale
+from hw.support.errors import UserError
 from sim.bag import upgraded
+from sim.bench import WAY_BLOCKED
 from sim.rules import restore, snapshot
 from sim.xrc.cell import Cell
 from sim.xrc.settings import CellConfig
@@ -44,6 +46,9 @@ class EmulatedArm(MotomanArm):
         # The driver may credit the last fall to a later move than the one that emptied the bag.
         self._truth = tuple(value for move in range(len(reading.falls)) for value in hidden[min(move, len(hidden) - 1)])
         return reading
+
+    def call_for_help(self, remedy: str) -> NoReturn:
+        raise UserError(WAY_BLOCKED)
 
     def lay_out(self) -> None:
         self.cell.pan.bench.lay_out()

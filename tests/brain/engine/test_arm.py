@@ -102,3 +102,16 @@ def test_a_scripted_teacher_teaches_the_arm():
         return sum(run(TOUCH, f"{name}{seed}", steps=300, seed=seed, **given)["found"] for seed in range(1, 5))
 
     assert found("taught", teacher=TOUCH, teaching="lesson", teaching_steps=100) > 1.3 * found("alone")
+
+
+@pytest.mark.parametrize("given", [{}, EMULATED])
+def test_a_simulated_solid_in_the_way_home_ends_the_run_instead_of_pausing_it_for_ever(given):
+    Path("wall.py").write_text(
+        'BODY = "arm"\nSOLIDS = [[-20, 20, 5, 15, -10, 5]]\nSTATES = ["any"]\n'
+        'ACTIONS = [("up", 0, 0, 10), ("out", 0, 10, 0), ("down", 0, 0, -10)]\n'
+        "def state(step): return 0\ndef reward(step): return 0\n"
+        'def policy(step): return ["up", "out", "out", "down"][step.number]\n',
+        encoding="utf-8",
+    )
+    with pytest.raises(UserError, match="SOLIDS is in the arm's way"):
+        run("wall.py", "run", learner="rule", episode_steps=4, steps=6, **given)
