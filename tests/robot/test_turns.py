@@ -494,7 +494,7 @@ SABOTAGES = {
     "centre in a dropout": (Ev3Rover, "allow", with_presses_dropped(Ev3Rover.allow), "was lost|could not be ended"),
     "slow motors": (Stall, "note_drive", only_when_fast(Stall.note_drive), "ran away"),
     "stalled wheels": (health.Health, "forbids", nothing, "ran away"),
-    "stalled joints": (joint, "_STALLED_S", math.inf, "ran away"),
+    "stalled joints": (joint.Axle, "allowed", lambda axle, speed: speed, "ran away"),
     "centre in a manoeuvre": (Navigator, "_completed", lambda navigator, reading: reading, "was lost|be ended"),
     "faults outlast a reset": (Ev3Motors, "reset", with_faults_cleared(Ev3Motors.reset), "wound up"),
     "a fresh look": (Guard, "_require_mended", lambda guard, caller: guard._require_no_pause(), "could not be ended"),
