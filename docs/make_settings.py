@@ -28,7 +28,7 @@ from hw.support.config import settings_in
 from hw.support.settings import SEED, Setting, allowed
 from robot.backends import BACKEND, EMULATE, known_settings
 
-PAGE = Path(__file__).with_name("reference") / "settings.md"
+PAGE = Path(__file__).with_name("settings.md")
 INTRODUCTION = """\
 # Settings
 

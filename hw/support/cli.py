@@ -211,9 +211,7 @@ def require_extra(extra: str, *modules: str) -> None:
     from importlib.util import find_spec
 
     if not all(find_spec(module) for module in modules):
-        raise UserError(
-            f"This needs the '{extra}' extra. Install Tandem again as \".[{extra}]\": see docs/how-to/install.md."
-        )
+        raise UserError(f"This needs the '{extra}' extra. Install Tandem again as \".[{extra}]\": see docs/install.md.")
 
 
 def text_table(rows: Iterable[Iterable[object]]) -> str:
