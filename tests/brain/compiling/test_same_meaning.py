@@ -84,6 +84,7 @@ def compare_learner(text):
     rule, answers = compile_rule(translated.learn), 0
     for _ in range(TRIES):
         agent = SimpleNamespace(q=[chance.choice([0.0, chance.uniform(-9, 9)]) for _ in range(6)], actions=2)
+        agent.choice = SimpleNamespace(by_teacher=False)
         rows = np.array(agent.q).reshape(3, 2)
         transition = chance.randrange(3), chance.randrange(2), chance.uniform(-2, 2), chance.randrange(3)
         try:
