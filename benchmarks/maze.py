@@ -1,4 +1,4 @@
-"""The figures of docs/how-to/arenas.md: python -m benchmarks.maze [SEEDS] [WORD]
+"""The figures of docs/simulator.md: python -m benchmarks.maze [SEEDS] [WORD]
 
 The example `maze` learns on the emulated brick, with the usual slip. WORD picks the cases whose names hold it.
 The control loop and the example were written on its own maze, with other seeds.

@@ -1,1 +1,1 @@
-"""Task files and learner files: plain Python with no imports from Tandem, described in docs/reference/task-files.md."""
+"""Task files and learner files: plain Python with no imports from Tandem, described in docs/your-own.md."""
