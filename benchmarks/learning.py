@@ -1,4 +1,4 @@
-"""The figures for `avoid` in docs/explanation/learners.md: python -m benchmarks.learning [PART ...]"""
+"""The figures for `avoid` in docs/learners.md: python -m benchmarks.learning [PART ...]"""
 
 from __future__ import annotations
 

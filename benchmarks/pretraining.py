@@ -1,4 +1,4 @@
-"""The figures of docs/explanation/pretraining.md: python -m benchmarks.pretraining [SEEDS]
+"""The figures of docs/pretraining.md: python -m benchmarks.pretraining [SEEDS]
 
 Tables that were pretrained in the flat model drive rigid-body robots, each built afresh by its seed, in rooms that
 pretraining never meets. Pretraining and the rival rule were tuned with the seeds and rooms of TUNING.
