@@ -146,7 +146,9 @@ class Navigator:
         return self._completed(whole)
 
     def _after_timed(self, reading: Reading, args: tuple[Any, ...]) -> Reading:
-        self._followed(reading)
+        # A move sets the heading to keep, so only odometry and the gyro have anything to remember of it.
+        if self._gives_odometry or self._reads_gyro or self._was_carried or not (args[0] or args[1]):
+            self._followed(reading)
         navigation.note_timed_move(self._course, args[0], args[1])
         return self._completed(reading)
 

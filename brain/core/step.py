@@ -229,10 +229,12 @@ def make_step(parts: Parts) -> StepRules:
         _count_step(run)
         if params.learning:
             count_try(run, now.last_state, now.action, _crashed(now))
-            _decay_epsilon(run, params)
+            if run.agent.rates.epsilon != params.epsilon_end:
+                _decay_epsilon(run, params)
         if advised:
             _follow_stretch(run, params)
-        follow(run.travel, x_mm, y_mm, run.totals.steps)
+        if run.travel.leg.whole:
+            follow(run.travel, x_mm, y_mm, run.totals.steps)
 
     def next_move(run: Run, params: Params) -> int:
         """Asking again gives the same one."""

@@ -111,8 +111,9 @@ class Ev3Rover(Ev3Device, Rover):
                 speeds = 0.0, 0.0
             # The battery sags most just after a change of speed, so it is measured as late as the reading allows.
             end = max(end, self._clock.monotonic())
-            self._wait_until(end - _BATTERY_LEAD_S)
-            self._measure_battery()
+            if end >= self._battery.due_at:
+                self._wait_until(end - _BATTERY_LEAD_S)
+                self._measure_battery()
             self._wait_until(end)
             self._step_ended_at = end  # however late the sleep woke, or the brick answered
             return self._finish_step(speeds, self._driven_s(seconds, True))

@@ -61,16 +61,19 @@ class _Wheel:
     def clear(self) -> None:
         self.stall.clear()
         self._other_mm = 0.0
-        self.dead = self.stalled = self._has_counted = False
+        self.dead = self.stalled = self._has_counted = self._in_doubt = False
 
     def forbids(self, speed: float) -> bool:
-        return self.stalled and self.stall.seconds_towards(speed) >= _STALLED_S
+        return self.stall.seconds_towards(speed) >= _STALLED_S
 
     def notice(self, turned_mm: float, other_mm: float, speed: float, seconds: float) -> None:
         reverses, self._speed, stall = speed * self._speed < 0, speed, self.stall
+        if not self._in_doubt and abs(turned_mm / self._mm_per_deg) >= _BACKLASH_DEG:
+            return
         if stall.note_turn(turned_mm / self._mm_per_deg):
             self.clear()
             return
+        self._in_doubt = True
         self._has_counted = self._has_counted or turned_mm != 0
         if reverses and self._has_counted:
             seconds = max(0.0, seconds - _REVERSAL_S)
@@ -85,6 +88,7 @@ class _Wheel:
 class Health:
     def __init__(self, mm_per_deg: float, has_bumper: bool) -> None:
         self._has_bumper = has_bumper
+        self._has_sensed = False  # with a bumper or a range sensor
         self.warning = ""
         self.dead_wheel = ""  # with a dead encoder a motor gets full power whatever is asked, so it must not be driven
         self._ir, self._ultrasonic = self._range_sensors = _RangeSensor(IR, 100), _RangeSensor(ULTRASONIC, NO_ECHO_CM)
@@ -96,14 +100,22 @@ class Health:
         driven_s = 0.0 if bumped else seconds
         self._left.notice(left_mm, right_mm, speeds[0], driven_s)
         self._right.notice(right_mm, left_mm, speeds[1], driven_s)
-        self.dead_wheel = self._dead_wheel()
+        self.dead_wheel = self._dead_wheel() if self._left.dead or self._right.dead else ""
+        self.warning = self._stalled_wheel() if self._left.stalled or self._right.stalled else ""
+        if reading.touching or reading.ir_percent is not None or reading.ultrasonic_cm is not None:
+            self._has_sensed = True
+        if self._has_sensed:
+            self._notice_sensors(reading)
+
+    def _notice_sensors(self, reading: Reading) -> None:
+        left_mm, right_mm, bumped = reading.left_mm, reading.right_mm, reading.bumped
         # Wheels that back into a wall slip for ever, with the same view and no bump.
         travel_mm = 0.0 if left_mm < 0 and right_mm < 0 else (abs(left_mm) + abs(right_mm)) / 2
         self._ir.notice(reading.ir_percent, travel_mm, bumped)
         self._ultrasonic.notice(reading.ultrasonic_cm, travel_mm, bumped)
         self._notice_bumper(reading)
         stuck = [sensor.problem() for sensor in self._range_sensors if sensor.is_stuck()]
-        self.warning = self._stalled_wheel() or (stuck[0] if stuck else self._bumper_problem())
+        self.warning = self.warning or (stuck[0] if stuck else self._bumper_problem())
 
     def note_brake(self) -> None:
         for wheel in self._wheels:
@@ -111,7 +123,8 @@ class Health:
 
     def forbids(self, speeds: Speeds) -> bool:
         """Whether these speeds would drive a wheel the way in which it has stalled."""
-        return self._left.forbids(speeds[0]) or self._right.forbids(speeds[1])
+        left, right = self._left, self._right
+        return (left.stalled and left.forbids(speeds[0])) or (right.stalled and right.forbids(speeds[1]))
 
     def problems(self) -> list[str]:
         """For a person who asks, and knows whether the room is an empty hall."""

@@ -28,10 +28,11 @@ class Motion:
         self._motors, self._buttons, self._clock = motors, transport.buttons, transport.clock
         self._round_trip_s = transport.round_trip_s
         self._renew_s = _RENEW_S - self._round_trip_s  # the next chance may be that much later
+        self._touch = sensors.touch
         self._read_touch = sensors.touch.number if sensors.needed else sensors.touch.value_if_present
         self._lock, self._standing = threading.Lock(), (0,) * len(motors)
         self._speeds: tuple[int, ...] = ()  # in counts a second; none once braked
-        self._runs_on = self._touching = self._watching = self._stopped = False
+        self._runs_on = self._touching = self._watching = self._unwatched = self._stopped = False
         self._end = self._renew_at = 0.0
         self._watched_until = self._timers_set_at = -_NEVER
         self._fault: Fault | None = None
@@ -40,21 +41,25 @@ class Motion:
     def start(self, speeds: tuple[int, ...], forward: bool, now: float, end: float, runs_on: bool) -> None:
         """Turns the motors until `end`, and if `runs_on` for up to FUSE_S more. To go `forward` at a wall bumps."""
         with self._lock:
-            if now >= self._watched_until or not self._watching:
+            if now >= self._watched_until or not (self._watching or self._unwatched):
                 self._start_from_rest()
             if self._stopped or self._fault:
                 self.check()
             self._end, self._runs_on, self._watched_until = end, runs_on, end + _WATCHED_AFTER_S
+            # Without a bumper, a step that ends before its timers are due leaves the watch nothing to do.
+            is_short = end < now + self._renew_s and not self._round_trip_s
+            self._unwatched = runs_on and is_short and self._touch.device is None
+            next_chance = end if self._unwatched else now
             if forward and self._touching:
                 self.bumped = True
             if self.bumped or speeds == self._standing:
                 self._brake()
-            elif speeds == self._speeds and runs_on and now < self._timers_set_at + self._renew_s:
+            elif speeds == self._speeds and runs_on and next_chance < self._timers_set_at + self._renew_s:
                 self._plan_renewal()
             else:
                 self._speeds = speeds
                 self._set_timers(now)
-            if not self._watching:
+            if not (self._watching or self._unwatched):
                 self._clock.poll(self._watch)
                 self._watching = True
 

@@ -244,16 +244,16 @@ class Battery(Part):
         super().__init__("battery gauge", lambda: list_devices("power_supply", "lego-ev3-battery"))
         self.volts, self.li_ion, self._technology = 0.0, False, ""
         self._samples: list[float] = []
-        self._due_at = 0.0
+        self.due_at = 0.0
 
     def measure_at_rest(self, now: float) -> None:
-        self._samples, self._due_at = [], now
+        self._samples, self.due_at = [], now
         self.measure_if_due(now)
 
     def measure_if_due(self, now: float) -> None:
-        if now >= self._due_at:
+        if now >= self.due_at:
             self._samples = [*self._samples[1 - _SAMPLES :], self.number("voltage_now") / 1e6]
-            self.volts, self._due_at = max(self._samples), now + _SAMPLE_S
+            self.volts, self.due_at = max(self._samples), now + _SAMPLE_S
             if not self._technology:  # LEGO's firmware shows it only once the battery is no longer full
                 self._set_up()
 
