@@ -79,7 +79,8 @@ class Screen(Operator):
 
     def after_step(self, step: Step) -> None:
         self._trainer.note_step()
-        if time.monotonic() - self._drawn_at > _REDRAW_S or self._shown_choice:
+        is_due = time.monotonic() - self._drawn_at > _REDRAW_S and (self._remark or not self.trial.is_quick)
+        if is_due or self._shown_choice:
             self.resumed()
 
     def warned(self, warning: str) -> None:

@@ -16,12 +16,14 @@ from robot.client import Command, Step
 from sim import rules
 
 Rows: TypeAlias = Mapping[str, Sequence[Sequence[Any]]]  # rows to append, by file name
+QUICK_S = 0.1
 
 
 class Trial(ABC):
     columns: dict[str, Sequence[str]]  # of each CSV file that the trial logs to; new ones go last
     rare_columns: Mapping[str, Sequence[str]] = {}  # likewise, of files that are made only for their first row
     teachable = asks_a_person = False
+    step_s = 1.0  # about how long a command takes
     unit: str  # what `done` and `total` count
     total: int
     commands: Sequence[Command] = ()  # one for each action, where a person may choose instead
@@ -29,6 +31,11 @@ class Trial(ABC):
 
     def __init__(self, settings: RunSettings) -> None:
         self.settings = settings
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether its steps leave a brick no time to write a file or to draw."""
+        return self.step_s < QUICK_S
 
     @property
     @abstractmethod

@@ -64,13 +64,14 @@ class TaskTrial(Trial):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine.settings)
         task, config = engine.task, engine.config.step
-        self.engine, self.total = engine, config.steps
+        self.engine, self.total, self.step_s = engine, config.steps, engine.step_s
         self.run, self._rules = engine.new_run(engine.seed), make_step(engine.parts)
         self._moves = [task.body.command(values, config.step_s, config.flow) for values in task.moves]
         self.commands = self._moves[: len(task.actions)]
         self._needed = task.body.needed(config.sensor)
         self._surroundings = task.body.surroundings
         self._odometer = Odometer()
+        self._reckons = engine.track_mm is not None and (task.travels or not self.is_quick)
         self._last_reading: Any = None
         self._reacted_to: Step | None = None
         self._is_step, self.teachable = False, engine.params.teachable
@@ -272,9 +273,9 @@ class TaskTrial(Trial):
         return chosen if chosen != NO_ACTION and self._moves[chosen] == command else self._moves.index(command)
 
     def _reckoned_place(self, step: Step) -> tuple[float, ...]:
-        """A real rover's wheels say where it went. Any other body's place is unknown."""
-        if self.engine.track_mm is None:
+        """A real rover's wheels say where it went. Any other body's place is unknown, as is one that nobody needs."""
+        if not self._reckons:
             self.run.travel.leg.whole = False
         elif step.command != PUT_BACK:
-            reckon(self._odometer, step.reading.left_mm, step.reading.right_mm, self.engine.track_mm)
+            reckon(self._odometer, step.reading.left_mm, step.reading.right_mm, self.engine.track_mm or 1.0)
         return self._odometer.x, self._odometer.y

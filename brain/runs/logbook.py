@@ -3,10 +3,13 @@
 checkpoint.jsonl starts with a snapshot, followed by a line for each event since. An event is written there before
 its rows go to the CSV files, and replaying it writes the same rows over the same bytes. So no logged step is ever
 lost or doubled, and no task needs code of its own for resuming.
+
+While a real robot makes quick steps, another thread writes the files, and snapshots wait until it stands.
 """
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import time
@@ -15,6 +18,7 @@ from typing import Any
 
 from brain.core.trial import Rows, Trial
 from brain.runs.journal import Events, whole_lines
+from brain.runs.write_behind import WriteBehind
 from brain.store.migration import FORMAT, upgraded_snapshot
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
@@ -27,6 +31,7 @@ SYNC_EVERY_S = 10.0  # bounds what a power cut can lose
 # These bound the replay. A snapshot and the result files cost a brick as much as twenty steps.
 CHECKPOINT_EVERY_S = 60.0
 CHECKPOINT_EVERY_EVENTS = 5000
+MOST_QUICK_EVENTS = 50_000
 
 
 class Logbook:
@@ -48,6 +53,7 @@ class Logbook:
             "warning": lambda warning: {WARNINGS: [(trial.done, warning)]},
         }
         self._journal: Any = None  # a GrowingFile, from the first snapshot on
+        self._writer: WriteBehind | None = None
         self._events = 0
         self._sync_due = self._checkpoint_due = 0.0
 
@@ -66,6 +72,8 @@ class Logbook:
 
     def note_pause(self, cause: str) -> None:
         self._tell("pause", cause)
+        if self._writer:
+            self.checkpoint()
 
     def note_warning(self, warning: str) -> None:
         self._tell("warning", warning)
@@ -75,6 +83,7 @@ class Logbook:
         self.save_results()
 
     def _write_snapshot(self) -> None:
+        self._finish_writing()
         for log in self._logs.values():
             log.sync()
         snapshot = {
@@ -91,6 +100,13 @@ class Logbook:
         self._journal = GrowingFile(self._path, (len(line), ""))
         self._events = 0
         self._sync_due, self._checkpoint_due = time.monotonic() + SYNC_EVERY_S, time.monotonic() + CHECKPOINT_EVERY_S
+        if self.trial.is_quick and self._robot.real:
+            self._writer = WriteBehind(self._journal, SYNC_EVERY_S)
+
+    def _finish_writing(self) -> None:
+        writer, self._writer = self._writer, None
+        if writer:
+            writer.close()
 
     def replay(self, with_world: bool) -> None:
         """Brings a fresh trial, and the logs, to where the run had got. `with_world` does so for a local simulator."""
@@ -130,6 +146,8 @@ class Logbook:
         self._write(dict.fromkeys(self.trial.columns, ()))
 
     def close(self) -> None:
+        with contextlib.suppress(OSError):  # the run has been cut short already, and resumes from what was written
+            self._finish_writing()
         for file in [*self._logs.values(), *filter(None, [self._journal])]:
             file.close()
 
@@ -144,9 +162,15 @@ class Logbook:
         self._record(self._lines.line(self._robot.commands_done, kind, *values), rows)
 
     def _record(self, event: str, rows: Rows) -> None:
+        self._events += 1
+        if self._writer:
+            self._writer.append(self._journal, event)
+            self._write(rows, self._writer.append)
+            if self._events >= MOST_QUICK_EVENTS:
+                self._write_snapshot()
+            return
         self._journal.append(event)
         self._write(rows)
-        self._events += 1
         # One file after each event, so that a slow card holds up no step for long.
         if self._files_due:
             self._files_due.pop()()

@@ -14,6 +14,8 @@ from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended
 from robot.client import Command, Robot, Step
 
+_LOOK_S = 0.3  # shorter steps are only sampled for slip, which takes many seconds to show
+
 
 def run_to_end(logbook: Logbook, robot: Robot, operator: Operator) -> None:
     """Raises `Stopped` if someone stops the robot first, or takes it during a pause."""
@@ -26,6 +28,7 @@ class _Loop:
     def __init__(self, logbook: Logbook, robot: Robot, operator: Operator) -> None:
         self._logbook, self._trial, self._robot, self._operator = logbook, logbook.trial, robot, operator
         self._monitor, self._slip = RunMonitor(), SlipWatch()
+        self._steps_a_look, self._unwatched = max(1, int(_LOOK_S / self._trial.step_s)), 0
         self._pause_cause, self._by = "", "learner"
 
     def run(self) -> None:
@@ -78,7 +81,10 @@ class _Loop:
     def _learn_last_step(self) -> None:
         step = self._last_step
         self._logbook.learn(step, self._by)
-        self._slip.notice(step.reading)
+        self._unwatched += 1
+        if self._unwatched == self._steps_a_look:
+            self._slip.notice(step.reading, self._unwatched)
+            self._unwatched = 0
         self._warn(self._monitor.new_warning(step.reading) or self._monitor.pace_warning(step))
         if self._pause_cause:
             self._operator.resumed()

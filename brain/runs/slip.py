@@ -37,7 +37,8 @@ class SlipWatch:
     def going_nowhere(self) -> bool:
         return abs(self._share) >= 1.0
 
-    def notice(self, reading: Any) -> None:
+    def notice(self, reading: Any, steps: int = 1) -> None:
+        """The reading stands for so many steps."""
         left_mm, right_mm = getattr(reading, "left_mm", 0.0), getattr(reading, "right_mm", 0.0)
         if not (left_mm or right_mm):
             return
@@ -45,9 +46,9 @@ class SlipWatch:
         if self._has_changed(reading):
             self._share = 0.0
         elif self._sees_something(reading):
-            self._share += mm / (1000 * IN_VIEW_M)
+            self._share += steps * mm / (1000 * IN_VIEW_M)
         elif abs(left_mm - right_mm) < _STRAIGHT * abs(mm):
-            self._share += mm / (1000 * IN_THE_OPEN_M)
+            self._share += steps * mm / (1000 * IN_THE_OPEN_M)
 
     def _has_changed(self, reading: Any) -> bool:
         self._fields = self._fields or [name for name in _CHANGES if getattr(reading, name) is not None]
