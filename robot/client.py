@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -16,6 +17,7 @@ from robot.backends import BackendConfig, is_real
 from robot.protocol import ERRORS, OK
 
 Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
+_PINGS = 9
 
 
 class Step(NamedTuple):
@@ -64,6 +66,15 @@ class Line(ABC):
     def release(self, token: str) -> None:
         """Ends that driver's motion. It never waits long, and never fails."""
         self.send("release", token)
+
+    def round_trip_s(self) -> float:
+        """The median time that the guard takes to answer."""
+        delays = []
+        for _ in range(_PINGS):
+            started = time.perf_counter()
+            self.ask_urgently("beat", "")
+            delays.append(time.perf_counter() - started)
+        return sorted(delays)[_PINGS // 2]
 
     def inquire(self, verb: str, *args: Any) -> Any:
         """The result of a device's method that moves nothing, such as `diagnose`."""

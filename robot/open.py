@@ -19,11 +19,14 @@ from robot.backends import (
     kind_module,
     known_settings,
 )
-from robot.client import Line, LocalLine
+from robot.client import Line, LocalLine, Robot
 from robot.fitting import fitted, wishes_of
 
 if TYPE_CHECKING:
     from robot.any_robot import AnyRobot
+
+_SERVING_S = 0.025  # what a brick takes longer over a step than over a heartbeat
+_MOST_BLIND_SHARE = 0.75  # of a step may pass between a reading and the next command
 
 
 def add_host_options(parser: Parser) -> None:
@@ -67,7 +70,8 @@ def open_robot(
             robot.wishes = wishes_of(settings, getattr(settings, "set_by", ()), kind)
             robot.settings.update(fitted(robot.settings, robot.wishes, kind))
             _require_agreement(settings, robot.settings, host)
-        _require_pace(settings.get("step_s"), robot.round_trip_s)
+        if "step_s" in settings:
+            _require_pace(settings["step_s"], robot, is_served=bool(host and settings.get("flow")))
         if claim:
             robot.claim()
         on_failure.pop_all()
@@ -86,12 +90,14 @@ def _open_line(settings: Settings, host: str | None, key: str | None) -> Line:
     return line
 
 
-def _require_pace(step_s: float | None, round_trip_s: float) -> None:
-    """A step takes one round trip for its command, and one for its reading."""
-    if step_s is not None and step_s < 2 * round_trip_s:
+def _require_pace(step_s: float, robot: Robot, is_served: bool) -> None:
+    needed_s = 2 * robot.round_trip_s  # to LEGO's firmware: one for the command, and one for the reading
+    if is_served and robot.real:  # a simulator's clock waits for the link
+        needed_s += round((robot.line.round_trip_s() + _SERVING_S) / _MOST_BLIND_SHARE, 3)
+    if step_s < needed_s:
         raise UserError(
             f"This task's steps of {step_s:g} s are too short for the link to the brick, which needs "
-            f"{2 * round_trip_s:g} s. Use a faster link, let the brick learn by itself on ev3dev, or raise step_s."
+            f"{needed_s:g} s. Use a faster link, let the brick learn by itself on ev3dev, or raise step_s."
         )
 
 

@@ -12,7 +12,6 @@ from hw.support.cli import say
 from hw.support.errors import Fault, Stopped, UserError
 from hw.support.files import write_json
 from robot.check.calibrate import Calibration
-from robot.check.examine import link_delay_ms
 from robot.rover import Client
 
 FILE = "calibration-report.json"
@@ -25,7 +24,7 @@ def bug_report(robot: Client, calibration: Calibration) -> Iterator[None]:
     report: dict[str, Any] = {
         "computer": {"tandem": VERSION, "python": platform.python_version(), "system": platform.platform()},
         "robot": {**facts, "tandem": robot.line.status(False)["version"], "settings": robot.settings},
-        "link_delay_ms": link_delay_ms(robot.line),
+        "link_delay_ms": round(1000 * robot.line.round_trip_s(), 2),
     }
     try:
         yield

@@ -18,7 +18,6 @@ from robot.client import Line
 from robot.diagnosis import diagnose
 
 UNREACHABLE = "unreachable"
-_PINGS = 9
 _DRIFT_WATCH_S, _DRIFT_DEG = 2.0, 2  # one degree may be rounding
 _SLOW_LINK_MS = 100.0  # of a step that takes 250
 
@@ -68,7 +67,7 @@ def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
         emulated=identity.emulate,
         driver=status["driver"],
         battery_v=facts.pop("battery_v", None),
-        link_delay_ms=round(link_delay_ms(line) + 1000 * status.get("round_trip_s", 0.0), 2),
+        link_delay_ms=round(1000 * (line.round_trip_s() + status.get("round_trip_s", 0.0)), 2),
         versions={"tandem": status["version"], **facts.pop("versions", {})},
         ports=facts.pop("ports", {}),
         readings=facts,
@@ -107,15 +106,6 @@ def _gyro_problems(line: Line, first_deg: int) -> list[str]:
         f"The gyro turned by {abs(later_deg - first_deg)} degrees in {_DRIFT_WATCH_S:g} s. If the robot stood still, "
         "it drifts: unplug it, and plug it in again without moving the robot."
     ]
-
-
-def link_delay_ms(line: Line) -> float:
-    delays = []
-    for _ in range(_PINGS):
-        started = time.perf_counter()
-        line.ask_urgently("beat", "")
-        delays.append(time.perf_counter() - started)
-    return round(1000 * sorted(delays)[_PINGS // 2], 2)
 
 
 def stop_problem(name: str) -> str:
