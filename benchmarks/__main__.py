@@ -5,7 +5,7 @@ import sys
 import time
 
 TIMINGS = "commands sweep engine link brick classroom console gym shake plan rigid"
-LEARNING = "yardstick learning teaching pretraining bodies maze"
+LEARNING = "yardstick learning teaching pretraining bodies racer maze"
 OTHERS = "step_cost timing lego sensors slip verdicts motoman soak assist transfer"
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from hw.support.settings import SEED, Resolved, Setting, check
 from robot.backends import BACKEND, BODY, EMULATE
 
 TASK = Setting(
-    "task", "avoid", "avoid, crawl, dock, line, shake (the default on the arm), a Python file, or gymnasium:ID."
+    "task", "avoid", "avoid, crawl, dock, line, racer, shake (the default on the arm), a Python file, or gymnasium:ID."
 )
 LEARNER = Setting(
     "learner", "q-replay", "A learner's name, rule for the task's hand-written rule, or a Python file of either kind."

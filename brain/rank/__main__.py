@@ -65,7 +65,7 @@ def _checked_task(task: str, learner: str) -> Engine:
 
     settings = run_settings({"task": task})
     if not spec_of(settings).make_task or task.startswith(ENVIRONMENT):
-        raise UserError(f"The task {task} cannot be a contest. Choose avoid, line, crawl or a task file.")
+        raise UserError(f"The task {task} cannot be a contest. Choose avoid, line, racer, crawl or a task file.")
     if learner:
         run_settings({"task": task, "learner": learner})
     engine = Engine(simulated(settings, 1))

@@ -21,7 +21,7 @@ from hw.support.settings import Settings
 if TYPE_CHECKING:
     from brain.files.script import Script
 
-TASK_FILES = ("line", "crawl")  # in this package's folder
+TASK_FILES = ("line", "racer", "crawl")  # in this package's folder
 ENVIRONMENT = "gymnasium:"  # before an ID
 TASKS = ("avoid", *TASK_FILES, "shake", "dock")
 
