@@ -27,7 +27,7 @@ from robot.open import open_robot
 PD_STEP_S, DRIVE_S = 0.02, 60.0
 # A bare script takes 2 ms from a reading to its first write. Each sysfs call is charged apart, for both.
 SCRIPT_COSTS = {"thinking_s": 0.002, "learning_s": 0.0}
-BRICK_COSTS = {"thinking_s": 0.025, "learning_s": 0.035}  # from benchmarks.step_cost
+BRICK_COSTS = {"thinking_s": 0.028, "learning_s": 0.04}  # from benchmarks.step_cost
 WITHOUT_COSTS = {"step_s": 0.03, "speed": 400, "thinking_s": 0.006}
 TUNING_SEEDS, FIRST_FRESH_SEED = range(1000, 1008), 7000
 
@@ -99,6 +99,7 @@ def main(runs: str = "16") -> None:
             ("racer, frozen, third minute", 120, {**usual, "frozen": True}),
             ("racer, learning on, third minute", 120, usual),
             ("racer at 30 ms and 400 mm/s, with a script's costs", 0, {**quick, "frozen": True}),
+            ("line, frozen", 0, {**table("line", {"task": "line"}), "frozen": True}),
         ]:
             show(name, on_all_cores(functools.partial(racer_drive, from_s, changes), worlds), from_s + DRIVE_S)
     for top_mm_s in (300.0, 400.0):
