@@ -19,7 +19,7 @@ ACTIONS = [(name, SPEED - abs(turn) - turn, SPEED - abs(turn) + turn) for name, 
 RECOVERY_MOVES = [("spin right", 60, -60)]
 MEMORY = {"black": 100, "white": 1, "shade": 0, "bend": 0, "off_edge": 0, "floor_mm": 0}
 MEMORY.update({"mm": 0, "seconds": 0, "clock": 0, "turned_mm": 0, "speed": 0, "laps": 0})
-SCORES = {"speed_mm_s": "more", "laps": "more", "endings": "fewer"}
+SCORES = {"millimetres_a_second": "more", "laps": "more", "endings": "fewer"}
 
 
 def state(step):
@@ -66,7 +66,7 @@ def count_travel(step):
         step.memory["turned_mm"] += step.right_mm - step.left_mm
 
 
-def speed_mm_s(step):
+def millimetres_a_second(step):
     """Scores are added up, so these two give what has changed."""
     before, step.memory["speed"] = step.memory["speed"], round(step.memory["mm"] / step.memory["seconds"])
     return step.memory["speed"] - before

@@ -38,7 +38,7 @@ def test_racer_needs_no_calibration_and_its_scores_are_true(racing, tape, floor)
     trial, places = driven({**racing, **EMULATED, "tape_percent": tape, "floor_percent": floor, "wheel_slip": 0}, 60)
     speed, scores = speed_along_tape("oval", *places, 0, 60), trial.scores()
     assert speed > 190
-    assert scores["speed_mm_s"] == pytest.approx(speed, rel=0.1)
+    assert scores["millimetres_a_second"] == pytest.approx(speed, rel=0.1)
     assert scores["laps"] == pytest.approx(60 * speed / lap_mm("oval") - 0.5, abs=1)
 
 
