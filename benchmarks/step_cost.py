@@ -1,6 +1,6 @@
 """The instructions in a step under the brick's Python 3.5, by valgrind.
 
-python -m benchmarks.step_cost [LEARNER ...] counts on the treadmill of docs/reference/api.md, which has no driver.
+python -m benchmarks.step_cost [LEARNER ...] counts on the treadmill of docs/api.md, which has no driver.
 python -m benchmarks.step_cost whole counts all that a line follower's step takes, in every thread.
 """
 

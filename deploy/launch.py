@@ -32,7 +32,7 @@ def demonstration(given: Settings, policy: str) -> Settings:
 
 def main() -> int:
     launcher, version, runs, latch_path = sys.argv[1:]
-    screen: Screen = Screen(lambda robot: _listen(robot, screen, version, latch_path))
+    screen = Screen(lambda robot: _listen_for_stops(robot, version, latch_path))
     try:
         _require_cleared(latch_path, screen)
         outcome = _run(launcher, os.path.abspath(version), runs, screen)
@@ -61,11 +61,10 @@ def _require_cleared(latch_path: str, screen: Screen) -> None:
         latch.clear()
 
 
-def _listen(robot: Robot, screen: Screen, version: str, latch_path: str) -> None:
-    """To the arrows; and for stops on the server's port and with its key, so that a laptop reaches it as any other."""
+def _listen_for_stops(robot: Robot, version: str, latch_path: str) -> None:
+    """On the server's port and with its key, so that a laptop reaches this brick as it does any other."""
     assert isinstance(robot.line, LocalLine)
     guard, robot.line.caller_name = robot.line.guard, "The brick itself"
-    guard.device.on_arrow_button(screen.press_arrow)
     guard.latch.keep_in(latch_path)
     key, port = read_key(os.path.join(version, "key")), int(read_text(os.path.join(version, "port")))
     Server(guard, key, EVERYWHERE if robot.real else LOOPBACK, port).serve_beside_a_run()

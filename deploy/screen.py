@@ -25,7 +25,7 @@ _REMARKS = {GOOD: "Good!", BAD: "Bad!", FORGOT: "I forgot all."}
 
 
 class Screen(Operator):
-    """`on_begin` is given the robot before it first moves. The arrows teach: see `press_arrow`."""
+    """`on_begin` is given the robot before it first moves. The arrows teach."""
 
     teaches = True
 
@@ -40,26 +40,13 @@ class Screen(Operator):
         self.trial, self._robot = trial, robot
         self._trainer, self._shown_choice = Trainer(trial, self.tell), ""
         self._remark = ""  # on the last press
+        self._trainer.listen_to(robot)
         self._on_begin(robot)
         self.resumed()
 
     @property
     def paces_the_run(self) -> bool:
         return self._trainer.needs_a_say()
-
-    def press_arrow(self, arrow: str) -> None:
-        """Left and right pick an action. Up then does it, and down leaves it. Otherwise they are good and bad."""
-        trainer = self._trainer
-        if arrow in ("left", "right"):
-            trainer.pick(1 if arrow == "right" else -1, more=trainer.may_forget)
-        elif trainer.picked == NO_ACTION:
-            trainer.press(GOOD if arrow == "up" else BAD)
-        elif arrow == "down":
-            trainer.stop_waiting()
-        elif trainer.picked < len(self.trial.commands):
-            trainer.choose(trainer.picked)
-        else:
-            trainer.press(FORGOT)
 
     def before_step(self, command: Command) -> tuple[Command, str]:
         beeped = False

@@ -47,7 +47,7 @@ def is_waiting(trainer: Trainer) -> bool:
 def question_panel(window: Window, trainer: Trainer, state: str, actions: Sequence[str]) -> Panel:
     """It covers the curve, and leaves the robot in sight. Its actions become the window's buttons."""
     picked, page = trainer.picked, _COLUMNS * _ROWS
-    first = max(0, picked) // page * page
+    first = max(0, min(picked, len(actions) - 1)) // page * page
     shown = range(first, min(first + page, len(actions)))
     columns = min(len(shown), _COLUMNS if len(shown) > 6 else 3)
     width = (CURVE.width - 2 * paint.MARGIN + _GAP) // columns
@@ -57,6 +57,7 @@ def question_panel(window: Window, trainer: Trainer, state: str, actions: Sequen
     }
     window.buttons.update({str(action + 1): area.move(CURVE.topleft) for action, area in areas.items()})
     note = "" if trainer.awaits_lesson else f"goes on alone in {trainer.seconds_left:.0f} s"
+    note = "Up forgets all" if picked == len(actions) else note
 
     def draw(surface: Surface) -> None:
         paint.card(surface)

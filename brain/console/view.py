@@ -50,6 +50,7 @@ class View(Operator):
         self._robot, self._calls = robot, BackgroundCalls(robot)
         self.scene, self.pace = open_scene(trial), Pace(robot.real, not self.window.headless)
         self.trainer = Trainer(trial, self.tell)
+        self.trainer.listen_to(robot)
         self._steerable = any(any(wheels_of(command)) for command in trial.commands)
         if trial.asks_a_person and not self.window.headless:
             self.pace.slow_for_teaching()

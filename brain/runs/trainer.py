@@ -12,9 +12,11 @@ from brain.teaching import (
     ANSWER,
     ANY_WAY,
     ASKED,
+    BAD,
     BUTTONS,
     CORRECTIONS,
     FORGOT,
+    GOOD,
     LEARNER,
     LESSON,
     PERSON,
@@ -23,7 +25,7 @@ from brain.teaching import (
 )
 from brain.teaching.lessons import REACTION_S
 from hw.support.config import fill
-from robot.client import Command
+from robot.client import Command, LocalLine, Robot
 
 _UNANSWERED = 2  # questions in a row, after which it takes it that nobody is there
 _PICKING_S = 10.0  # for which it stands after the last press, while the person picks an action
@@ -44,6 +46,11 @@ class Trainer:
         self.is_asking = False
         self._unanswered, self._was_asked = 0, False
         self._asked_at = self._waits_until = self._stands_since = clock()
+
+    def listen_to(self, robot: Robot) -> None:
+        """To the arrows of a brick that this program drives itself."""
+        if isinstance(robot.line, LocalLine):
+            robot.line.guard.device.on_arrow_button(self.press_arrow)
 
     def allows(self, *ways: str) -> bool:
         steps = 0 if self.config.is_scripted else self.config.teaching_steps
@@ -95,8 +102,18 @@ class Trainer:
             self._waits_until = self._clock() + _PICKING_S
             self.picked = (self.picked + onward + first) % (len(self._trial.commands) + more)
 
-    def stop_waiting(self) -> None:
-        self._waits_until = self._clock()
+    def press_arrow(self, arrow: str) -> None:
+        """A brick's left and right pick an action. Up then does it, and down leaves it. Else they are good and bad."""
+        if arrow in ("left", "right"):
+            self.pick(1 if arrow == "right" else -1, more=self.may_forget)
+        elif self.picked == NO_ACTION:
+            self.press(GOOD if arrow == "up" else BAD)
+        elif arrow == "down":
+            self._waits_until = self._clock()
+        elif self.picked < len(self._trial.commands):
+            self.choose(self.picked)
+        else:
+            self.press(FORGOT)
 
     def drop_moves(self) -> None:
         """What was chosen before the robot was held up must not move it afterwards."""

@@ -52,6 +52,7 @@ def test_a_picture_is_the_floor_however_it_was_saved(name, mode, scale):
     assert [brightness(floor, 100, y, 12) for y in (900, 100)] == pytest.approx([0, 1])
 
 
+@pytest.mark.slow
 def test_a_sweep_compiles_a_picture_and_colours():
     draw_floor("a.png")
     Path("colours.py").write_text(

@@ -29,6 +29,7 @@ class ShakeRecording(Recording):
             self.advise()
             yield self.learned(Step(REFILL, ArmReading(objects, (0.0, 0.0, 0.0)), ()))
             actions = [self.place_of(row["a_id"], trial.actions, line) for line, row in rows]
+            trial.plan()  # draws the random numbers that the run drew
             trial.follow_plan(actions)
             falls = tuple(int(self.log.number(row["objects_dropped"], line)) for line, row in rows)
             times_s = tuple(self.log.number(row["t_seconds"], line) for line, row in rows)

@@ -34,6 +34,7 @@ def test_the_multiplier_follows_the_cost_within_its_bounds():
     assert next_multiplier(19, 1000, 2, config) == 20
 
 
+@pytest.mark.slow
 def test_record_clone_train_and_score(assist):
     assert assist("record --world reach --pilot clean --episodes 30 --seed 1 --out me")["outcomes"]["success"] == 30
     cloned = assist("clone me --seed 1 --out twin")

@@ -236,6 +236,7 @@ LEARNER = Learner(learn, choose, make_memory)
 """
 
 
+@pytest.mark.slow
 def test_a_full_learner_with_a_memory_is_compiled_and_learns_the_same():
     Path("mine.py").write_text(FULL_LEARNER, encoding="utf-8")
     simulator = simulator_for(run_settings({"learner": "mine.py", "seed": 1}))

@@ -66,3 +66,15 @@ def test_the_arrows_drive_a_lesson_of_distances_and_angles(window):
 
     signals = teach(window, script, task=str(examples()["maze"]), teaching="lesson")
     assert {action for _, action in signals} == {"right"}
+
+
+def test_the_arrows_of_a_brick_teach_a_run_on_the_laptop(window):
+    def script(view):
+        yield lambda: view.trainer.is_asking
+        buttons = view.robot.line.guard.device.brick.buttons
+        for code in (106, 103):  # right, then up
+            buttons.press(code)
+        yield logged("answered")
+
+    signals = teach(window, script, task=str(examples()["trick"]), backend="ev3", emulate=True)
+    assert signals == [("answered", "forward")]

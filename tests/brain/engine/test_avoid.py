@@ -42,10 +42,12 @@ def test_a_state_has_the_name_of_what_was_sensed(memory, distance_cm, name):
     assert task.states[task.state(step)] == name
 
 
+@pytest.mark.slow
 def test_the_scripted_expert_s_advice_helps():
     assert rewards(60, learner="cq-lambda").sum() > 1.3 * rewards(60, learner="q-lambda").sum() > 0
 
 
+@pytest.mark.slow
 def test_a_frozen_table_that_only_spins_is_got_out_of_its_loop_in_a_compiled_run():
     task = avoid.make_task(run_settings({}))
     q_table.write_table(".", q_table.QTable(task.states, task.actions, [[0, 0, 0, 1, 0, 0]] * len(task.states)))

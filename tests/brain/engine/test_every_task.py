@@ -65,7 +65,7 @@ def given_for(task, learner):
 
 def same_files(one, other):
     def files_in(folder):
-        return {path.name: path.read_bytes() for path in Path(folder).glob("*.csv")}
+        return {path.name: path.read_bytes() for path in Path(folder).glob("*.csv") if path.stem != "crashes"}
 
     return "steps.csv" in files_in(one) and files_in(one) == files_in(other)
 

@@ -79,6 +79,7 @@ def test_only_a_task_that_asks_for_travel_is_driven_again_after_its_run():
 
 
 @pytest.mark.usefixtures("compiling")
+@pytest.mark.slow
 def test_a_rule_and_a_learner_stand_in_one_compiled_sweep_whose_rows_are_single_runs():
     given = {"task": write(TASK), "steps": 100, "seed": 1}
     vary = {"learner": ["q", write(RULE, "mind.py")], "every": [2, 5]}

@@ -162,6 +162,7 @@ def test_a_value_from_a_policy_counts_as_twenty_tries():
     assert LEARNER.choose(agent, 0) == 0
 
 
+@pytest.mark.slow
 def test_it_roams_where_q_shuffles():
     def scores(**given):
         simulator = simulator_for(run_settings(given))

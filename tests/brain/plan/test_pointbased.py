@@ -91,6 +91,7 @@ def test_one_huge_penalty_does_not_blunt_the_vectors():
     assert lower_bound(tabulate(tiger.TIGER._replace(actions=[*tiger.TIGER.actions, "jump"], step=step)), 1) > 33.5
 
 
+@pytest.mark.slow
 def test_doubt_that_travels_round_a_long_ring_makes_one_block():
     def step(place, action):
         return [Outcome(1, (place + 1) % 3000, 0)]

@@ -29,6 +29,7 @@ def table_preferring(settings, action_of):
     return q_table.QTable(task.states, task.actions, rows)
 
 
+@pytest.mark.slow
 def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
     folder, summary, _ = pretrain(pretrain_settings({"seed": 1})[0], None, "ready", cores=1)
     assert summary["test_drive"]["confined"] == 0 and summary["test_drive"]["made_good_m"] > 18
@@ -44,6 +45,7 @@ def test_its_table_beats_learning_in_a_new_arena_and_survives_more_learning():
     assert q_table.FILE in " ".join(table_files(folder, {}))
 
 
+@pytest.mark.slow
 def test_an_ultrasonic_table_roams_although_circling_pays_and_brings_its_memory_along():
     folder, summary, _ = pretrain(pretrain_settings({"seed": 2, "sensor": "ultrasonic"})[0], None, "ready", cores=1)
     assert summary["test_drive"]["made_good_m"] > 12, "a circling table makes 7 m, on its detours"
@@ -66,6 +68,7 @@ def test_the_search_is_the_same_on_any_number_of_cores():
     assert one.rewards == three.rewards and one.rewards[-1] > one.rewards[0]
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_compiled_is_pretrained_all_the_same(capsys):
     text = examples()["task"].read_text(encoding="utf-8")
     Path("slow.py").write_text(text.replace("return CRASH", 'return eval("CRASH")'), encoding="utf-8")

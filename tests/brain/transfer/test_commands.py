@@ -50,6 +50,7 @@ def test_a_runs_logs_become_a_table_that_collides_less_and_earns_more_in_brain_r
     summary_of("brain.run", "--config", "new/settings.json", "--policy", "new", "--steps", 1, "--set", "report=false")
 
 
+@pytest.mark.slow
 def test_a_good_table_is_kept_if_the_retrained_one_earns_no_more():
     Path("table.csv").write_text(TABLE, encoding="utf-8")
     given = {"policy": "table.csv", "methods": "noise", "seed": 1, "lesson_episodes": 40, "ultrasonic_slant_deg": 61}
