@@ -1,4 +1,4 @@
-"""The figures of docs/explanation/line-and-crawl.md: python -m benchmarks.bodies [SEEDS] [line] [crawl]
+"""The figures of docs/line.md and docs/bodies.md: python -m benchmarks.bodies [SEEDS] [line] [crawl]
 
 Both run through the real driver on the emulated brick. `line` was tuned on the random tracks from 1000 to 1419.
 """

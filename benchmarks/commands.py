@@ -1,4 +1,4 @@
-"""How long each command takes: cold, warm, and at ten times the size. It remakes docs/explanation/speed.md."""
+"""How long each command takes: cold, warm, and at ten times the size. It remakes docs/speed.md."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from brain.new import examples
 from tandem.__main__ import COMMANDS as SUBCOMMANDS
 from tests.helpers import ROOT, served
 
-PAGE = ROOT / "docs/explanation/speed.md"
+PAGE = ROOT / "docs/speed.md"
 GYMNASIUM = """
 import gymnasium, sys
 env = gymnasium.make("brain.gym:Tandem/Avoid-v0", steps=int(sys.argv[1]))
