@@ -133,7 +133,7 @@ def plainly(case: Case, seeds: Sequence[int], given: dict[str, Any]) -> float:
 
 def rewarded(seeds: Sequence[int]) -> None:
     print("With a reward. That of a step is over the teaching and the next 1,000 steps, with its standard error.")
-    print("Worth: the practice that gives as good a frozen robot, as a multiple of the teacher's time.")
+    print("Worth: the practice that brings a frozen robot within 5% of that, as a multiple of the teacher's time.")
     print("Wrong: the reward 900 to 1,100 steps after a wholly wrong teacher left, beside an untaught robot's.")
     rows = [["task", "way", "reward a step", "untaught", "frozen after teaching", "plain", "worth", "wrong"]]
     for name in ("avoid", "line", "crawl", "park", "ring", "maze"):
@@ -162,6 +162,7 @@ def practice(case: Case, seeds: Sequence[int]) -> dict[float, float]:
 
 
 def _worth(value: float, practised: dict[float, float], spent: float) -> str:
+    value -= 0.05 * abs(value)  # or else the last per cent would count as minutes
     times, values = np.log(list(practised)), np.maximum.accumulate(list(practised.values()))
     needed = float(np.exp(np.interp(value, values + 1e-9 * times, times))) / spent
     return f"{'over ' * bool(value > values[-1])}{'under ' * bool(value < values[0])}{needed:.1f}"

@@ -57,9 +57,12 @@ def _connect(config: FirmwareConfig, joint_ports: Collection[str]) -> Transport:
     if config.is_lego(on_a_brick):
         if on_a_brick:
             raise UserError("This brick runs ev3dev. Leave out the settings firmware, brick and bluetooth.")
-        from hw.ev3.lego.transport import connect
+        import importlib.util
 
-        return connect(config, joint_ports)
+        if importlib.util.find_spec("hw.ev3.lego"):  # a bundle, which is for ev3dev, leaves it out
+            from hw.ev3.lego.transport import connect
+
+            return connect(config, joint_ports)
     if not on_a_brick:
         raise UserError("This computer is not an EV3. Reach a brick with --host, or pretend with --emulate.")
     from ev3dev2 import list_devices

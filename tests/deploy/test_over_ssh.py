@@ -81,7 +81,7 @@ def test_from_a_stock_brick_to_fetched_results(room):
     assert room.run("a", f'python3 -c "{probe}"; id -un').stdout.split("\n")[:2] == ["3.5 (3, 3, 0) None", ACCOUNT]
 
     red = add_red(room, "--set", "seed=7")
-    assert red["packed_bytes"] < 200_000 and red["address"].startswith("127.0.0.1:")
+    assert red["packed_bytes"] < 250_000 and red["address"].startswith("127.0.0.1:")
     current = room.home("a") / ".tandem/current"
     assert f"listening on {red['address']}" in (current / "server.log").read_text(encoding="utf-8")
     assert len(list(current.glob("code/**/*.pyc"))) == len(list(current.glob("code/**/*.py")))

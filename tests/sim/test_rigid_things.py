@@ -203,7 +203,7 @@ def test_each_arena_is_drawn(arena):
 @pytest.mark.parametrize(("example", "score", "way"), [("cans", "cans_out", 1), ("table", "falls", -1)])
 def test_the_examples_learn_what_they_are_never_told(example, score, way):
     counts = []
-    for seed in range(3):
+    for seed in range(10):
         start_run(run_settings({"task": str(examples()[example]), "seed": seed, "report": False}), f"run{seed}")
         counts.append([float(row[score]) for row in rows_of(f"run{seed}/steps.csv")])
     first, last = (sum(sum(steps[part]) for steps in counts) for part in (slice(500), slice(-500, None)))

@@ -23,7 +23,6 @@ class Reality(NamedTuple):
 # The training simulator's sensor hears every echo. What a real one loses is for the logs to tell.
 IDEAL_SENSOR = {"echo_loss_rate": 0.0, "ultrasonic_slant_deg": 180.0}
 # Logs do not say why an echo was lost, so a new table is trained and judged also where slanted walls return none.
-SLANT_BLIND = {"ultrasonic_slant_deg": 40.0}
 ANY_SLANT = {"ultrasonic_slant_deg": (40.0, 110.0)}
 # Ranges for domain randomisation, which never sees a log.
 RANDOMISED = {

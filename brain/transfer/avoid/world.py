@@ -18,7 +18,7 @@ from brain.store.q_table import QTable
 from brain.transfer.avoid.driving import FlawedRover, action_chances
 from brain.transfer.avoid.logs import range_sensor, read_ranges
 from brain.transfer.avoid.model import Departures, count_misreadings
-from brain.transfer.avoid.realities import ANY_SLANT, IDEAL_SENSOR, RANDOMISED, REALITIES, SLANT_BLIND
+from brain.transfer.avoid.realities import ANY_SLANT, IDEAL_SENSOR, RANDOMISED, REALITIES
 from brain.transfer.logs import Logs
 from brain.transfer.settings import ROVER_SETTINGS, LoggedTaskConfig, TransferConfig
 from brain.transfer.signals import Domains, Traces, windows
@@ -38,7 +38,9 @@ _MATCHED_WINDOWS, _CANDIDATES = 600, 8
 class AvoidWorld(TransferWorld[QTable]):
     """The flat `settings` are for the simulator. They are the new table's, which tells a lost echo from a clear way."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, slant_deg: float | None = None) -> None:
+        """`slant_deg` is the robot's own, where the settings are those of an ideal sensor."""
+        self._slant_deg = slant_deg or settings["ultrasonic_slant_deg"]
         self.config, self._task = fill(TransferConfig, settings), fill(LoggedTaskConfig, settings)
         self._old_settings, self.sensors = settings, range_sensor(self._task)
         self._is_ultrasonic = self._task.step.sensor == "ultrasonic"
@@ -66,7 +68,7 @@ class AvoidWorld(TransferWorld[QTable]):
 
     def idealised(self) -> AvoidWorld:
         ideal = self._old_settings | IDEAL_SENSOR
-        return AvoidWorld(ideal) if self._is_ultrasonic and ideal != self._old_settings else self
+        return AvoidWorld(ideal, self._slant_deg) if self._is_ultrasonic and ideal != self._old_settings else self
 
     def read(self, paths: Sequence[str], columns: Sequence[str]) -> Logs:
         return read_ranges(paths, columns, self._task, self.config.logs)
@@ -98,7 +100,7 @@ class AvoidWorld(TransferWorld[QTable]):
         as_logged = FlawedRover(self._settings, departures)
         comparisons = {"sensor as logged": _compare(as_logged, self.expert, table, rng, _MODEL_ERROR)}
         if self._is_ultrasonic:
-            slant_blind = FlawedRover(self._settings | SLANT_BLIND, departures)
+            slant_blind = FlawedRover(self._settings | {"ultrasonic_slant_deg": self._slant_deg}, departures)
             comparisons["also deaf at a slant"] = _compare(slant_blind, self.expert, table, rng)
         return Retrained(table, comparisons)
 

@@ -42,6 +42,7 @@ def test_a_runs_logs_become_a_table_that_collides_less_and_earns_more_in_brain_r
     Path("table.csv").write_text(RECKLESS, encoding="utf-8")
     before = drive("table.csv", "logs", 4000)
     options = "--logs", "logs", "--policy", "table.csv", "--methods", "moments,noise", "--seed", 1, "--out", "new"
+    options += "--set", "ultrasonic_slant_deg=61"  # at 40, the simulator loses as many echoes as the logs do
     assert summary_of("brain.transfer", "adapt", *options)["chosen"] == "noise"
     after = drive("new", "after", 4000)
     assert after["collisions"] < 0.5 * before["collisions"]
