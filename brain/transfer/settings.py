@@ -16,6 +16,7 @@ from brain.store.folder import read_record
 from brain.tasks import avoid, stepwise
 from brain.tasks.avoid import AvoidConfig
 from hw.support.config import config, fill, names_in, setting, settings_in, shared
+from hw.support.errors import UserError
 from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
 from sim.arena import ARENA
 
@@ -105,7 +106,10 @@ def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
     sources = [(folder, (*_TASK, ARENA)) for folder in logs[:1]] + [(given.get("policy"), ROVER_SETTINGS)]
     for folder, inherited in sources:
         if folder and Path(str(folder), "settings.json").is_file():
-            defaults |= resolve(inherited, pick(read_record(str(folder)), inherited), defaults)
+            record = read_record(str(folder))
+            if record.get("task", "avoid") != "avoid":
+                raise UserError(f"{folder} is of the task {record['task']}. Transfer knows only avoid on the EV3.")
+            defaults |= resolve(inherited, pick(record, inherited), defaults)
     settings = resolve((*SETTINGS, *ROVER_SETTINGS), given, defaults)
     avoid.SPEC.check(RunSettings({**resolve(_OF_AVOID, {}), **settings}))
     return settings

@@ -149,3 +149,8 @@ def test_on_real_logs_the_best_translator_halves_the_spectral_gap(name, file, co
 def test_mistakes_get_one_line_and_no_folder(words, remedy):
     assert remedy in refusal_of("brain.transfer", *words)
     assert not Path("runs").exists()
+
+
+def test_the_logs_of_another_task_are_refused_by_its_name():
+    summary_of("brain.run", "--task", "line", "--steps", 5, "--set", "report=false", "--out", "logs")
+    assert "of the task line" in refusal_of("brain.transfer", "gap", "--logs", "logs")
