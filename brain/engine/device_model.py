@@ -1,4 +1,4 @@
-"""Worlds that are no rules: rigid bodies, and a task file's own physics. Sweeps drive the simulated device itself."""
+"""Worlds that are no rules: rigid bodies, the arm, and a file's own physics. Sweeps drive the device itself."""
 
 from __future__ import annotations
 
@@ -52,3 +52,4 @@ OWN = Model(
     slow_because="the task brings its own physics",
 )
 RIGID = OWN._replace(varied=_varied, standard_worlds=_standard_worlds, slow_because="its physics is 3d")
+ARM = OWN._replace(slow_because="the arm's steps are made in Python")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from brain.core.bodies import RoverBody
 from brain.engine import (
-    arm_model,
     crawler_model,
     device_model,
     environment_model,
@@ -28,7 +27,7 @@ def model_of(engine: Engine) -> Model:
     if is_rigid(engine.settings):
         return device_model.RIGID
     if engine.settings.run.body == "arm":
-        return arm_model.MODEL
+        return device_model.ARM
     senses = senses_giving(engine.task.body.fields)
     if engine.task.has_manoeuvres or ODOMETRY in senses:
         # A gyro steers manoeuvres whether the task reads it or not.
