@@ -14,7 +14,6 @@ from brain.console.paint import Colour
 from brain.report import shading
 from brain.store.q_table import QTable, state_in_words
 from brain.store.taught import Lesson
-from brain.teaching.lessons import SURE
 from hw.joystick import DIGITS
 
 _ICONS = {
@@ -179,7 +178,7 @@ def _draw_lesson(surface: Surface, first_cell: Rect, lesson: Lesson) -> None:
     """A dot in the corner of what the teacher seems to want: hollow while unsure, and red once overruled."""
     for action in lesson.favourites if len(lesson.favourites) == 1 else ():
         corner = first_cell.move(action * first_cell.width, 0).topleft
-        _draw_dot(surface, (corner[0] + 8, corner[1] + 8), lesson.beliefs[action] >= SURE, lesson.overruled)
+        _draw_dot(surface, (corner[0] + 8, corner[1] + 8), lesson.is_sure, lesson.overruled)
 
 
 def _draw_dot(surface: Surface, centre: tuple[int, int], sure: bool, overruled: bool) -> None:

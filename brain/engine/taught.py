@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from brain.core.step import Run
 from brain.store.taught import Lesson, pooled
 from brain.teaching import ASKED, PRESSED, TeachingConfig
-from brain.teaching.lessons import SURE, favourite
+from brain.teaching.lessons import favourite
 from brain.teaching.trust import SETBACKS, better_than, prefers_own_way
 from sim.rules import as_list
 
@@ -31,9 +31,9 @@ def load_lessons(run: Run, stored: Mapping[int, Lesson]) -> None:
         run.trust.setbacks[state] = run.trust.setbacks_when_asked[state] = SETBACKS * lesson.overruled
 
 
-def verdict_on_lessons(run: Run) -> str:
+def verdict_on_lessons(run: Run, lessons: Mapping[int, Lesson]) -> str:
     """Empty unless it has turned away from them."""
-    sure = [lesson for lesson in lessons_of(run).values() if max(lesson.beliefs) >= SURE]
+    sure = [lesson for lesson in lessons.values() if lesson.is_sure]
     overruled, own, taught = sum(lesson.overruled for lesson in sure), run.trust.own.points, run.trust.taught.points
     if overruled and _is_found_out(run):
         return f"What it was taught earned {taught:.2f} a step, and its own way {own:.2f}. So it goes its own way."

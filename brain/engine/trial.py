@@ -82,8 +82,9 @@ class TaskTrial(Trial):
         self.columns = {"steps.csv": engine.step_columns}
         self.rare_columns = {SIGNALS_LOG: ("step", "signal", "state", "action", "standing", "seconds")}
         self._tallies = tallies.Tallies(task.own_scores, task.tallied)
-        if tallies.columns_of(engine.settings):
-            self.columns[tallies.LOG] = tallies.columns_of(engine.settings)
+        of_truth = tallies.columns_of(engine.settings)
+        if of_truth:
+            self.columns[tallies.LOG] = of_truth
             self.changing["tallies"] = self._tallies.seen
         if engine.learner.takes_advice:
             self.columns["advice.csv"] = ("step", "advisor", "seconds", "outcome", *engine.topics)
@@ -208,10 +209,10 @@ class TaskTrial(Trial):
         parts = [text_table([["Steps", self.done], *lines])]
         if self.engine.rule:
             return f"It drove by the rule in {self.engine.rule.file}, and learned nothing.\n\n{parts[0]}"
+        table = self.table()
         if len(self.engine.task.states) <= _MOST_ROWS_PRINTED:
-            table = self.table()
             parts = [_TAUGHT if table.is_only_taught else _LEARNED, q_table.as_text(table), *parts]
-        parts += filter(None, [verdict_on_lessons(self.run)])
+        parts += filter(None, [verdict_on_lessons(self.run, table.lessons)])
         return "\n\n".join([*parts, CONFINED_ADVICE] if "confined" in shown and scores["confined"] else parts)
 
     def save(self, folder: str) -> None:

@@ -13,7 +13,6 @@ from brain.learners.agent import Agent
 from brain.learners.q import bounded
 from brain.store import taught
 from brain.store.taught import Lesson
-from brain.teaching.lessons import SURE
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_text, write_atomically
@@ -67,7 +66,7 @@ class QTable(NamedTuple):
         lesson = self.lessons.get(state)
         if not lesson or lesson.overruled:
             return [own]
-        return lesson.favourites if self.rows[state][own] is None or max(lesson.beliefs) >= SURE else [own]
+        return lesson.favourites if self.rows[state][own] is None or lesson.is_sure else [own]
 
     def harmless(self, state: int, actions: Sequence[int]) -> Sequence[int]:
         """Those not known only to crash, unless all are."""
@@ -106,16 +105,17 @@ def as_text(table: QTable) -> str:
     upper, _, lower = zip(*[action.replace("_", " ").rpartition(" ") for action in table.actions])
     lines = [["", *upper]] if any(upper) else []
     lines.append(["what it senses", *lower])
+    only_taught = table.is_only_taught
     for state, row in enumerate(table.as_shown().rows):
         cells = ["    ?" if value is None else f"{value:5.2f}" for value in row]
         for action in table.favourites(state):
             cells[action] += "*"
         lesson = table.lessons.get(state)
-        if lesson and max(lesson.beliefs) >= SURE and not table.is_only_taught:
+        if lesson and lesson.is_sure and not only_taught:
             cells[lesson.favourites[0]] += "x" if lesson.overruled else "t"
         name = state_in_words(table.states[state]).replace("–", "-")  # a brick's terminal may know only ASCII
         lines.append([name, *cells])
-    if table.is_only_taught:
+    if only_taught:
         return text_table(lines) + "\n* what it does    ? never taught"
     key = "    t taught    x taught, but overruled" * bool(table.lessons)
     return text_table(lines) + "\n* best action    ? never tried" + key

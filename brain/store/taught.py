@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from brain.teaching.lessons import SURE
 from hw.support.errors import UserError
 from hw.support.files import write_atomically
 from hw.support.tables import Table, csv_text
@@ -21,6 +22,10 @@ class Lesson(NamedTuple):
 
     beliefs: Sequence[float]  # by action: the chance that it is the one that the teacher wants
     overruled: bool = False  # another action has earned more
+
+    @property
+    def is_sure(self) -> bool:
+        return max(self.beliefs) >= SURE
 
     @property
     def favourites(self) -> list[int]:

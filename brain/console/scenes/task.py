@@ -109,7 +109,7 @@ class TaskScene(Scene):
         if run.now.signal or self._trial.done > self._remark_until:
             self._remark(remarks.on_step(self._trial), 0)
         self.control = remarks.control(self._trial)
-        self.warning = self.warning or verdict_on_lessons(run)
+        self.warning = self.warning or verdict_on_lessons(run, self.table.table.lessons)
 
     def _remark(self, remark: Remark | None, steps: int) -> None:
         self.table, self._remark_until = self.table._replace(remark=remark), self._trial.done + steps

@@ -9,7 +9,7 @@ import pytest
 from brain.console.recordings import open_recording
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
-from brain.engine.taught import verdict_on_lessons
+from brain.engine.taught import lessons_of, verdict_on_lessons
 from brain.new import examples
 from brain.report import write_report
 from brain.session import start_run
@@ -75,7 +75,7 @@ def test_a_wrong_teacher_is_found_out(way):
     taught = runs_of(4, task="crawl", teacher="wrong.py", teaching=way, teaching_steps=100, steps=700)
     alone = runs_of(4, task="crawl", steps=700)
     assert np.mean([each.rewards[-100:] for each in taught]) > 0.9 * np.mean([each.rewards[-100:] for each in alone])
-    assert all("goes its own way" in verdict_on_lessons(each.run) for each in taught)
+    assert all("goes its own way" in verdict_on_lessons(each.run, lessons_of(each.run)) for each in taught)
 
 
 def test_a_frozen_robot_does_what_its_table_is_shown_to_choose_even_after_a_wrong_teacher():
