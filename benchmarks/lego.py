@@ -1,4 +1,12 @@
-"""What LEGO's firmware costs against ev3dev, on the emulated brick: pace, accuracy, stopping and reward."""
+"""What LEGO's firmware costs against ev3dev, on the emulated brick: pace, accuracy, stopping and reward.
+
+python -m benchmarks.lego [motion] [reward]. Round trips are as in the published logs of the library ev3-dc: 5 to 18 ms
+by USB, with a median of 8, and 12 to 122 ms by Bluetooth, with a median of 61.
+
+`motion` gives the mean and the range of 200 tries. Its times end when the power does; braked wheels then roll on.
+`reward` lets the default learner learn `avoid` for 2,000 steps on 50 seeds, and gives the mean with its standard error.
+Its last row delays ev3dev as Bluetooth does, which tells the cost of the delay from that of jitter and the firmware.
+"""
 
 from __future__ import annotations
 

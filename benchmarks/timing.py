@@ -1,6 +1,9 @@
 """The EV3's timing on the emulated slow brick, the emulator's costs beside instruction counts, and transfer.
 
 python -m benchmarks.timing [pace] [cost] [transfer]. `cost` needs valgrind and Python 3.5.
+
+`pace` makes 3,000 random steps. `cost` gives medians of 20 steps. `transfer` learns 12 tables in 2,000 steps each, and
+drives each frozen for 400 from another start; it gives the mean reward a step, and in brackets the median.
 """
 
 from __future__ import annotations
