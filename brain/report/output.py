@@ -1,7 +1,7 @@
 """Saves a page's files in a folder that may also hold the user's.
 
 A command replaces only a file that it wrote itself, and that nobody has changed since. It keeps the digests of its
-files in a hidden file beside them.
+files in a hidden file beside them. Releases up to 0.3 kept none, so their files are renamed, in case they were changed.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import read_document, write_atomically, write_json
 
-# Releases up to 0.3 kept no digests, so their files are known by how they begin. The class table is not a report.
+# The files of those releases are known by how they begin. The class table is not a report.
 _OLDER_BEGINNINGS = {
     ".html": rb'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" [^>]*>'
     rb"<title>(?!The class table<)[^<]*</title><style>",
@@ -33,9 +33,10 @@ def save_files(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
     if folder.is_file():
         raise UserError(f"{folder} is a file. Give a folder with --out.")
     index, digests = _index_in(folder, command)
+    older = [name for name in files if name not in digests and _looks_older(folder / name)]
     for name, content in files.items():
         path = folder / name
-        if os.path.lexists(path) and not _is_own(path, digests.get(name)):
+        if os.path.lexists(path) and name not in older and not _is_own(path, digests.get(name)):
             raise UserError(
                 f"{path} is not as tandem {command} wrote it, so it is not overwritten. "
                 "Move it, or choose another folder with --out."
@@ -44,13 +45,14 @@ def save_files(folder: Path, command: str, files: Mapping[str, bytes]) -> None:
         old = [_digest(path.read_bytes())] if path.exists() else []
         digests[name] = [*old, _digest(content)]
     folder.mkdir(parents=True, exist_ok=True)
+    set_aside_changed(folder, command, older)
     write_json(index, digests)
     for name, content in files.items():
         write_atomically(folder / name, content)
 
 
 def set_aside_changed(folder: Path, command: str, names: Iterable[str]) -> None:
-    """Renames those files that `save_files` would refuse to replace, for work that must go on regardless."""
+    """Renames those files that are not as this command wrote them, for work that must go on regardless."""
     digests = _index_in(folder, command)[1]
     for path in [folder / name for name in names]:
         if os.path.lexists(path) and not _is_own(path, digests.get(path.name)):
@@ -65,12 +67,16 @@ def _index_in(folder: Path, command: str) -> tuple[Path, dict[str, Any]]:
 
 
 def _is_own(path: Path, digests: object) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    content = path.read_bytes()
-    if isinstance(digests, list):
-        return _digest(content) in digests
-    return path.suffix in _OLDER_BEGINNINGS and bool(re.match(_OLDER_BEGINNINGS[path.suffix], content, re.DOTALL))
+    return _is_plain_file(path) and isinstance(digests, list) and _digest(path.read_bytes()) in digests
+
+
+def _looks_older(path: Path) -> bool:
+    beginning = _OLDER_BEGINNINGS.get(path.suffix)
+    return bool(beginning and _is_plain_file(path) and re.match(beginning, path.read_bytes(), re.DOTALL))
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()
 
 
 def _digest(content: bytes) -> str:

@@ -83,11 +83,13 @@ def test_a_file_is_no_folder_and_a_folder_no_file():
             save_files(Path(folder), "report", {"report.html": b"new"})
 
 
-def test_what_an_earlier_release_saved_is_replaced():
+def test_what_an_earlier_release_saved_is_kept_beside_the_new_files_since_it_may_have_been_edited():
     shutil.copytree(OLDER, "out")
     files = dict.fromkeys(contents("out"), b"new")
     save_files(Path("out"), "report", files)
     assert [contents("out")[name] for name in files] == [b"new"] * 6
+    kept = [content for name, content in contents("out").items() if "-yours-1." in name]
+    assert sorted(kept) == sorted(contents(OLDER).values())
 
 
 def test_the_report_of_a_single_run_does_not_wait_for_statistics():
