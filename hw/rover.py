@@ -37,8 +37,8 @@ class WheelConfig(NamedTuple):
 
 @config
 class BatteryConfig(NamedTuple):
-    min_battery_v: float = setting(6.2, "Below this a run pauses. AA cells are then empty.", 0, 9)
-    min_li_ion_v: float = setting(7.1, "Below this too, with the rechargeable pack, which is then empty.", 0, 9)
+    min_battery_v: float = setting(6.2, "A run pauses when the battery falls below this.", 0, 9)
+    min_li_ion_v: float = setting(7.1, "A run pauses when the rechargeable battery falls below this.", 0, 9)
 
     def empty_v(self, reading: Reading) -> float:
         return max(self.min_battery_v, self.min_li_ion_v) if reading.li_ion else self.min_battery_v

@@ -110,19 +110,17 @@ SENSES = Setting(
 @config
 class LightScale(NamedTuple):
     black: float = shared(
-        Setting(
-            "light_black", 0.0, "What the colour sensor reads on black, which light_percent then gives as 0.", 0, 100
-        )
+        Setting("light_black", 0.0, "What the colour sensor reads on black, where light_percent is 0.", 0, 100)
     )
     white: float = shared(
-        Setting("light_white", 100.0, "What it reads on white, which light_percent then gives as 100.", 0, 100)
+        Setting("light_white", 100.0, "What the colour sensor reads on white, where light_percent is 100.", 0, 100)
     )
 
 
 @config
 class Light2Scale(NamedTuple):
-    black: float = shared(Setting("light2_black", 0.0, "The same for a second colour sensor.", 0, 100))
-    white: float = shared(Setting("light2_white", 100.0, "The same for a second colour sensor.", 0, 100))
+    black: float = shared(Setting("light2_black", 0.0, "What a second colour sensor reads on black.", 0, 100))
+    white: float = shared(Setting("light2_white", 100.0, "What a second colour sensor reads on white.", 0, 100))
 
 
 @config

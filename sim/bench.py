@@ -59,7 +59,7 @@ class BenchConfig(NamedTuple):
         "X, Y and Z of a simulated part that the gripper can take. Let go, it drops to that height.",
         parse=lambda value: _numbers("part_mm", value, [0, 3], "X, Y and Z, like [20, 0, -30]"),
     )
-    part_weight_g: float = setting(45.0, "That part's weight.", 0.1, 6000)
+    part_weight_g: float = setting(45.0, "The simulated part's weight.", 0.1, 6000)
     pan_mm: list[float] = setting(
         [],
         "The lowest and highest X, then Y, of the simulated scale's pan.",

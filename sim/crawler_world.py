@@ -27,10 +27,10 @@ _OF_RANGE = {each.name: each for each in settings_in(IrConfig, EchoConfig)}
 @config
 class CrawlerConfig(NamedTuple):
     upper_arm_mm: float = setting(80.0, "The crawler's arm, from shoulder to elbow.", 20, 300)
-    forearm_mm: float = setting(90.0, "From its elbow to its tip.", 20, 300)
-    shoulder_height_mm: float = setting(70.0, "How far its shoulder is above the floor.", 20, 300)
-    tip_slip: float = setting(0.3, "In each step its tip loses a random share of its pull, up to this.", 0, 1)
-    free_wheel_mm: float = setting(43.2, "Diameter of the wheel on its free motor.", 10, 200)
+    forearm_mm: float = setting(90.0, "The crawler's arm, from elbow to tip.", 20, 300)
+    shoulder_height_mm: float = setting(70.0, "How far the crawler's shoulder is above the floor.", 20, 300)
+    tip_slip: float = setting(0.3, "The crawler's tip loses a random share of each pull, up to this.", 0, 1)
+    free_wheel_mm: float = setting(43.2, "Diameter of the wheel on the crawler's free motor.", 10, 200)
     ir_noise_percent: float = shared(_OF_RANGE["ir_noise_percent"])
     ultrasonic_noise_cm: float = shared(_OF_RANGE["ultrasonic_noise_cm"])
 

@@ -45,7 +45,7 @@ class LagConfig(NamedTuple):
 class ChassisConfig(NamedTuple):
     robot_radius_mm: float = setting(90.0, "From the middle of the axle to the bumper.", 40, 300)
     bumper_width_mm: float = setting(
-        0.0, "In the flat model, that of a straight bumper, whose corners catch on walls. 0 is a round one.", 0, 600
+        0.0, "In the flat model, a straight bumper's width. Its corners catch on walls. 0 is a round bumper.", 0, 600
     )
     wheel_slip: float = setting(0.1, "In each step each wheel loses a random share of its travel, up to this.", 0, 1)
     wheel_mismatch: float = setting(0.02, "How much farther the left wheel rolls than the right.", -0.5, 0.5)

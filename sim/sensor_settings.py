@@ -23,7 +23,7 @@ class IrConfig(NamedTuple):
         1.0, "How much farther the walls look to the IR sensor; dark ones, up to 1.5.", 0.2, 5
     )
     ir_slant_dimming: float = setting(
-        1.0, "How much farther a slanted wall looks to it: 0 is not at all, 1 a matt wall, and 3 a shiny one.", 0, 20
+        1.0, "How much a slant dims a wall for the IR sensor: 0 is none, 1 a matt wall, and 3 a shiny one.", 0, 20
     )
     ir_beam_deg: float = setting(12.0, "Half-angle of the IR beam.", 1, 60)
 
@@ -33,7 +33,7 @@ class EchoConfig(NamedTuple):
     ultrasonic_noise_cm: float = setting(1.0, "Standard deviation of an ultrasonic reading.", 0, 50)
     ultrasonic_cone_deg: float = setting(21.0, "Half-angle of the ultrasonic cone.", 1, 60)
     ultrasonic_slant_deg: float = setting(
-        40.0, "Turned farther than this from a wall, it hears no echo from it.", 0, 180
+        40.0, "The ultrasonic sensor hears no echo from a wall at a greater slant than this.", 0, 180
     )
     echo_loss_rate: float = setting(
         0.1, "Share of the time that echoes are lost although a wall faces the sensor.", 0, 0.95
@@ -49,7 +49,7 @@ class RangeMount(NamedTuple):
 
 @config
 class Range2Mount(NamedTuple):
-    range2_facing_deg: float = setting(-90.0, "The same for a second range sensor.", -180, 180)
+    range2_facing_deg: float = setting(-90.0, "Which way a second range sensor faces.", -180, 180)
     setback_mm: float = shared(_SETBACK)
 
 
@@ -62,18 +62,20 @@ class LightMount(NamedTuple):
 @config
 class Light2Mount(NamedTuple):
     ahead_mm: float = shared(_AHEAD)
-    light2_left_mm: float = setting(19.0, "The same for a second colour sensor.", -300, 300)
+    light2_left_mm: float = setting(19.0, "How far left of the middle a second colour sensor sits.", -300, 300)
 
 
 @config
 class AmbientConfig(NamedTuple):
-    light_facing_deg: float = setting(0.0, "Which way it faces for ambient light. Otherwise it faces down.", -180, 180)
+    light_facing_deg: float = setting(
+        0.0, "Which way the colour sensor faces for ambient light. Otherwise it faces down.", -180, 180
+    )
     noise_percent: float = shared(_LIGHT_NOISE)
 
 
 @config
 class Ambient2Config(NamedTuple):
-    light2_facing_deg: float = setting(0.0, "The same for a second colour sensor.", -180, 180)
+    light2_facing_deg: float = setting(0.0, "Which way a second colour sensor faces for ambient light.", -180, 180)
     noise_percent: float = shared(_LIGHT_NOISE)
 
 
@@ -82,7 +84,7 @@ class ReflectedConfig(NamedTuple):
     light_spot_mm: float = setting(12.0, "Diameter of the spot that a colour sensor sees.", 1, 50)
     noise_percent: float = shared(_LIGHT_NOISE)
     tape_percent: float = setting(8.0, "What a simulated colour sensor reads on tape, before any calibration.", 0, 100)
-    floor_percent: float = setting(70.0, "What it reads on the bare floor.", 0, 100)
+    floor_percent: float = setting(70.0, "What a simulated colour sensor reads on the bare floor.", 0, 100)
 
 
 @config

@@ -21,6 +21,7 @@ EVERYDAY = {
     "rank": ("brain.rank", "Rank a class's files or runs, on your own task or one test drive."),
 }
 SETTING_UP = {
+    "settings": ("brain.lookup", "Look up a setting."),
     "arena": ("brain.arena", "Draw an arena."),
     "deploy": ("deploy", "Put Tandem on EV3 bricks that run ev3dev, or fetch their runs."),
     "serve": ("robot.serve", "Let another computer drive this robot."),

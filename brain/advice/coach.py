@@ -37,11 +37,11 @@ class SuccessConfig(NamedTuple):
 class CoachConfig(NamedTuple):
     advisor: str = shared(ADVISOR)
     success: SuccessConfig = SuccessConfig()
-    force_no_human_first_k_episodes: int = setting(5, "It tries this many episodes alone first.", 0, 10**6)
-    max_human_interventions_per_run: int = setting(150, "It takes advice at most this often.", 0, 10**9)
+    force_no_human_first_k_episodes: int = setting(5, "A CQ learner tries this many episodes alone first.", 0, 10**6)
+    max_human_interventions_per_run: int = setting(150, "A CQ learner takes advice at most this often.", 0, 10**9)
     alpha_sa_multiplier: float = setting(3.5, "cq-lambda learns this much faster in an advised episode.", 0, 100)
     ui_multipliers: dict[str, float] = setting(
-        dict(zip(WORDS, (2.0, 1.25, 1.0, 0.75, 0.4))), "What each word does to a value.", 0.01, 100
+        dict(zip(WORDS, (2.0, 1.25, 1.0, 0.75, 0.4))), "The factor that each word of advice puts on a value.", 0.01, 100
     )
     expert_error_rate: float = setting(
         0.03, "Chance that a word of the scripted expert is replaced by a random one.", 0, 1

@@ -73,7 +73,7 @@ class ComctsConfig(NamedTuple):
 @config
 class PftConfig(NamedTuple):
     widening_k: float = setting(4.0, "pft-dpw: an action tried n times may have k·n^α observations.", 0.1, 1000)
-    widening_alpha: float = setting(0.5, "pft-dpw: the α in that limit.", 0, 1)
+    widening_alpha: float = setting(0.5, "pft-dpw: the α in widening_k's limit.", 0, 1)
 
 
 @config

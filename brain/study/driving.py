@@ -31,7 +31,7 @@ from robot.open import open_robot
 class DrivingConfig(NamedTuple):
     assisted: bool = shared(ASSISTED)
     drives: int = setting(3, "In a study of driving: the episodes of a round.", 1, MAX_EPISODES)
-    drive_s: float = setting(60.0, "How long each of them lasts.", 0.1, 3600)
+    drive_s: float = setting(60.0, "In a study of driving: how long an episode lasts.", 0.1, 3600)
     assistant: str = shared(ASSISTANT)
 
 

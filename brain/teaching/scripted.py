@@ -36,8 +36,10 @@ class ScriptedConfig(NamedTuple):
     teacher_errors: float = setting(
         0.1, "The share of a scripted teacher's moves that are random, or of its presses that are wrong.", 0, 1
     )
-    teacher_late_steps: float = setting(0.0, "How late it is on average. Its answers never are.", 0, _MOST_LATE)
-    teacher_share: float = setting(0.5, "The share of wrong moves that it corrects, or of steps that it judges.", 0, 1)
+    teacher_late_steps: float = setting(0.0, "A scripted teacher's mean delay. Its answers have none.", 0, _MOST_LATE)
+    teacher_share: float = setting(
+        0.5, "The share of wrong moves that a scripted teacher corrects, or of steps that it judges.", 0, 1
+    )
 
 
 _HABITS = {

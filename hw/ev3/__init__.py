@@ -44,7 +44,7 @@ class FirmwareConfig(NamedTuple):
     )
     brick: str = setting("", "The name of a brick with LEGO's firmware, if several are plugged in.")
     bluetooth: str = setting(
-        "", "That brick's serial port, such as COM5, instead of USB. With --emulate, any gives Bluetooth's delays."
+        "", "A brick's Bluetooth serial port, such as COM5. With --emulate, any port gives Bluetooth's delays."
     )
 
     def is_lego(self, has_ev3dev: bool) -> bool:

@@ -79,7 +79,7 @@ def match(word: Any, known: Iterable[str], what: str) -> str:
     nearest = difflib.get_close_matches(fold(word)[:80], sorted(by_folded), n=1, cutoff=0.5)
     hints = [f"Did you mean '{by_folded[nearest[0]]}'?"] if nearest else []
     if len(by_folded) > 12 and what == "setting":
-        hints.append("docs/settings.md lists them all.")
+        hints.append("'tandem settings' lists them by topic.")
     elif len(by_folded) <= 12 or not nearest:
         hints.append(f"Choose from: {', '.join(sorted(by_folded.values()))}.")
     raise UserError(f"Unknown {what} {_shown(word)}. {' '.join(hints)}")

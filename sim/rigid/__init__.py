@@ -33,10 +33,10 @@ _FLAT = {each.name: each for each in (*rover_world.SETTINGS, *rover_world.SENSE_
 
 @config
 class WeightConfig(NamedTuple):
-    varied_robot: bool = setting(False, "In 3d, each seed draws afresh the figures that nobody has measured.")
+    varied_robot: bool = setting(False, "In 3d, each seed draws a robot with another weight, friction and sensors.")
     robot_mass_g: float = setting(650.0, "In 3d, what the rover or the crawler weighs.", 300, 3000)
     rubber_friction: float = setting(0.9, "In 3d, the friction of a tyre or the crawler's tip on the floor.", 0.05, 2)
-    plastic_friction: float = setting(0.3, "In 3d, that of a wall, a can or a skid.", 0.01, 2)
+    plastic_friction: float = setting(0.3, "In 3d, the friction of a wall, a can or a skid.", 0.01, 2)
     motor_inertia: float = setting(1.0, "In 3d, a factor on the inertia of the motors' gears.", 0.3, 3)
 
 
