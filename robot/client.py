@@ -14,6 +14,7 @@ from hw.support.config import fill
 from hw.support.errors import Stopped
 from hw.support.settings import Settings
 from robot.backends import BackendConfig, is_real
+from robot.fitting import fitted
 from robot.protocol import ERRORS, OK
 
 Command: TypeAlias = tuple[Any, ...]  # a device method's name, then its arguments
@@ -30,6 +31,7 @@ class Line(ABC):
     """A way to a guard."""
 
     caller_name = "This computer"
+    wishes: tuple[tuple[str, Any], ...] = ()  # what the caller's task asks of the robot: see `robot.fitting`
 
     @abstractmethod
     def send(self, *request: Any) -> tuple[str, Any]: ...
@@ -82,7 +84,8 @@ class Line(ABC):
 
     def status(self, measure: bool = True) -> dict[str, Any]:
         """The guard's `kind`, `version`, `settings`, `driver`, `stopped`, `fault`, `reading` and `round_trip_s`."""
-        return json.loads(self.ask_urgently("status", measure))
+        wishes = [self.wishes] if measure and self.wishes else []
+        return json.loads(self.ask_urgently("status", measure, *wishes))
 
 
 class LocalLine(Line):
@@ -103,7 +106,6 @@ class Robot(Device):
     """Numbers its commands, so that after a lost link it can ask what became of one instead of repeating it."""
 
     reading_type: Any
-    wishes: tuple[tuple[str, Any], ...] = ()  # see `robot.fitting`
 
     def __init__(self, line: Line, token: str | None = None) -> None:
         self.line = line
@@ -111,6 +113,7 @@ class Robot(Device):
         self.commands_done = 0
         status = line.status(False)
         self.settings, self.round_trip_s = status["settings"], status.get("round_trip_s", 0.0)
+        self.settings.update(fitted(self.settings, line.wishes, status["kind"]))
         self.real = is_real(self.settings)
         self._truth: tuple[float, ...] = ()
         self._claimed, self._turn = False, ""
@@ -127,7 +130,7 @@ class Robot(Device):
         if returning:
             self.require_same_as(self.line.status(False)["settings"])
         name = f"{self.line.caller_name} (process {os.getpid()})"
-        self._turn = self.line.ask("claim", self.token, name, self._turn if returning else "", self.wishes)
+        self._turn = self.line.ask("claim", self.token, name, self._turn if returning else "", self.line.wishes)
         self._claimed = True
         self.line.keep_alive(self.token)
 

@@ -163,12 +163,14 @@ class Guard:
             self._open({})
             raise
 
-    def _status(self, caller: object, measure: Any) -> str:
+    def _status(self, caller: object, measure: Any, wishes: Any = ()) -> str:
+        """With `wishes`, a robot that nobody drives is read as a run with those would find it."""
+        changes = fitted(self.settings, wishes, self.kind)
         # While someone drives, the device is theirs, and the last reading stands in.
         if measure is True and self._driver is None and not self._closed and self._device_lock.acquire(False):
             try:
                 if not self._driver_lost:  # a finished run's sensor may be gone by now
-                    self._refit({})
+                    self._refit(changes)
                 self._last_reading, self._fault = self.equipped.read(), ""
                 if self._driver_lost:  # a press of a button is for that run
                     self._notice(self._last_reading)
@@ -180,6 +182,7 @@ class Guard:
             "kind": self.kind,
             "version": VERSION,
             "settings": pick(self.settings, [SEED, *settings_in_use(self.settings)]),
+            "changes": self._changes,
             "driver": None if self._driver is None else self._driver_name,
             "stopped": self.latch.stop_reason,
             "fault": self._fault or self._limits.pause_reason(),

@@ -25,6 +25,7 @@ from robot.fitting import fitted, wishes_of
 if TYPE_CHECKING:
     from robot.any_robot import AnyRobot
 
+_DEPLOY_THE_TASK = "Serve or deploy it with this --task."
 _SERVING_S = 0.025  # what a brick takes longer over a step than over a heartbeat
 _MOST_BLIND_SHARE = 0.75  # of a step may pass between a reading and the next command
 
@@ -40,7 +41,7 @@ def robot_settings(given: Settings, default_backend: str = "sim") -> Resolved:
     """Checked settings for a robot alone, with no learner."""
     given = {fold(name): value for name, value in given.items()}
     if "task" in given:
-        from brain.tasks import robot_for  # the one import that points up: only a task knows what it needs
+        from brain.tasks import robot_for  # this import points up, since only a task knows what it needs
 
         given = {**robot_for(given.pop("task")), **given}
     if is_backend_file(given.get("backend")):
@@ -64,18 +65,31 @@ def open_robot(
     with contextlib.ExitStack() as on_failure:
         line = on_failure.enter_context(contextlib.closing(_open_line(settings, host, key)))
         if host:
-            _require_same_kind(settings, line.status(False), host)
+            fit_line(line, settings, host)
         robot: Any = kind_module(kind).Client(line, token)
-        if host:
-            robot.wishes = wishes_of(settings, getattr(settings, "set_by", ()), kind)
-            robot.settings.update(fitted(robot.settings, robot.wishes, kind))
-            _require_agreement(settings, robot.settings, host)
         if "step_s" in settings:
             _require_pace(settings["step_s"], robot, is_served=bool(host and settings.get("flow")))
         if claim:
             robot.claim()
         on_failure.pop_all()
     return robot
+
+
+def settings_of_task(task: str, host: str) -> Settings:
+    """Those that a run of `task` would bring to a served robot."""
+    from brain.tasks import run_settings, with_deployed
+
+    return run_settings(with_deployed({"task": task}, host), "ev3")
+
+
+def fit_line(line: Line, settings: Settings, host: str) -> None:
+    """Gives the line the wishes of a run with these settings. Raises `UserError` if its robot cannot do that run."""
+    status = line.status(False)
+    _require_same_kind(settings, status, host)
+    served, kind = status["settings"], status["kind"]
+    wishes = wishes_of(settings, getattr(settings, "set_by", ()), kind)
+    _require_agreement(settings, {**served, **fitted(served, wishes, kind)}, host)
+    line.wishes = wishes
 
 
 def _open_line(settings: Settings, host: str | None, key: str | None) -> Line:
@@ -104,7 +118,7 @@ def _require_pace(step_s: float, robot: Robot, is_served: bool) -> None:
 def _require_same_kind(wanted: Settings, status: dict[str, Any], host: str) -> None:
     served, kind = status["settings"], fill(BackendConfig, wanted).body
     if status["kind"] != kind:
-        raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. Give the matching --task.")
+        raise UserError(f"{host} serves a robot of the kind {status['kind']}, not {kind}. {_DEPLOY_THE_TASK}")
     if is_real(served) and not is_real(wanted):
         theirs = fill(BackendConfig, served).backend
         remedy = f"give --backend {theirs}" if theirs in BUILT_IN else "leave out --backend"
@@ -122,5 +136,5 @@ def _require_agreement(wanted: Settings, served: Settings, host: str) -> None:
         if name == SENSES.name and (source != BY_USER or set(wanted[name]) == set(served[name])):
             continue  # a task does not mind further senses
         if source in (BY_USER, BY_FILE) or (source in (None, "config", "robot") and wanted[name] != defaults.get(name)):
-            remedy = "Serve or deploy it with this --task." if source == BY_FILE else "Set it there instead."
+            remedy = _DEPLOY_THE_TASK if source == BY_FILE else "Set it there instead."
             raise UserError(f"{name} belongs to the server on {host}, where it differs. {remedy}")

@@ -36,12 +36,16 @@ def main() -> int:
     parser = _parser()
     args = parser.parse_args()
     given = parser.given(args)
+    task = given.pop(TASK.name, "") if args.host and not args.order else ""
     hosts = _hosts(args, given)
+    # Read here, since a mistake in the file is no fault of a robot's.
+    runs = {host: _settings_of_task(task, host) for host in hosts} if task else {}
 
     def visit(host: str, job: Callable[[Line, str], Finding]) -> Finding:
         try:
             with contextlib.closing(_open_line(host, args.key, given)) as line:
-                return job(line, host)
+                misfits = _misfits(line, runs[host], host) if task else []
+                return Finding(host, examine.NEEDS_HELP, misfits) if misfits else job(line, host)
         except (Fault, UserError) as error:
             if args.calibrate:
                 raise
@@ -106,6 +110,23 @@ def _open_line(host: str, key: str | None, given: Settings) -> Line:
     return RemoteLine(host, key)
 
 
+def _settings_of_task(task: str, host: str) -> Settings:
+    from robot.open import settings_of_task
+
+    return settings_of_task(task, host)
+
+
+def _misfits(line: Line, run: Settings, host: str) -> list[str]:
+    """Why the robot cannot do that run. If it can, it is read with the run's senses from now on."""
+    from robot.open import fit_line
+
+    try:
+        fit_line(line, run, host)
+    except UserError as error:
+        return [str(error)]
+    return examine.version_problems(line.status(False))
+
+
 def _watch(line: Line, name: str, seconds: float) -> Finding:
     from robot.check.watch import watch
 
@@ -145,7 +166,7 @@ def _calibrate(line: Line, name: str) -> Finding:
 
 def _conclude(args: argparse.Namespace, findings: list[Finding]) -> int:
     missed = [finding for finding in findings if finding.state == UNREACHABLE]
-    if args.order or args.calibrate:
+    if args.order or args.calibrate or not (missed or any(finding.backend for finding in findings)):
         text = show.outcomes(findings)
     elif len(findings) > 1:
         text = show.overview(findings)

@@ -16,8 +16,9 @@ from robot import roster
 from robot.backends import BackendConfig
 from robot.client import Line
 from robot.diagnosis import diagnose
+from robot.fitting import fitted
 
-UNREACHABLE = "unreachable"
+UNREACHABLE, NEEDS_HELP = "unreachable", "needs help"
 _DRIFT_WATCH_S, _DRIFT_DEG = 2.0, 2  # one degree may be rounding
 _SLOW_LINK_MS = 100.0  # of a step that takes 250
 
@@ -74,18 +75,21 @@ def examine(line: Line, name: str, noticed: Sequence[str] = ()) -> Finding:
     )
     if is_brick and status["reading"]:
         reading = Reading(*status["reading"])
-        finding.battery_v, finding.readings = reading.battery_v, {**facts, **sensor_values(reading, settings)}
+        finding.battery_v, finding.readings = reading.battery_v, {**facts, **sensor_values(reading, status)}
         if reading.gyro_deg is not None and not status["driver"]:
             problems += _gyro_problems(line, reading.gyro_deg)
+    if line.wishes and status["changes"] != fitted(settings, line.wishes, status["kind"]):
+        problems.append("A run has it, so the task's sensors were not tried. Check again when that run has ended.")
     problems += [*noticed, *_link_problems(finding, status), *_deployment_problems(finding, settings)]
     finding.state = (
-        "stopped" if status["stopped"] else "needs help" if problems else "driving" if finding.driver else "ready"
+        "stopped" if status["stopped"] else NEEDS_HELP if problems else "driving" if finding.driver else "ready"
     )
     return finding
 
 
-def sensor_values(reading: Reading, settings: Settings) -> dict[str, Any]:
+def sensor_values(reading: Reading, status: dict[str, Any]) -> dict[str, Any]:
     """Of the sensors that the robot reads, and that are plugged in."""
+    settings = {**status["settings"], **(status.get("changes") or {})}
     bumper = ["touching"] if "bumper" in fill(SensesConfig, settings).names else []
     further = [name for name in Reading._fields[FIRST_EXTRA_FIELD:] if name != "blocked"]
     values = {name: getattr(reading, name) for name in (*bumper, "ir_percent", "ultrasonic_cm", *further)}
@@ -112,12 +116,17 @@ def stop_problem(name: str) -> str:
     return f"It is stopped. To let it drive again: tandem check --clear --host {name}"
 
 
+def version_problems(status: dict[str, Any]) -> list[str]:
+    if status["version"] == VERSION:
+        return []
+    return [f"It has Tandem {status['version']}, and this computer {VERSION}. Deploy to it again."]
+
+
 def _link_problems(finding: Finding, status: dict[str, Any]) -> list[str]:
     problems = []
     if status["stopped"]:
         problems.append(stop_problem(finding.name))
-    if status["version"] != VERSION:
-        problems.append(f"It has Tandem {status['version']}, and this computer {VERSION}. Deploy to it again.")
+    problems += version_problems(status)
     if (finding.link_delay_ms or 0) > _SLOW_LINK_MS:
         problems.append("The link is slow. Move nearer to the Wi-Fi router, or let the brick learn by itself.")
     return problems

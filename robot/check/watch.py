@@ -56,4 +56,4 @@ def watch(line: Line, seconds: float) -> list[str]:
 
 def _values(reading: Reading, status: dict[str, Any]) -> dict[str, Any]:
     wheels = {"left_mm": round(reading.left_mm, 1), "right_mm": round(reading.right_mm, 1)}
-    return {**sensor_values(reading, status["settings"]), **(wheels if status["kind"] == "rover" else {})}
+    return {**sensor_values(reading, status), **(wheels if status["kind"] == "rover" else {})}

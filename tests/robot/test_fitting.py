@@ -30,7 +30,7 @@ def reward(step): return 0
 
 def driver(guard, wishes):
     robot = Client(LocalLine(guard))
-    robot.wishes = wishes
+    robot.line.wishes = wishes
     robot.claim()
     return robot
 
@@ -124,7 +124,7 @@ def test_no_wishes_lift_a_limit_or_take_the_bumper_away():
         wishes = rng.choice([((rng.choice(names), rng.choice(values)),)] * 5 + values)
         answers.add(guard.handle("caller", "claim", "token", "name", "", wishes)[0])
         robot = Client(LocalLine(guard), "token")
-        robot.wishes = wishes if guard.is_driver("caller") else ()
+        robot.line.wishes = wishes if guard.is_driver("caller") else ()
         robot.claim()
         with pytest.raises(UserError, match="from -150 to 150"):
             robot.drive(151, 151, 0.1)

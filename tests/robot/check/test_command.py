@@ -56,6 +56,21 @@ def test_a_sound_brick_shows_its_ports_and_is_not_moved(red):
     assert pose() == before
 
 
+def test_a_served_brick_is_checked_for_a_task_and_stays_with_its_driver():
+    task = 'STATES = ["s"]\nACTIONS = [("go", 50, 50)]\ndef state(step): return 0\ndef reward(step): return step.{}'
+    Path("gyro.py").write_text(task.format("gyro_deg"), encoding="utf-8")
+    Path("light.py").write_text(task.format("light_percent"), encoding="utf-8")
+    with served(*EV3, "--set", "build_mistakes=no_gyro") as server:
+        asking = ("--host", server.address, "--task")
+        assert "light_percent" in checked(*asking, "light.py", status=0)[0]["readings"]
+        assert "gyro" in checked(*asking, "gyro.py", status=1)[0]["problems"][0]
+        assert "of the kind rover" in checked(*asking, "crawl", status=1)[0]["problems"][0]
+        with open_robot(robot_settings({"backend": "ev3"}), server.address) as robot:
+            robot.read()
+            assert "were not tried" in checked(*asking, "gyro.py", status=1)[0]["problems"][0]
+            robot.require_place()
+
+
 def test_a_stop_reaches_every_robot_it_can_and_names_the_rest(red, switched_off):
     done = command("robot.check", "--stop")
     assert (done.returncode, done.stdout) == (2, "red: stopped\n") and done.stderr.startswith("off is NOT stopped: ")
