@@ -9,11 +9,12 @@ from typing import Any, TypeAlias
 from hw.ev3 import SensorsConfig
 from hw.ev3.parts import COLOUR, GYRO, IR, TOUCH, ULTRASONIC, ListDevices, Sensor
 from hw.ev3.sensor_health import FreezeDetector, Movement, gyro_change, gyro_restarted
-from hw.senses import EXTRA_FIELDS, calibrated
+from hw.senses import EXTRA_FIELDS, FIELDS, calibrated
 from hw.support.errors import Fault
 
 _Reader: TypeAlias = Callable[[], float | None]
 _COLOUR_MODES = {"light": "COL-REFLECT", "ambient": "COL-AMBIENT", "colour": "COL-COLOR"}
+_DEGREES, _RATE = map(EXTRA_FIELDS.index, FIELDS["gyro"])
 _GYRO_RESTARTED = "The gyro sensor started again from 0, so its angle may be off. Check its cable."
 
 
@@ -24,7 +25,7 @@ class Sensors:
         config.senses.check()
         self._config, self._list_devices = config.senses, list_devices
         self._of_kind: dict[str, list[Sensor]] = {}
-        self._readers: list[tuple[int, _Reader]] = []
+        self._readers: list[tuple[int, _Reader]] = []  # of the extra fields that nothing judges
         self._gyro: _Gyro | None = None
         self._monitored: list[_Monitored] = []
         self._lights: dict[str, Sensor] = {}
@@ -41,16 +42,14 @@ class Sensors:
             self._give("ir2_percent", self._sensor(IR, "IR-PROX", 1).value_if_present)
             self._give("ultrasonic2_cm", self._sensor(ULTRASONIC, "US-DIST-CM", 1).decimal_if_present)
         if "bumper2" in senses:
-            self._give("touching2", _converted(self._sensor(TOUCH, "TOUCH", 1).value_if_present, bool))
+            self._give("touching2", _pressed(self._sensor(TOUCH, "TOUCH", 1)))
         if "gyro" in senses:
-            gyro = self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), config.gyro_polarity)
-            self._monitored.append(gyro)
-            self._give("gyro_deg", lambda: gyro.degrees)
-            self._give("gyro_deg_s", lambda: gyro.rate)
+            self._gyro = _Gyro(self._sensor(GYRO, "GYRO-G&A"), config.gyro_polarity)
+            self._monitored.append(self._gyro)
         for sense in senses:
             if sense.rstrip("2") in _COLOUR_MODES:
                 self._add_colour_sensor(sense)
-        self.has_extras = bool(self._readers)
+        self.has_extras = bool(self._readers or self._monitored)
 
     def look(self, in_a_run: bool) -> list[Sensor]:
         """Looks for those that are missing, and returns those that it has just found."""
@@ -77,10 +76,10 @@ class Sensors:
     def extra_values(self, movement: Movement) -> Sequence[Any]:
         """The EXTRA_FIELDS of a reading."""
         self.warning = ""
-        for each in self._monitored:
-            each.measure(movement)
-            self.warning = self.warning or each.problem(False)
         values: list[Any] = [None] * len(EXTRA_FIELDS)
+        for each in self._monitored:
+            each.measure(movement, values)
+            self.warning = self.warning or each.problem(False)
         for index, read in self._readers:
             values[index] = read()
         return values
@@ -104,14 +103,11 @@ class Sensors:
     def _add_colour_sensor(self, sense: str) -> None:
         use = sense.rstrip("2")
         sensor = self._sensor(COLOUR, _COLOUR_MODES[use], int(use != sense))
-        colour = _ColourSensor(sensor, steady=use != "light")
-        self._monitored.append(colour)
+        scale = None
         if use == "light":
             self._lights[sense] = sensor
-            black, white = self._config.light if sense == use else self._config.light2
-            self._give(sense + "_percent", _converted(lambda: colour.value, lambda raw: calibrated(raw, black, white)))
-        else:
-            self._give(sense if use == "colour" else sense + "_percent", lambda: colour.value)
+            scale = self._config.light if sense == use else self._config.light2
+        self._monitored.append(_ColourSensor(sensor, FIELDS[sense][0], scale))
 
 
 class _Monitored(ABC):
@@ -122,30 +118,28 @@ class _Monitored(ABC):
         self._silent = False  # it was there to be read, but gave no value
 
     @abstractmethod
-    def measure(self, movement: Movement) -> None: ...
+    def measure(self, movement: Movement, values: list[Any]) -> None:
+        """Puts what it reads in its places among the EXTRA_FIELDS."""
 
     def problem(self, asked: bool) -> str:
         if self._silent:
             return f"The {self.sensor.name} gives no value. Plug it in again, or change its cable."
         return self.freeze.problem(asked)
 
-    def _read(self, *attributes: str) -> list[int] | None:
-        present = self.sensor.device is not None
-        try:
-            values = [self.sensor.number(attribute) for attribute in attributes]
-        except Fault:
-            values = None
-        self._silent = present and values is None
-        return values
-
 
 class _ColourSensor(_Monitored):
-    value: int | None = None
+    """Reflected light has a `scale`, and noise."""
 
-    def measure(self, movement: Movement) -> None:
-        values = self._read("value0")
-        self.value = values[0] if values else None
-        self.freeze.notice(self.value, movement.motor_deg)
+    def __init__(self, sensor: Sensor, field: str, scale: tuple[float, float] | None) -> None:
+        super().__init__(sensor, steady=not scale)
+        self._place, self._scale = EXTRA_FIELDS.index(field), scale
+
+    def measure(self, movement: Movement, values: list[Any]) -> None:
+        present = self.sensor.device is not None
+        raw = self.sensor.value_if_present()
+        self._silent = present and raw is None
+        self.freeze.notice(raw, movement.motor_deg)
+        values[self._place] = calibrated(raw, *self._scale) if self._scale and raw is not None else raw
 
 
 class _Gyro(_Monitored):
@@ -154,9 +148,7 @@ class _Gyro(_Monitored):
     def __init__(self, sensor: Sensor, polarity: str) -> None:
         super().__init__(sensor, steady=True)
         self._sign = 1 if polarity == "inversed" else -1
-        self.degrees: int | None = None
-        self.rate: int | None = None
-        self._measured_at = 0.0
+        self._rate, self._measured_at = 0, 0.0
         self.zero()
 
     def zero(self) -> None:
@@ -168,30 +160,31 @@ class _Gyro(_Monitored):
         self._restarted = in_a_run and (self._restarted or self._count is not None)
         self._count = None
 
-    def measure(self, movement: Movement) -> None:
-        values = self._read("value0", "value1")
-        if values is None:
-            self.degrees = self.rate = None
+    def measure(self, movement: Movement, values: list[Any]) -> None:
+        present = self.sensor.device is not None
+        try:
+            count, rate = self.sensor.number("value0"), self.sensor.number("value1")
+        except Fault:
+            self._silent, self._rate = present, 0
             self.freeze.clear()
             return
-        count, rate = values
         if self._count is not None:
-            by_its_rate_deg = max(abs(rate), abs(self.rate or 0)) * (movement.time_s - self._measured_at)
+            by_its_rate_deg = max(abs(rate), abs(self._rate)) * (movement.time_s - self._measured_at)
             if gyro_restarted(self._count, count, max(by_its_rate_deg, movement.possible_turn_deg)):
                 self._count, self._restarted = 0, True
             self._total += self._sign * gyro_change(self._count, count)
-        self._count, self._measured_at = count, movement.time_s
-        self.degrees, self.rate = self._total, self._sign * rate
+        self._count, self._rate, self._measured_at, self._silent = count, rate, movement.time_s, False
+        values[_DEGREES], values[_RATE] = self._total, self._sign * rate
         self.freeze.notice(count, movement.motor_deg, movement.expected_turn_deg)
 
     def problem(self, asked: bool) -> str:
         return super().problem(asked) or (_GYRO_RESTARTED if self._restarted else "")
 
 
-def _converted(read_raw: Callable[[], int | None], convert: Callable[[int], int]) -> _Reader:
-    def read() -> int | None:
-        value = read_raw()
-        return None if value is None else convert(value)
+def _pressed(sensor: Sensor) -> _Reader:
+    def read() -> bool | None:
+        value = sensor.value_if_present()
+        return None if value is None else bool(value)
 
     return read
 
