@@ -46,8 +46,8 @@ class Motion:
             if self._stopped or self._fault:
                 self.check()
             self._end, self._runs_on, self._watched_until = end, runs_on, end + _WATCHED_AFTER_S
-            # Without a bumper, a step that ends before its timers are due leaves the watch nothing to do.
-            is_short = end < now + self._renew_s and not self._round_trip_s
+            # Without a bumper, a step that leaves half of the fuse for the gap after it needs no watch.
+            is_short = end <= now + FUSE_S / 2 and not self._round_trip_s
             self._unwatched = runs_on and is_short and self._touch.device is None
             next_chance = end if self._unwatched else now
             if forward and self._touching:
