@@ -152,7 +152,7 @@ class TaskTrial(Trial):
         x_mm, y_mm = truth[:2] if truth else self._reckoned_place(step)
         if not self._is_step:
             return {}
-        engine, run, epsilon = self.engine, self.run, round(self.run.agent.rates.epsilon, 4)
+        engine, run, epsilon = self.engine, self.run, round(self.run.agent.rates.epsilon * 1e4) / 1e4
         self._tallies.score(truth, run.step_scores)
         self._rules.after_command(run, engine.params, x_mm, y_mm)
         task, now = engine.task, run.now
