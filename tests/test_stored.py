@@ -127,6 +127,7 @@ def test_what_a_stored_run_derived_is_derived_again():
         pytest.param("2/line-sweep", marks=pytest.mark.slow),
         "3/unfinished-sweep",
         "4/unfinished-sweep",
+        "5/unfinished-sweep",
     ],
 )
 def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
@@ -139,7 +140,7 @@ def test_an_interrupted_sweep_keeps_its_runs_and_makes_the_rest(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["1/avoid", "2/avoid", "3/avoid", "3/pretrained", "4/avoid", "4/teleop", "4/pretrained"],
+    ["1/avoid", "2/avoid", "3/avoid", "3/pretrained", "4/avoid", "4/teleop", "4/pretrained", "5/avoid", "5/taught"],
 )
 def test_a_stored_table_drives(name):
     folder = copy_of(f"format-{name}")
@@ -151,6 +152,13 @@ def test_a_stored_table_of_line_brings_the_speeds_that_it_was_found_with():
     folder = copy_of("format-2/line-pretrained")
     start_run(run_settings({"task": "line", "policy": folder, "seed": 5, "steps": 20}), "onwards")
     assert run_settings({"task": "line", "policy": "onwards"})["speed"] == 265
+
+
+@pytest.mark.parametrize("task, name", [("racer", "racer-pretrained"), ("line", "line")])
+def test_a_stored_table_of_a_line_follower_drives(task, name):
+    folder = copy_of(f"format-5/{name}")
+    start_run(run_settings({"task": task, "policy": folder, "frozen": True, "steps": 5}), "driven")
+    assert rows_of("driven/q_table.csv") == rows_of(f"{folder}/q_table.csv")
 
 
 def test_a_stored_sweep_and_run_are_compared():
