@@ -78,11 +78,10 @@ class Body(ABC):
     def cells(self, reading: Reading, truth: tuple[float, ...]) -> list[Any]:
         """One for each column. What is unknown, such as a real robot's pose, is None."""
         values: Any = reading + ((truth[0], truth[1], math.degrees(truth[2])) if truth else _NO_POSE)
-        cells = [values[place] for place in self.places]
-        for index, scale in enumerate(self.scales):
-            if cells[index] is not None:
-                cells[index] = round(cells[index] * scale) / scale if scale > 1 else int(cells[index])
-        return cells
+        return [
+            None if value is None else round(value * scale) / scale if scale > 1 else int(value)
+            for value, scale in zip(map(values.__getitem__, self.places), self.scales)
+        ]
 
 
 class RoverBody(Body):
