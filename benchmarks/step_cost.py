@@ -109,20 +109,20 @@ _FOLLOWERS: dict[str, Settings] = {
 }
 
 
-def whole_step(given: Settings, env: dict[str, str]) -> list[str]:
-    counts = instructions("-c", _WHOLE, given, _SAMPLED_EVERY, env=env)[1:-4]
+def whole_step(given: Settings) -> list[str]:
+    with scratch() as folder:  # a fresh one, since a run leaves the wheels' positions in its files
+        env = {**brick_environment(folder), "PYTHONHASHSEED": "1"}
+        for name, device in Brick(robot_settings({**EMULATED, "task": "line"})).sysfs.plugged.items():
+            write_as_plain_files(name, device)
+        Path("buttons").touch()
+        counts = instructions("-c", _WHOLE, given, _SAMPLED_EVERY, env=env)[1:-4]
     playing, _, gaps, _ = parts = [statistics.fmean(counts[part::4]) for part in range(4)]
     step = sum(parts) / _SAMPLED_EVERY - playing
     return [f"{count:,.0f} ({1000 * count * BRICK_S_PER_INSTRUCTION:.0f} ms)" for count in (step, gaps)]
 
 
 def whole_steps() -> None:
-    with scratch() as folder:
-        env = {**brick_environment(folder), "PYTHONHASHSEED": "1"}
-        for name, device in Brick(robot_settings({**EMULATED, "task": "line"})).sysfs.plugged.items():
-            write_as_plain_files(name, device)
-        Path("buttons").touch()
-        rows = [[name, *whole_step(given, env)] for name, given in _FOLLOWERS.items()]
+    rows = [[name, *whole_step(given)] for name, given in _FOLLOWERS.items()]
     print(text_table([["task", "a whole step", "between a reading and the next command"], *rows]))
 
 
