@@ -1,6 +1,10 @@
 """python -m benchmarks.rigid [SEEDS] [speed] [things] [crawl] [line]: the rover and the crawler as rigid bodies.
 
 The examples and the crawler's build were tuned on seeds below 200, so those here begin there.
+
+Each seed draws another robot. The crawler runs on the emulated brick, and its other builds are slower for these
+reasons. A large motor's gears make the wheels hard to get going, so the tip slips. A medium motor is too weak to fold
+the loaded elbow. With a longer stroke the body vaults over the tip, and is pushed back as the arm lifts.
 """
 
 from __future__ import annotations
