@@ -2,6 +2,8 @@
 
 Each report's runs are drawn from real simulated runs of `q` and `dyna-q`, whose scores are skewed and lumpy. The
 settings `gamma` and `alpha` are only labels here, so any verdict on them is false.
+
+It makes 1,000 reports of each design. Three designs hold a real difference, between the two learners.
 """
 
 from __future__ import annotations
