@@ -1,4 +1,8 @@
-"""The figures of docs/gymnasium.md: the vector environment's speed, and Stable-Baselines3 on `avoid`."""
+"""The figures of docs/gymnasium.md: the vector environment's speed, and Stable-Baselines3 on `avoid`.
+
+Each reward is the mean of three trainings, which differ widely, driven frozen from four other starts.
+Stable-Baselines3 gets a discount of 0.9 and small batches, and is not otherwise tuned.
+"""
 
 from __future__ import annotations
 
