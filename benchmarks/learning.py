@@ -1,4 +1,10 @@
-"""The figures for `avoid` in docs/learners.md: python -m benchmarks.learning [PART ...]"""
+"""The figures for `avoid` in docs/learners.md: python -m benchmarks.learning [PART ...]
+
+`learners` and `ablations` give the mean total reward of 100 runs of 2,000 steps, and the share that ended confined.
+Tuned q is the best of 54 settings for that row. q-replay was tuned in boxes, and dyna-q in boxes and empty, on other
+seeds. dyna-q is told that the bump states are alike, and which moves undo each other.
+`demos` gives the test drive's means over ten tables. `pooled` gives a mean and its standard error over 30 lessons.
+"""
 
 from __future__ import annotations
 

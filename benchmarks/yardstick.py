@@ -2,6 +2,12 @@
 
 A return is an episode's on a textbook task, and a step's on a robot. The late return is that of a run's last quarter.
 Whoever changes the learner should look at the tasks that are set aside only when it is finished.
+
+Figures are means of 100 runs. The learner has its defaults, unless a task's file or NAME=VALUE sets others, and gamma
+is 0.99 on the textbook tasks. `Verdict` defines the columns. Two parts of q-replay have no setting: to measure its
+forgetting, or its start by stretches, change `_FIRST_FORGETTING` or `TESTING_STEPS` in brain/learners/replay.py.
+Forgetting saves runs on wall, light and swing. The start by stretches helps park and the ultrasonic sensor, and costs
+a quarter of the return on the corridor, whose states hide nothing.
 """
 
 from __future__ import annotations
