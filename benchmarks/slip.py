@@ -1,4 +1,8 @@
-"""How often a run says that its wheels get it nowhere: python -m benchmarks.slip"""
+"""How often a run says that its wheels get it nowhere: python -m benchmarks.slip
+
+It counts alarms in ordinary runs, and then topples rigid-body robots. The check misses a robot that pivots on a wheel,
+so that its view changes, and one that only spins. A very large, empty hall can raise a false alarm.
+"""
 
 from __future__ import annotations
 
