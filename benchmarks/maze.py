@@ -2,6 +2,8 @@
 
 The example `maze` learns on the emulated brick, with the usual slip. WORD picks the cases whose names hold it.
 The control loop and the example were written on its own maze, with other seeds.
+
+It counts the last 10 episodes of each run of 2,000 steps. The rule's runs have 1,100.
 """
 
 from __future__ import annotations

@@ -1,6 +1,10 @@
 """The simulated ultrasonic sensor beside real EV3 logs: python -m benchmarks.sensors [LOG.csv ...]
 
 A log needs the columns `time` (ms) and `distance` (mm), as in the Platooning LEGOs data set.
+
+Those are logs of two EV3 vehicles in convoy (Shin et al., SEAMS 2021; Apache-2.0), sampled here every 0.25 s.
+The simulated losses were fitted to the follower, which faces the other vehicle. Compare roaming with the leader, whose
+room's size is not known. The real jitter includes the vehicles' own motion.
 """
 
 from __future__ import annotations
