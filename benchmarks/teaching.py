@@ -3,6 +3,10 @@
 Each teacher wants what the best of a few well-learned tables does. The wholly wrong one wants anything else.
 The constants of teaching were chosen on avoid, line, crawl, the maze and Taxi, with seeds below 100.
 Park and ring showed one fault. Wall and straight were first run when all was finished.
+
+The plain method counts the teacher's moves. For buttons it is tabular TAMER, which is told how late the teacher is.
+With no reward, a lesson lasts 240 steps and the other ways 480. In trick, a point is a step that the teacher wants.
+Asking adds little, since a scripted teacher never looks away. Each of its answers counts as 2 s.
 """
 
 from __future__ import annotations
