@@ -1,20 +1,22 @@
-"""tandem teleop: drive a rover, or jog an arm, with a pad or the keyboard."""
+"""tandem teleop: drive a robot by hand, with a pad or the keyboard."""
 
 from __future__ import annotations
 
+import argparse
 import math
 import os
+from typing import Any, TypeAlias
 
 from brain.console.demonstration import lesson_settings
 from brain.console.mappings import TeleopConfig
-from brain.core.settings import TASK, RunConfig, RunSettings
-from brain.session import adopt_robot_settings
+from brain.core.settings import TASK, RunSettings
+from brain.session import adopt_robot_settings, start_run
 from brain.store import folder as folders
 from brain.tasks import run_settings, with_deployed
 from brain.tasks.catalogue import task_of
 from brain.tasks.effects import name_those_without_effect, without_effect
-from brain.teaching import TeachingConfig
-from hw.support.cli import Parser, print_summary, quoted, run_command
+from brain.teaching import LESSON, TeachingConfig
+from hw.support.cli import Parser, print_summary, quoted, run_command, say
 from hw.support.config import fill, names_in, settings_in
 from hw.support.errors import UserError
 from hw.support.files import write_json
@@ -23,13 +25,13 @@ from robot.backends import BACKEND, EMULATE, kind_of
 from robot.open import add_host_options, open_robot
 
 SETTINGS = settings_in(TeleopConfig)
-_BY_KEYS = "To drive it step by step, use tandem run --view --set teaching=lesson."
+Session: TypeAlias = tuple[str, dict[str, Any], str]  # its folder, its summary, and that in words
 
 
 def main() -> None:
     parser = Parser(
         "teleop",
-        "Drive a rover or jog an arm by hand, and save the session. --task shake picks the simulated arm.",
+        "Drive a robot by hand, and save what that teaches. --task shake jogs the simulated arm.",
         (BACKEND, EMULATE, TASK, SEED),
     )
     add_host_options(parser)
@@ -40,10 +42,23 @@ def main() -> None:
     if not args.seconds > 0:
         raise UserError("--seconds must be more than 0.")
     settings = session_settings(parser.given(args), args.host)
-    if args.assist is not None and kind_of(settings) != "rover":
-        raise UserError("--assist helps with a rover. Leave it out for the arm.")
+    in_steps = _is_driven_in_steps(settings)
+    if args.assist is not None and (in_steps or kind_of(settings) != "rover"):
+        raise UserError("--assist helps with a rover that is driven smoothly. Leave it out for this task.")
     folders.require_unused(args.out)
+    folder, summary, text = (_drive_in_steps if in_steps else _drive_smoothly)(args, settings)
+    if summary.get("steps"):
+        options = {"--policy": folder, "--task": args.task, "--host": args.host}
+        given = " ".join(f"{option} {quoted(value)}" for option, value in options.items() if value)
+        text += f"\nYou taught it {summary['steps']} steps. To let it go on: tandem run --view {given}"
+    print_summary(args, {**summary, "folder": folder}, text)
+    if settings.run.report:
+        from brain.report import report_after_work
 
+        report_after_work(folder)
+
+
+def _drive_smoothly(args: argparse.Namespace, settings: RunSettings) -> Session:
     from brain.console.teleop import Teleop
     from brain.console.window import Window
 
@@ -58,26 +73,28 @@ def main() -> None:
 
             assistant = open_filter(args.assist, settings)
         name_those_without_effect(settings, _without_effect(settings))
-        run = fill(RunConfig, settings)
-        robot.reset(run.seed)
-        # The console's own settings stay apart, so that brain.run accepts this settings.json as its --config.
-        own = pick(settings, SETTINGS)
-        shared = settings | {}
-        for name in own:
-            del shared[name]
-        folder = folders.create_folder(args.out, "teleop", shared, {"host": args.host, "assist": args.assist, **own})
+        robot.reset(settings.run.seed)
+        origin = {"host": args.host, "assist": args.assist, **pick(settings, SETTINGS)}
+        folder = folders.create_folder(args.out, "teleop", _without_own(settings), origin)
         summary = Teleop(window, robot, settings, folder, assistant).run(args.seconds)
     write_json(os.path.join(folder, "summary.json"), summary)
-    text = f"Drove for {summary['driven_s']:.0f} s. Saved in {folder}"
-    if summary.get("steps"):
-        options = {"--policy": folder, "--task": args.task, "--host": args.host}
-        given = " ".join(f"{option} {quoted(value)}" for option, value in options.items() if value)
-        text += f"\nYou taught it {summary['steps']} steps. To let it go on: tandem run --view {given}"
-    print_summary(args, {**summary, "folder": folder}, text)
-    if run.report:
-        from brain.report import report_after_work
+    return folder, summary, f"Drove for {summary['driven_s']:.0f} s. Saved in {folder}"
 
-        report_after_work(folder)
+
+def _drive_in_steps(args: argparse.Namespace, settings: RunSettings) -> Session:
+    """A run in which the person chooses every action, so all of a run's safety rules hold."""
+    from brain.console.view import open_view
+
+    if args.seconds < math.inf:
+        raise UserError("This task is driven step by step. In place of --seconds, give --set steps=N.")
+    unused = [*names_in(TeleopConfig), "teacher", "teaching", "frozen"]
+    name_those_without_effect(settings, dict.fromkeys(unused, "while you drive step by step"))
+    lesson = _without_own(lesson_settings(settings)) | {"teaching": LESSON}
+    outcome = start_run(lesson, args.out, args.host, args.key, open_view())
+    if outcome.cut_short_by and not isinstance(outcome.cut_short_by, KeyboardInterrupt):  # which closing the window is
+        say(f"The lesson so far is saved in {outcome.folder}")
+        raise outcome.cut_short_by
+    return outcome.folder, outcome.summary, f"Saved in {outcome.folder}"
 
 
 def session_settings(given: Settings, host: str | None = None) -> RunSettings:
@@ -85,17 +102,24 @@ def session_settings(given: Settings, host: str | None = None) -> RunSettings:
     own = resolve(SETTINGS, pick(given, SETTINGS))
     rest = {name: value for name, value in with_deployed(given, host).items() if name not in own}
     settings = run_settings(rest, "ev3" if host else "sim")
-    if kind_of(settings) == "motors":
-        raise UserError(f"Only a rover or an arm can be driven with a stick. {_BY_KEYS}")
-    if fill(RunConfig, settings).task == "dock":
+    if settings.run.task == "dock":
         raise UserError(
             "Driving by hand cannot teach dock. For the docking arena, give --set arena=pen instead of --task."
         )
-    if kind_of(settings) == "arm" and fill(RunConfig, settings).task != "shake":
-        raise UserError(f"Jogging cannot teach an arm's steps. {_BY_KEYS}")
-    if kind_of(settings) == "rover" and task_of(settings).has_manoeuvres:
-        raise UserError(f"Smooth driving cannot teach actions that are distances or angles. {_BY_KEYS}")
     return settings | own
+
+
+def _is_driven_in_steps(settings: RunSettings) -> bool:
+    """Only a rover's speeds and a bag's swings can be told from smooth motion."""
+    return settings.run.task != "shake" and (kind_of(settings) != "rover" or task_of(settings).has_manoeuvres)
+
+
+def _without_own(settings: RunSettings) -> RunSettings:
+    """Without the console's settings, so that `tandem run` accepts the folder's settings.json as its --config."""
+    shared = settings | {}
+    for setting in SETTINGS:
+        del shared[setting.name]
+    return shared
 
 
 def _without_effect(settings: RunSettings) -> dict[str, str]:

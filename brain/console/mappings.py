@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from brain.console import demonstration
-from brain.console.steering import wheel_shares
+from brain.console.steering import arm_push, wheel_shares
 from brain.core.bodies import POSE_COLUMNS, READING_COLUMNS, RoverBody
 from brain.core.settings import RunSettings
 from brain.shake.lesson import SwingLesson
@@ -81,8 +81,6 @@ class RoverMapping(StickMapping[Reading]):
 
 
 class ArmMapping(StickMapping[ArmReading]):
-    """The left stick moves the hand in the plane, forward being +X and right -Y; the right stick raises it."""
-
     quantities = ("x_mm", "y_mm", "z_mm")
     columns = ("objects_left", "swing")
 
@@ -94,7 +92,7 @@ class ArmMapping(StickMapping[ArmReading]):
         self._box = fill(StepperConfig, settings).box_mm
 
     def setpoint(self, now: Input, reading: ArmReading, seconds: float) -> Setpoint | None:
-        push = (now.y, -now.x, now.y2)
+        push = arm_push(now)
         if not (now.held and any(push)):
             return None
         lean = math.hypot(*push)

@@ -1,10 +1,11 @@
-"""From a stick to the wheels, and from the wheels to the nearest of a task's actions."""
+"""From a stick to the wheels or an arm's move, and from those to the nearest of a task's actions."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from hw.joystick import Input
 from robot.client import Command
 
 
@@ -22,6 +23,11 @@ def stick_for(left: float, right: float) -> tuple[float, float]:
     return left - right, forward if forward > 0 else 2 * forward
 
 
+def arm_push(now: Input) -> tuple[float, float, float]:
+    """Along X, Y and Z. The left stick's forward is +X and its right -Y; the right stick raises the hand."""
+    return now.y, -now.x, now.y2
+
+
 def is_drive(command: Command) -> bool:
     return command[0] in ("drive", "flow")
 
@@ -33,12 +39,30 @@ def wheels_of(command: Command) -> tuple[float, float]:
     return (command[1], command[2]) if is_drive(command) else (0.0, 0.0)
 
 
+def arm_move_of(command: Command) -> Sequence[float]:
+    """No move for a step that also works the gripper, which a stick must not do."""
+    return command[1:4] if command[0] == "step" and not command[4] else (0.0, 0.0, 0.0)
+
+
+def is_steerable(command: Command) -> bool:
+    return any(wheels_of(command)) or any(arm_move_of(command))
+
+
 def nearest_drive(commands: Sequence[Command], left: float, right: float) -> Command | None:
     """The move whose wheels turn most nearly in this proportion. None if the wheels stand, or no move is like it."""
+    return _nearest(commands, wheels_of, (left, right))
 
+
+def steered_command(commands: Sequence[Command], now: Input) -> Command | None:
+    return nearest_drive(commands, *wheel_shares(now.x, now.y)) or _nearest(commands, arm_move_of, arm_push(now))
+
+
+def _nearest(
+    commands: Sequence[Command], way_of: Callable[[Command], Sequence[float]], wanted: Sequence[float]
+) -> Command | None:
     def likeness(command: Command) -> float:
-        own_left, own_right = wheels_of(command)
-        return (own_left * left + own_right * right) / math.hypot(own_left, own_right)
+        way = way_of(command)
+        return sum(own * part for own, part in zip(way, wanted)) / math.hypot(*way)
 
-    nearest = max((command for command in commands if any(wheels_of(command))), key=likeness, default=None)
-    return nearest if nearest and likeness(nearest) > 0.5 * math.hypot(left, right) else None
+    nearest = max((command for command in commands if any(way_of(command))), key=likeness, default=None)
+    return nearest if nearest and likeness(nearest) > 0.5 * math.hypot(*wanted) else None

@@ -14,7 +14,7 @@ from brain.console import gauges, paint, teaching
 from brain.console.advice import AdvicePanel
 from brain.console.pace import Pace
 from brain.console.scenes import open_scene
-from brain.console.steering import nearest_drive, wheel_shares, wheels_of
+from brain.console.steering import is_steerable, steered_command
 from brain.console.threads import STOPPED, BackgroundCalls, run_in_thread
 from brain.console.window import POLL_S, Panel, Window
 from brain.core.trial import Trial
@@ -51,7 +51,7 @@ class View(Operator):
         self.scene, self.pace = open_scene(trial), Pace(robot.real, not self.window.headless)
         self.trainer = Trainer(trial, self.tell)
         self.trainer.listen_to(robot)
-        self._steerable = any(any(wheels_of(command)) for command in trial.commands)
+        self._steerable = any(map(is_steerable, trial.commands))
         if trial.asks_a_person and not self.window.headless:
             self.pace.slow_for_teaching()
         self.window.joysticks += filter(None, [served_joystick(robot.line)])
@@ -81,9 +81,9 @@ class View(Operator):
             time.sleep(POLL_S)
 
     def _step_due(self, now: Input) -> tuple[Command, str] | None:
-        """Where a person cannot steer, as in an arm's episode, holding just holds the learner back."""
+        """Where a person cannot steer, as in a bag's episode, holding just holds the learner back."""
         may_steer = now.held and self.trainer.takes_moves and self.trial.plan() in self.trial.commands
-        steered = nearest_drive(self.trial.commands, *wheel_shares(now.x, now.y)) if may_steer else None
+        steered = steered_command(self.trial.commands, now) if may_steer else None
         by_hand = bool(steered) or (self.trainer.has_move and self.trial.is_choosing)
         if (now.held and not by_hand) or not self.pace.is_due(by_hand):
             return None

@@ -15,6 +15,7 @@ from brain.console.mappings import MAX_JOG_MM
 from brain.console.recordings import open_recording
 from brain.console.teleop import Teleop
 from brain.engine.trial import open_trial
+from brain.new import examples
 from brain.session import start_run
 from brain.store.q_table import read_table
 from brain.tasks import run_settings
@@ -26,6 +27,7 @@ from robot.rover import STALE_S
 from tests import pads
 from tests.helpers import ROOT, background, refusal_of, summary_of
 from tests.pads import after
+from tests.rigs import rows_of
 
 
 def drive(window, script, given=None, host=None, key=None, assistant=None):
@@ -298,10 +300,39 @@ def test_a_session_is_a_folder_that_seeds_a_run_and_can_be_replayed(window, monk
 
 
 @pytest.mark.parametrize(
+    ("task", "keys", "action"),
+    [
+        ("touch", [pygame.K_SPACE, pygame.K_LEFT], "left"),
+        ("pick", [pygame.K_SPACE, pygame.K_s], "down"),
+        ("pick", [pygame.K_5], "grip"),
+        ("maze", [pygame.K_SPACE, pygame.K_RIGHT], "right"),
+    ],
+)
+def test_a_task_that_is_not_smooth_is_taught_step_by_step(window, monkeypatch, capsys, task, keys, action):
+    log = Path("lesson/teaching.csv")
+
+    def script():
+        yield after(0.3)
+        for key in keys:
+            pads.key(key)
+        yield lambda: log.exists() and action in log.read_text(encoding="utf-8")
+
+    pads.act(window, script())
+    monkeypatch.setattr("brain.console.view.Window", lambda *args: window)
+    file = str(examples()[task])
+    monkeypatch.setattr(sys, "argv", ["teleop", "--task", file, "--out", "lesson", "--set", "report=false"])
+    main()
+    assert "You taught it" in capsys.readouterr().out
+    assert {row["action"] for row in rows_of("lesson/steps.csv")} == {action}
+    onwards = start_run(run_settings({"task": file, "policy": "lesson", "steps": 1, "seed": 1}), "onwards")
+    assert onwards.trial.table().lessons.keys() == read_table("lesson").lessons.keys() != set()
+
+
+@pytest.mark.parametrize(
     "options, cause",
     [
         (["--task", "shake", "--assist"], "rover"),
-        (["--task", "crawl"], "Only a rover or an arm"),
+        (["--task", "crawl", "--seconds", "5"], "steps=N"),
         (["--set", "dead_zone=2"], "0 to 0.9"),
         (["--seconds", "nan"], "more than 0"),
     ],

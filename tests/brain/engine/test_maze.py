@@ -13,7 +13,6 @@ from brain.report.places import Visits
 from brain.session import begin_trial, start_run, unattended
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect
-from brain.teleop import session_settings
 from hw.support.errors import UserError
 from robot.open import open_robot
 from tests.rigs import rows_of
@@ -66,11 +65,6 @@ def test_each_kind_of_action_becomes_its_command():
 def test_a_mistaken_action_is_named(actions, more, words):
     with pytest.raises(UserError, match=words):
         run_settings({"task": with_actions(actions, more)})
-
-
-def test_driving_by_hand_says_that_it_cannot_teach_them():
-    with pytest.raises(UserError, match="cannot teach"):
-        session_settings({"task": MAZE})
 
 
 @pytest.mark.parametrize(
