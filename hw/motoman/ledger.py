@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from hw.motoman.inform import file_stem
+from hw.support.cli import say
 from hw.support.errors import Fault, UserError
 from hw.support.files import config_folder, read_document, write_json
 
 
 def variable_names(numbers: list[int]) -> str:
     return ", ".join(f"P{number:03}" for number in numbers)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise Fault(f"Cannot write {path}: {error.strerror}. It holds the backup of P variables.") from None
 
 
 class Loan(NamedTuple):
@@ -49,15 +62,21 @@ class Ledger:
         names = variable_names(self.owed)
         return f"Tandem has yet to put back {names}. Its next run does, or 'tandem motoman restore'."
 
-    def save(self) -> None:
-        if not self.path:
+    def give_up(self, number: int, present: str) -> None:
+        """Keeps on file the old value of a variable that seems to have been set by a person, in case it was not."""
+        if not self.path or number not in self.owed or present == self.loans[number].original:
             return
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+        path = self.path.with_suffix(".old-values.txt")
+        with _writing(path), path.open("a", encoding="utf-8") as file:
+            file.write(f"{time.strftime('%Y-%m-%d %H:%M')} P{number:03} was {self.loans[number].original}\n")
+        with suppress(OSError):  # the terminal may be gone
+            say(f"P{number:03} was changed while Tandem had it, and keeps its new value. Its old one is in {path}")
+
+    def save(self) -> None:
+        if self.path:
             loans = {str(number): loan._asdict() for number, loan in self.loans.items()}
-            write_json(self.path, {"jobs": self.jobs, "variables": loans})
-        except OSError as error:
-            raise Fault(f"Cannot write {self.path}: {error.strerror}. It holds the backup of P variables.") from None
+            with _writing(self.path):
+                write_json(self.path, {"jobs": self.jobs, "variables": loans})
 
     def _load(self, path: Path) -> None:
         document = read_document(path)

@@ -10,7 +10,7 @@ from pathlib import Path
 from hw.motoman.codes import NO_SUCH_JOB, Refused
 from hw.motoman.controller import Controller
 from hw.motoman.inform import Job, checked_name, file_stem, parse_job
-from hw.motoman.variables import listed_variables, require_unshared, users_of
+from hw.motoman.variables import lists_variables, require_unshared
 from hw.motoman.writer import NAMES, is_marked
 from hw.support.errors import Fault, UserError
 from hw.support.files import config_folder, write_atomically
@@ -42,10 +42,10 @@ def put_job(controller: Controller, job: Job, replace: bool) -> Path | None:
     names = controller.job_names()
     if job.name in names and not replace:
         raise UserError(f"The controller already has a job called {job.name}. Give --replace to replace it.")
-    if listed_variables(job):
+    if lists_variables(job):
         files = download_jobs(controller, [name for name in names if name != job.name])
         others = {name: file for name, file in files.items() if not (name in NAMES and is_marked(file or b""))}
-        require_unshared(controller, job, users_of(others))
+        require_unshared(controller, job, others)
     if job.name not in names:
         controller.upload(job)
         return None

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from hw.arm import CENTRE, Move
 from hw.motoman.controller import Controller
-from hw.motoman.inform import Job, Position, same_numbers
+from hw.motoman.inform import Job, Position, parse_job, same_numbers
 from hw.motoman.ledger import Ledger, Loan
 from hw.motoman.writer import Offset
 from hw.support.errors import UserError
@@ -16,18 +17,20 @@ from hw.support.errors import UserError
 ANY = -1  # stands for a variable that a job picks while it runs, as in P[B000]
 _COMMENT_OR_HEADER = re.compile(rb"\s*['/]")
 # PX064 is P064 together with its external axes. LP, BP, the system's $PX and a word that ends in P are not it.
-_USE = re.compile(rb"(?<![A-Z$])PX?(?:(\d{1,6})|\[)")
+_USE = rb"(?<![A-Z$])(?:%b|PX)(?:(\d{1,6})|\[)"
+_EXTERNAL_KINDS = ("BP", "EX")  # the variables of a base's and a station's axes
 
 
-def variables_in(job_file: bytes) -> set[int]:
+def variables_in(job_file: bytes, kind: str = "P") -> set[int]:
     """Reads the bare text, so that a job with instructions unknown to Tandem counts too."""
     lines = (line for line in job_file.splitlines() if not _COMMENT_OR_HEADER.match(line))
-    return {int(number) if number else ANY for line in lines for number in _USE.findall(line)}
+    return {int(number) if number else ANY for line in lines for number in re.findall(_USE % kind.encode(), line)}
 
 
-def users_of(job_files: Mapping[str, bytes | None]) -> dict[int, str]:
+def users_of(job_files: Mapping[str, bytes | None], kind: str = "P") -> dict[int, str]:
     """For each variable in use, a job that uses it. A job that could not be read may use any."""
-    return {number: name for name, file in job_files.items() for number in (variables_in(file) if file else [ANY])}
+    used = {name: variables_in(file, kind) if file else {ANY} for name, file in job_files.items()}
+    return {number: name for name, numbers in used.items() for number in numbers}
 
 
 def assign_variables(taken: dict[Offset, int], moves: Sequence[Move], free: Sequence[int]) -> dict[Offset, int] | None:
@@ -48,16 +51,33 @@ def listed_variables(job: Job) -> dict[int, Position]:
     return {number: point for (kind, number), point in job.positions.items() if kind == "P"}
 
 
-def require_unshared(controller: Controller, job: Job, users: Mapping[int, str]) -> None:
+def lists_variables(job: Job) -> bool:
+    return any(kind in ("P", *_EXTERNAL_KINDS) for kind, _ in job.positions)
+
+
+def require_unshared(controller: Controller, job: Job, other_files: Mapping[str, bytes | None]) -> None:
     """Refuses a job whose loading would move another job's point."""
-    for number, point in listed_variables(job).items():
-        user = users.get(number, users.get(ANY))
-        present = controller.variable(number) if user else ""
-        if present and not _position_in(present).is_same_as(point._replace(values=point.values[:6])):
+    users = {kind: users_of(other_files, kind) for kind in ("P", *_EXTERNAL_KINDS)}
+    for (kind, number), point in job.positions.items():
+        user = kind in users and users[kind].get(number, users[kind].get(ANY))
+        if not user:
+            continue
+        if kind == "P":
+            present = controller.variable(number)
+            is_kept = not present or _position_in(present).is_same_as(point._replace(values=point.values[:6]))
+        else:  # Tandem reads no such variable, but a job that uses one comes with its present value
+            is_kept = _lists(other_files[user], (kind, number), point)
+        if not is_kept:
             raise UserError(
-                f"Loading {job.name} would change P{number:03}, which job {user!r} may use. "
+                f"Loading {job.name} would change {kind}{number:03}, which job {user!r} may use. "
                 "Give the point another variable, or first change that one at the pendant."
             )
+
+
+def _lists(job_file: bytes | None, label: tuple[str, int], point: Position) -> bool:
+    with suppress(UserError, KeyError):
+        return parse_job(job_file or b"", "").positions[label].is_same_as(point)
+    return False
 
 
 class Borrower:
@@ -76,6 +96,8 @@ class Borrower:
     def borrow(self, job: Job) -> None:
         for number, point in listed_variables(job).items():
             loan = self._loan_now(number)
+            if not loan.written:
+                self._ledger.give_up(number, loan.original)
             self._ledger.loans[number] = loan._replace(written=[*loan.written, _as_written(point)])
         self._ledger.save()
 
@@ -91,10 +113,12 @@ class Borrower:
                 if ledger is not own and number in own.loans:
                     continue
                 loan = ledger.loans[number]
-                if _matching(self._controller.variable(number), loan.written):
+                if _matching(present := self._controller.variable(number), loan.written):
                     self._controller.edit(partial(self._controller.set_variable, number, loan.original))
                     restored.append(number)
-                elif ledger is not own:
+                elif ledger is own:
+                    own.give_up(number, present)
+                else:
                     continue  # it is another controller's
                 del ledger.loans[number]
                 ledger.save()

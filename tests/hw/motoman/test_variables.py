@@ -174,6 +174,8 @@ def test_a_value_that_a_person_sets_meanwhile_is_theirs_and_is_never_moved_to(la
     lab.at_pendant(f"LOADV 4,102,{theirs}")
     arm.close()
     assert values(lab) == {100: VALUES[100], 101: theirs, 102: theirs}
+    kept = Ledger.of_port("COM3").path.with_suffix(".old-values.txt").read_text("utf-8").splitlines()
+    assert [line.split(" ", 2)[2] for line in kept] == [f"P{number} was {VALUES[number]}" for number in (101, 102)]
 
 
 def test_nothing_is_overwritten_without_a_backup(monkeypatch, tmp_path):
@@ -223,6 +225,21 @@ def test_put_does_not_move_another_jobs_point(lab):
         put(0)
     put(37)
     assert values(lab) == VALUES and "NEW" in lab.xrc.jobs
+
+
+@pytest.mark.parametrize("kind", ["BP", "EX"])
+def test_put_does_not_move_another_jobs_external_axes(lab, kind):
+    lab.teach("WELD", f"MOVL LP000 {kind}007 V=100.0", variables=[f"{kind}0007=500"])
+    controller = Controller.open(lab.cell.config.rig.controller)
+
+    def put(name, point):
+        put_job(controller, parse_job(job_file(name, variables=[kind + point]), "it"), replace=False)
+
+    with pytest.raises(UserError, match=f"{kind}007, which job 'WELD'"):
+        put("MOVED", "0007=900")
+    put("SAME", "0007=500")
+    put("OTHER", "0008=900")
+    assert set(lab.xrc.jobs) == {"HOME", "WELD", "SAME", "OTHER"}
 
 
 POINT_102 = ["P0102=5.125,6,7,8,9,1"]
