@@ -63,6 +63,7 @@ class SimArm(Simulated, Arm):
         return ArmReading(bag.now.objects_left, tuple(self._offset_mm), tuple(falls), tuple(times_s))
 
     def jog(self, move: Move) -> ArmReading:
+        self._bench.require_felt(self._offset_mm, move[:3])
         self.spend(math.dist(self._offset_mm, move[:3]) / move.speed_mm_s)
         self._offset_mm[:] = move[:3]
         return self.read()

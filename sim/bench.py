@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -109,6 +110,21 @@ class Bench:
 
     def is_touched_at(self, tool_mm: Sequence[float]) -> bool:
         return any(is_inside(self._unshifted(tool_mm), box) for box in self.config.solids)
+
+    def require_felt(self, start_mm: Sequence[float], end_mm: Sequence[float]) -> None:
+        """The probe is read only where a move ends, so it would miss a solid that the move goes right through."""
+        start, end = self._unshifted(start_mm), self._unshifted(end_mm)
+        for box, axis in itertools.product(self.config.solids, range(3)):
+            low, high = box[2 * axis : 2 * axis + 2]
+            if min(start[axis], end[axis]) < low and high < max(start[axis], end[axis]):
+                share = ((low + high) / 2 - start[axis]) / (end[axis] - start[axis])
+                way_mm = [old + share * (new - old) for old, new in zip(start, end)]
+                way_mm[axis] = low  # which rounding could miss
+                if is_inside(way_mm, box) and not self.is_touched_at(end_mm):
+                    raise UserError(
+                        f"A move went right through the solid {box}, unfelt. A real arm would have hit it. "
+                        "Make the moves no longer than the thinnest of SOLIDS."
+                    )
 
     def inputs_at(self, tool_mm: Sequence[float]) -> list[bool]:
         switched = [is_inside(self._unshifted(tool_mm), box) for box in self.config.switches]

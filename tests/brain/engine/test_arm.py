@@ -115,3 +115,9 @@ def test_a_simulated_solid_in_the_way_home_ends_the_run_instead_of_pausing_it_fo
     )
     with pytest.raises(UserError, match="SOLIDS is in the arm's way"):
         run("wall.py", "run", learner="rule", episode_steps=4, steps=6, **given)
+
+
+def test_a_simulated_move_through_a_thin_solid_is_not_taken_for_free():
+    Path("thin.py").write_text(Path(TOUCH).read_text(encoding="utf-8").replace("-30, -5]", "-8, -5]"), encoding="utf-8")
+    with pytest.raises(UserError, match="right through the solid"):
+        run("thin.py", "run", steps=200)
