@@ -48,6 +48,8 @@ def main() -> None:
     settings = with_seed(resolve_for_world(given))
     config = fill(AssistConfig, settings)
     require_unused(args.out)
+    if config.assistant and not args.resume:
+        _require_same_senses(config.assistant, settings)
     if not args.resume and (idle := idle_settings(settings, args.command)):
         say(f"{args.command} in the world {config.world} has no use for {', '.join(idle)}.")
     if args.command in ("train", "clone"):
@@ -98,6 +100,15 @@ def _world_of(folder: str, given: Settings) -> Settings:
         raise UserError(f"The world of {folder} imports a module. To run that code, give --world {world}")
     same = given.get("world", world) == world
     return {"world": world, **{name: record[name] for name in OF_ITS_WORLD if same and name in record}}
+
+
+def _require_same_senses(assistant: str, settings: Settings) -> None:
+    """As many numbers, but other ones, would pass unnoticed."""
+    trained = read_record(assistant)
+    hidden = set(trained.get("hidden_observations", [])) != set(settings["hidden_observations"])
+    if hidden or trained.get("goals_seen", False) != settings["goals_seen"]:
+        name = "hidden_observations" if hidden else "goals_seen"
+        raise UserError(f"The assistant was trained on other observations. Leave {name} out, to take its own.")
 
 
 def _train(args: argparse.Namespace, settings: Settings, given: Settings) -> dict[str, Any]:

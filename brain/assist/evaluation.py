@@ -10,7 +10,7 @@ import numpy as np
 from brain.analysis.stats import half_width, median_interval, rate_interval
 from brain.assist.control import SharedControl, open_control, residuals_of
 from brain.assist.settings import ARM_WORLDS, SHIELDED_WORLDS, AssistConfig
-from brain.assist.store import load_assistant
+from brain.assist.store import load_assistant, ships_assistant
 from brain.assist.worlds import world_maker
 from brain.assist.worlds.base import CRASH, MISSED, SUCCESS, TIMEOUT, lengths
 from brain.assist.worlds.reach import STEPS_TO_HOLD, Reach
@@ -67,6 +67,8 @@ class Evaluation:
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     def _conditions(self) -> list[str]:
+        if not (self._config.assistant or ships_assistant(self._config.world)):
+            return ["alone"]
         conditions = ["assisted", "alone", "random_residual"]
         if self._config.world in ARM_WORLDS:
             return [*conditions, "amplified"]

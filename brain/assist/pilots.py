@@ -15,6 +15,7 @@ from brain.assist.user_code import function_in
 from brain.assist.worlds.base import Pilot, WorldBatch
 from brain.core.settings import is_file
 from brain.neural.network import Array, GaussianPolicy, load_policy
+from brain.store.folder import read_record
 from hw.support.errors import UserError
 from hw.support.settings import fold, match
 
@@ -89,12 +90,14 @@ class Held(Pilot):
 class Clone(Pilot):
     """Draws its stick at random, as its mean alone would steer better than the person did."""
 
-    def __init__(self, world: WorldBatch, rng: np.random.Generator, policy: GaussianPolicy) -> None:
+    def __init__(
+        self, world: WorldBatch, rng: np.random.Generator, policy: GaussianPolicy, hidden: Sequence[int]
+    ) -> None:
         super().__init__(world, rng)
-        self._policy = policy
+        self._policy, self._order = policy, world.view_order(hidden)
 
     def sticks(self) -> Array:
-        return self._policy.sample(pilot_view(self.world), self.rng).clip(-1, 1)
+        return self._policy.sample(pilot_view(self.world)[:, self._order], self.rng).clip(-1, 1)
 
 
 class FromFile(Pilot):
@@ -116,7 +119,8 @@ def open_own_pilot(world: WorldBatch, rng: np.random.Generator, path: str) -> Pi
     policy = load_policy(Path(path, CLONE_FILE))
     if (len(policy.centre), len(policy.log_std)) != (pilot_view(world).shape[1], len(world.axes)):
         raise UserError(f"{path} was cloned in another world. Give the --world that it was recorded in.")
-    return Clone(world, rng, policy)
+    cloned_with = read_record(path) if Path(path, "settings.json").is_file() else {}
+    return Clone(world, rng, policy, cloned_with.get("hidden_observations", []))
 
 
 _IN_EVERY_WORLD = {"absent": Absent, "held": Held, "mirrored": Mirrored, "tapping": Tapping}

@@ -24,7 +24,6 @@ from hw.support.settings import Settings
 from hw.support.tables import Table, csv_text
 
 FEWEST_EXAMPLES = 50
-_LARGEST_SENSE = 1000
 
 
 def example_columns(world: WorldBatch) -> list[str]:
@@ -115,7 +114,7 @@ def _recorded(file: Table, world: WorldBatch) -> Iterator[Sequence[float]]:
         numbers = [table.number(row[column], line) for column in columns]
         if max(map(abs, numbers[-len(world.axes) :])) > 1:
             raise UserError(f"{table.path}, line {line}: a stick's position must be from -1 to 1.")
-        if max(map(abs, numbers)) > _LARGEST_SENSE:
+        if max(map(abs, numbers)) > world.largest_observed:
             raise UserError(f"{table.path}, line {line}: a number is too large to be from this world.")
         yield numbers
 

@@ -243,6 +243,8 @@ def idle_settings(settings: Settings, command: str = "play") -> list[str]:
     world = kind_of(chosen.world)
     usual = resolve_for_world({"world": chosen.world, "shield": chosen.shield or world not in SHIELDED_WORLDS})
     unused = _of_others(_OF_SOME_WORLDS, world) | _of_others(_OF_COMMAND, command) | _of_others(_COST_OF_WORLD, world)
+    if command == "eval":  # which scores by the environment's own reward
+        unused.add("cost_file")
     if command == "clone":  # which runs no world and no pilot
         unused = set(usual).difference(["world", "seed", "report"], OF_ITS_WORLD, _OF_COMMAND["clone"])
     return sorted(name for name in unused if settings[name] != usual[name])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,6 +51,7 @@ class WorldBatch(ABC):
     max_steps: int
     scripts: Mapping[str, Callable[[WorldBatch, np.random.Generator], Pilot]]
     key_threshold: float  # the wish beyond which a pilot with keys presses one
+    largest_observed = 1000.0  # a recording with a larger number is damaged
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         """`settings` are flat, as any environment's are, since the rover hands them on to its simulator."""
@@ -68,6 +69,10 @@ class WorldBatch(ABC):
     @abstractmethod
     def privileged(self) -> Array:
         """What a person sees on the screen beyond `observations`, such as the way to the goal."""
+
+    def view_order(self, hidden: Sequence[int]) -> list[int] | slice:
+        """The order that a pilot's view would have if `hidden_observations` were these, as for a clone's sake."""
+        return slice(None)
 
     def own_observations(self) -> Any:
         """For each copy, what a pilot's file is handed."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Environment(WorldBatch):
 
     scripts = {}
     key_threshold = 0.4
+    largest_observed = 1e15  # its units are unknown, but a square must fit the networks' float32
 
     def __init__(self, settings: Settings, count: int, rng: np.random.Generator) -> None:
         name, outside = fill(AssistConfig, settings).world[len(ENVIRONMENT) :], fill(OutsideConfig, settings)
@@ -55,7 +57,7 @@ class Environment(WorldBatch):
         for copy in which:
             self._see(copy, self.envs[copy].reset(seed=int(self.rng.integers(2**31)))[0])
         self._outcomes[which], self._returns[which] = RUNNING, 0.0
-        self.observations = self._flat[:, self._shown]
+        self._show()
 
     def step(self, actions: Array, sticks: Array) -> tuple[Array, Array]:
         low, high, costs = self._space.low, self._space.high, np.zeros(self.count)
@@ -68,7 +70,7 @@ class Environment(WorldBatch):
             if terminated or truncated:
                 succeeded = info.get("is_success", terminated and reward > 0)
                 self._outcomes[copy] = SUCCESS if succeeded else CRASH if terminated else TIMEOUT
-        self.observations = self._flat[:, self._shown]
+        self._show()
         return costs, self._outcomes.copy()
 
     def privileged(self) -> Array:
@@ -77,12 +79,21 @@ class Environment(WorldBatch):
     def measures(self) -> dict[str, Array]:
         return {"return": self._returns}
 
+    def view_order(self, hidden: Sequence[int]) -> list[int]:
+        viewed = self._shown + self._hidden
+        return sorted(range(len(viewed)), key=lambda place: (viewed[place] in hidden, viewed[place]))
+
     def own_observations(self) -> Any:
         return self._raw
 
     def sticks_for(self, actions: Array) -> Array:
         low, high = self._space.low.ravel(), self._space.high.ravel()
         return 2 * (actions - low) / (high - low) - 1
+
+    def _show(self) -> None:
+        if not ((abs(self._flat) <= self.largest_observed).all() and np.isfinite(self._returns).all()):
+            raise UserError("The environment gave nan, or too large a number, as an observation or a reward.")
+        self.observations = self._flat[:, self._shown]
 
     def _see(self, copy: int, observation: Any) -> None:
         self._raw[copy] = observation

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from brain.assist.control import open_control
-from brain.assist.recordings import read_examples
+from brain.assist.recordings import example_columns, read_examples
 from brain.assist.settings import resolve_for_world
 from brain.assist.worlds import sample_world, world_maker
 from hw.support.errors import UserError
@@ -39,7 +39,10 @@ def test_a_recording_is_cloned_and_helped_in_an_outside_world(assist):  # noqa: 
     assert scores["alone"]["return_interval"][0] < scores["alone"]["return"]
     assert "return" in Path("scores/report.html").read_text(encoding="utf-8")
     with pytest.raises(UserError, match="other observations"):
-        assist("eval --assistant helper --pilot absent --set hidden_observations=1,2")
+        assist("eval --assistant helper --pilot absent --set hidden_observations=1")
+    unhidden = assist("eval --pilot twin --episodes 20 --seed 1 --set hidden_observations=0 --out alone")
+    assert unhidden["alone"] == scores["alone"], "a clone flies alike, whatever is hidden from the assistant"
+    assert "assisted" not in unhidden
 
 
 def test_a_files_pilot_acts_in_the_environments_own_units():
@@ -76,6 +79,17 @@ def test_mistakes_are_named(given, text, complaint):
     Path("pilot.py").write_text(text, encoding="utf-8")
     with pytest.raises(UserError, match=complaint):
         control_in(**given).assist(None)
+
+
+def test_a_recording_may_be_in_any_units():
+    world = sample_world(resolve_for_world({"world": PENDULUM}))
+    Path("mm.csv").write_text(csv_text([example_columns(world), *[[2500, 0, 0, 0.5]] * 50]), encoding="utf-8")
+    assert read_examples(["mm.csv"], world)[0].max() == 2500
+
+
+def test_an_environment_that_gives_nan_is_named():
+    with pytest.raises(UserError, match="gave nan"):
+        control_in("absent", options={"g": float("nan")}).assist(None)
 
 
 def test_a_folder_imports_no_module_by_itself(assist):  # noqa: F811
