@@ -74,14 +74,13 @@ def conclude(args: argparse.Namespace, outcome: Outcome) -> int:
             cause = f"Cannot write {trouble.filename or folder}: {trouble.strerror}."
         view = " --view" if args.view else ""
         say(f"{cause} Nothing is lost. To go on: tandem run{view} --resume {quoted(folder)}")
-        if args.view and outcome.trial.done:
-            say(f"For a report of the run so far: tandem report {quoted(folder)}")
-        return 130 if isinstance(trouble, KeyboardInterrupt) else 2
-    if on_laptop and outcome.trial.settings.run.report:
+    # Closing the window is the usual way to end a lesson, so that run gets its report too.
+    is_to_report = not trouble or (args.view and outcome.trial.done and not isinstance(trouble, OSError))
+    if on_laptop and is_to_report and outcome.trial.settings.run.report:
         report = report_after_work(folder)
         if report and not args.json:
             print(f"Report: {report}")
-    return 0
+    return 130 if isinstance(trouble, KeyboardInterrupt) else 2 if trouble else 0
 
 
 if __name__ == "__main__":

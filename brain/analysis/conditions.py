@@ -53,7 +53,7 @@ class ResultSet:
 
     def name_of(self, condition: Condition) -> str:
         parts = [factor.choice_in_words(level) for factor, level in zip(self.factors, condition.levels)]
-        if condition.stopped_at is not None:
+        if condition.stopped_at is not None and self.runs > 1:
             parts.append(f"stopped at {self.unit} {condition.stopped_at:,}")
         return "; ".join(filter(None, parts)) or self.learner_in_words()
 

@@ -80,6 +80,8 @@ def choice_in_words(name: str, label: str) -> str:
         return f"{int(value):,} {name}" if value.isdigit() else f"{value} {name}"
     if name == "episode_steps":
         return "no time limit" if value == "0" else f"a time limit of {value} steps"
+    if name == "policy":
+        return f"starting from {value if label else 'nothing'}"
     if name.startswith("rewards."):
         return value + setting_in_words(name).removeprefix("reward")
     return value if name in _SELF_EXPLAINING or setting_in_words(name) in value else f"{setting_in_words(name)} {value}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ LEARNER, PERSON = ("The robot is in control", paint.MINT), ("You are in control"
 STOP_BUTTON = {STOP: "STOP  Esc"}
 _EMPTY_V, _FULL_V = 6.0, 8.2
 _SLOW_LINK_MS = 100
+_TITLE_LETTERS = 38  # to a line
 
 
 class Header(NamedTuple):
@@ -35,7 +37,7 @@ class Header(NamedTuple):
     def draw(self, surface: Surface) -> None:
         whole = surface.get_rect()
         name = paint.text(surface, "Tandem", 26, paint.SUN, True, midleft=(4, whole.centery))
-        paint.text(surface, self.title, 16, paint.GREY, width=250, midleft=(name.right + 12, whole.centery + 3))
+        _draw_title(surface, self.title, name.right + 12, whole.centery + 3)
         paint.pill(surface, Rect(400, 4, 376, 40), self.control, self.colour, 18)
         paint.text(surface, self.progress, 16, bold=True, width=170, midleft=(796, whole.centery))
         if self.delay_ms is not None:
@@ -43,6 +45,13 @@ class Header(NamedTuple):
             paint.text(surface, f"link {self.delay_ms:.0f} ms", 14, colour, midright=(1062, whole.centery))
         if self.battery_v:
             _draw_battery(surface, Rect(1082, whole.centery - 9, 36, 18), self.battery_v)
+
+
+def _draw_title(surface: Surface, title: str, left: int, middle: int) -> None:
+    lines = textwrap.wrap(title, _TITLE_LETTERS, max_lines=2, placeholder="…")
+    for number, line in enumerate(lines):
+        y = middle + 16 * number - 8 * (len(lines) - 1)
+        paint.text(surface, line, 16 if len(lines) == 1 else 13, paint.GREY, width=250, midleft=(left, y))
 
 
 def _draw_battery(surface: Surface, body: Rect, volts: float) -> None:

@@ -80,7 +80,7 @@ def card(surface: Surface, title: str = "", note: str = "") -> Rect:
     whole = surface.get_rect()
     surface.fill(NIGHT)
     pygame.draw.rect(surface, CARD, whole, border_radius=14)
-    used = text(surface, title, 17, bold=True, topleft=(MARGIN + 2, 11))
+    used = text(surface, title, 17, bold=True, width=whole.width - 2 * MARGIN, topleft=(MARGIN + 2, 11))
     text(surface, note, 13, GREY, width=whole.width - used.right - 2 * MARGIN, topright=(whole.width - MARGIN, 14))
     top = TITLE_HEIGHT if title else MARGIN
     return Rect(MARGIN, top, whole.width - 2 * MARGIN, whole.height - top - MARGIN)

@@ -16,18 +16,18 @@ _EXPLORING_WIDTH = 200
 
 class Scoreboard(NamedTuple):
     scores: Sequence[tuple[str, str]]  # each one's title and value, with the headline first
-    epsilon: float | None  # None for a hand-written rule
+    epsilon: float  # it has no tile at 0, where the default learner always is
     explored: bool  # in the last step
 
     def draw(self, surface: Surface) -> None:
         whole = surface.get_rect()
-        room = whole.width + _GAP if self.epsilon is None else whole.width - _EXPLORING_WIDTH
+        room = whole.width - _EXPLORING_WIDTH if self.epsilon else whole.width + _GAP
         width = room // len(self.scores)
         for place, (title, value) in enumerate(self.scores):
             area = Rect(place * width, 0, width - _GAP, whole.height)
             _draw_tile(surface, area, title, value, paint.CARD if place else paint.MINT)
-        if self.epsilon is not None:
-            chance = f"{self.epsilon:.1%}" if 0 < self.epsilon < 0.1 else f"{self.epsilon:.0%}"
+        if self.epsilon:
+            chance = f"{self.epsilon:.1%}" if self.epsilon < 0.1 else f"{self.epsilon:.0%}"
             value, fill = (f"{chance}  ⚄ random!", paint.LILAC) if self.explored else (chance, paint.CARD)
             _draw_tile(surface, Rect(room, 0, _EXPLORING_WIDTH, whole.height), "Chance of a random move", value, fill)
 

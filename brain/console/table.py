@@ -208,7 +208,7 @@ def _draw_key(surface: Surface, left: int, y: int) -> None:
 
 
 def _number(value: float, decimals: int) -> str:
-    return f"{value:.{decimals}f}" if abs(value) < 1000 else f"{value:.{decimals + 1}g}"
+    return f"{value:z.{decimals}f}" if abs(value) < 1000 else f"{value:.{decimals + 1}g}"
 
 
 def _draw_cell(surface: Surface, cell: Rect, value: float | None, colour: Colour, best: bool, is_share: bool) -> None:

@@ -28,6 +28,7 @@ from robot.client import Command, Robot, Step
 from robot.joystick import Relay, served_joystick
 
 _UNSEEN_PATIENCE_S = 5.0  # how long a question waits in a window that nobody can see
+_STOP_POLL_S = 0.5  # how often a run that waits asks whether it was stopped from elsewhere
 _READING_TIME_S = 1.0  # a press sooner than this was meant for something else, and must not start an arm
 _CLEAR_PROMPT = f"{STOPPED} When all is safe, press Enter, or A on the pad. To end the run, close the window."
 
@@ -39,9 +40,9 @@ class View(Operator):
         self.window = window
         self._relay, self._now = Relay(), Input()
         self._by_hand = self._finished = self._interrupted = self._stop_pressed = False
-        self._pause_cause = self._prompt = ""
-        self._prompted_at = 0.0
-        self._may_clear_stops = True
+        self._pause_cause = self._prompt = self._stop_cause = ""
+        self._prompted_at = self._polled_at = 0.0
+        self._may_clear_stops, self._is_clearing = True, False
         self._advice: AdvicePanel | None = None
         self._battery_v: float | None = None
 
@@ -78,7 +79,7 @@ class View(Operator):
                 self.pace.start_step()
                 self._by_hand = step[1] != LEARNER
                 return step
-            time.sleep(POLL_S)
+            self._idle(POLL_S)
 
     def _step_due(self, now: Input) -> tuple[Command, str] | None:
         """Where a person cannot steer, as in a bag's episode, holding just holds the learner back."""
@@ -94,6 +95,7 @@ class View(Operator):
 
     def after_step(self, step: Step) -> None:
         super().after_step(step)
+        self._polled_at = time.monotonic()
         self._battery_v = getattr(step.reading, "battery_v", None)
         show_s = self.pace.end_step(self.scene.seconds_of(step), self._by_hand)
         self.trainer.note_step(0.0 if self._robot.real else show_s)
@@ -115,7 +117,10 @@ class View(Operator):
 
     def confirm(self, instruction: str) -> None:
         self._prompted_at, self._prompt = time.monotonic(), instruction
-        self._wait_until(lambda: not self._prompt)
+        try:
+            self._wait_until(lambda: not self._prompt)
+        finally:
+            self._prompt = ""
         self.trainer.drop_moves()
 
     def answer(self, question: Question) -> Answer:
@@ -130,16 +135,22 @@ class View(Operator):
         super().end()
         with self.window:
             self.window.show(self.panels())
-            if self._finished and not self.window.headless:
-                say("Finished. Close the window to see the results.")
+            if self._is_over and not (self.window.headless or self.window.closed):
+                say(f"{self._stop_cause or 'Finished.'} Close the window to see the results.")
                 self.window.linger(self.panels)
+
+    @property
+    def _is_over(self) -> bool:
+        return self._finished or bool(self._stop_cause)
 
     def _run_through_stops(self, run: Callable[[], None]) -> None:
         """A stop made here holds the run until it is cleared here. One from elsewhere, or unseen, ends the run."""
         while True:
             try:
                 return run()
-            except Stopped:
+            except Stopped as stopped:
+                if not self._stop_pressed:
+                    self._stop_cause = str(stopped)
                 if not (self._stop_pressed and self._may_clear_stops) or self.window.headless:
                     raise
             while not self._cleared():
@@ -147,19 +158,27 @@ class View(Operator):
                     raise Stopped(STOPPED)
 
     def _cleared(self) -> bool:
-        self._stop_pressed = False
+        self._stop_pressed, self._is_clearing = False, True
         with contextlib.suppress(Fault, KeyboardInterrupt):
             self.confirm(_CLEAR_PROMPT)
             self._calls.finish()  # the stop must not arrive after its clearing
             self._robot.allow()
+            self._is_clearing = False
             return True
         return False
 
     def _wait_until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             self._raise_if_ending()
-            time.sleep(0.02)
+            self._idle(0.02)
         self._raise_if_ending()
+
+    def _idle(self, seconds: float) -> None:
+        """A run that sends no commands hears of a stop from elsewhere only by asking."""
+        time.sleep(seconds)
+        if time.monotonic() - self._polled_at > _STOP_POLL_S and not self._is_clearing:
+            self._polled_at = time.monotonic()
+            self._robot.require_place()
 
     def _raise_if_ending(self) -> None:
         if self._stop_pressed:
@@ -202,20 +221,21 @@ class View(Operator):
             self.window.buttons.update(advice.cells)
             return [header.panel(), advice.panel(), footer]
         buttons, hint = {**self.pace.buttons(), **teaching.buttons(self.trainer)}, self._hint()
-        notices = [gauges.notice(self._pause_cause, paint.CORAL)] if self._pause_cause else []
-        if self._finished:
+        trouble = self._stop_cause or self._pause_cause
+        notices = [gauges.notice(trouble, paint.CORAL)] if trouble else []
+        if self._is_over:
             hint = "Close the window to see the results and write the report."
         elif prompt:
-            label, colour = ("Clear the stop", paint.CORAL) if prompt == _CLEAR_PROMPT else ("Done", paint.SUN)
+            label, colour = ("Clear the stop", paint.CORAL) if self._is_clearing else ("Done", paint.SUN)
             buttons = {ACCEPT: f"{label}  Enter"} if self._may_confirm() else {}
             hint, notices = "The robot moves when you confirm.", [gauges.notice(prompt, colour)]
-        footer = gauges.footer(self.window, {} if self._finished else {**buttons, **gauges.STOP_BUTTON}, hint)
+        footer = gauges.footer(self.window, {} if self._is_over else {**buttons, **gauges.STOP_BUTTON}, hint)
         if self._is_waiting_for_a_move():
             notices.append(teaching.question_panel(self.window, self.trainer, *trial.situation()))
         return [header.panel(), *self.scene.panels(), *notices, footer]
 
     def _is_waiting_for_a_move(self) -> bool:
-        return teaching.is_waiting(self.trainer) and not (self._prompt or self._finished)
+        return teaching.is_waiting(self.trainer) and not (self._prompt or self._is_over)
 
     def _hint(self) -> str:
         keys = f"keys 1–{min(len(self.trial.commands), len(DIGITS))}" if self._now.source == KEYBOARD else "Y, then X"
@@ -225,7 +245,7 @@ class View(Operator):
     def _control(self) -> gauges.Caption:
         if self._finished:
             return "Finished", paint.LILAC
-        if self._prompt == _CLEAR_PROMPT:
+        if self._is_clearing or self._stop_cause:
             return "Stopped", paint.CORAL
         if self._advice or self._prompt or self.trainer.is_asking:
             return "The robot is asking you", paint.SUN

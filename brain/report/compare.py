@@ -37,21 +37,7 @@ def add_overview(page: Page, data: ResultSet) -> None:
     robots = sorted({robot_in_words(source.settings) for source in data.sources})
     page.facts.robots = words.listed([f"{_ARTICLES[name.split()[0]]} {name}" for name in robots])
     page.text(f"{counted(data.runs, 'run')} on {page.facts.robots}.")
-    length = data.unit + "s"
-    cut = [
-        f"{result.source.name} (at {data.unit} {condition.stopped_at:,} of {data.settings[condition][length]:,})"
-        for condition, results in data.results.items()
-        for result in results
-        if condition.stopped_at is not None
-    ]
-    if cut:
-        more = [f"{len(cut) - 5} more"] if len(cut) > 5 else []
-        warning = f"Stopped before the end: {words.listed([*cut[:5], *more])}."
-        if data.runs > 1:
-            warning += (
-                " Such runs are not compared with any other. If they were stopped for doing badly, the rest look too"
-                " good."
-            )
+    if warning := _stopped_early(data):
         page.warning(warning, "To finish a run, give its folder to tandem run --resume.")
     add_incidents(page, data.sources)
     if data.copies:
@@ -60,6 +46,24 @@ def add_overview(page: Page, data: ResultSet) -> None:
             "and scores.",
             "Give each run its own seed.",
         )
+
+
+def _stopped_early(data: ResultSet) -> str:
+    stops = [
+        (result.source.name, f"at {data.unit} {at:,} of {data.settings[condition][data.unit + 's']:,}")
+        for condition, results in data.results.items()
+        for result in results
+        if (at := condition.stopped_at) is not None
+    ]
+    if not stops:
+        return ""
+    if data.runs == 1:
+        return f"This run was stopped {stops[0][1]}."
+    named = [f"{name} ({when})" for name, when in stops[:5]] + [f"{len(stops) - 5} more"] * (len(stops) > 5)
+    return (
+        f"Stopped before the end: {words.listed(named)}. Such runs are not compared with any other. "
+        "If they were stopped for doing badly, the rest look too good."
+    )
 
 
 def add_means(
@@ -72,7 +76,9 @@ def add_means(
 ) -> None:
     """`order` says how the conditions are ranked. A poster shows the `leading` scores, or else all."""
     scores, shown = data.known(scores), ranking[:_MAX_ROWS]
-    in_columns = len(data.factors) <= _MAX_FACTOR_COLUMNS and len(data.finished) == len(data.results)
+    in_columns = len(data.factors) <= _MAX_FACTOR_COLUMNS and (
+        len(data.finished) == len(data.results) or data.runs == 1
+    )
 
     def row(condition: Condition) -> list[object]:
         tried = map(Factor.value_in_words, data.factors, condition.levels) if in_columns else [data.name_of(condition)]
@@ -227,7 +233,9 @@ def _outcome(question: Question, score: Score, test: Test, averaged: bool) -> st
     elif test.p_value is None:
         outcome = f"they differ by {size}, but one run cannot tell that from luck."
     else:
-        outcome = f"no clear difference: {size} could be chance." if test.difference else "no clear difference."
+        outcome = (
+            f"no clear difference: a gap of {size} could be chance." if test.difference else "no clear difference."
+        )
     lead = f"With {when}, " if when else "On average, " if averaged and test.significant else ""
     return lead + outcome if lead or test.significant else _capital(outcome)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.ticker import PercentFormatter
@@ -40,6 +40,20 @@ _FEWEST_EPISODES = 5  # for a curve
 Runs: TypeAlias = dict[Condition, list[Curve]]
 
 
+class _EpisodeChart(NamedTuple):
+    name: str
+    curve: str
+    title: str
+    y_label: str
+    score: Score | None = None
+
+
+_EPISODE_POINTS = _EpisodeChart(
+    "episode_points", EPISODE_REWARD, "What does an episode earn?", "Points in an episode", FINAL_POINTS
+)
+_EPISODE_STEPS = _EpisodeChart("episode_steps", EPISODE_STEPS, "How long does an episode take?", "Steps in an episode")
+
+
 def read_steps(folder: Path, *more: str) -> dict[str, np.ndarray]:
     """The columns of a run's steps.csv that give its rewards and its episodes, and those of `more` that it has."""
     table = Table(folder / "steps.csv", ["step", REWARD], MAX_LOG_BYTES)
@@ -70,14 +84,14 @@ def add_curves(page: Page, data: ResultSet, ranking: Ranking, rewarded: bool) ->
         _add_chart(page, "score_curve", data, runs[column], chart, score)
     by_episode_first = score.name == EPISODE_POINTS.name
     if by_episode_first:
-        _add_episodes(page, data, runs, points_first=True)
+        _add_episodes(page, data, runs, [_EPISODE_POINTS, _EPISODE_STEPS])
     if rewarded and runs[REWARD]:
         chart = _chart(data, runs[REWARD], "Step", "Points a step")
         if page.facts.charts:
             chart = chart._replace(title="What does a step earn?")
         _add_chart(page, "learning_curve", data, runs[REWARD], chart, FINAL_POINTS)
     if runs[EPISODE_STEPS] and not by_episode_first:
-        _add_episodes(page, data, runs, points_first=False)
+        _add_episodes(page, data, runs, [_EPISODE_STEPS, _EPISODE_POINTS] if rewarded else [_EPISODE_STEPS])
 
 
 def add_exploration(page: Page, steps: Log) -> None:
@@ -132,8 +146,8 @@ def _add_chart(
     page.figure(name, curves_figure(*chart), " ".join([*sentences, note]).strip())
 
 
-def _add_episodes(page: Page, data: ResultSet, runs: dict[str, Runs], points_first: bool) -> None:
-    steps, rewards = runs[EPISODE_STEPS], runs[EPISODE_REWARD]
+def _add_episodes(page: Page, data: ResultSet, runs: dict[str, Runs], charts: Sequence[_EpisodeChart]) -> None:
+    steps = runs[EPISODE_STEPS]
     enough = [each for each, own in steps.items() if min(run.length for run in own) >= _FEWEST_EPISODES]
     few = [data.name_of(condition) for condition in steps if condition not in enough]
     if few:
@@ -145,12 +159,8 @@ def _add_episodes(page: Page, data: ResultSet, runs: dict[str, Runs], points_fir
     note = "An episode that the end of the run cut short is left out."
     if data.runs > 1:
         note += " A line ends at the last episode that all of its runs finished."
-    charts = [
-        ("episode_points", rewards, "What does an episode earn?", "Points in an episode", FINAL_POINTS),
-        ("episode_steps", steps, "How long does an episode take?", "Steps in an episode", None),
-    ]
-    for name, every, title, y_label, score in charts if points_first else reversed(charts):
-        own = {condition: every[condition] for condition in enough}
+    for name, curve, title, y_label, score in charts:
+        own = {condition: runs[curve][condition] for condition in enough}
         _add_chart(page, name, data, own, _chart(data, own, "Episode", y_label)._replace(title=title), score, note)
 
 

@@ -34,6 +34,8 @@ Case: TypeAlias = tuple[ast.expr, ast.expr | None]  # a reward, and when it is g
 def note_method(facts: Facts, data: ResultSet) -> None:
     every = list(data.settings.values())
     varied = {name.partition(".")[0] for factor in data.factors for name in factor.names}
+    if len(data.finished) < len(data.results):
+        varied.add("steps")  # a run that was stopped did not make them all
     script = script_named(every[0]["task"], every[0].files)
     constants = [name.lower() for name in script.literals] if script else []
     chosen = [name for name, by in data.shared.set_by.items() if by == BY_USER]
@@ -49,7 +51,9 @@ def note_method(facts: Facts, data: ResultSet) -> None:
         for kind in tables[0]:
             points = _values(table.get(kind) for table in tables)
             facts.rewards.append(words.choice_in_words(f"rewards.{kind}", points))
-    elif script and "reward" in script.functions and "task" not in varied:
+    elif script and "reward" not in script.functions and "task" not in varied:
+        facts.rewards = ["none: it learned only from its teacher"]
+    elif script and "task" not in varied:
         function = script.functions["reward"]
         body = function.body[bool(ast.get_docstring(function)) :]
         constants_used = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)} & script.literals.keys()

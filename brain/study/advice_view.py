@@ -50,5 +50,5 @@ class ParticipantView(StudyOperator, View):
         self._raise_if_ending()
 
     def end(self) -> None:
-        self._finished = False  # so that the window closes by itself
+        self._finished, self._stop_cause = False, ""  # so that the window closes by itself
         super().end()

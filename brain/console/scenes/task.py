@@ -125,7 +125,7 @@ class TaskScene(Scene):
         known = [score for score in self._scores.shown if totals.get(score.name) is not None]
         shown = [score for score in known if score.name not in (FINAL_POINTS.name, CONFINED.name)]  # of a run's end
         tiles = [(score.title, score.text(totals[score.name])) for score in shown[:MAX_SCORES]]
-        epsilon = None if self.rule or self._trial.engine.imitates else run.agent.rates.epsilon
+        epsilon = 0.0 if self.rule or self._trial.engine.imitates else run.agent.rates.epsilon
         self.scoreboard = Scoreboard(tiles, epsilon, run.now.explored)
         if self._scores.asks_for(CONFINED.name) and totals[CONFINED.name] and not self.warning:
             self.warning = _CONFINED

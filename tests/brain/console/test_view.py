@@ -1,5 +1,6 @@
 import csv
 import threading
+from argparse import Namespace
 from pathlib import Path
 
 import pygame
@@ -18,14 +19,17 @@ from brain.console.table import change_in_words
 from brain.console.view import View
 from brain.engine.trial import open_trial
 from brain.new import examples
+from brain.run import conclude
 from brain.session import begin_trial, resume_run, start_run
 from brain.tasks import run_settings
 from hw.joystick import ACCEPT, PAUSE, STEP
 from hw.support.errors import Stopped
+from robot.client import LocalLine
 from robot.open import open_robot
 from tests import pads
 from tests.helpers import refusal_of, summary_of
 from tests.pads import after
+from tests.rigs import guard_for, serving
 
 ENDLESS = {"steps": 10**7}
 
@@ -173,6 +177,42 @@ def test_escape_holds_the_run_until_the_stop_is_cleared_and_no_step_is_lost(wind
     outcome = watch(window, script, ENDLESS)
     assert isinstance(outcome.cut_short_by, Stopped)
     assert [int(row["step"]) for row in rows_of("run/steps.csv")] == list(range(1, outcome.trial.done + 1))
+
+
+@pytest.mark.parametrize("waiting", ["asking", "paused"])
+def test_a_stop_from_elsewhere_is_shown_while_the_robot_stands(window, waiting):
+    view, guard = View(window), guard_for()
+    window.headless = False  # so that the window stays open
+
+    def script():
+        yield lambda: view.trainer.is_asking
+        if waiting == "paused":
+            pads.tap(pygame.K_p)
+            yield lambda: view.pace.paused
+        LocalLine(guard).stop("Stopped by the teacher.")
+        yield lambda: view._control()[0] == "Stopped" and not window.buttons
+
+    pads.act(window, script(), patience_s=20)
+    with serving(guard) as host:
+        settings = run_settings({"task": str(examples()["trick"]), "patience_s": 25})
+        outcome = start_run(settings, "run", host, operator=view)
+    assert (str(outcome.cut_short_by), outcome.trial.done) == ("Stopped by the teacher.", 0)
+
+
+def test_a_lesson_that_is_ended_by_closing_the_window_gets_a_report_without_points(window):
+    def script():
+        yield lambda: view.trial.done > 30
+
+    task = examples()["trick"].read_text(encoding="utf-8") + "\nEPISODE_STEPS = 3\n"
+    Path("trick.py").write_text(task, encoding="utf-8")
+    view = View(window)
+    pads.act(window, script())
+    outcome = start_run(run_settings({"task": "trick.py", "patience_s": 0, "steps": 10**6}), "run", operator=view)
+    assert conclude(Namespace(view=True, json=False), outcome) == 130
+    report = Path("run/report.html").read_text(encoding="utf-8")
+    assert "This run was stopped at step" in report
+    assert "episode_steps.png" in report
+    assert "episode_points.png" not in report
 
 
 def test_the_scene_shows_the_totals_a_random_move_and_a_failing_part():
