@@ -19,6 +19,7 @@ from brain.tasks.effects import name_those_without_effect, without_effect
 from brain.tasks.request import Request, require_own_names
 from brain.tasks.settings import settle
 from brain.tasks.stepwise import require_no_person
+from brain.teaching import LEARNER
 from hw.support import VERSION
 from hw.support.cli import say_once
 from hw.support.config import fill
@@ -152,7 +153,7 @@ def begin_trial(settings: RunSettings, robot: Robot) -> Trial:
 def unattended(trial: Trial, robot: Robot) -> Iterator[Rows]:
     """A whole simulated run with no folder and nobody beside it. Gives what each command would have logged."""
     while trial.done < trial.total:
-        yield trial.learn(robot.execute(trial.plan()), "learner")
+        yield trial.learn(robot.execute(trial.plan()), LEARNER)
 
 
 def _carry_on(logbook: Logbook, robot: Robot, operator: Operator) -> Outcome:

@@ -20,6 +20,7 @@ from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.engine.trial import TaskTrial
 from brain.store import q_table
+from brain.teaching import LEARNER
 from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import write_json
@@ -105,6 +106,6 @@ def _drive(engine: Engine, table: q_table.QTable | None) -> dict[str, Any]:
     detours = 0
     while trial.done < trial.total:
         name, *values = command = trial.plan()
-        trial.learn(Step(command, getattr(robot, name)(*values), robot.truth()), "learner")
+        trial.learn(Step(command, getattr(robot, name)(*values), robot.truth()), LEARNER)
         detours += trial.run.now.explored
     return {**trial.scores(), "detours": detours / trial.total}

@@ -12,6 +12,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from brain.teaching import LEARNER
 from hw.support.errors import UserError
 from robot.client import Command, Step
 
@@ -32,7 +33,7 @@ class Events:
     def step_line(self, commands_done: int, step: Step, by: str) -> str:
         command, reading, truth = step
         action = self._actions.get(command) if self._actions else None
-        if action is None or by != "learner":
+        if action is None or by != LEARNER:
             return self.line(commands_done, "learn", step, by)
         while reading[self._used :] != self._unused:
             self._used, self._unused = self._used + 1, self._unused[1:]
@@ -43,7 +44,7 @@ class Events:
         kind: Any
         commands_done, kind, *values = _as_tuples(line)
         if isinstance(kind, int):
-            kind, values = "learn", [(self._commands[kind], values[1:], values[0]), "learner"]
+            kind, values = "learn", [(self._commands[kind], values[1:], values[0]), LEARNER]
         if kind == "learn":
             (command, reading, truth), by = values
             values = [Step(command, self._reading_type(*reading), truth), by]

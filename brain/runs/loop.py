@@ -10,6 +10,7 @@ from brain.runs.logbook import Logbook
 from brain.runs.monitor import RunMonitor
 from brain.runs.operator import Operator
 from brain.runs.slip import GOING_NOWHERE, SlipWatch
+from brain.teaching import LEARNER
 from hw.support.config import fill
 from hw.support.errors import Fault, Stopped, Unattended
 from robot.client import Command, Robot, Step
@@ -29,7 +30,7 @@ class _Loop:
         self._logbook, self._trial, self._robot, self._operator = logbook, logbook.trial, robot, operator
         self._monitor, self._slip = RunMonitor(), SlipWatch()
         self._steps_a_look, self._unwatched = max(1, int(_LOOK_S / self._trial.step_s)), 0
-        self._pause_cause, self._by = "", "learner"
+        self._pause_cause, self._by = "", LEARNER
 
     def run(self) -> None:
         synchronised = False
@@ -71,7 +72,7 @@ class _Loop:
     def _run_steps_from(self, command: Command) -> None:
         """While the trial knows its next command at once, that goes out first, and the last step is learned after."""
         self._last_step = self._robot.execute(command)
-        while self._by == "learner" and not (self._operator.paces_the_run or self._slip.going_nowhere):
+        while self._by == LEARNER and not (self._operator.paces_the_run or self._slip.going_nowhere):
             following = self._trial.react(self._last_step)
             if following is None:
                 break

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from brain.advice import Answer, Question
 from brain.core.trial import Trial
-from brain.teaching import Signal
+from brain.teaching import LEARNER, Signal
 from hw.support.cli import Progress, say
 from hw.support.errors import Stopped
 from hw.support.terminal import NOBODY_THERE, discard_typing, is_typed_within
@@ -40,7 +40,7 @@ class Operator:
 
     def before_step(self, command: Command) -> tuple[Command, str]:
         """The command to carry out, and whose it is: see `Trial.learn`. May wait."""
-        return command, "learner"
+        return command, LEARNER
 
     def looked(self, step: Step) -> None:
         """The robot was read without moving, so `step` has no command."""
