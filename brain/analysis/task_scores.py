@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -45,19 +46,30 @@ def _definition(problem: str, *functions: str) -> Yardstick:
 @functools.lru_cache(256)
 def _behind(script: Script, *functions: str) -> tuple[list[str], list[str]]:
     """The file's statements that can change what the functions give for a motion, and the names in them."""
-    names, kept = set(functions), set()
+    names = set(functions)
     while True:
-        found = {each for each in script.tree.body if each not in kept and _defines(each) & names}
-        if not found:
-            return [ast.dump(each) for each in script.tree.body if each in kept], sorted(names)
-        kept |= found
-        for node in (node for statement in found for node in ast.walk(statement)):
-            if isinstance(node, ast.Name) and node.id != "step":
-                names.add(node.id)
-            elif isinstance(node, ast.Attribute) and node.attr in ("state", "last_state"):
-                names.add("state")
-            elif isinstance(node, ast.Attribute) and node.attr == "memory":
-                names.add("MEMORY")
+        kept = [each for each in script.tree.body if _defines(each) & names]
+        if "reward" not in names:
+            kept = [_without_points(each) if each is script.functions.get("reward") else each for each in kept]
+        read = {_name_read(node) for statement in kept for node in ast.walk(statement)} - {"", "step"}
+        if read <= names:
+            return list(map(ast.dump, kept)), sorted(names)
+        names |= read
+
+
+def _name_read(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute):
+        return {"state": "state", "last_state": "state", "memory": "MEMORY"}.get(node.attr, "")
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _without_points(reward: ast.stmt) -> ast.stmt:
+    """What `reward` notes in the memory can change a score, but the number that it returns cannot."""
+    reward = copy.deepcopy(reward)
+    for node in ast.walk(reward):
+        if isinstance(node, ast.Return) and not any(isinstance(part, ast.Call) for part in ast.walk(node)):
+            node.value = None
+    return reward
 
 
 def _defines(statement: ast.stmt) -> set[str]:

@@ -114,8 +114,10 @@ def add_comparisons(page: Page, data: ResultSet, scores: Sequence[Score], rankin
             page.warning(f"These were always changed together, so nobody can tell which of them matters: {names}.")
     useless = [score for score in scores if not any(question.answers[score].tests for question in questions)]
     if len(useless) < len(scores):
-        for score in useless:
-            page.text(f"“{score.title}” cannot be compared here, because {questions[0].answers[score].problem}.")
+        problems = {score: questions[0].answers[score].problem for score in useless}
+        for problem in dict.fromkeys(problems.values()):
+            titles = [f"“{score.title}”" for score in useless if problems[score] == problem]
+            page.text(f"{words.listed(titles)} cannot be compared here, because {problem}.")
         scores = [score for score in scores if score not in useless]
     rows = [[_asked(question), *[_verdict(question, score) for score in scores]] for question in questions]
     page.table(["Question", *[score.title for score in scores]], rows)

@@ -98,7 +98,6 @@ def add_exploration(page: Page, steps: Log) -> None:
     """Older logs have no `explored`."""
     epsilon, explored = steps.get("epsilon", np.zeros(1)), steps.get("explored", np.zeros(1))
     if not (epsilon.any() or explored.any()):
-        page.text("It made no random moves.")
         return
     figure = new_figure(9.5, 4.2, layout=None)
     axes = figure.add_axes((0.115, 0.15, 0.86, 0.73))

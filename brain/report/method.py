@@ -68,15 +68,26 @@ def note_method(facts: Facts, data: ResultSet) -> None:
 
 def _cases(body: Sequence[ast.stmt]) -> list[Case]:
     """Of a function that is only a chain of conditions, each with its result. Empty for any other."""
-    match body:
+    match _without_notes(body):
         case [ast.Return(ast.IfExp(condition, result, otherwise)), *_]:
             return [(result, condition), *_cases([ast.Return(otherwise)])]
         case [ast.Return(ast.expr() as result), *_]:
             return [(result, None)]
-        case [ast.If(condition, [ast.Return(ast.expr() as result)], otherwise), *rest]:
-            later = _cases([*otherwise, *rest])
-            return [(result, condition), *later] if later else []
+        case [ast.If(condition, then, otherwise), *rest]:
+            first, later = _cases(then), _cases([*otherwise, *rest])
+            return [(first[0][0], condition), *later] if len(first) == 1 and later else []
     return []
+
+
+def _without_notes(body: Sequence[ast.stmt]) -> list[ast.stmt]:
+    """Leaves out the statements that only write to `step.memory`."""
+
+    def is_a_note(statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.If):
+            return all(map(is_a_note, [*statement.body, *statement.orelse]))
+        return isinstance(statement, ast.Assign | ast.AugAssign) and ast.unparse(statement).startswith("step.memory[")
+
+    return [statement for statement in body if not is_a_note(statement)]
 
 
 def _in_words(result: ast.expr, condition: ast.expr | None, constants: Mapping[str, str]) -> str:

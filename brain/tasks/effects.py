@@ -56,12 +56,15 @@ def without_effect(settings: RunSettings, driver: str = "") -> dict[str, str]:
 
 
 def name_those_without_effect(settings: RunSettings, unused: dict[str, str]) -> None:
-    """Tells the person of those that they chose."""
+    """Tells the person of those that they chose, in one line for each reason."""
+    chosen: dict[str, list[str]] = {}
     for name, why in sorted(unused.items()):
         source = settings.set_by.get(name)
         by_own_file = source == BY_FILE and settings.files.sources  # ours are files too, such as line
         if source == BY_USER or (by_own_file and not why.startswith(ON_THE_BACKEND)):
-            say_once(f"{name} has no effect {why}.")
+            chosen.setdefault(why, []).append(name)
+    for why, names in sorted(chosen.items()):
+        say_once(f"{', '.join(names)} {'have' if names[1:] else 'has'} no effect {why}.")
 
 
 def _of_the_robot(settings: RunSettings) -> Unbuilt:

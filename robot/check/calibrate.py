@@ -73,7 +73,8 @@ class Calibration:
         wiring, found, sides = fill(WiringConfig, self._robot.settings), {}, []
         ports, polarities = (wiring.left_motor, wiring.right_motor), (wiring.left_polarity, wiring.right_polarity)
         for index, setting in enumerate(SIDES):
-            self._prepare("1/4 Hold the robot up, facing away from you. Press Enter, and watch one wheel turn.")
+            wheel = "the other wheel" if index else "one wheel"
+            self._prepare(f"1/4 Hold the robot up, facing away from you. Press Enter, and watch {wheel} turn.")
             left_mm_s, right_mm_s = [self._speed if side == setting else 0.0 for side in SIDES]
             reading = self._robot.drive(left_mm_s, right_mm_s, 1.0)
             self.readings[setting + " motor alone"] = [reading]

@@ -67,6 +67,43 @@ def test_own_scores_stay_comparable_until_what_defines_them_varies():
     assert compared(usual + runs("park", "closer", target=10)) == {"collisions"}
 
 
+NOTING_TASK = """
+TREAT = 3
+FAR = 45
+STATES = ["near", "far"]
+ACTIONS = [("run", 200, 200), ("spin", -100, 100)]
+SCORES = {"visits": "more"}
+MEMORY = {"away": 0}
+
+def state(step):
+    return "near" if step.distance_cm < 20 else "far"
+
+def visits(step):
+    return step.memory["away"] == 0
+
+def reward(step):
+    if step.distance_cm > FAR:
+        step.memory["away"] += 1
+    if step.state == "near":
+        step.memory["away"] = 0
+        return TREAT
+    return 0
+"""
+
+
+def test_a_score_that_reads_the_reward_s_notes_is_compared_across_its_points():
+    Path("dog.py").write_text(NOTING_TASK, encoding="utf-8")
+
+    def dogs(name, **given):
+        settings = {"task": "dog.py", "steps": 50, **given}
+        return [start_run(run_settings({**settings, "seed": seed}), f"{name}{seed}").folder for seed in (1, 2)]
+
+    usual, greedy = dogs("usual"), dogs("greedy", treat=20)
+    assert compared(usual + greedy) == {"visits"}
+    assert compared(usual + dogs("nearer", far=30)) == set()
+    assert report_page(usual + greedy, "out").facts.rewards == ["3 or 20 if state is 'near'", "0 otherwise"]
+
+
 def test_a_rule_s_run_is_not_said_to_learn():
     page = report_page(runs("ring", "rule", [1], learner="rule"))
     assert page.title.startswith("A hand-written rule: ")
