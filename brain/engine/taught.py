@@ -54,11 +54,8 @@ def _is_overruled(run: Run, state: int) -> bool:
 
 
 def teaching_scores(run: Run, config: TeachingConfig, step_s: float) -> dict[str, float]:
-    """A teacher's time is `teaching_steps`, or else from the first signal to the last; and that spent answering."""
     signals, attention = run.lessons.signals, run.lessons.attention
-    steps = attention.last_step - attention.first_step + 1 if attention.first_step else 0
-    if steps and config.teaching_steps:
-        steps = min(config.teaching_steps, run.totals.steps)
+    steps = len(config.steps_at_work(attention.first_step, attention.last_step, run.totals.steps))
     return {
         "as_taught": int(run.totals.as_taught),
         "presses": int(sum(signals[kind] for kind in PRESSED)),

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from brain.analysis.words import label_of
+from brain.core.scores import Score
 from brain.core.settings import RunSettings
 from brain.store.folder import with_seed
 from brain.study.design import MAX_EPISODES, Round, require_comparable
@@ -34,8 +35,11 @@ class RoundLog:
         saved: Any = read_document(self._path) if self._path.exists() else {"finished": False, "episodes": {}}
         self.finished: bool = saved["finished"]
         self.episodes: Results = dict(sorted((int(number), cells) for number, cells in saved["episodes"].items()))
-        for cells in self.episodes.values():
+        with_clock_times = [cells for cells in self.episodes.values() if "began_at" in cells]
+        for cells in with_clock_times:
             _forget_clock_times(cells)
+        if with_clock_times:
+            self._save()
         self.start_clock()
 
     def start_clock(self) -> None:
@@ -62,6 +66,7 @@ class RoundLog:
 
 class Activity(ABC):
     columns: Sequence[str]  # of an episode's scores
+    task_scores: Sequence[Score] = ()  # those among them that the task lists
     labels: list[dict[str, Any]]  # by condition: its varied settings
     conditions: list[RunSettings]
     record: Settings  # enough to make the same again
@@ -113,6 +118,5 @@ def require_short(episodes: int) -> None:
 
 def _forget_clock_times(cells: dict[str, Any]) -> None:
     """Formats up to 4 stored them, and they can tell who a participant was."""
-    if "began_at" in cells:
-        began, ended = (datetime.datetime.fromisoformat(cells.pop(name)) for name in ("began_at", "ended_at"))
-        cells["lasted_s"] = (ended - began).total_seconds()
+    began, ended = (datetime.datetime.fromisoformat(cells.pop(name)) for name in ("began_at", "ended_at"))
+    cells["lasted_s"] = (ended - began).total_seconds()

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import collections
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from brain.advice import KEEP, Answer, Question
 from brain.advice import WORDS as ADVICE_WORDS
 from brain.advice.coach import CoachConfig
+from brain.analysis.curves import REWARD, column_of
 from brain.core.settings import EPISODES, STEPS, TASK, RunSettings
 from brain.core.step import StretchConfig
 from brain.core.trial import Trial
@@ -20,9 +19,11 @@ from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
+from brain.study.tables import EPISODE_COLUMNS, FIRST_COLUMNS
 from brain.sweep import on_robot
 from brain.sweep.experiment import Experiment
-from brain.teaching import ANSWERED, ASKED, NO_WAY, PERSON, PRESSED, SIGNALS, SIGNALS_LOG, WORDS, TeachingConfig
+from brain.tasks.catalogue import task_of
+from brain.teaching import ANSWERED, ASKED, FORGOT, PERSON, PRESSED, SIGNALS, SIGNALS_LOG, TeachingConfig
 from hw.support.config import config, fill, shared
 from hw.support.errors import Stopped, UserError
 from hw.support.settings import Settings
@@ -30,7 +31,8 @@ from hw.support.tables import Table
 from robot.backends import is_real
 from robot.client import Robot, Step
 
-_OF_SHAKE = {"seconds": ("time_seconds", float), "reward": ("total_reward", float), "success": ("success_flag", int)}
+_OF_SHAKE = {"seconds": "time_seconds", "reward": "total_reward", "success": "success_flag"}  # and their columns
+_OF_ADVICE, _OF_TEACHING = ("asked", "advised", "answering_s"), ("presses", "teaching_s", "as_taught")
 
 
 @config
@@ -96,8 +98,15 @@ class Advice(Activity):
         if self._in_window and "terminal" in advisors:
             raise UserError("A study asks either at the terminal or in the console. Keep one of the two advisors.")
         self._is_shake = self._rounds[0].is_shake
-        self.columns = (*(_OF_SHAKE if self._is_shake else ["reward"]), "asked", "advised", "answering_s")
-        self.columns += ("presses", "teaching_s", "as_taught") * self._is_taught
+        own = {} if self._is_shake else _summed_scores(self.conditions)
+        if taken := set(own).intersection([*FIRST_COLUMNS, *EPISODE_COLUMNS, *_OF_ADVICE, *self.labels[0]]):
+            raise UserError(f"A study has a column {min(taken)} already. Give the score and its function another name.")
+        self._sums = dict(_OF_SHAKE) if self._is_shake else {REWARD: REWARD}
+        self.columns = [*self._sums, *_OF_ADVICE, *_OF_TEACHING * self._is_taught]
+        self.columns += [name for name in own if name not in self.columns]
+        self._sums.update(own, as_taught="as_taught")
+        listed = () if self._is_shake else task_of(self.conditions[0]).scores
+        self.task_scores = [score for score in listed if score.name in self.columns]
         for each in self._rounds:
             episodes, rest = divmod(each.episodes if each.is_shake else each.steps, each.episode_length)
             if rest:
@@ -126,28 +135,39 @@ class Advice(Activity):
     def results(self, round_: Round, log: RoundLog) -> Results:
         """From the run's own logs, which a crash cannot put out of step with the run."""
         run, length = log.folder / "run", self._rounds[round_.condition].episode_length
-        if self._is_shake:
-            rows = _rows(run / "episodes.csv")
-            scores = [{name: kind(row[column]) for name, (column, kind) in _OF_SHAKE.items()} for row in rows]
-        else:
-            rewards = [float(row["reward"]) for row in _rows(run / "steps.csv")]
-            scores = [{"reward": sum(rewards[end - length : end])} for end in range(length, len(rewards) + 1, length)]
-        questions = collections.defaultdict(list)
-        for row in _rows(run / "advice.csv"):
-            questions[(int(row["episode_id" if self._is_shake else "step"]) - 1) // length + 1].append(row)
+        log_name, numbered_by = ("episodes.csv", "episode_id") if self._is_shake else ("steps.csv", "step")
+        rows = list(_rows(run / log_name))
         results = {
-            number: {
-                **log.episodes.get(number, {}),
-                **own,
-                "asked": len(questions[number]),
-                "advised": sum(row["outcome"] == "advised" for row in questions[number]),
-                "answering_s": math.fsum(float(row["seconds"]) for row in questions[number]),
-            }
-            for number, own in enumerate(scores, 1)
+            number: {**dict.fromkeys(self.columns, 0), **log.episodes.get(number, {})}
+            for number in range(1, len(rows) // length + 1)
         }
+
+        def count(place: int | str, **amounts: float) -> None:
+            """Adds to the episode of that step, if it was finished."""
+            cells = results.get(max(0, int(place) - 1) // length + 1, {})
+            cells.update({name: cells[name] + amount for name, amount in amounts.items() if name in cells})
+
+        for place, row in enumerate(rows, 1):
+            count(place, **{name: _number(row.get(column, "0")) for name, column in self._sums.items()})
+        for row in _rows(run / "advice.csv"):
+            words = sum(word in ADVICE_WORDS and word != ADVICE_WORDS[KEEP] for word in row.values())
+            advised, seconds = row["outcome"] == "advised", float(row["seconds"])
+            count(row[numbered_by], asked=1, advised=advised, presses=words, answering_s=seconds, teaching_s=seconds)
         if self._is_taught:
-            _add_teaching(results, run, self.conditions[round_.condition], length)
+            self._count_teaching(round_, run, len(rows), count)
         return results
+
+    def _count_teaching(self, round_: Round, run: Path, steps: int, count: Callable[..., None]) -> None:
+        signalled = []
+        for row in _rows(run / SIGNALS_LOG):
+            signal, seconds = SIGNALS.index(row["signal"]), float(row["seconds"])
+            count(row["step"], presses=signal in PRESSED, asked=signal == ASKED, advised=signal == ANSWERED)
+            count(row["step"], answering_s=seconds, teaching_s=seconds)
+            if signal not in (ASKED, FORGOT):
+                signalled.append(int(row["step"]))
+        teaching, step_s = self._rounds[round_.condition].teaching, Engine(self.conditions[round_.condition]).step_s
+        for step in teaching.steps_at_work(min(signalled, default=0), max(signalled, default=0), steps):
+            count(step, teaching_s=step_s)
 
     def _settings_of(self, round_: Round) -> RunSettings:
         settings = self.conditions[round_.condition] | {"seed": round_.seed}
@@ -172,28 +192,17 @@ class Advice(Activity):
         return operator
 
 
-def _add_teaching(results: Results, run: Path, settings: RunSettings, length: int) -> None:
-    """A person is at work in every step in which they may teach, and while the robot waits. A word is a press."""
-    config, step_s = fill(TeachingConfig, settings), Engine(settings).step_s
-    last_step = 0 if config.teaching in (WORDS, NO_WAY) else config.teaching_steps or length * len(results)
-    for number, cells in results.items():
-        steps = min(max(0, last_step - (number - 1) * length), length)
-        cells.update(presses=0, teaching_s=cells["answering_s"] + steps * step_s, as_taught=0)
+def _summed_scores(conditions: Sequence[RunSettings]) -> dict[str, str]:
+    """Those of the task's SCORES that add up a column of steps.csv in every condition, each with its column."""
+    engines = list(map(Engine, conditions))
+    columns = {name: column_of(name) for name, _ in engines[0].task.scores}
+    logged = set.intersection(*[set(engine.step_columns) for engine in engines]) - {REWARD}
+    return {name: column for name, column in columns.items() if column and column in logged}
 
-    def cells_of(row: dict[str, str]) -> dict[str, Any]:
-        return results.get(max(0, int(row["step"]) - 1) // length + 1, collections.defaultdict(int))
 
-    for row in _rows(run / "steps.csv"):
-        cells_of(row)["as_taught"] += row.get("as_taught") == "1"
-    for row in _rows(run / "advice.csv"):
-        cells_of(row)["presses"] += sum(word in ADVICE_WORDS and word != ADVICE_WORDS[KEEP] for word in row.values())
-    for row in _rows(run / SIGNALS_LOG):
-        cells, signal = cells_of(row), SIGNALS.index(row["signal"])
-        cells["presses"] += signal in PRESSED
-        cells["asked"] += signal == ASKED
-        cells["advised"] += signal == ANSWERED
-        for name in ("answering_s", "teaching_s"):
-            cells[name] += float(row["seconds"])
+def _number(cell: str) -> float:
+    """A count stays whole."""
+    return int(cell) if cell.isdigit() else float(cell)
 
 
 def _rows(path: Path) -> Iterator[dict[str, str]]:

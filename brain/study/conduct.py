@@ -36,7 +36,7 @@ def run_study(given: Settings, out: str | None = None, host: str | None = None, 
         require_unused(out)
     conditions = len(activity.conditions)
     remarks = [*activity.prepare(), *_about_balance(study.participants, conditions)]
-    origin = {"experiment": experiment, "host": host, "scripted": activity.scripted}
+    origin = {"experiment": experiment, "host": host, "scripted": activity.scripted, "scores": activity.task_scores}
     if out and earlier:
         folder = out
     else:

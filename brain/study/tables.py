@@ -9,8 +9,8 @@ from brain.study.activity import Activity, RoundLog
 from brain.study.design import Round
 from hw.support.tables import csv_text
 
-_FIRST_COLUMNS = ("participant", "round", "practice", "condition")
-_EPISODE_COLUMNS = ("episode", "lasted_s")
+FIRST_COLUMNS = ("participant", "round", "practice", "condition")
+EPISODE_COLUMNS = ("episode", "lasted_s")
 
 
 def log_of(folder: Path, round_: Round) -> RoundLog:
@@ -20,7 +20,7 @@ def log_of(folder: Path, round_: Round) -> RoundLog:
 def write_tables(folder: Path, activity: Activity, rounds: dict[str, list[Round]]) -> int:
     """Returns how many participants have finished."""
     names = [" ".join(f"{name}={label}" for name, label in labels.items()) for labels in activity.labels]
-    episodes: list[list[object]] = [[*_FIRST_COLUMNS, *activity.labels[0], *_EPISODE_COLUMNS, *activity.columns]]
+    episodes: list[list[object]] = [[*FIRST_COLUMNS, *activity.labels[0], *EPISODE_COLUMNS, *activity.columns]]
     participants: list[list[object]] = [["participant", "status", *[f"round_{n + 1}" for n in range(len(names))]]]
     for code, own in rounds.items():
         logs = [log_of(folder, round_) for round_ in own]

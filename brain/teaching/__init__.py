@@ -45,6 +45,12 @@ class TeachingConfig(NamedTuple):
         has_a_way = self.teaching in (LESSON, CORRECTIONS, BUTTONS) or self.teaching_steps > 0
         return self.teacher == PERSON or self.fair or (has_a_way and not self.teacher)
 
+    def steps_at_work(self, first_signal: int, last_signal: int, steps: int) -> range:
+        """Of a run's `steps`: the `teaching_steps`, or else those from the first signal to the last. 0 is no signal."""
+        if first_signal and self.teaching_steps:
+            return range(1, min(self.teaching_steps, steps) + 1)
+        return range(first_signal, last_signal + 1 if first_signal else 0)
+
 
 class Signal(NamedTuple):
     """One that is no move."""

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from brain.analysis.scores import Score
 from brain.analysis.stats import holm, mean_interval, p_value
+from brain.core.scores import MORE, title_of
 from brain.report.inference import SIGNIFICANT
 from brain.report.page import COLOURS, Page, new_figure
 from brain.store.folder import read_record
@@ -43,7 +44,8 @@ _HELP = (
 class _Means:
     """The mean scores of those who finished, without their practice."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, listed: Sequence[Sequence[str]]) -> None:
+        """`listed` are the task's own SCORES."""
         table = Table(folder / "participants.csv", ["participant", "status"])
         self.everyone = [row for _, row in table.rows()]
         finished = [row for row in self.everyone if row["status"] == "finished"]
@@ -53,7 +55,10 @@ class _Means:
         self.orders = [tuple(row[name] for name in table.columns if name.startswith("round_")) for row in finished]
         self.conditions = sorted(self.orders[0])
         table = Table(folder / "episodes.csv", ["participant", "practice", "condition"])
-        self.scores = [score for score in (*_OUTCOMES, *_HELP) if score.name in table.columns]
+        own = {name: Score(name, f"{title_of(name)} an episode", better == MORE, 2) for name, better in listed}
+        outcomes, help_given = ([score for score in usual if score.name not in own] for usual in (_OUTCOMES, _HELP))
+        self.outcomes = [score for score in (*own.values(), *outcomes) if score.name in table.columns]
+        self.scores = self.outcomes + [score for score in help_given if score.name in table.columns]
         episodes = collections.defaultdict(list)
         for line, row in table.rows():
             if not table.number(row["practice"], line):
@@ -79,7 +84,8 @@ class _Means:
 def build(page: Page, folders: Sequence[Path]) -> None:
     if len(folders) > 1:
         raise UserError("A report covers one study. To add people to it, raise its number of participants.")
-    origin, means = read_record(folders[0])["origin"], _Means(folders[0])
+    origin = read_record(folders[0])["origin"]
+    means = _Means(folders[0], origin.get("scores", ()))
     experiment, count = origin["experiment"], len(means.codes)
     who = counted(count, "scripted participant" if origin["scripted"] else "participant")
     page.title = f"A study of {experiment['study']['of']}: {who}"
@@ -87,7 +93,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
         page.warning("The participants are one script with different seeds. This says nothing about people.")
     page.text("Each met every condition. Practice is left out. ± gives the 95% interval of a mean over participants.")
     _add_cautions(page, means)
-    outcomes = [score for score in means.scores if score in _OUTCOMES]
+    outcomes = means.outcomes
     _add_means(page, "Condition", means.conditions, {score: means.by_condition(score) for score in means.scores})
     if count > 1:
         _add_differences(page, means, outcomes)

@@ -354,5 +354,31 @@ def test_an_edited_table_is_kept_and_no_clock_time_is_stored():
     run_study({**given, "study": {"participants": 2}}, "study")
     assert {path.name: path.read_bytes() for path in Path("study").glob("*yours*")} == {"episodes-yours-1.csv": edited}
     assert rows_of("study/episodes.csv")[0]["lasted_s"] == "9.0"
+    assert "2026-05-01" not in Path("study/participants/S01/round1/round.json").read_text("utf-8")
     new = [path for path in Path("study").rglob("*.*") if "S01" not in path.parts and path.is_file()]
     assert [path for path in new if time.strftime("%Y-%m-%d").encode() in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize("teaching_steps", [0, 75])
+def test_a_round_s_episodes_add_up_to_its_run_s_summary(teaching_steps):
+    given = {"teacher": "rule", "teaching_steps": teaching_steps, "steps": 200, "seed": 1, "report": False}
+    run_study({**given, "vary": {"teaching": ["corrections", "buttons"]}, "study": {"participants": 1}}, "study")
+    for number in "12":
+        summary = json.loads(Path(f"study/participants/S01/round{number}/run/summary.json").read_text("utf-8"))
+        rows = [row for row in rows_of("study/episodes.csv") if row["round"] == number]
+        for name in ("presses", "teaching_s", "as_taught", "collisions"):
+            assert sum(float(row[name]) for row in rows) == pytest.approx(summary[name], abs=0.06), name
+
+
+def test_a_task_s_own_scores_are_summed_and_tested():
+    task = SHORT_EPISODES + 'PAY = 1\nSCORES = {"spun": "more"}\ndef spun(step): return PAY\n'
+    Path("spin.py").write_text(task, "utf-8")
+    given = {"task": "spin.py", "advisor": "none", "steps": 20, "stretch_steps": 10, "seed": 1, "report": False}
+    run_study({**given, "vary": {"pay": [1, 3]}, "study": {"participants": 2}}, "study")
+    assert {(row["pay"], float(row["spun"])) for row in rows_of("study/episodes.csv")} == {("1", 10), ("3", 30)}
+    comparison = report_page([Path("study")]).summary["comparisons"][0]
+    assert (comparison["score"], comparison["difference"]) == ("spun", 20)
+
+    Path("spin.py").write_text(task.replace("spun", "asked"), "utf-8")
+    with pytest.raises(UserError, match="has a column asked"):
+        run_study({**given, "vary": {"pay": [1, 3]}, "study": {"participants": 2}}, "other")
