@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -24,19 +25,8 @@ from sim.simulated import Simulated
 BATTERY_V = 7.8
 
 
-class SimRover(Simulated, Rover):
-    def __init__(self, settings: Settings) -> None:
-        self._config = fill(WorldConfig, settings)
-        super().__init__(settings)
-
-    def reset(self, seed: int) -> None:
-        self._world = new_world(self._config, seed)
-        # Like the real sensors' drivers, `read` gives the last values measured, so reading changes nothing.
-        self._ranges: list[Any] = [sense_ir(self._world), sense_ultrasonic(self._world, 0.0)]
-        self.world = {"world": self._world, "ranges": self._ranges}
-
-    def read(self) -> Reading:
-        return self._reading(False, 0.0, 0.0)
+class SimulatedRover(Simulated, Rover):
+    """Flat or rigid."""
 
     def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
         self.spend(seconds)
@@ -53,6 +43,24 @@ class SimRover(Simulated, Rover):
     def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
         self.spend(0.0)
         return self._step(left_mm_s, right_mm_s, tick_s, True)
+
+    @abstractmethod
+    def _step(self, left_mm_s: float, right_mm_s: float, seconds: float, flowing: bool) -> Reading: ...
+
+
+class SimRover(SimulatedRover):
+    def __init__(self, settings: Settings) -> None:
+        self._config = fill(WorldConfig, settings)
+        super().__init__(settings)
+
+    def reset(self, seed: int) -> None:
+        self._world = new_world(self._config, seed)
+        # Like the real sensors' drivers, `read` gives the last values measured, so reading changes nothing.
+        self._ranges: list[Any] = [sense_ir(self._world), sense_ultrasonic(self._world, 0.0)]
+        self.world = {"world": self._world, "ranges": self._ranges}
+
+    def read(self) -> Reading:
+        return self._reading(False, 0.0, 0.0)
 
     def put_back(self) -> Reading:
         put_back(self._world)

@@ -30,9 +30,8 @@ def open_device(settings: Settings) -> Rover:
     if fill(BackendConfig, settings).emulate:
         from sim.ev3.brick import EmulatedRover
 
-        if not rigid.is_rigid(settings):
+        if not rigid.opens_rigid(settings):
             return EmulatedRover(settings)
-        rigid.require_mujoco()
         from sim.ev3.rigid import RigidRoverBrick
 
         return EmulatedRover(settings, RigidRoverBrick(settings))

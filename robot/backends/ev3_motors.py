@@ -20,9 +20,8 @@ def open_device(settings: Settings) -> Motors:
         from sim.ev3.motors import EmulatedMotors, MotorsBrick
 
         own_world = sim_motors.own_world(settings)
-        if not rigid.is_rigid(settings):
+        if not rigid.opens_rigid(settings):
             return EmulatedMotors(settings, MotorsBrick(settings, own_world))
-        rigid.require_mujoco()
         from sim.ev3.rigid import RigidMotorsBrick
 
         return EmulatedMotors(settings, RigidMotorsBrick(settings))

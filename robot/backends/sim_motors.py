@@ -21,9 +21,8 @@ def open_device(settings: Settings) -> Motors:
         from brain.engine.physics import OwnPhysics
 
         return OwnPhysics(settings, own)
-    if not rigid.is_rigid(settings):
+    if not rigid.opens_rigid(settings):
         return SimCrawler(settings)
-    rigid.require_mujoco()
     from sim.rigid.body import RigidMotors
 
     return RigidMotors(settings)

@@ -12,8 +12,7 @@ EMULATOR_SETTINGS = ()
 
 
 def open_device(settings: Settings) -> Rover:
-    if rigid.is_rigid(settings):
-        rigid.require_mujoco()
+    if rigid.opens_rigid(settings):
         from sim.rigid.rover import RigidRover
 
         return RigidRover(settings)

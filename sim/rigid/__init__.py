@@ -16,7 +16,7 @@ from sim import rover_world
 from sim.arena import ARENA, with_weight
 from sim.bodies import MODEL, is_mjcf
 from sim.rng import generator, uniform
-from sim.sensor_settings import IrConfig
+from sim.sensor_settings import EchoConfig, GyroConfig, IrConfig, ReflectedConfig
 
 PHYSICS = Setting(
     "physics",
@@ -61,16 +61,9 @@ class RoverShapeConfig(NamedTuple):
 class SensorModelConfig(NamedTuple):
     senses: SensesConfig = SensesConfig()
     ir: IrConfig = IrConfig()
-    ultrasonic_cone_deg: float = shared(_FLAT["ultrasonic_cone_deg"])
-    ultrasonic_slant_deg: float = shared(_FLAT["ultrasonic_slant_deg"])
-    ultrasonic_noise_cm: float = shared(_FLAT["ultrasonic_noise_cm"])
-    echo_loss_rate: float = shared(_FLAT["echo_loss_rate"])
-    echo_loss_s: float = shared(_FLAT["echo_loss_s"])
-    light_spot_mm: float = shared(_FLAT["light_spot_mm"])
-    light_noise_percent: float = shared(_FLAT["light_noise_percent"])
-    tape_percent: float = shared(_FLAT["tape_percent"])
-    floor_percent: float = shared(_FLAT["floor_percent"])
-    gyro_drift_deg_s: float = shared(_FLAT["gyro_drift_deg_s"])
+    echo: EchoConfig = EchoConfig()
+    reflected: ReflectedConfig = ReflectedConfig()
+    gyro: GyroConfig = GyroConfig()
 
 
 @config
@@ -114,8 +107,11 @@ def is_rigid(settings: Settings) -> bool:
     return physics == "3d" or bool(needed_for)
 
 
-def require_mujoco() -> None:
-    require_extra("3d", "mujoco")
+def opens_rigid(settings: Settings) -> bool:
+    """`is_rigid`, for a backend that is about to import MuJoCo."""
+    if is_rigid(settings):
+        require_extra("3d", "mujoco")
+    return is_rigid(settings)
 
 
 def drawn_for(seed: int, settings: Settings) -> Settings:

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from hw.rover import Reading, Rover, WheelConfig
+from hw.rover import Reading, WheelConfig
 from hw.support.config import fill
 from hw.support.settings import Settings
 from sim.rigid.device import RigidDevice
 from sim.rigid.rover_build import rover_build
 from sim.rigid.world import Build
+from sim.rover import SimulatedRover
 
 _OVERRUN_S = 0.04  # braked wheels roll on for longer than they took to get going
 _SETTLING_S, _SETTLING_LOOKS = 0.03, 10
 _STANDING_DEG_S = 20.0
 
 
-class RigidRover(RigidDevice, Rover):
+class RigidRover(RigidDevice, SimulatedRover):
     def __init__(self, settings: Settings) -> None:
         self._mm_per_deg = fill(WheelConfig, settings).mm_per_count
         super().__init__({**settings, "senses": [*settings["senses"], "range"]})  # which every rover's log has
@@ -24,11 +23,19 @@ class RigidRover(RigidDevice, Rover):
     def build(self, settings: Settings) -> Build:
         return rover_build(settings)
 
-    def drive(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
-        self.spend(seconds)
+    def _step(self, left_mm_s: float, right_mm_s: float, seconds: float, flowing: bool) -> Reading:
         before = self._counts()
         self._let_pass(self._thinking_s)
-        if self._start(left_mm_s, right_mm_s):
+        is_driven = self._start(left_mm_s, right_mm_s)
+        if flowing:
+            self._let_pass(max(0.0, seconds - self._thinking_s))
+        else:
+            self._run_to_rest(seconds, is_driven)
+        left_mm, right_mm = ((now - then) * self._mm_per_deg for now, then in zip(self._counts(), before))
+        return self._measure()._replace(left_mm=left_mm, right_mm=right_mm)
+
+    def _run_to_rest(self, seconds: float, is_driven: bool) -> None:
+        if is_driven:
             self._let_pass(max(seconds - _OVERRUN_S, seconds / 2), until_bump=True)
         elif not self._bumped:
             self._let_pass(seconds)
@@ -36,26 +43,6 @@ class RigidRover(RigidDevice, Rover):
         for _ in range(_SETTLING_LOOKS):
             if any(abs(shaft.deg_s) > _STANDING_DEG_S for shaft in self._shafts):
                 self._let_pass(_SETTLING_S)
-        return self._reading(before)
-
-    def flow(
-        self, left_mm_s: float, right_mm_s: float, seconds: float, meanwhile: Callable[[], None] | None = None
-    ) -> Reading:
-        if meanwhile:
-            meanwhile()
-        self.spend(seconds)
-        return self._flow(left_mm_s, right_mm_s, seconds)
-
-    def steer(self, left_mm_s: float, right_mm_s: float, tick_s: float) -> Reading:
-        self.spend(0.0)
-        return self._flow(left_mm_s, right_mm_s, tick_s)
-
-    def _flow(self, left_mm_s: float, right_mm_s: float, seconds: float) -> Reading:
-        before = self._counts()
-        self._let_pass(self._thinking_s)
-        self._start(left_mm_s, right_mm_s)
-        self._let_pass(max(0.0, seconds - self._thinking_s))
-        return self._reading(before)
 
     def _start(self, left_mm_s: float, right_mm_s: float) -> bool:
         """Says whether the wheels are now driven. To go forward at a wall is a bump."""
@@ -69,7 +56,3 @@ class RigidRover(RigidDevice, Rover):
 
     def _counts(self) -> list[int]:
         return [round(shaft.degrees) for shaft in self._shafts]
-
-    def _reading(self, before: list[int]) -> Reading:
-        left_mm, right_mm = ((now - then) * self._mm_per_deg for now, then in zip(self._counts(), before))
-        return self._measure()._replace(left_mm=left_mm, right_mm=right_mm)

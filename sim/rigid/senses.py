@@ -66,8 +66,8 @@ class Senses:
         ]
         sigma = math.radians(config.ir.ir_beam_deg) / _SIGMAS_TO_HALF_POWER
         # A flat wall is lost at the slant: the cone's edge then meets it at more than the angle that still echoes.
-        cone = math.radians(min(config.ultrasonic_cone_deg, 0.6 * config.ultrasonic_slant_deg))
-        self._echo_cos = math.cos(math.radians(config.ultrasonic_slant_deg) - cone)
+        cone = math.radians(min(config.echo.ultrasonic_cone_deg, 0.6 * config.echo.ultrasonic_slant_deg))
+        self._echo_cos = math.cos(math.radians(config.echo.ultrasonic_slant_deg) - cone)
         beam = np.linspace(-1, 1, _RAYS) * min(1.2, 2 * sigma)
         self._ir_weights = ray_weights(config.ir, beam.tolist(), np.exp(-0.5 * (beam / sigma) ** 2).tolist())
         angles = np.concatenate([beam, np.linspace(-cone, cone, _RAYS)])
@@ -93,7 +93,7 @@ class Senses:
         return self._ir_percent(metres, square_on, rng), self._as_heard(which, echo_m, since_s, rng)
 
     def reflected(self, which: int) -> int:
-        config, (geom, metres, x_mm, y_mm) = self._config, self._spot(which)
+        config, (geom, metres, x_mm, y_mm) = self._config.reflected, self._spot(which)
         if geom < 0 or self._names[geom] == CARPET:
             return self._as_read(0.0)
         if self._names[geom].startswith(FLOOR):
@@ -102,7 +102,7 @@ class Senses:
             share = float(self._model.geom_rgba[geom, 0])  # its lamp is red
         percent = config.tape_percent + share * (config.floor_percent - config.tape_percent)
         if which:  # it differs from the first as their calibrations say
-            (black, white), (black2, white2) = config.senses.light, config.senses.light2
+            (black, white), (black2, white2) = self._config.senses.light, self._config.senses.light2
             percent = black2 + (percent - black) * (white2 - black2) / (white - black)
         return self._as_read(percent / (1 + (max(0.0, metres - LIGHT_HEIGHT_M) / _HALF_LIGHT_M) ** 2))
 
@@ -135,7 +135,7 @@ class Senses:
     def follow_turn(self, seconds: float) -> None:
         old, new = self._gyro_axes, self._sites[GYRO_SITE][0].xmat.tolist()
         along, aside = (new[0] * old[axis] + new[3] * old[3 + axis] + new[6] * old[6 + axis] for axis in (0, 1))
-        deg_s = math.degrees(math.atan2(aside, along)) / seconds + self._config.gyro_drift_deg_s
+        deg_s = math.degrees(math.atan2(aside, along)) / seconds + self._config.gyro.gyro_drift_deg_s
         self._turn[:], self._gyro_axes[:] = (self._turn[0] + deg_s * seconds, deg_s), new
 
     def _ir_percent(self, metres: list[float], square_on: list[float], rng: list[int]) -> int:
@@ -160,7 +160,7 @@ class Senses:
 
     def _as_heard(self, which: int, metres: float, since_s: float, rng: list[int]) -> float:
         """Echoes are lost in runs, as in the logs of real robots."""
-        config, rate = self._config, self._config.echo_loss_rate
+        config, rate = self._config.echo, self._config.echo.echo_loss_rate
         if uniform(rng) >= math.exp(-since_s / (config.echo_loss_s * (1 - rate))):
             self._echo_lost[which] = uniform(rng) < rate
         if self._echo_lost[which] or metres >= _FARTHEST_M:
@@ -179,4 +179,4 @@ class Senses:
         return mujoco.mj_ray(self._model, self._data, site.xpos, way, None, True, body, self._hit[:1])
 
     def _as_read(self, percent: float) -> int:
-        return round(max(0.0, min(100.0, percent + self._config.light_noise_percent * normal(self._rngs["light"]))))
+        return round(max(0.0, min(100.0, percent + self._config.reflected.noise_percent * normal(self._rngs["light"]))))
