@@ -17,15 +17,17 @@ class _Status(event.Listener):
     def __init__(self) -> None:
         self.watched: weakref.WeakSet[Any] = weakref.WeakSet()
         self._began: float | None = None
+        self._earlier_s = 0.0  # a planner compiles several functions, one after another
 
     def on_start(self, compiling: Any) -> None:
         if compiling.data["dispatcher"] in self.watched:
-            self._began = time.monotonic()
+            self._began = time.monotonic() - self._earlier_s
         if self._began is not None:
             show_status(f"Compiling, which only the first time needs: {time.monotonic() - self._began:.0f} s")
 
     def on_end(self, compiling: Any) -> None:
-        if compiling.data["dispatcher"] in self.watched:
+        if compiling.data["dispatcher"] in self.watched and self._began is not None:
+            self._earlier_s = time.monotonic() - self._began
             self._began = None
             show_status("")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import runpy
 import traceback
+from typing import Any
 
 from brain.plan.cassandra.reader import read_pomdp
 from brain.plan.domain import Domain, Names, tabulate
@@ -18,10 +19,11 @@ from hw.support.errors import UserError
 _GRIDS = {"light-dark": (LIGHT_DARK, 0.5, 25), "detour": (DETOUR, 50.0, 50)}  # map, darkness, horizon
 
 
-def load(config: DomainConfig) -> tuple[Names, Model]:
-    if config.map and config.name not in _GRIDS:
+def load(config: DomainConfig, own: Any = None) -> tuple[Names, Model]:
+    """A program's `own` domain takes the place of the one that is named."""
+    if config.map and (own or config.name not in _GRIDS):
         raise UserError("Only the domains light-dark and detour take a map. Choose one of them, or leave the map out.")
-    names, model = _find(config)
+    names, model = tabulated(own, config) if own else _find(config)
     if is_discrete(model) and config.noise != 1:
         raise UserError("This domain's observations are discrete, so noise has nothing to multiply. Leave it out.")
     return names, model

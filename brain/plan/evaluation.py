@@ -13,11 +13,11 @@ from brain.plan.domain import Names
 from brain.plan.domains import load
 from brain.plan.episodes import play, play_many
 from brain.plan.model import Model
-from brain.plan.planners import planner_from, without_auto
+from brain.plan.planners import planner_from, settled
 from brain.plan.pointbased.cache import solution_for
-from brain.plan.settings import EvaluationConfig, PlannerConfig, unused_settings
+from brain.plan.settings import EvaluationConfig, PlannerConfig
 from brain.store.folder import create_folder
-from hw.support.cli import Progress, say
+from hw.support.cli import Progress
 from hw.support.config import flattened
 from hw.support.files import write_atomically, write_json
 from hw.support.tables import csv_text
@@ -38,9 +38,7 @@ class EpisodeRow(NamedTuple):
 def evaluate(config: EvaluationConfig, out: str | None) -> dict[str, Any]:
     """Fills the folder, but for its report, and returns the summary."""
     names, model = load(config.domain)
-    config = config._replace(planner=without_auto(model, config.planner))
-    if unused := unused_settings(config.planner):
-        say(f"With the planner {config.planner.name} and these settings, this has no effect: {', '.join(unused)}.")
+    config = config._replace(planner=settled(model, config.planner))
     preparation_s = prepare(model, config.planner)
     folder = create_folder(out, "plan", flattened(config))
     rows = []

@@ -15,7 +15,8 @@ from brain.plan.pointbased.blocks import blind_blocks
 from brain.plan.pointbased.discretise import has_few_observations, informative_signals
 from brain.plan.pointbased.planner import PointBased
 from brain.plan.pointbased.solver import vectors_fit
-from brain.plan.settings import SEARCHES, PlannerConfig, search_asked_for
+from brain.plan.settings import SEARCHES, PlannerConfig, search_asked_for, unused_settings
+from hw.support.cli import say
 from hw.support.config import fill, settings_in
 from hw.support.settings import Settings, pick, resolve
 from sim.rng import below
@@ -74,6 +75,14 @@ def make_planner(model: Model, settings: Settings) -> Planner:
 def planner_from(model: Model, config: PlannerConfig) -> Planner:
     config = without_auto(model, config)
     return _KINDS[config.name](model, config)
+
+
+def settled(model: Model, config: PlannerConfig) -> PlannerConfig:
+    """`without_auto`, with a word about each setting that then has no effect."""
+    config = without_auto(model, config)
+    if unused := unused_settings(config):
+        say(f"With the planner {config.name} and these settings, this has no effect: {', '.join(unused)}.")
+    return config
 
 
 def without_auto(model: Model, config: PlannerConfig) -> PlannerConfig:

@@ -36,6 +36,24 @@ def test_its_misuse_is_named():
     controller.choose()
     with pytest.raises(UserError, match="1 signals"):
         controller.observe(1.0, 2.0)
+    with pytest.raises(UserError, match="1 signals"):
+        controller.observe("loud")
+
+
+def test_a_plan_that_never_ends_cannot_drive_a_robot_past_its_horizon():
+    controller = Controller("tiger", planner="qmdp", horizon=3)
+    for _ in range(3):
+        controller.choose()
+        controller.observe(0.0)
+    with pytest.raises(UserError, match="has had its 3 steps"):
+        controller.choose()
+    controller.reset()
+    assert controller.choose() == "listen"
+
+
+def test_a_setting_that_its_planner_does_not_read_is_named(capsys):
+    Controller(COIN, planner="qmdp", simulations=5)
+    assert "no effect: simulations" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("mean", "explained"), [(4.0, False), (5.5, True)])
