@@ -9,10 +9,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from brain.core.settings import RunSettings
-from brain.learners.agent import Agent
+from brain.learners.agent import Agent, AgentConfig, Shape, make_agent
 from brain.learners.q import bounded
 from brain.store import taught
 from brain.store.taught import Lesson
+from brain.teaching.lessons import make_lessons
+from brain.teaching.trust import SETBACKS, follow_lessons, make_trust
 from hw.support.cli import text_table
 from hw.support.errors import UserError
 from hw.support.files import FilePath, read_text, write_atomically
@@ -59,14 +61,19 @@ class QTable(NamedTuple):
         harmless = self.harmless(state, range(len(row)))
         highest = max(_value(row[action]) for action in harmless)
         best = [action for action in harmless if _value(row[action]) == highest]
-        return sorted({choice for action in best for choice in self._as_taught(state, action)})
+        return sorted({self._as_taught(state, action) for action in best})
 
-    def _as_taught(self, state: int, own: int) -> list[int]:
-        """What `brain.teaching.trust.follow_lessons` makes of the table's own choice."""
-        lesson = self.lessons.get(state)
-        if not lesson or lesson.overruled:
-            return [own]
-        return lesson.favourites if self.rows[state][own] is None or lesson.is_sure else [own]
+    def _as_taught(self, state: int, own: int) -> int:
+        """What a frozen robot does in place of its table's `own` choice. The real rule is asked, about one state."""
+        if state not in self.lessons:
+            return own
+        row, (beliefs, overruled) = self.rows[state], self.lessons[state]
+        agent = make_agent(AgentConfig(), True, 0, Shape(len(row), [range(len(row))]), None)
+        agent.q[:], agent.tries[:], agent.choice.action = map(_value, row), [value is not None for value in row], own
+        lessons, trust = make_lessons(1, len(row), 1.0), make_trust(1)
+        lessons.beliefs[:], trust.setbacks[0] = beliefs, SETBACKS * overruled
+        follow_lessons(lessons, trust, agent, 0, False)
+        return agent.choice.action
 
     def harmless(self, state: int, actions: Sequence[int]) -> Sequence[int]:
         """Those not known only to crash, unless all are."""

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brain.store.q_table import QTable
+from brain.store.taught import Lesson
 from brain.teaching import ANSWERED, BAD, CORRECTED, DRIVEN, GOOD
 from brain.teaching.lessons import SURE, favourite, hear, is_sure, make_lessons, note_cell
 
@@ -82,3 +84,8 @@ def test_beliefs_stay_chances_whatever_is_signalled(events):
         hear(lessons, signal, standing)
     assert min(lessons.beliefs) > 0
     assert [sum(beliefs_in(lessons, state)) for state in range(STATES)] == pytest.approx([1] * STATES)
+
+
+def test_a_table_marks_the_best_tried_action_where_a_lesson_is_overruled_as_a_frozen_robot_takes_it():
+    lessons = {0: Lesson([0.9, 0.05, 0.05], overruled=True)}
+    assert QTable(["here"], ["taught", "better", "untried"], [[-5.0, -1.0, None]], (), lessons).choices(0) == [1]
