@@ -9,7 +9,7 @@ from typing import Any
 from brain.core.settings import EPISODES, LEARNER, STEPS, TASK
 from brain.report import report_after_work
 from brain.sweep.conduct import run_sweep
-from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path
+from brain.sweep.experiment import RUNS, SHIPPED, Experiment, read_experiment, shipped_path, tables_of
 from brain.sweep.store import unfinished_record
 from brain.tasks import with_deployed
 from hw.support.cli import Parser, print_summary, quoted, run_command, text_table
@@ -49,7 +49,8 @@ def main() -> None:
     host = args.host or (earlier["origin"]["host"] if earlier else None)
     key = args.key or (earlier["origin"].get("key") if earlier else None)
     if isinstance(given.get("vary"), dict):  # what the command line sets is no longer varied
-        given["vary"] = {name: values for name, values in given["vary"].items() if fold(name) not in changes}
+        varied = tables_of(given["vary"])
+        given["vary"] = {name: values for name, values in varied.items() if not _is_set(name, changes)}
     for name, value in changes.items():  # --set rewards.bump=-10 leaves the file's other rewards
         if name != "arena" and isinstance(value, dict) and isinstance(given.get(name), dict):
             changes[name] = {**given[name], **value}
@@ -61,6 +62,12 @@ def main() -> None:
         Experiment(given, "ev3" if host else "sim"), out, args.jobs, args.scheduler, host, key, report_after_work
     )
     print_summary(args, summary, _in_words(summary))
+
+
+def _is_set(varied: str, changes: Settings) -> bool:
+    """To set rewards.forward leaves rewards.bump varied."""
+    name, _, key = fold(varied).partition(".")
+    return name in changes and not (key and isinstance(changes[name], dict) and key not in changes[name])
 
 
 def _in_words(summary: dict[str, Any]) -> str:

@@ -183,3 +183,10 @@ def test_dock_is_swept_and_a_row_is_the_single_run():
     assert float(rows_of("sweep/results.csv")[0]["mean_bumps"]) == single["mean_bumps"]
     assert rows_of("sweep/episodes.csv")[0] == {"sensor": "ir", "run": "1", **rows_of("run/episodes.csv")[0]}
     assert "Steps an episode" in write_report([summary["folder"]]).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("spelt", ["rewards.bump", '"rewards.bump"'])
+@pytest.mark.parametrize(("change", "varied"), [("rewards.forward=2", ["rewards.bump"]), ("rewards.bump=-2", [])])
+def test_the_command_line_ends_the_varying_of_only_what_it_sets(spelt, change, varied):
+    Path("bumps.toml").write_text(f"runs = 1\nsteps = 5\nreport = false\n[vary]\n{spelt} = [-1, -9]\n", "utf-8")
+    assert summary_of("brain.sweep", "bumps.toml", "--set", change)["varied"] == varied
