@@ -90,6 +90,8 @@ class Spaces:
 
         state = 0
         for axis, value in zip(self.axes, np.ravel(observation).tolist(), strict=True):
+            if math.isnan(value):
+                raise UserError("The environment gave an observation of nan, which belongs in no bin.")
             state = state * axis.size + int(min(axis.size - 1, max(0, (value - axis.low) / axis.width)))
         return state
 

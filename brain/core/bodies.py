@@ -27,6 +27,12 @@ def _bumped(reading: Reading) -> bool:
     return reading.bumped
 
 
+@rule
+def as_it_is(reading: Any, ultrasonic: bool) -> tuple[Any, ...]:
+    """The `sense` of a body whose task sees just the fields of its reading."""
+    return reading[:]
+
+
 def manoeuvre_values(mm: float, degrees: float) -> tuple[float, ...]:
     """The motor values of a rover's action that is a distance or an angle. They follow the two wheels' speeds."""
     return 0.0, 0.0, mm, degrees

@@ -6,13 +6,12 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from brain.core.bodies import Body
+from brain.core.bodies import Body, as_it_is
 from hw.arm import ALWAYS_SENSED, FIELDS, GRIPPER, INPUT_FIELDS, PROBE, ArmReading, StepperConfig
 from hw.senses import TABLE, Field
 from hw.support.config import fill
 from hw.support.settings import Settings, fold
 from robot.client import Command
-from sim.rules import rule
 
 ACTION_FORM = (
     'needs a move in mm along X, Y and Z after its name, like ("down", 0, 0, -10), '
@@ -40,14 +39,9 @@ def action_values(move: Sequence[Any], word: Any = None) -> tuple[float, ...] | 
     return None
 
 
-@rule
-def _as_it_is(reading: ArmReading, ultrasonic: bool) -> tuple[Any, ...]:
-    return reading[:]
-
-
 class ArmBody(Body):
     reading_type, sensed_names, table = ArmReading, ArmReading._fields, _ROWS
-    sense = staticmethod(_as_it_is)  # type: ignore[assignment]
+    sense = staticmethod(as_it_is)
     put_back_instruction = "Set up the next episode, and step out of the arm's reach. It then goes to its centre."
 
     def __init__(self, mentioned: Collection[str] = STEP_FIELDS) -> None:

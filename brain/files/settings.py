@@ -22,17 +22,9 @@ _MAX_BYTES = 200_000
 _THE_USERS_OWN = (
     *("backend", "emulate", "body", "task", "teacher", "policy", "frozen"),
     *("max_speed_mm_s", "max_motor_deg_s", "min_battery_v", "min_li_ion_v"),
-    *(
-        "max_arm_speed_mm_s",
-        "slow_speed_mm_s",
-        "workspace_mm",
-        "centre_pose",
-        "pose_frame",
-        "position_variables",
-        "job_speed_unit",
-        "position_level",
-        "transcript",
-    ),
+    *("max_arm_speed_mm_s", "slow_speed_mm_s", "workspace_mm", "centre_pose", "pose_frame"),
+    *("position_variables", "job_speed_unit", "position_level", "transcript"),
+    *("firmware", "brick", "bluetooth"),
     *("controller_port", "scale_port", "input_signals", "probe_signal", "gripper_signal"),
 )
 _ONLY_LOWERED = ("joint_deg_s", "probe_travel_mm")

@@ -36,17 +36,21 @@ class FileVariables:
     def __init__(self, script: Script, names: dict[str, Any]) -> None:
         self._script, self._names = script, names
         self._code = {name: value for name, value in names.items() if isinstance(value, (FunctionType, type))}
-        draws = "random" in script.names_used()
+        used = script.names_used()
+        draws = "random" in used
         self._random: Any = sys.modules.get("random") if draws else None
-        self._numpy_random: Any = sys.modules.get("numpy.random") if draws else None
+        self._numpy_random: Any = None
+        if "numpy.random" in used or (draws and "numpy" in used):
+            self._numpy_random = getattr(sys.modules.get("numpy"), "random", None)  # which numpy imports on demand
         self._first = {label: self._pickled(value) for label, value in self._values()}
 
     def are_fresh(self) -> bool:
         return not self._changed()
 
     def seed(self, seed: int | None) -> None:
-        if self._random and seed is not None:
-            self._random.seed(seed)
+        for generator in (self._random, self._numpy_random):
+            if generator and seed is not None:
+                generator.seed(seed)
 
     def snapshot(self, memory: dict[str, Any]) -> dict[str, Any]:
         values = {**self._changed(), _MEMORY: memory}
@@ -92,7 +96,8 @@ class FileVariables:
         if label == _RANDOM:
             self._random.setstate(value)
         elif label == _NUMPY_RANDOM:
-            self._numpy_random.set_state(value)
+            if self._numpy_random:  # an older checkpoint may have it for a file that does not use it
+                self._numpy_random.set_state(value)
         elif owner:
             setattr(self._names[owner], attribute, value)
         elif isinstance(value, dict) and isinstance(self._names.get(label), dict):  # a Counter stays one

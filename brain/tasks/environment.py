@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from brain.core.bodies import Body
+from brain.core.bodies import Body, as_it_is
 from brain.core.spec import TaskSpec
 from brain.core.task import MAX_CELLS, TOO_MANY_CELLS, Advice, Task
 from brain.tasks.stepwise import stepwise_spec
@@ -20,18 +20,13 @@ _DEFAULTS = {"gamma": 0.99, "steps": 20_000, "flow": False, "advisor": "terminal
 
 
 @rule
-def _as_it_is(outcome: Outcome, ultrasonic: bool) -> tuple[Any, ...]:
-    return outcome[:]
-
-
-@rule
 def _no_bump(outcome: Outcome) -> bool:
     return False
 
 
 class NoBody(Body):
     reading_type, sensed_names = Outcome, Outcome._fields
-    sense, bumped = staticmethod(_as_it_is), staticmethod(_no_bump)  # type: ignore[assignment]
+    sense, bumped = staticmethod(as_it_is), staticmethod(_no_bump)  # type: ignore[assignment]
 
     def __init__(self) -> None:
         self.fields, self.columns = Outcome._fields, ("episode",)

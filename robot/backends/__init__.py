@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from robot.backends.interfaces import Backend, Kind
     from robot.backends.user import UserBackend
 
-KINDS = ("rover", "motors", "arm", "none")  # the last for a Gymnasium environment
+ROBOT_KINDS = ("rover", "motors", "arm")
+KINDS = (*ROBOT_KINDS, "none")  # the last for a Gymnasium environment
 BUILT_IN = {"ev3": ("rover", "motors"), "motoman": ("arm",), "sim": KINDS}  # with the kinds that each can be
 USER_BACKENDS: dict[str, dict[str, UserBackend]] = {}  # those loaded in this process, by name and kind
 

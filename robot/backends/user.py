@@ -18,7 +18,7 @@ from robot.backends import (
     BACKEND,
     BODY,
     EMULATE,
-    KINDS,
+    ROBOT_KINDS,
     TASK,
     USER_BACKENDS,
     BackendConfig,
@@ -90,7 +90,7 @@ def name_is_taken(backend: str, setting: str) -> UserError:
 
 
 def register_module(name: str, kind: str, module_name: str) -> None:
-    module, kind = importlib.import_module(module_name), match(kind, KINDS, "body")
+    module, kind = importlib.import_module(module_name), match(kind, ROBOT_KINDS, "body")
     code = UserCode(name, getattr(module, "__file__", "<string>"))
     USER_BACKENDS.setdefault(name, {})[kind] = UserBackend(code, module, kind)
 
@@ -119,6 +119,6 @@ def _executed(name: str, text: str) -> dict[str, UserBackend]:
     sys.modules[module.__name__] = module  # where dataclasses and pickle look for a class's module
     code.call(lambda: exec(compile(text, name, "exec", dont_inherit=True), vars(module)))
     kind = getattr(module, "BODY", BODY.default)
-    if kind not in KINDS:
-        raise code.mistake(f"BODY must be one of: {', '.join(KINDS)}.")
+    if kind not in ROBOT_KINDS:
+        raise code.mistake(f"BODY must be one of: {', '.join(ROBOT_KINDS)}.")
     return {kind: _FileBackend(code, module, kind)}

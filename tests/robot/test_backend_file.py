@@ -156,6 +156,7 @@ def test_trouble_in_what_runs_during_a_step_is_not_blamed_on_the_file():
         (("return RoundRover(settings)", "return RoundRover"), "an instance of your Rover class"),
         (("REAL = False", 'REAL = "False"'), "REAL must be True or False"),
         (("REAL = False", 'BODY = "car"'), "BODY must be one of"),
+        (("REAL = False", 'BODY = "none"'), "BODY must be one of"),
         (("SETTINGS = [", "SETTINGS = [150, "), "SETTINGS must be a list"),
         (("150.0", "15.0"), "The default of room_cm"),
         (('Setting("room_cm"', 'Setting("alpha"'), "has a setting called alpha"),

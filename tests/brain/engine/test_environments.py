@@ -16,6 +16,7 @@ from brain.sweep.workers import slow_because
 from brain.tasks import run_settings
 from hw.support.cli import read_settings_file
 from hw.support.errors import UserError
+from sim.environment import EnvironmentConfig, spaces_of
 from tests.rigs import rows_of
 
 LAKE, CAR, CARDS = (f"gymnasium:{name}" for name in ("FrozenLake-v1", "MountainCar-v0", "Blackjack-v1"))
@@ -121,6 +122,11 @@ def test_options_and_bins_shape_the_table():
 def test_what_makes_no_table_is_refused(given, message):
     with pytest.raises(UserError, match=message):
         run_settings(given)
+
+
+def test_an_observation_that_is_no_number_is_not_put_in_a_bin():
+    with pytest.raises(UserError, match="observation of nan"):
+        spaces_of(EnvironmentConfig("MountainCar-v0")).state_of([0.0, float("nan")])
 
 
 def test_a_record_imports_no_module(monkeypatch):

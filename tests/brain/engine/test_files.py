@@ -97,6 +97,7 @@ def test_a_file_may_hold_its_learner_and_be_saved_by_any_editor():
         (("STATES", "STATE"), None, "Rename STATE"),
         (("STEP_S = 0.2", "STEP_S = 20"), 5, "step_s must be a number"),
         (("STEP_S = 0.2", 'BACKEND = "ev3"'), 5, "cannot set BACKEND"),
+        (("STEP_S = 0.2", 'BLUETOOTH = "COM5"'), 5, "cannot set BLUETOOTH"),
         (("NEAR = 20", "import nothing_of_the_kind"), 2, "not here"),
     ],
 )
@@ -158,6 +159,15 @@ def test_a_file_s_own_variables_survive_a_resume_and_do_not_leak_between_swept_r
     assert resume_run("run", {}).summary["total_reward"] == total
     run_sweep(Experiment({"task": "mine.py", "runs": 2, "steps": 150, "seed": 1, "report": False}), "sweep", cores=1)
     assert float(rows_of("sweep/results.csv")[1]["total_reward"]) == total
+
+
+@pytest.mark.parametrize(
+    ("imports", "draw"), [("import numpy as np", "np.random.rand()"), ("from numpy.random import rand", "rand()")]
+)
+def test_the_seed_seeds_numpy_too(imports, draw):
+    write(f"{TASK}{imports}\n", ("    return 0", f"    return {draw}"))
+    totals = [run(f"run{n}", task="mine.py", seed=2).summary["total_reward"] for n in range(2)]
+    assert totals[0] == totals[1]
 
 
 def test_a_variable_that_cannot_be_saved_is_named_on_resuming(capsys):
