@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brain.core.settings import LEARNER, TASK
+from brain.core.settings import LEARNER, STEPS, TASK
 from deploy.targets import Target, targets_of
 from hw.support.cli import Parser, print_summary, run_command, say
 from hw.support.errors import UserError
@@ -48,7 +48,8 @@ def main() -> int:
 
 
 def _parser() -> Parser:
-    parser = Parser("deploy", "Put Tandem on EV3 bricks over ssh, and start their servers.", (EMULATE, TASK, LEARNER))
+    shortcuts = EMULATE, TASK, LEARNER, STEPS
+    parser = Parser("deploy", "Put Tandem on EV3 bricks over ssh, and start their servers.", shortcuts)
     parser.add_argument(
         "bricks", metavar="BRICK", nargs="*", help="USER@HOST[:SSH_PORT], NAME=USER@HOST, or a name given before."
     )

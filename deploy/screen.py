@@ -8,7 +8,9 @@ import sys
 import time
 from collections.abc import Callable
 
+from brain.core.scores import title_of
 from brain.core.trial import Trial
+from brain.engine.trial import TaskTrial
 from brain.learners.agent import NO_ACTION
 from brain.runs.operator import RETRY_S, Operator
 from brain.runs.trainer import Trainer
@@ -117,13 +119,13 @@ class Screen(Operator):
             self._draw([*_wrapped(state.replace("–", "-"))[:3], choice, *keys])
 
     def _score(self, trial: Trial) -> list[str]:
+        assert isinstance(trial, TaskTrial)  # a brick runs no other kind by itself
         scores = trial.scores()
-        return [
-            self._title,
-            f"step  {trial.done}/{trial.total}",
-            f"as taught {scores['as_taught']}" if trial.asks_a_person else f"score {scores['total_reward']:.0f}",
-            f"bumps {scores['collisions']}",
-        ]
+        known = [name for name in trial.engine.scores_shown() if scores[name] is not None and name != "collisions"]
+        headline = "as_taught" if trial.asks_a_person else known[0]
+        value = f" {round(scores[headline], 1):g}"
+        title = title_of(headline, self._robot.real).lower()[: COLUMNS - len(value)]
+        return [self._title, f"step  {trial.done}/{trial.total}", title + value, f"bumps {scores['collisions']}"]
 
     def _draw(self, lines: list[str]) -> None:
         self._drawn_at = time.monotonic()

@@ -150,6 +150,10 @@ def cans() -> None:
     save(Image.open("cans/paths.png"), "cans", 900)
 
 
+def crawler() -> None:
+    watch("crawl", {394: ("crawler", WHOLE)}, task="crawl")
+
+
 def pretraining() -> None:
     tandem("pretrain --seed 1 --out ready")
     save(Image.open("ready/q_table.png"), "pretrained-table", 800)
@@ -160,7 +164,7 @@ def arm() -> None:
     watch("touch", {1500: ("arm-touch", WHOLE)}, task="my_touch.py")
 
 
-GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, pretraining, arm)}
+GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, crawler, pretraining, arm)}
 
 
 def main() -> None:

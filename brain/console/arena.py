@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import pygame
@@ -14,6 +13,7 @@ from pygame import Rect, Surface, Vector2
 
 from brain.console import paint
 from brain.console.paint import Point
+from brain.console.world import WorldPanel
 from brain.core.senses import SENSOR
 from hw.rover import IR_CM_PER_PERCENT, NO_ECHO_CM, Reading
 from hw.rover import SETTINGS as WHEEL_SETTINGS
@@ -52,12 +52,10 @@ class ArenaPanelConfig(NamedTuple):
     light2_left_mm: float = shared(_ROVER["light2_left_mm"])
 
 
-class ArenaPanel:
-    """`see` may be called from another thread than `draw`."""
-
+class ArenaPanel(WorldPanel):
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self.config = config = fill(ArenaPanelConfig, settings)
-        self.clock: Callable[[], float] = time.monotonic
         self.scale = 1.0  # pixels a millimetre
         self._origin = Vector2()
         self._senses_read = config.senses
@@ -67,7 +65,7 @@ class ArenaPanel:
         self._arena: str | dict[str, Any] = ""
         self.lay_floor(config.arena)
         self._reading: Reading | None = None
-        self._glide: tuple[tuple[float, ...], tuple[float, ...], float, float] = ((), (), 0.0, 0.0)
+        self._poses: tuple[tuple[float, ...], tuple[float, ...]] = (), ()
         self._trail: deque[Point] = deque(maxlen=_TRAIL_POINTS)
         self._bumps: deque[Point | None] = deque(maxlen=_TRAIL_POINTS)  # each point of the trail ages them
 
@@ -79,7 +77,7 @@ class ArenaPanel:
 
     def see(self, step: Step, show_s: float = 0.0) -> None:
         """The robot glides to its new pose in `show_s`."""
-        before, pose = self._glide[1], step.truth[:3]
+        before, pose = self._poses[1], step.truth[:3]
         cans, falls = step.truth[FIRST_CAN:], step.truth[FALLS] if len(step.truth) > FALLS else 0
         self._cans = self._cans[1] or cans, cans
         self._falls, self._is_down = falls, self._is_down or bool(before and falls > self._falls)
@@ -93,7 +91,8 @@ class ArenaPanel:
             self._bumps.append(None)
         if pose and step.reading.bumped and not (self._reading and self._reading.bumped):
             self._bumps.append(_ahead(pose, self.config.robot_radius_mm))
-        self._reading, self._glide = step.reading, (before, pose, self.clock(), show_s)
+        self._reading, self._poses = step.reading, (before, pose)
+        self._start_glide(show_s)
 
     def to_screen(self, x_mm: float, y_mm: float) -> Point:
         return self._origin.x + x_mm * self.scale, self._origin.y - y_mm * self.scale
@@ -121,12 +120,8 @@ class ArenaPanel:
             self._draw_rover(surface, pose)
             surface.set_clip(None)
 
-    def _share_glided(self) -> float:
-        *_, since, show_s = self._glide
-        return min(1.0, (self.clock() - since) / show_s) if show_s else 1.0
-
     def _pose_now(self) -> tuple[float, ...]:
-        before, after, share = *self._glide[:2], self._share_glided()
+        before, after, share = *self._poses, self._share_glided()
         if share >= 1 or not after:
             return after
         turn = (after[2] - before[2] + math.pi) % math.tau - math.pi

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pygame
 from pygame import Rect, Surface, Vector2, Vector3
 
 from brain.console import paint
+from brain.console.world import WorldPanel
 from hw.arm import AXES, ArmConfig
 from hw.support.config import fill
 from hw.support.settings import Settings
@@ -20,25 +20,26 @@ _MAX_DRAWN = 24
 _SWING_PIXELS = 80
 
 
-class BagPanel:
+class BagPanel(WorldPanel):
     """Seen from the front: Y runs to the right, Z up, and X towards the viewer."""
 
     def __init__(self, settings: Settings) -> None:
-        self.clock: Callable[[], float] = time.monotonic
+        super().__init__()
         arm = fill(ArmConfig, settings)
         self._objects = arm.num_objects
         self._scale = _SWING_PIXELS / max([3 * arm.level_step_mm, *map(abs, arm.workspace_mm)])
-        # The arm's offset and the objects left, before the last step and after each of its moves; and its timing.
-        self._keyframes: tuple[list[tuple[Vector3, int]], float, float] = [(Vector3(), self._objects)], 0.0, 0.0
+        # The arm's offset and the objects left, before the last step and after each of its moves.
+        self._keyframes = [(Vector3(), self._objects)]
 
     def see(self, step: Step, show_s: float = 0.0) -> None:
         reading = step.reading
-        frames = [(self._keyframes[0][-1][0], reading.objects_left + sum(reading.falls))]
+        frames = [(self._keyframes[-1][0], reading.objects_left + sum(reading.falls))]
         for move, fallen in zip(step.command[1] if reading.falls else (), reading.falls):
             frames.append((Vector3(move[:3]), frames[-1][1] - fallen))
         if not reading.falls:
             frames.append((Vector3(reading.offset_mm), reading.objects_left))
-        self._keyframes = frames, self.clock(), show_s
+        self._keyframes = frames
+        self._start_glide(show_s)
 
     def draw(self, surface: Surface) -> None:
         offset, left, lag = self._now()
@@ -59,8 +60,8 @@ class BagPanel:
 
     def _now(self) -> tuple[Vector3, int, float]:
         """The offset, the objects left, and how far the present move goes to the right."""
-        frames, since, show_s = self._keyframes
-        reached = (len(frames) - 1) * (self.clock() - since) / show_s if show_s else len(frames)
+        frames = self._keyframes
+        reached = (len(frames) - 1) * self._share_glided()
         if reached >= len(frames) - 1:
             return *frames[-1], 0.0
         (start, left), (end, _) = frames[int(reached)], frames[int(reached) + 1]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import pygame
 from pygame import Rect, Surface, Vector2, Vector3
 
 from brain.console import paint
+from brain.console.world import WorldPanel
 from hw.arm import AXES, GRIPPER, INPUT_FIELDS, StepperConfig
 from hw.support.config import fill
 from hw.support.settings import Settings
@@ -21,15 +21,15 @@ _TRAIL_STEPS = 60
 _X, _Y, _Z = range(3)
 
 
-class BenchPanel:
+class BenchPanel(WorldPanel):
     """Y runs to the left in both views. A twin of the simulator's bench is told each step, so replays are drawn too."""
 
     def __init__(self, settings: Settings) -> None:
-        self.clock: Callable[[], float] = time.monotonic
+        super().__init__()
         stepper = fill(StepperConfig, settings)
         self._box, self._has_gripper = stepper.box_mm, GRIPPER in stepper.senses
         self._bench = Bench(BenchConfig() if is_real(settings) else fill(BenchConfig, settings), 0)
-        self._trail, self._since, self._show_s = [Vector3()], 0.0, 0.0
+        self._trail = [Vector3()]
         self._note, self._bumped = "", False
 
     def begin_episode(self) -> None:
@@ -44,15 +44,15 @@ class BenchPanel:
         bench.now.shift_x_mm, bench.now.shift_y_mm = step.truth[:2] if len(step.truth) == 3 else (0.0, 0.0)
         bench.grip(bool(reading.gripping), tuple(place))
         self._trail = [*self._trail[-_TRAIL_STEPS:], place]
-        self._since, self._show_s, self._bumped = self.clock(), show_s, reading.bumped
+        self._bumped = reading.bumped
+        self._start_glide(show_s)
         notes = [name for name in ("blocked", "bumped", *INPUT_FIELDS) if getattr(reading, name)]
         notes += [] if reading.weight_g is None else [f"{round(reading.weight_g)} g"]
         self._note = "   ".join([*notes, *[f"{axis} {mm:+.0f}" for axis, mm in zip(AXES, place)]]) + " mm"
 
     def draw(self, surface: Surface) -> None:
         area, trail = paint.card(surface, "The arm", self._note), self._trail
-        share = min(1.0, (self.clock() - self._since) / self._show_s) if self._show_s else 1.0
-        trail = [*trail[:-1], trail[-2:][0].lerp(trail[-1], max(0.0, share))]
+        trail = [*trail[:-1], trail[-2:][0].lerp(trail[-1], self._share_glided())]
         x_mm, y_mm, z_mm = (high - low + 2 * _BORDER_MM for low, high in zip(self._box[::2], self._box[1::2]))
         scale = min(area.width / y_mm, (area.height - 8) / (x_mm + z_mm))
         front = Rect(area.left, area.top, area.width, z_mm * scale)

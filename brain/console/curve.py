@@ -24,6 +24,10 @@ class Curve:
         self._points: list[Point] = []
         self._latest: list[Point] = []
 
+    @property
+    def has_values(self) -> bool:
+        return bool(self._latest)
+
     def add(self, value: float) -> None:
         self._count += 1
         self._recent.append(value)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import time
-from collections.abc import Callable
 
-import pygame
 from pygame import Surface
 
 from brain.console import paint
+from brain.console.world import WorldPanel
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import SEED, Settings
@@ -18,11 +16,11 @@ from robot.client import Step
 from sim.environment import EnvironmentConfig, Episodes, spaces_of
 
 
-class EnvironmentPanel:
+class EnvironmentPanel(WorldPanel):
     """A twin of the run's environment is told the same steps, so replays are drawn too. `see` only queues them."""
 
     def __init__(self, settings: Settings) -> None:
-        self.clock: Callable[[], float] = time.monotonic
+        super().__init__()
         self._config, self._twin = fill(EnvironmentConfig, settings), None
         self._waiting: collections.deque[Step] = collections.deque()
         self._episode = 0
@@ -44,9 +42,7 @@ class EnvironmentPanel:
         with contextlib.suppress(IndexError):  # the run's thread may clear the queue at any time
             while True:
                 self._follow(self._twin, self._waiting.popleft())
-        picture = pygame.surfarray.make_surface(self._twin.env.render().swapaxes(0, 1))
-        fitted = picture.get_rect().fit(area)
-        surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
+        paint.picture(surface, area, self._twin.env.render())
 
     def _follow(self, twin: Episodes, step: Step) -> None:
         action = int(step.command[1]) if step.command[0] == "act" else None

@@ -104,6 +104,13 @@ def pill(surface: Surface, area: Rect, words: str, fill: Colour, size: int = 15)
     text(surface, words, size, ink_on(fill), True, area.width - 16, center=area.center)
 
 
+def picture(surface: Surface, area: Rect, pixels: Any) -> None:
+    """An array of rows, columns and colours, as large as fits."""
+    image = pygame.surfarray.make_surface(pixels.swapaxes(0, 1))
+    fitted = image.get_rect().fit(area)
+    surface.blit(pygame.transform.smoothscale(image, fitted.size), fitted)
+
+
 def ink_on(fill: Colour) -> Colour:
     return NIGHT if 0.3 * fill[0] + 0.6 * fill[1] + 0.1 * fill[2] > 135 else WHITE
 

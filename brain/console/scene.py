@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Protocol
-
-from pygame import Rect, Surface
+from pygame import Rect
 
 from brain.console import gauges
 from brain.console.curve import Curve
@@ -13,6 +10,7 @@ from brain.console.scoreboard import Scoreboard
 from brain.console.steering import is_drive
 from brain.console.table import RulePanel, TablePanel
 from brain.console.window import BODY, Panel
+from brain.console.world import WorldPanel
 from brain.runs.operator import discounting
 from brain.teaching import Signal
 from robot.client import Step
@@ -27,14 +25,6 @@ _SCOREBOARD = Rect(TABLE.topleft, (TABLE.width, 58))
 _SHORT_TABLE = Rect(TABLE.left, _SCOREBOARD.bottom + 8, TABLE.width, TABLE.bottom - _SCOREBOARD.bottom - 8)
 _WIDE_WORLD = Rect(BODY.left, BODY.top, 780, BODY.height)
 _TALL_CURVE = Rect(_WIDE_WORLD.right + 8, BODY.top, BODY.right - _WIDE_WORLD.right - 8, BODY.height)
-
-
-class WorldPanel(Protocol):
-    clock: Callable[[], float]
-
-    def see(self, step: Step, show_s: float = 0.0) -> None: ...
-
-    def draw(self, surface: Surface) -> None: ...
 
 
 class Scene:
@@ -71,6 +61,6 @@ class Scene:
         if self.scoreboard:
             learned = [(_SCOREBOARD, self.scoreboard.draw), (_SHORT_TABLE, (self.rule or self.table).draw)]
         curves: list[Panel] = [(CURVE, self.curve.draw)]
-        if self.episode_curve:
+        if self.episode_curve and self.episode_curve.has_values:
             curves = [(_RIGHT_CURVE, self.episode_curve.draw), (_LEFT_CURVE, self.curve.draw)]
         return [*gauges.with_warning((WORLD, self.world.draw), self.warning), *learned, *curves]

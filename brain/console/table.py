@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ _ICONS = {
     "backward_right": "↘",
     "wait": "•",
 }
-_WIDE_CELL, _ROOMY_CELL = 50, 75
+_WIDE_CELL, _ROOMY_CELL, _LETTER_WIDTH = 50, 75, 7
 _MAX_ROWS = 20  # of a longer table, the page with the last update is shown
 _HEAD_HEIGHT, _KEY_HEIGHT, _EXPLANATION_HEIGHT = 44, 28, 62
 
@@ -63,8 +64,7 @@ class TablePanel(NamedTuple):
     def draw(self, surface: Surface) -> None:
         area = paint.card(surface, self.title)
         states, actions, rows = self.table.as_shown()[:3]
-        first = max(0, self.update.state if self.update else self.state) // _MAX_ROWS * _MAX_ROWS
-        shown = range(first, min(first + _MAX_ROWS, len(states)))
+        shown = _page_with(self.update.state if self.update else self.state, len(states))
         label_width = min(210, 22 + max(paint.font(13).size(state_in_words(states[state]))[0] for state in shown))
         width = max(1, (area.width - label_width) // len(actions))
         room = area.height - _HEAD_HEIGHT - _KEY_HEIGHT - _EXPLANATION_HEIGHT
@@ -81,7 +81,7 @@ class TablePanel(NamedTuple):
             if state in self.table.lessons and not only_taught:
                 _draw_lesson(surface, cell, self.table.lessons[state])
         if self.update:
-            lit = corner.move(self.update.action * width, (self.update.state - first) * height)
+            lit = corner.move(self.update.action * width, (self.update.state - shown.start) * height)
             frame = paint.LILAC if self.update.explored else paint.SUN
             paint.box(surface, lit.inflate(7, 7), frame, min(10, width // 3), 4)
         explanation = Rect(area.left, area.bottom - _EXPLANATION_HEIGHT, area.width, _EXPLANATION_HEIGHT)
@@ -100,9 +100,9 @@ class TablePanel(NamedTuple):
                 label = key + spaced(action.replace("forward_", "").replace("backward_", "back "))
                 paint.text(surface, label, 12, colour, width=corner.width - 2, center=(x, corner.top - 11))
             elif corner.width >= _WIDE_CELL:
-                paint.text(
-                    surface, key + spaced(action), 13, colour, width=corner.width - 4, center=(x, corner.top - 13)
-                )
+                lines = textwrap.wrap(key + spaced(action), corner.width // _LETTER_WIDTH, max_lines=3, placeholder="…")
+                for up, line in enumerate(reversed(lines)):
+                    paint.text(surface, line, 13, colour, width=corner.width - 4, center=(x, corner.top - 12 - 15 * up))
             else:
                 upright = pygame.transform.rotate(paint.font(9).render(action, True, colour), 90)
                 surface.blit(upright, upright.get_rect(midbottom=(x, corner.top - 2)))
@@ -144,9 +144,8 @@ class RulePanel(NamedTuple):
 
     def draw(self, surface: Surface) -> None:
         area = paint.card(surface, "What the hand-written rule does", "it learns nothing")
-        first = max(0, self.state) // _MAX_ROWS * _MAX_ROWS
         height = min(48, area.height // min(len(self.states), _MAX_ROWS))
-        for line, state in enumerate(range(first, min(first + _MAX_ROWS, len(self.states)))):
+        for line, state in enumerate(_page_with(self.state, len(self.states))):
             row = Rect(area.left, area.top + line * height, area.width, height)
             if state == self.state:
                 paint.box(surface, row.inflate(0, -2), paint.SKY, 8)
@@ -165,6 +164,11 @@ def change_in_words(before: float | None, after: float | None) -> str:
     if _number(before, 2) == _number(after, 2):
         return f"The number stays at {_number(after, 2)}"
     return f"{'Better' if after > before else 'Worse'} than it thought:  {_number(before, 2)} → {_number(after, 2)}"
+
+
+def _page_with(state: int, states: int) -> range:
+    first = max(0, state) // _MAX_ROWS * _MAX_ROWS
+    return range(first, min(first + _MAX_ROWS, states))
 
 
 def _draw_remark(surface: Surface, area: Rect, remark: Remark, ink: Colour = paint.WHITE) -> None:

@@ -14,11 +14,12 @@ from brain.console.arena import ArenaPanel
 from brain.console.bag import BagPanel
 from brain.console.driver import TeleopLoop
 from brain.console.mappings import ArmMapping, Assistant, RoverMapping
-from brain.console.scene import CURVE, TABLE, WORLD, WorldPanel
+from brain.console.scene import CURVE, TABLE, WORLD
 from brain.console.scenes.task import TaskScene
 from brain.console.steering import stick_for
 from brain.console.threads import BackgroundCalls, run_in_thread
 from brain.console.window import BODY, Panel, Window
+from brain.console.world import WorldPanel
 from brain.core.settings import RunSettings
 from brain.store.q_table import write_table
 from hw.joystick import ACCEPT, KEYBOARD, STOP, Input
@@ -32,7 +33,7 @@ class Teleop:
     def __init__(
         self, window: Window, robot: Robot, settings: RunSettings, folder: str, assistant: Assistant | None = None
     ) -> None:
-        self.window, self._settings, self._folder = window, settings, folder
+        self.window, self._folder = window, folder
         self._rover = RoverMapping(settings, assistant) if kind_of(settings) == "rover" else None
         self._taught = self._rover and TaskScene(self._rover.demonstration.trial)
         self._world: WorldPanel = ArenaPanel(settings) if self._rover else BagPanel(settings)

@@ -1,4 +1,5 @@
 import csv
+import shutil
 import statistics
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from brain.engine.standard_drive import standard_drive
 from brain.files import acceleration
 from brain.rank import runs
 from brain.rank.contest import Contest, Verdict
+from brain.rank.entrant import entrant_at
 from brain.rank.entries import BASELINE, Entry, find_entries
 from brain.rank.judge import judge
-from brain.rank.rubric import rubric_of
-from brain.rank.table import ranked, records
+from brain.rank.rubric import STANDARD, rubric_of
+from brain.rank.table import Row, ranked, records
+from brain.report import write_report
 from brain.session import start_run
+from brain.store.q_table import read_table
 from brain.tasks import run_settings
 from hw.support.errors import UserError
 from tests.helpers import ROOT, refusal_of, summary_of
@@ -293,3 +297,30 @@ def test_a_compiled_contest_gives_the_interpreted_scores(entry, teacher, monkeyp
     monkeypatch.setattr(Simulator, "play", lambda self, way, *more: ways.append(way) or play(self, way, *more))
     assert drives_of(entry, teacher) == interpreted
     assert ways[-2:] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "name", ["1/avoid", "1/dyna-q", "2/avoid", "2/line", "3/avoid", "3/pretrained", "4/teleop", "5/avoid"]
+)
+def test_a_run_of_an_earlier_release_is_ranked_by_its_own_table(name):
+    shutil.copytree(ROOT / f"tests/stored/format-{name}", "class/red")
+    ((_, path),) = find_entries([Path("class")])
+    contest = Contest("", "", 100, 1, 60)
+    entrant = entrant_at(path, contest)
+    assert entrant.table.rows == read_table("class/red").rows
+    assert judge(path, contest).drives[0]["made_good_m"] > 0
+
+
+def test_a_class_table_of_an_earlier_release_is_no_entry_and_is_left_as_it_is():
+    earlier = Path(shutil.copytree(ROOT / "tests/stored/format-3/class-table", "class/last year"))
+    files = {path: path.read_bytes() for path in earlier.iterdir()}
+    written("class/red.py", TASK)
+    assert [entry.name for entry in find_entries([Path("class")])] == ["red"]
+    assert "last year" in refusal_of("brain.rank", "class", "--out", earlier)
+    with pytest.raises(UserError, match="not overwritten"):
+        write_report([start_run(run_settings({"steps": 20}), "run").folder], earlier)
+    assert {path: path.read_bytes() for path in earlier.iterdir()} == files
+
+    (today,) = records([Row(1, "red")], STANDARD)
+    columns = files[earlier / "results.csv"].decode().splitlines()[0].split(",")
+    assert list(today)[: len(columns)] == columns

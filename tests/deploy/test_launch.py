@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from brain.new import examples
 from brain.session import start_run
 from brain.tasks import run_settings
 from brain.tasks.request import SOURCES
@@ -29,6 +30,15 @@ def test_a_brick_learns_without_rpyc_and_numbers_its_runs(monkeypatch):
     done = command("deploy.launch", "learn", "..", "../runs", "../latch.json", python=PYTHON35, cwd="code", input="")
     assert done.returncode == 0, done.stderr
     assert "042-learn\nstep  5/5" in done.stdout and Path("runs/042-learn/q_table.csv").exists()
+
+
+def test_the_screen_shows_the_score_that_the_task_is_judged_by(capsys):
+    settings = run_settings({"task": str(examples()["park"]), "learner": "rule", "steps": 40, "seed": 1})
+    screen = Screen(lambda robot: None)
+    outcome = start_run(settings, "run", operator=screen, quiet=True)
+    screen.leave_up("Finished.", outcome.trial)
+    assert outcome.summary["parked"] > 0
+    assert f"parked {outcome.summary['parked']}\nbumps 0\nFinished." in capsys.readouterr().out
 
 
 # A launcher as brick.sh starts it, but that its brick is emulated and passes for real. The test's presses come through

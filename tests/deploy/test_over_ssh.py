@@ -90,7 +90,7 @@ def test_from_a_stock_brick_to_fetched_results(room):
     over_link = learn_over_link("red", "linked", "--seed", 7)
     screen = room.run("a", "tandem/learn").stdout
     assert screen.startswith("red\n") and "step  60/60" in screen
-    assert f"score {over_link['total_reward']:.0f}\nbumps {over_link['collisions']}\nFinished." in screen
+    assert f"points {round(over_link['total_reward'], 1):g}\nbumps {over_link['collisions']}\nFinished." in screen
     assert "002-demo" in room.run("a", "tandem/demo").stdout
 
     assert deployed(room, "red", "--fetch")[0]["fetched"] == ["runs/red/001-learn", "runs/red/002-demo"]

@@ -169,9 +169,7 @@ class EnvironmentPicture(WorldPicture):
         if not self._draws:
             paint.text(surface, "This environment draws no picture.", 16, paint.GREY, center=area.center)
             return
-        picture = pygame.surfarray.make_surface(self._env.render().swapaxes(0, 1))
-        fitted = picture.get_rect().fit(area)
-        surface.blit(pygame.transform.smoothscale(picture, fitted.size), fitted)
+        paint.picture(surface, area, self._env.render())
 
 
 PICTURES: dict[str, type[WorldPicture]] = {

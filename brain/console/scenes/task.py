@@ -8,13 +8,14 @@ from typing import Any
 from brain.analysis.task_scores import CONFINED, FINAL_POINTS, POINTS, add_episode_points, scores_listed
 from brain.console import remarks
 from brain.console.bench import BenchPanel
-from brain.console.crawler import MotorsPanel
 from brain.console.curve import Curve
 from brain.console.environment import EnvironmentPanel
+from brain.console.motors import MotorsPanel
 from brain.console.place_map import MapPanel
-from brain.console.scene import Scene, WorldPanel
+from brain.console.scene import Scene
 from brain.console.scoreboard import MAX_SCORES, Scoreboard
 from brain.console.table import Remark, RulePanel, TablePanel
+from brain.console.world import WorldPanel
 from brain.core.step import RECENT_STEPS, is_over
 from brain.engine.taught import verdict_on_lessons
 from brain.engine.trial import TaskTrial

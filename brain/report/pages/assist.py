@@ -105,8 +105,7 @@ def _cloning_curve(page: Page, folder: Path, name: str) -> None:
 
 
 def _columns(path: Path, names: Sequence[str]) -> dict[str, np.ndarray]:
-    table = Table(path, names)
-    rows = [[table.number(row[name], line) for name in names] for line, row in table.rows()]
-    if not rows:
+    columns = np.array(Table(path, names).arrays(names, required=names))
+    if not columns.size:
         raise UserError(f"{path} has no rows. Run the command again.")
-    return dict(zip(names, np.transpose(rows)))
+    return dict(zip(names, columns))

@@ -9,9 +9,10 @@ import numpy as np
 
 from brain.analysis.task_scores import scores_in
 from brain.pretrain.wording import scores_in_words
-from brain.report.charts import curves_figure, table_figure
+from brain.report.charts import curves_figure
 from brain.report.page import Page
 from brain.report.sections import add_each
+from brain.report.tables import add_table
 from brain.store import q_table
 from brain.store.folder import read_record, settings_of
 from brain.tasks.stored import title_of
@@ -36,9 +37,5 @@ def _add(page: Page, folder: Path, suffix: str) -> None:
         curves_figure("Reward as the search goes on", "Round", "Mean reward a step", curve),
         "Each round has new worlds. The mean includes the bad ideas that it tries, so the table itself earns more.",
     )
-    page.figure(
-        "q_table" + suffix,
-        table_figure(q_table.read_table(folder), "The Q table: how good each action looks"),
-        "A row is something that the robot can sense, and the starred action is the one it takes.",
-    )
+    add_table(page, "q_table" + suffix, q_table.read_table(folder))
     page.settings(settings_of(read_record(folder)))

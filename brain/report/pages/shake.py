@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from brain.analysis.conditions import ResultSet, read_results
-from brain.analysis.scores import Score, yardstick_of
+from brain.analysis.scores import UNEQUAL_LENGTHS, Score, yardstick_of
 from brain.report import compare
 from brain.report.charts import curves_figure
 from brain.report.page import Chart, Page
@@ -20,7 +20,7 @@ from hw.support.tables import Table
 from robot.backends import is_real
 from sim import bag
 
-_LENGTH = yardstick_of("the runs are not equally long", "episodes")
+_LENGTH = yardstick_of(UNEQUAL_LENGTHS, "episodes")
 _OBJECTS = yardstick_of("the bags hold different numbers of objects", "num_objects")
 _THRESHOLD = yardstick_of("success is judged differently", "success_reward_threshold_R")
 _TIME = Score("mean_time_s", "Seconds an episode", False, 2, (_LENGTH,))
