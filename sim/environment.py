@@ -6,6 +6,8 @@ import functools
 import itertools
 import json
 import math
+import os
+import sys
 from typing import Any, NamedTuple
 
 from hw.support.config import config, setting, shared
@@ -47,6 +49,8 @@ class Outcome(NamedTuple):
 def make(environment: EnvironmentConfig, **more: Any) -> Any:
     import gymnasium
 
+    if ":" in environment.environment and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # so that MODULE:ID finds a user's own file; last, so that it hides nothing
     try:
         return gymnasium.make(environment.environment, **{**environment.options, **more})
     except Exception as error:  # an environment may raise anything for an option that it does not take

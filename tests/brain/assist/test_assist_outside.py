@@ -1,6 +1,7 @@
 """The assistant in worlds, and with pilots, that users bring."""
 
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -117,3 +118,10 @@ def test_being_far_from_green_costs_twice_as_much_and_the_goals_are_unseen():
     to_green, to_red = (np.linalg.norm(goal - world.arms.tool, axis=1) for goal in (world.other_goal, world.goal))
     assert costs == pytest.approx(2 * to_green + to_red)
     assert not world.observations[:, 3:].any()
+
+
+def test_an_environment_is_found_in_a_file_of_the_working_folder(monkeypatch):
+    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if folder])
+    pendulum = "gymnasium.envs.classic_control:PendulumEnv"
+    Path("swings.py").write_text(f"import gymnasium\ngymnasium.register('Swing-v0', {pendulum!r})\n", encoding="utf-8")
+    assert control_in(world="gymnasium:swings:Swing-v0").world.observations.shape == (3, 3)
