@@ -10,7 +10,6 @@ import gymnasium
 from gymnasium.vector import SyncVectorEnv, VectorEnv
 from gymnasium.wrappers import TimeLimit
 
-from brain.assist import env as assisted
 from brain.core.settings import STEPS, is_file
 from brain.gym.base import AGENT_LEARNS, RobotEnv
 from brain.gym.dock import DockEnv
@@ -77,4 +76,5 @@ _register("Task", "avoid")
 for _task in TASKS:
     _register(_task.capitalize(), _task)
 gymnasium.register("Tandem/Cutting-v0", "brain.gym.cutting:CuttingEnv")
-assisted.register()
+for _world in ("Lander", "Reach", "Reach2", "Rover"):
+    gymnasium.register(f"Tandem/{_world}-v0", f"brain.gym.assisted:{_world}Env")

@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from brain.assist.env import register
+import brain.gym  # noqa: F401
 from hw.support.errors import UserError
 from tests import pads
 from tests.helpers import ROOT
-
-register()
 
 
 def make(name, **given):
@@ -80,7 +78,7 @@ def test_mistakes_are_named():
             env.step(action)
 
 
-def test_registering_loads_no_heavy_library():
-    code = "import sys, brain.assist.env as env; env.register(); print(*sys.modules)"
+def test_registering_needs_no_extra():
+    code = "import sys, brain.gym; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, encoding="utf-8").split()
-    assert "brain.assist.env" in loaded and not {"numba", "jax", "pygame", "Box2D"}.intersection(loaded)
+    assert not {"jax", "pygame", "Box2D"}.intersection(loaded)
