@@ -20,6 +20,7 @@ from brain.core.trial import Rows, Trial
 from brain.runs.journal import Events, whole_lines
 from brain.runs.write_behind import WriteBehind
 from brain.store.migration import FORMAT, upgraded_snapshot
+from hw.support.cli import say
 from hw.support.errors import UserError
 from hw.support.files import GrowingFile, write_atomically, write_json
 from hw.support.tables import csv_text, header_width
@@ -133,7 +134,7 @@ class Logbook:
             self._write(self._apply[kind](*values) or {}, append)
         self._robot.commands_done = commands_done
         for log in self._logs.values():
-            log.trim()
+            _set_aside_rest(log)
 
     def summary(self) -> dict[str, Any]:
         return summary_of(self.trial, self.trial.done >= self.trial.total)
@@ -198,6 +199,20 @@ class Logbook:
         # A log begun by an earlier version keeps its columns, which are the first of today's.
         self._widths[name] = header_width(log.path) if log.size else width
         return log
+
+
+def _set_aside_rest(log: GrowingFile) -> None:
+    """Whole rows beyond the log's end are those of events that the journal has lost. They move to another file."""
+    with open(log.path, "rb") as file:
+        header = file.readline()
+        file.seek(log.size)
+        rows = [row for row in file if row.endswith(b"\n") and b"\0" not in row]
+    if rows:
+        path = os.path.splitext(log.path)[0] + "-dropped.csv"
+        with open(path, "ab") as file:
+            file.writelines(rows if file.tell() else [header, *rows])
+        say(f"{CHECKPOINT} has lost its end, so the run goes on from before that. Later rows are kept in {path}.")
+    log.trim()
 
 
 def summary_of(trial: Trial, finished: bool) -> dict[str, Any]:

@@ -273,9 +273,10 @@ def test_a_damaged_block_in_the_journal_costs_its_tail_only(damage):
     start_run(settings, "run", operator=Meddler({60: interrupt}))
     journal = Path("run/checkpoint.jsonl").read_bytes()
     Path("run/checkpoint.jsonl").write_bytes(journal[:-2000] + damage + journal[-1700:])
-    meddler = Meddler({})
+    logged, meddler = rows_of("run/steps.csv"), Meddler({})
     resume_run("run", {}, operator=meddler)
     assert 40 < meddler.steps < 60 and same_files("unbroken", "run")
+    assert rows_of("run/steps-dropped.csv") == logged[100 - meddler.steps :]
 
 
 def test_the_next_command_goes_out_before_the_last_step_is_learned_from_and_a_kill_then_loses_neither(monkeypatch):
