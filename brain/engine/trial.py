@@ -37,7 +37,7 @@ from brain.teaching import (
 from brain.teaching.lessons import hear
 from brain.teaching.scripted import ANSWER_S
 from brain.teaching.trust import is_in_doubt, note_question
-from hw.senses import Reading
+from hw.senses import FIELDS, ODOMETRY, Reading
 from hw.support.cli import text_table
 from robot.backends import is_real
 from robot.client import Command, Step
@@ -58,6 +58,10 @@ def open_trial(settings: RunSettings) -> Trial:
     return own(settings) if own else TaskTrial(Engine(settings))
 
 
+def _odometry_is_zero(reading: Any) -> bool:
+    return not any(getattr(reading, name, None) for name in FIELDS[ODOMETRY])
+
+
 class TaskTrial(Trial):
     unit = "step"
 
@@ -73,6 +77,7 @@ class TaskTrial(Trial):
         self._odometer = Odometer()
         self._reckons = engine.track_mm is not None and (task.travels or not self.is_quick)
         self._last_reading: Any = None
+        self._is_lost = False  # its odometry began again from 0 away from the start, so it must be put back
         self._reacted_to: Step | None = None
         self._is_step, self.teachable = False, engine.params.teachable
         self.asks_a_person = self.teachable and engine.is_pupil and not engine.config.teaching.is_scripted
@@ -98,6 +103,9 @@ class TaskTrial(Trial):
 
     def observe(self, reading: Reading) -> None:
         require_values(reading, self._needed)
+        if _odometry_is_zero(reading) and not _odometry_is_zero(self._last_reading):
+            self._is_lost = True
+            return
         if self.run.now.state == NO_STATE:
             self._rules.before_command(self.run, self.engine.params, recovery.PUT_BACK, reading)
         elif not is_over(self.run.now) and self._surroundings(reading) != self._surroundings(self._last_reading):
@@ -122,6 +130,8 @@ class TaskTrial(Trial):
         return {"advice.csv": [[self.done + 1, answer.advisor, round(answer.seconds, 2), outcome, *words]]}
 
     def plan(self) -> Command:
+        if self._is_lost:
+            return PUT_BACK
         move = self._rules.next_move(self.run, self.engine.params)
         return PUT_BACK if move == recovery.PUT_BACK else self._moves[move]
 
@@ -149,6 +159,7 @@ class TaskTrial(Trial):
             self.react(step)
         _, reading, truth = step
         self._reacted_to, self._last_reading = None, reading
+        self._is_lost = self._is_lost and step.command != PUT_BACK
         x_mm, y_mm = truth[:2] if truth else self._reckoned_place(step)
         if not self._is_step:
             return {}
@@ -171,7 +182,7 @@ class TaskTrial(Trial):
 
     @property
     def is_choosing(self) -> bool:
-        return not is_over(self.run.now)
+        return not (is_over(self.run.now) or self._is_lost)
 
     def situation(self) -> tuple[str, Sequence[str]]:
         task = self.engine.task

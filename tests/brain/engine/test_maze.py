@@ -7,10 +7,11 @@ import pytest
 from benchmarks.maze import SECOND_MAZE, Case, episodes_of
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
+from brain.engine.trial import PUT_BACK
 from brain.gym import open_env
 from brain.new import examples
 from brain.report.places import Visits
-from brain.session import begin_trial, start_run, unattended
+from brain.session import begin_trial, resume_run, start_run, unattended
 from brain.tasks import run_settings
 from brain.tasks.effects import without_effect
 from hw.support.errors import UserError
@@ -141,3 +142,23 @@ def test_the_map_has_a_place_for_each_cell_and_its_arrows_lead_to_the_goal(with_
 @pytest.mark.parametrize("task", ["avoid", "line", str(examples()["park"])])
 def test_states_that_are_no_places_get_no_map(task):
     assert map_after({"task": task, "steps": 400}) is None
+
+
+def test_a_robot_whose_odometry_started_again_is_put_back_before_it_learns_more():
+    settings = run_settings({"task": MAZE, "seed": 2})
+    with open_robot(settings) as robot:
+        trial = begin_trial(settings, robot)
+        at_start = robot.read()
+        while robot.read().odometry_x_cm < 30:
+            trial.learn(robot.execute(trial.plan()), "learner")
+        trial.observe(robot.read())
+        assert trial.plan() != PUT_BACK
+        trial.observe(at_start)  # as a real robot reads once its program was restarted, wherever it stands
+        assert trial.instruction(trial.plan()) == "Put the robot back at its start."
+        trial.learn(robot.execute(trial.plan()), "learner")
+        assert trial.plan() != PUT_BACK
+
+
+def test_a_resumed_run_on_a_brick_begins_a_new_episode_since_its_odometry_does():
+    start_run(run_settings({"task": MAZE, "backend": "ev3", "emulate": True, "seed": 2, "steps": 20}), "run")
+    assert resume_run("run", {"steps": 21}).trial.run.now.number == 1
