@@ -10,7 +10,7 @@ from brain.plan.model import (
     ENDED,
     Model,
     Records,
-    compiled,
+    compiled_if_long,
     density,
     draw_observation,
     is_discrete,
@@ -62,7 +62,12 @@ def update(model: Model, belief: Belief, action: int, observation: Floats) -> bo
 
     After an impossible one the belief starts again from the states that explain it. If none does, it is ignored.
     """
-    return compiled(bayes_update)(model, belief, action, np.asarray(observation, float))
+    return compiled_if_long(bayes_update, update_steps(model))(model, belief, action, np.asarray(observation, float))
+
+
+def update_steps(model: Model) -> int:
+    """Of an update's inner loop, if every state is possible."""
+    return len(model.outcomes) // len(model.q)
 
 
 @rule

@@ -5,13 +5,13 @@ from __future__ import annotations
 import functools
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from brain.plan.belief import Belief, bayes_update, chances_of, draw_state, new_belief
-from brain.plan.model import ENDED, Model, compiled, draw_observation, draw_outcome, observation_size
+from brain.plan.belief import Belief, bayes_update, chances_of, draw_state, new_belief, update_steps
+from brain.plan.model import ENDED, Model, compiled_if_long, draw_observation, draw_outcome, observation_size
 from brain.plan.planners import Planner, planner_from
 from brain.plan.pointbased.planner import PointBased
 from brain.plan.search import TreeSearch
@@ -43,6 +43,7 @@ def play(model: Model, planner: Planner, seed: int, number: int, keep_beliefs: b
     planner_rng = np.array(generator(seed, f"planner {number}"))
     belief, observation = new_belief(model.start), np.zeros(observation_size(model))
     state = int(draw_state(belief, 1.0, world_rng))
+    act = _act_for(model, episodes=1)
     steps: list[PlannedStep] = []
     earned, failed_updates, planning_s, simulations_before = 0.0, 0, 0.0, planner.simulations
     while state != ENDED and len(steps) < model.horizon:
@@ -50,11 +51,11 @@ def play(model: Model, planner: Planner, seed: int, number: int, keep_beliefs: b
         began = time.thread_time()
         action = planner.choose(belief, model.horizon - len(steps), planner_rng)
         planning_s += time.thread_time() - began
-        reached, reward, has_failed = compiled(_act)(model, belief, state, action, world_rng, observation)
-        earned += model.discount ** len(steps) * reward
-        failed_updates += has_failed
-        steps.append(PlannedStep(state, chances, action, reward))
-        state = reached
+        reached, reward, has_failed = act(model, belief, state, action, world_rng, observation)
+        earned += model.discount ** len(steps) * float(reward)
+        failed_updates += bool(has_failed)
+        steps.append(PlannedStep(state, chances, action, float(reward)))
+        state = int(reached)
     return PlannedEpisode(steps, earned, failed_updates, planner.simulations - simulations_before, planning_s)
 
 
@@ -65,6 +66,7 @@ def play_many(model: Model, config: EvaluationConfig, assumed: Model | None = No
     """
     new_planner = functools.partial(planner_from, assumed or model, config.planner)
     planner = new_planner()  # any preparation happens here, where Ctrl-C can end it
+    _act_for(model, config.episodes)  # so that a long job does not begin interpreted
     takes_long = isinstance(planner, TreeSearch) or (isinstance(planner, PointBased) and len(model.start) > _FEW_STATES)
     if config.jobs == 1 or not takes_long:
         yield from (play(model, planner, config.seed, number) for number in range(config.episodes))
@@ -81,6 +83,10 @@ def play_many(model: Model, config: EvaluationConfig, assumed: Model | None = No
     batch_size = max(1, min(config.episodes // 50, 20))
     parallel = Parallel(config.jobs or -1, prefer="threads", return_as="generator", batch_size=batch_size)
     yield from parallel(map(delayed(play_in_thread), range(config.episodes)))
+
+
+def _act_for(model: Model, episodes: int) -> Callable[..., tuple[int, float, bool]]:
+    return compiled_if_long(_act, episodes * model.horizon * update_steps(model))
 
 
 @rule

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import math
 from collections.abc import Callable
@@ -27,11 +28,13 @@ _PEAK_DENSITY = 1 / math.sqrt(2 * math.pi)  # of a standard normal
 _INTERPRETED_STEPS = 20_000  # take less time than compiling even a small rule
 
 compiled = functools.cache(compile_rule)
+_steps_asked: collections.Counter[Any] = collections.Counter()  # by rule, since a program's small jobs add up
 
 
 def compiled_if_long(function: Callable[..., Any], steps: int) -> Callable[..., Any]:
-    """Compiles a rule that runs only once for a model, if its inner loop takes enough `steps` to repay that."""
-    return compiled(function) if steps > _INTERPRETED_STEPS else function
+    """For a job of so many `steps` of the rule's inner loop. The rule is compiled once they would repay that."""
+    _steps_asked[function] += steps
+    return compiled(function) if _steps_asked[function] > _INTERPRETED_STEPS else function
 
 
 class Model(NamedTuple):

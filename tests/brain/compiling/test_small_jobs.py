@@ -1,5 +1,6 @@
 """A job that would be over before its compile is interpreted, unless its machine code is there already."""
 
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,12 +10,15 @@ from brain.engine.simulator import simulator_for
 from brain.files import acceleration
 from brain.jit.compiler import compile_rule, is_ready
 from brain.new import examples
+from brain.plan import model as plan_model
+from brain.plan.controller import Controller
 from brain.pretrain.session import pretrain
 from brain.sweep.conduct import run_sweep
 from brain.sweep.experiment import Experiment
 from brain.tasks import run_settings
 from hw.support import cli
 from sim.rng import generator, uniform
+from tests.brain.plan.helpers import episodes_of, model_of
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +63,21 @@ def test_small_jobs_add_up_and_then_use_the_machine_code_that_is_there(monkeypat
     assert jobs[0][1] == jobs[2][1]
     monkeypatch.setattr(acceleration, "COMPILE_STEPS", float("inf"))
     assert simulator_for(settings, job_steps=100).compiled
+
+
+@pytest.mark.parametrize("domain", ["tiger", "light-dark"])
+def test_a_small_plan_that_does_not_search_compiles_nothing_and_earns_the_same(domain, monkeypatch):
+    def returns():
+        return [each.discounted_return for each in episodes_of(model_of(domain), 3, planner="qmdp")]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(plan_model, "_steps_asked", Counter())
+        patch.setattr(plan_model, "compiled", pytest.fail)
+        interpreted, controller = returns(), Controller("tiger", planner="qmdp")
+        controller.choose()
+        assert controller.observe(0.5)
+    monkeypatch.setattr(plan_model, "_INTERPRETED_STEPS", 0)
+    assert returns() == interpreted
 
 
 def test_a_compile_is_shown_on_a_terminal_and_the_cache_is_then_known_to_hold_it(empty_cache, monkeypatch):
