@@ -13,7 +13,7 @@ from brain.files.variables import MODULE, FileVariables
 from hw.senses import MOTORS, TABLE, WHEELS
 from hw.support.errors import UserError
 from hw.support.files import line_raised_in
-from hw.support.settings import BY_USER, Resolved, fold
+from hw.support.settings import BY_USER, Resolved, nearest_word
 
 if TYPE_CHECKING:
     from brain.core.senses import TaskStep
@@ -157,8 +157,5 @@ def _not_read(name: str) -> str:
 
 
 def hint(word: Any, known: Iterable[str], template: str = " Did you mean {}?") -> str:
-    import difflib
-
-    by_folded = {fold(name): name for name in known}
-    nearest = difflib.get_close_matches(fold(word)[:80], sorted(by_folded), n=1)
-    return template.format(by_folded[nearest[0]]) if nearest else ""
+    nearest = nearest_word(word, known)
+    return nearest and template.format(nearest)

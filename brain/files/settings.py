@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 
 from brain.core.settings import RunSettings
@@ -12,12 +11,11 @@ from brain.files.programs import Programs
 from brain.files.script import RESERVED, Script, is_plain, own_setting, script_of
 from hw.support.cli import RECORD_KEYS, say_once
 from hw.support.errors import UserError
-from hw.support.files import read_text
+from hw.support.files import MAX_SOURCE_BYTES, add_source, read_text
 from hw.support.settings import Setting, Settings, check
 from sim.arena import ARENA
 from sim.bodies import MJCF_ENDINGS, MODEL
 
-_MAX_BYTES = 200_000
 # A file that is passed around must not choose a real robot, or lift its limits.
 _THE_USERS_OWN = (
     *("backend", "emulate", "body", "task", "teacher", "policy", "frozen"),
@@ -36,13 +34,7 @@ _TAKEN = (*RECORD_KEYS, "set_by", "sources", "deployed", "recorded", "vary", "ru
 
 def read_source(path: str, sources: dict[str, str]) -> str:
     """Adds the file to `sources`, and returns its name there."""
-    name, text = os.path.basename(path), _with_named_files(path, read_text(path, _MAX_BYTES))
-    if sources.setdefault(name, text) != text:
-        raise UserError(f"Two different files are called {name}. Rename one.")
-    folder = os.path.dirname(os.path.abspath(path))
-    if folder not in sys.path:
-        sys.path.append(folder)  # last, so that it can import its neighbours, and they hide nothing
-    return name
+    return add_source(sources, path, _with_named_files(path, read_text(path, MAX_SOURCE_BYTES)))
 
 
 def constants_of(

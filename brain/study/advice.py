@@ -16,7 +16,6 @@ from brain.core.trial import Trial
 from brain.engine.setup import Engine
 from brain.engine.trial import open_trial
 from brain.runs.operator import Operator
-from brain.session import resume_run, start_run
 from brain.study.activity import PUT_AT_START, WINDOW_TITLE, Activity, Results, RoundLog, require_short
 from brain.study.design import Round, require_comparable
 from brain.study.tables import EPISODE_COLUMNS, FIRST_COLUMNS
@@ -124,13 +123,7 @@ class Advice(Activity):
         settings, out = self._settings_of(round_), log.folder / "run"
         if self.real and not self._is_shake:  # an arm asks before each episode anyway
             on_robot.await_start(settings, self._host, self._key, PUT_AT_START, self.go_word)
-        operator = self._operator(log)
-        if (out / "settings.json").exists():
-            outcome = resume_run(str(out), {}, self._host, self._key, operator)
-        else:
-            outcome = start_run(settings, str(out), self._host, self._key, operator, quiet=True)
-        if outcome.cut_short_by:
-            raise outcome.cut_short_by
+        on_robot.finish_run(settings, out, self._host, self._key, self._operator(log))
 
     def results(self, round_: Round, log: RoundLog) -> Results:
         """From the run's own logs, which a crash cannot put out of step with the run."""

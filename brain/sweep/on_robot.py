@@ -6,6 +6,7 @@ import random
 from collections.abc import Generator
 from pathlib import Path
 
+from brain.core.settings import RunSettings
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
 from brain.sweep.experiment import Experiment
@@ -44,13 +45,21 @@ def on_robot(
         if real:
             instruction = f"Run {number} of {len(experiment)}{_described(job)}: put the robot at its start."
             await_start(job.settings, host, key, instruction)
-        if (out / "settings.json").exists():
-            outcome = resume_run(str(out), {}, host, key)
-        else:
-            outcome = start_run(job.settings | {"seed": job.seed}, str(out), host, key, quiet=True)
-        if outcome.cut_short_by:
-            raise outcome.cut_short_by
-        yield as_batch([job], [(outcome.summary, experiment.task.collect(out, job))])
+        summary = finish_run(job.settings | {"seed": job.seed}, out, host, key)
+        yield as_batch([job], [(summary, experiment.task.collect(out, job))])
+
+
+def finish_run(
+    settings: RunSettings, out: Path, host: str | None, key: str | None, operator: Operator | None = None
+) -> Settings:
+    """Starts the run, or goes on with the one in `out`. Returns its summary, or raises what cut it short."""
+    if (out / "settings.json").exists():
+        outcome = resume_run(str(out), {}, host, key, operator)
+    else:
+        outcome = start_run(settings, str(out), host, key, operator, quiet=True)
+    if outcome.cut_short_by:
+        raise outcome.cut_short_by
+    return outcome.summary
 
 
 def await_start(settings: Settings, host: str | None, key: str | None, instruction: str, go_word: str = "") -> None:

@@ -15,6 +15,7 @@ from hw.support.errors import UserError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 MAX_DOCUMENT_BYTES = 1_000_000
+MAX_SOURCE_BYTES = 200_000
 MAX_NESTING = 20
 _MARKED_BYTES = 32
 
@@ -27,6 +28,16 @@ def read_text(path: FilePath, limit_bytes: int = MAX_DOCUMENT_BYTES) -> str:
     if "\0" in text:
         raise _not_text(path)
     return text
+
+
+def add_source(sources: dict[str, str], path: str, text: str) -> str:
+    """Keeps the text of a user's Python file under its name, which it returns, and lets it import its neighbours."""
+    folder, name = os.path.split(os.path.abspath(path))
+    if sources.setdefault(name, text) != text:
+        raise UserError(f"Two different files are called {name}. Rename one.")
+    if folder not in sys.path:
+        sys.path.append(folder)  # last, so that they hide nothing
+    return name
 
 
 @contextlib.contextmanager

@@ -74,15 +74,22 @@ def match(word: Any, known: Iterable[str], what: str) -> str:
     by_folded = {fold(name): name for name in known}
     if fold(word) in by_folded:
         return by_folded[fold(word)]
-    import difflib
-
-    nearest = difflib.get_close_matches(fold(word)[:80], sorted(by_folded), n=1, cutoff=0.5)
-    hints = [f"Did you mean '{by_folded[nearest[0]]}'?"] if nearest else []
+    nearest = nearest_word(word, by_folded.values(), likeness=0.5)
+    hints = [f"Did you mean '{nearest}'?"] if nearest else []
     if len(by_folded) > 12 and what == "setting":
         hints.append("'tandem settings' lists them by topic.")
     elif len(by_folded) <= 12 or not nearest:
         hints.append(f"Choose from: {', '.join(sorted(by_folded.values()))}.")
     raise UserError(f"Unknown {what} {_shown(word)}. {' '.join(hints)}")
+
+
+def nearest_word(word: Any, known: Iterable[str], likeness: float = 0.6) -> str:
+    """The known word that `word` may be a misspelling of. Empty if none is so alike."""
+    import difflib
+
+    by_folded = {fold(name): name for name in known}
+    found = difflib.get_close_matches(fold(word)[:80], sorted(by_folded), n=1, cutoff=likeness)
+    return by_folded[found[0]] if found else ""
 
 
 def fold(word: Any) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from hw.support.cli import RECORD_KEYS
 from hw.support.config import fill
 from hw.support.errors import UserError
-from hw.support.files import read_text
+from hw.support.files import MAX_SOURCE_BYTES, add_source, read_text
 from hw.support.settings import SEED, Setting, Settings, check, fold, match
 from robot.backends import (
     BACKEND,
@@ -27,7 +27,6 @@ from robot.backends import (
 )
 from robot.backends.checked import CheckedDevice, UserCode
 
-_MAX_BYTES = 200_000
 _TAKEN = (BACKEND.name, BODY.name, EMULATE.name, SEED.name, TASK.name, "set_by", *RECORD_KEYS)
 
 
@@ -102,12 +101,7 @@ def load_file(path: str, sources: dict[str, str]) -> str:
     """
     name = os.path.basename(path)
     if path not in sources:
-        text = read_text(path, _MAX_BYTES)
-        if sources.setdefault(name, text) != text:
-            raise UserError(f"Two different files are called {name}. Rename one.")
-        folder = os.path.dirname(os.path.abspath(path))
-        if folder not in sys.path:
-            sys.path.append(folder)  # last, so that it can import its neighbours, and they hide nothing
+        add_source(sources, path, read_text(path, MAX_SOURCE_BYTES))
     USER_BACKENDS[name] = _executed(name, sources.get(path) or sources[name])
     return name
 
