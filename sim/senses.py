@@ -35,9 +35,9 @@ GYRO, GYRO_RATE = EXTRA_FIELDS.index("gyro_deg"), EXTRA_FIELDS.index("gyro_deg_s
 IR2, ULTRASONIC2 = EXTRA_FIELDS.index("ir2_percent"), EXTRA_FIELDS.index("ultrasonic2_cm")
 TOUCHING2 = EXTRA_FIELDS.index("touching2")
 _ZERO_RAD, _LAST_RAD, _DRIFT_DEG = range(3)
-_ROOM_PERCENT = 2.0
-_LAMP_HALF_MM = 500.0  # where the lamp gives half of its most
-_MOST_DEG_S = 440.0
+ROOM_PERCENT = 2.0
+LAMP_HALF_MM = 500.0  # where the lamp gives half of its most
+MOST_DEG_S = 440.0
 rule(calibrated)
 
 
@@ -66,8 +66,7 @@ def make_senses(
     (black, white), (black2, white2) = senses_read.light, senses_read.light2
 
     def as_each_reads(percent: float) -> list[float]:
-        """The second sensor differs from the first as their calibrations say."""
-        return [percent, black2 + (percent - black) * (white2 - black2) / (white - black)]
+        return [percent, as_second_reads(senses_read, percent)]
 
     second = world._replace(body=list(world.body), ir_rng=generator(seed, "ir2"), echo_rng=generator(seed, "echo2"))
     senses = Senses(
@@ -89,6 +88,12 @@ def make_senses(
     )
     zero_gyro(world, senses)
     return senses
+
+
+def as_second_reads(senses_read: SensesConfig, percent: float) -> float:
+    """The second colour sensor differs from the first as their calibrations say."""
+    (black, white), (black2, white2) = senses_read.light, senses_read.light2
+    return black2 + (percent - black) * (white2 - black2) / (white - black)
 
 
 @functools.lru_cache(None)
@@ -141,7 +146,7 @@ def colour(world: World, senses: Senses, which: int) -> int:
 @rule
 def ambient(world: World, senses: Senses, which: int) -> int:
     """The lamp counts for less from afar and from the side, and for nothing behind an obstacle."""
-    lamp, percent = senses.floor.lamp, _ROOM_PERCENT
+    lamp, percent = senses.floor.lamp, ROOM_PERCENT
     if len(lamp) > 0:
         x, y = _place_of_light(world, senses, which)
         to_x, to_y = lamp[0] - x, lamp[1] - y
@@ -149,7 +154,7 @@ def ambient(world: World, senses: Senses, which: int) -> int:
         heading = world.body[HEADING] + senses.facing_rad[which]
         square_on = (to_x * math.cos(heading) + to_y * math.sin(heading)) / mm
         if square_on > 0.0 and nearest_in_cone(world.walls, x, y, to_x / mm, to_y / mm, 1e-6, 0.0) > mm - 1.0:
-            percent += 100.0 * square_on / (1.0 + mm * mm / (_LAMP_HALF_MM * _LAMP_HALF_MM))
+            percent += 100.0 * square_on / (1.0 + mm * mm / (LAMP_HALF_MM * LAMP_HALF_MM))
     return _as_read(senses, percent)
 
 
@@ -167,7 +172,7 @@ def measure_turn(world: World, senses: Senses, since_s: float) -> None:
     gyro[_LAST_RAD] = heading
     gyro[_DRIFT_DEG] += senses.drift_deg_s * since_s
     senses.values[GYRO] = float(math.floor(math.degrees(heading - gyro[_ZERO_RAD]) + gyro[_DRIFT_DEG] + 0.5))
-    senses.values[GYRO_RATE] = float(math.floor(min(_MOST_DEG_S, max(-_MOST_DEG_S, rate + senses.drift_deg_s)) + 0.5))
+    senses.values[GYRO_RATE] = float(math.floor(min(MOST_DEG_S, max(-MOST_DEG_S, rate + senses.drift_deg_s)) + 0.5))
 
 
 @rule

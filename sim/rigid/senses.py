@@ -16,6 +16,7 @@ from sim.rigid import SensorModelConfig
 from sim.rigid.parts import Bumper
 from sim.rigid.room import CARPET, FLOOR
 from sim.rng import generator, normal, uniform
+from sim.senses import LAMP_HALF_MM, MOST_DEG_S, ROOM_PERCENT, as_second_reads
 
 RANGE_SITES, LIGHT_SITES, GYRO_SITE = ("range", "range2"), ("light", "light2"), "gyro"
 BUMPER_JOINTS = ("bumper", "bumper2")
@@ -34,8 +35,7 @@ _SQUARE_COS = 0.1  # two walls that are nearer to a right angle than this send s
 _DARKEST, _BRIGHTEST = 0.7, 1.2  # of the walls round a varied robot
 _HALF_LIGHT_M = 0.012  # lifted by this, a colour sensor gets half of its light back
 _FARTHEST_COLOUR_M = 0.025
-_ROOM_PERCENT, _LAMP_HALF_M, _LAMP_HEIGHT_M = 2.0, 0.5, 0.06
-_MOST_DEG_S = 440
+_LAMP_HEIGHT_M = 0.06
 
 
 class Senses:
@@ -101,9 +101,8 @@ class Senses:
         else:
             share = float(self._model.geom_rgba[geom, 0])  # its lamp is red
         percent = config.tape_percent + share * (config.floor_percent - config.tape_percent)
-        if which:  # it differs from the first as their calibrations say
-            (black, white), (black2, white2) = self._config.senses.light, self._config.senses.light2
-            percent = black2 + (percent - black) * (white2 - black2) / (white - black)
+        if which:
+            percent = as_second_reads(self._config.senses, percent)
         return self._as_read(percent / (1 + (max(0.0, metres - LIGHT_HEIGHT_M) / _HALF_LIGHT_M) ** 2))
 
     def colour(self, which: int) -> int:
@@ -116,17 +115,17 @@ class Senses:
         return min(range(1, len(COLOURS)), key=lambda colour: math.dist(rgb, RGB[colour]))
 
     def ambient(self, which: int) -> int:
-        (site, body), percent = self._sites[LIGHT_SITES[which]], _ROOM_PERCENT
+        (site, body), percent = self._sites[LIGHT_SITES[which]], ROOM_PERCENT
         if self._floor.lamp:
             to_lamp = np.array([*self._floor.lamp, 1000 * _LAMP_HEIGHT_M]) / 1000 - site.xpos
             metres = max(0.001, float(np.linalg.norm(to_lamp)))
             in_shadow = 0 <= self._ray(site, to_lamp / metres, body) < metres - 0.001
             square_on = 0.0 if in_shadow else max(0.0, float(site.xmat[::3] @ to_lamp) / metres)
-            percent += 100 * square_on / (1 + (metres / _LAMP_HALF_M) ** 2)
+            percent += 100 * square_on / (1 + (1000 * metres / LAMP_HALF_MM) ** 2)
         return self._as_read(percent)
 
     def turn(self, since_s: float) -> tuple[int, int]:
-        return round(self._turn[0]), round(max(-_MOST_DEG_S, min(_MOST_DEG_S, self._turn[1])))
+        return round(self._turn[0]), round(max(-MOST_DEG_S, min(MOST_DEG_S, self._turn[1])))
 
     def zero_gyro(self) -> None:
         if self.has_gyro:
