@@ -164,7 +164,14 @@ def arm() -> None:
     watch("touch", {1500: ("arm-touch", WHOLE)}, task="my_touch.py")
 
 
-GROUPS = {draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, crawler, pretraining, arm)}
+def docking() -> None:
+    tandem("run --task dock --episodes 2 --seed 1 --out docking")
+    save(Image.open("docking/belief.png"), "docking", 1100)
+
+
+GROUPS = {
+    draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, crawler, pretraining, docking, arm)
+}
 
 
 def main() -> None:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Patch
 
 from brain.analysis.conditions import ResultSet, read_results
 from brain.analysis.scores import Score, yardstick_of
@@ -58,7 +59,7 @@ def build(page: Page, folders: Sequence[Path]) -> None:
     if episodes:
         locator = Locator(settings)
         page.heading("The belief along the first episode")
-        caption = "Darker cells are likelier, and the circle is the dock. In a simulator the arrow is the true pose."
+        caption = "Darker cells are likelier. Each title gives the robot's own chance that it stands in the dock."
         page.figure("belief", _beliefs(locator, settings, episodes[0]), caption)
         page.heading("The way to the dock")
         caption = "The likeliest place after each step, and in a simulator the true path, which starts at the ring."
@@ -105,11 +106,19 @@ def _beliefs(locator: Locator, settings: Settings, steps: Steps) -> Figure:
         if number in shown:
             axes, shade = panels[shown.index(number)], np.sqrt(locator.by_cell().T)
             axes.imshow(shade, cmap="Blues", origin="lower", extent=(0, width_cm, 0, height_cm), vmin=0)
-            axes.set_title(f"Step {number + 1}: {step['chance_docked']:.0%} docked", fontsize=12)
+            axes.set_title(f"Step {number + 1}: {step['chance_docked']:.0%} sure it is docked", fontsize=12)
             if np.isfinite(step["x_mm"]):
                 angle, x, y = np.radians(step["heading_deg"]), step["x_mm"] / 10, step["y_mm"] / 10
-                axes.plot(x, y, "o", color=_TRUE)
-                axes.quiver(x, y, np.cos(angle), np.sin(angle), color=_TRUE, scale=9, width=0.012)
+                way_cm = np.array([(each["x_mm"], each["y_mm"]) for each in steps[: number + 1]]) / 10
+                axes.plot(*way_cm.T, color=_TRUE, linewidth=1.5)
+                axes.plot(x, y, "o", color=_TRUE, markersize=9, markeredgecolor="white")
+                axes.quiver(x, y, np.cos(angle), np.sin(angle), color=_TRUE, scale=9, width=0.012, zorder=3)
+    key = [
+        Patch(color=_BELIEVED, label="where it believes it is"),
+        Line2D([], [], color=_TRUE, marker="o", label="where it is, and its way there"),
+        Line2D([], [], color=_DOCK, marker="o", markersize=12, fillstyle="none", linestyle="", label="the dock"),
+    ]
+    figure.legend(handles=key if np.isfinite(steps[0]["x_mm"]) else key[::2], loc="outside lower center", ncols=3)
     return figure
 
 
