@@ -25,7 +25,7 @@ from deploy.bundle import library_files
 from hw.support.cli import text_table
 from robot.address import split_address
 from robot.open import open_robot, robot_settings
-from tests.brick import PYTHON35
+from tests.brick import PYTHON35, stock_libraries
 from tests.helpers import background, served
 from tests.rigs import Relay
 
@@ -103,7 +103,7 @@ def round_trips(step: Callable[[], Any]) -> int:
 @contextlib.contextmanager
 def both_steps(folder: Path, env: dict[str, str], round_trip_s: float) -> Iterator[list[Callable[[], Any]]]:
     with contextlib.ExitStack() as stack:
-        classic_env = with_all_of_rpyc(env, folder / "classic")
+        classic_env = with_whole_libraries(env, folder / "classic")
         classic = stack.enter_context(background(PYTHON35, "-c", CLASSIC_SERVER, env=classic_env))
         ours = stack.enter_context(served("--emulate", python=PYTHON35, env=env))
         addresses = [classic.stdout.readline().strip(), ours.address]
@@ -112,7 +112,9 @@ def both_steps(folder: Path, env: dict[str, str], round_trip_s: float) -> Iterat
         yield [stack.enter_context(classic_step(addresses[0])), stack.enter_context(tandem_step(addresses[1]))]
 
 
-def with_all_of_rpyc(env: dict[str, str], folder: Path) -> dict[str, str]:
+def with_whole_libraries(env: dict[str, str], folder: Path) -> dict[str, str]:
+    """The bundle has only the parts of rpyc and ev3dev2 that Tandem uses."""
+    stock_libraries(folder)
     for name, text in library_files("rpyc", "rpyc"):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
