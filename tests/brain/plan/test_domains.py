@@ -112,9 +112,12 @@ def test_tiger_takes_no_map():
         model_of("tiger", map="GL")
 
 
-def test_the_manuals_own_domain_is_solved_better_than_by_going_around(tmp_path):
+def test_the_manuals_own_domain_is_solved_better_than_by_the_likeliest_state(tmp_path):
     manual = (ROOT / "docs" / "planning.md").read_text(encoding="utf-8")
-    (tmp_path / "door.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
-    model = model_of("door.py")
-    returns = [episode.discounted_return for episode in episodes_of(model, 100, prepare_s=0.5)]
-    assert 2 < np.mean(returns) < bounds(model)["state_known"]
+    (tmp_path / "wall.py").write_text(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], encoding="utf-8")
+    model = model_of("wall.py")
+    planned, hasty = (
+        np.mean([episode.discounted_return for episode in episodes_of(model, 100, **given)])
+        for given in ({"prepare_s": 0.5}, {"planner": "likeliest"})
+    )
+    assert hasty < planned < bounds(model)["state_known"]
