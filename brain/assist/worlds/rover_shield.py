@@ -29,7 +29,7 @@ _MOST_EVIDENCE_S, _MOST_EDGE_EVIDENCE_S = 0.3, 0.19
 _QUICK_TURN_RAD_S = 1.5  # the beam then leaves a point before wild readings can wear it away
 _MARGIN_BESIDE_MM, _MARGIN_AHEAD_MM = 20.0, 60.0
 _CLOSING_S = 0.25  # the least time in which a gap may close, on top of the robot's delays
-_SLANTED_SHARE = 0.75  # a wall met at 45° is only this share as far from the IR beam's edge as it seems
+_SLANTED_SHARE = 0.6  # a wall met at 55° is only about this share as far from the IR beam's edge as it seems
 _SWERVE = 0.5  # of the stick, for each unit of braking
 # A first reading may be wild, or its echo lost. Until a few have come, or it is clear that none will, the robot creeps.
 _FIRST_READINGS, _LONGEST_SILENCE_S, _CREEP_MM_S = 2, 2.0, 10.0
@@ -47,7 +47,7 @@ class Beam(NamedTuple):
 class ObstacleMap(NamedTuple):
     """What the shield knows of its robots."""
 
-    radius_mm: float
+    radius_mm: float  # of the circle that holds the bumper's corners
     sensor_ahead_mm: float
     track_mm: float
     closing_s: float
@@ -64,7 +64,7 @@ class RoverShield(Shield):
     def __init__(self, robot: WorldConfig, readings: Array) -> None:
         self._readings, count = readings, len(readings)
         self._known = ObstacleMap(
-            radius_mm=robot.chassis.robot_radius_mm,
+            radius_mm=math.hypot(robot.chassis.robot_radius_mm, robot.chassis.bumper_width_mm / 2),
             sensor_ahead_mm=robot.chassis.robot_radius_mm - robot.range.setback_mm,
             track_mm=robot.wheels.track_mm,
             closing_s=_CLOSING_S + 2 * (robot.lag.motor_lag_s + robot.lag.thinking_s),
@@ -118,13 +118,14 @@ def update_map(known: ObstacleMap, copy: int, reading: Floats) -> None:
     ir_mm = 10 * IR_CM_PER_PERCENT * reading[IR_PERCENT]
     last_mm, known.last_ir_mm[copy] = known.last_ir_mm[copy], ir_mm
     confirmed = abs(ir_mm - last_mm) < _RANGE_ERROR_MM + 2 * max(abs(left_mm), abs(right_mm))
-    ir_mm *= _SLANTED_SHARE
+    # A slanted wall seems farther than it is, and returns no echo. So only an echo can vouch for the IR's distance.
+    echo_mm = 10 * reading[ULTRASONIC_CM]
+    ir_mm *= 1.0 if echo_mm < ir_mm + _RANGE_ERROR_MM else _SLANTED_SHARE
     if confirmed or abs(turn_rad) > _QUICK_TURN_RAD_S * seconds:
         clear(known, known.ir, copy, ir_mm, seconds)
     held_mm = held_range_mm(known, known.ir, copy, travel_mm, turn_rad)
     mark(known, known.ir, copy, ir_mm if confirmed else held_mm, seconds)
 
-    echo_mm = 10 * reading[ULTRASONIC_CM]
     echo = reading[ULTRASONIC_CM] < NO_ECHO_CM  # without one, there may still be a wall
     if echo:
         clear(known, known.ultrasonic, copy, echo_mm, seconds)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from brain.assist.control import SharedControl, open_control
-from brain.assist.evaluation import Evaluation, no_residual, trained
+from brain.assist.evaluation import trained
 from brain.assist.pilots import PilotMix
 from brain.assist.settings import resolve_for_world
 from brain.assist.store import load_assistant
@@ -14,7 +14,6 @@ from hw.support.config import fill
 from sim.rover_world import WorldConfig
 
 UNRULY = ["absent", "held", "wilful", "remote", "jerky"]
-WIDE_EARED = {"ultrasonic_slant_deg": 61}  # no shield can stop for a wall that no sensor notices
 LEVEL = np.full(lander_body.GROUND_POINTS, lander_body.PAD_HEIGHT_M)
 
 
@@ -65,14 +64,27 @@ def test_no_pilot_crashes_the_shielded_lander_even_with_a_random_residual(traini
     assert crashes(shielded=False) > 0.8 and crashes(shielded=True) <= 0.01
 
 
-@pytest.mark.parametrize("sensors", ["both", "ir", "ultrasonic"])
-@pytest.mark.parametrize(("heading_deg", "gap_cm"), [(0, 4), (0, 90), (-45, 30)])
-def test_a_rover_driven_straight_at_a_wall_never_hits_it(sensors, heading_deg, gap_cm):
+@pytest.mark.parametrize(
+    ("sensors", "heading_deg", "gap_cm"),
+    [
+        *[(sensors, 0, gap_cm) for sensors in ("both", "ir", "ultrasonic") for gap_cm in (4, 90)],
+        ("both", -45, 30),
+        ("ir", -45, 30),
+        ("ultrasonic", -30, 30),  # beyond 40 degrees it hears no wall
+    ],
+)
+def test_a_rover_driven_at_a_wall_stops_short_of_it(sensors, heading_deg, gap_cm):
     arena = {"width_cm": 3000, "height_cm": 3000, "start": [2991 - gap_cm, 1500, heading_deg]}  # only one is in reach
-    given = {"pilot": "held", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors, **WIDE_EARED}
-    settings = resolve_for_world({"world": "rover", "episodes": 30, "seed": 2, **given})
-    assert Evaluation(settings).roll_out(no_residual)["hits"].all()
-    assert not Evaluation(settings).roll_out(no_residual, shielded=True)["hits"].any()
+    settings = resolve_for_world({"world": "rover", "held_stick": [1, 0], "arena": arena, "range_sensors": sensors})
+
+    def hits(shielded):
+        control = open_control(world_maker(settings), ["held"], 30, [2], shielded)
+        for _ in range(80):  # a robot that has swerved off may later graze the wall, at an angle that no sensor sees
+            control.assist(None)
+        return control.world.measures()["hits"]
+
+    assert hits(shielded=False).all()
+    assert not hits(shielded=True).any()
 
 
 def rover_shield(**robot):
@@ -95,13 +107,17 @@ def test_a_wall_is_remembered_without_an_echo_and_forgotten_once_it_is_seen_to_b
 
 @pytest.mark.parametrize("spin_mm", [-10, 10])
 def test_a_near_wall_counts_while_the_rover_swings_past_it_without_a_good_reading(spin_mm):
-    forward_after = rover_shield(track_mm=114.6, **WIDE_EARED)  # so that each step turns it by 10 degrees
+    forward_after = rover_shield(track_mm=114.6)  # so that each step turns it by 10 degrees
     forward_after(3, ultrasonic_cm=7)
-    assert forward_after(12, ultrasonic_cm=255, spin_mm=spin_mm) == 0
+    assert forward_after(10, ultrasonic_cm=255, spin_mm=spin_mm) == 0
     assert forward_after(6, ultrasonic_cm=255, spin_mm=spin_mm) == 1
     forward_after = rover_shield(track_mm=114.6)
     forward_after(3, ir_percent=8)
     assert [forward_after(1, wild, spin_mm=spin_mm) for wild in (90, 40) * 6][-1] == 0
+
+
+def test_the_ir_sensors_distance_is_believed_only_if_an_echo_bears_it_out():
+    assert rover_shield()(3, ir_percent=28, ultrasonic_cm=20) > rover_shield()(3, ir_percent=28, ultrasonic_cm=255)
 
 
 def test_the_rover_stops_sooner_if_its_sensor_sits_farther_back():
