@@ -14,42 +14,33 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
+from benchmarks import transfer_robots
 from benchmarks.measure import cost_of, scratch
 from brain.neural.network import load_policy
 from brain.transfer import pipeline
-from brain.transfer.bench import run_training
 from brain.transfer.cutting.cuts import Cuts, draw_workpieces, play, scores_of, steady
 from brain.transfer.cutting.expert import grid_search, train_expert
 from brain.transfer.cutting.plant import Mechanics
 from brain.transfer.cutting.realities import REALITIES, SIMULATOR, SawRig
 from brain.transfer.cutting.strategies import NOMINAL_FEED
 from brain.transfer.cutting.world import EXPERT_FILE, CuttingWorld
-from brain.transfer.settings import transfer_settings
+from brain.transfer.settings import cutting_settings
 from brain.transfer.wording import as_text
-from brain.transfer.world import open_world
 from hw.support.cli import run_command, text_table
 from hw.support.settings import match
 from tests.helpers import SHARED_DATA
 
 SEED = 2031  # nothing was tuned on it
-FIXED_TABLE = """state,forward,forward_left,forward_right,spin_left,spin_right,backward
-free 0-14 cm,0,0,0,1,0,0
-free 14-28 cm,0,1,0,0,0,0
-free 28-42 cm,1,0,0,0,0,0
-free 42-56 cm,1,0,0,0,0,0
-free 56+ cm,1,0,0,0,0,0
-""" + "".join(f"bump {span} cm,0,0,0,1,0,0\n" for span in ("0-14", "14-28", "28-42", "42-56", "56+"))
 OTHER_GAPS = {
     **REALITIES,
     "friction and backlash alone": SawRig(Mechanics(friction_n=1.0, backlash_mm=0.1)),
     "delay alone": SawRig(delay_steps=2),
 }
 # The public recordings that the page credits.
-REAL_LOGS = {
-    "ev3_ultrasonic_vehicle1.csv": ("avoid", "distance"),
-    "ev3_ultrasonic_vehicle2.csv": ("avoid", "distance"),
-    "arm_wrench_screwdriving_part1.csv": ("cutting", "Fx", "Fy", "Fz", "Tx", "Ty", "Tz"),
-    "milling_force_W2_W5_c1.csv": ("cutting", "force_z"),
+REAL_RANGES = "ev3_ultrasonic_vehicle1.csv", "ev3_ultrasonic_vehicle2.csv"
+REAL_FORCES = {
+    "arm_wrench_screwdriving_part1.csv": ("Fx", "Fy", "Fz", "Tx", "Ty", "Tz"),
+    "milling_force_W2_W5_c1.csv": ("force_z",),
 }
 
 
@@ -73,35 +64,21 @@ def cutting(args: argparse.Namespace) -> str:
     return as_text(run(args, "brain.transfer", "bench", "--world", "cutting", "--trainings", args.trainings))
 
 
-def ev3(args: argparse.Namespace) -> str:
-    """A row for each old table, since the gain depends on it more than on anything else."""
-    (fixed := Path(args.scratch, "fixed.csv")).write_text(FIXED_TABLE, encoding="utf-8")
-    starts = [("Fixed", str(fixed))] + [("Searched", "")] * 2
-    for seed in range(SEED, SEED + 5):
-        words = "--backend", "sim", "--set", "sensor=ultrasonic", "--set", "report=false"
-        starts.append(("Learned", run(args, "brain.run", *words, seed=seed)["folder"]))
-    methods, figures = ("none", "chosen", "randomised", "oracle", "median"), []
-    for seed, (_, policy) in enumerate(starts, SEED):
-        given = {"methods": "noise,randomised,median", "policy": policy, "seed": seed}
-        scores = run_training(open_world(transfer_settings(given)), SEED)["scores"]
-        figures.append([list(scores[method].values()) for method in methods])
-    names = [*(name for name, _ in starts), "Mean"]
-    cells = [["{:.0f} / {:.0f} / {:.1f}".format(*each) for each in row] for row in (*figures, np.mean(figures, axis=0))]
-    table = text_table([["Old table", *methods], *([name, *row] for name, row in zip(names, cells))])
-    return f"Return / collisions in 1000 steps / metres\n{table}"
+def robots(args: argparse.Namespace) -> str:
+    return transfer_robots.compare(args.robots)
 
 
 def gaps(args: argparse.Namespace) -> str:
     """Cutting, from one minute of logs."""
     rows = [["Stand-in", "Expert", "noise, forced", "What adapt saves", "Chosen"]]
-    settings = transfer_settings({"world": "cutting", "seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
+    settings = cutting_settings({"seed": SEED, "minutes": 1, "methods": "moments,noise,gp"})
     world = CuttingWorld(settings)
     demonstrations = world.demonstrations(np.random.default_rng(SEED))
     for name, world.reality in OTHER_GAPS.items():
         logs = world.record(np.random.default_rng(SEED))
         adaptation = pipeline.adapt(world, logs)
         noise = pipeline.validate_translators(world, adaptation.domains).translators["noise"]
-        policies = world.expert, pipeline.retrain(world, demonstrations, noise, logs.channels).policy, adaptation.policy
+        policies = world.expert, pipeline.retrain(world, demonstrations, noise, logs.channels), adaptation.policy
         rows.append([name, *(f"{world.score(policy, SEED)['return']:.2f}" for policy in policies), adaptation.chosen])
     return text_table(rows)
 
@@ -110,15 +87,17 @@ def real(args: argparse.Namespace) -> str:
     if not args.traces.is_dir():
         return "Skipped: it needs --traces."
     rows = [["Recording", "Chosen", "Spectral gap before", "After", "Content", "After style", "Content"]]
-    for name, (world, *columns) in REAL_LOGS.items():
-        words = "--world", world, "--methods", "moments,noise,style", "--logs", args.traces / name, "--column", *columns
-        summary = run(args, "brain.transfer", "adapt", *words)
-        # The old table may be kept although a translator fits, and this part judges the signals alone.
+    for name, columns in REAL_FORCES.items():
+        words = "--methods", "moments,noise,style", "--logs", args.traces / name, "--column", *columns
+        summary = run(args, "brain.transfer", "adapt", "--world", "cutting", *words)
         measures, chosen = summary["measures"], summary["translator"]
         judged = [measures[method] for method in (chosen, "style") if method in measures]
         after = [f"{each[key]:.2f}" for each in judged for key in ("spectral_gap_db", "content_correlation")]
         rows.append([name, chosen, f"{measures['none']['spectral_gap_db']:.1f}", *after, "", ""][:7])
-    return text_table(rows)
+    fits = [
+        run(args, "brain.transfer", "gap", "--logs", args.traces / name, "--column", "distance") for name in REAL_RANGES
+    ]
+    return "\n\n".join([text_table(rows), *map(as_text, fits)])
 
 
 def expert(args: argparse.Namespace) -> str:
@@ -153,10 +132,11 @@ def timing(args: argparse.Namespace) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (cutting, ev3, real, gaps, expert, timing)}
+    parts = {part.__name__: part for part in (robots, cutting, real, gaps, expert, timing)}
     parser = argparse.ArgumentParser("python -m benchmarks.transfer", description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=f"Any of {', '.join(parts)}; by default all.")
     parser.add_argument("--traces", type=Path, default=SHARED_DATA / "real-traces", help="Holds the real recordings.")
+    parser.add_argument("--robots", type=int, default=8, help="Unusual ones, for each task.")
     parser.add_argument("--trainings", type=int, default=3, help="Of cutting.")
     parser.add_argument("--workpieces", type=int, default=50, help="On which the expert is scored.")
     parser.add_argument("--train-expert", action="store_true", help="Score a new expert, and not the one that ships.")

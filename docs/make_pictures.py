@@ -159,6 +159,13 @@ def pretraining() -> None:
     save(Image.open("ready/q_table.png"), "pretrained-table", 800)
 
 
+def transfer() -> None:
+    robot = "--set sensor=ultrasonic --set echo_loss_rate=0.3 --set echo_loss_s=0.85 --set wheel_slip=0.5"
+    tandem(f"run --backend sim {robot} --steps 1200 --seed 1 --out floor")
+    tandem("transfer gap --logs floor --seed 1 --out floor-gap")
+    save(Image.open("floor-gap/fit.png"), "transfer-fit", 800)
+
+
 def arm() -> None:
     tandem("new touch")
     watch("touch", {1500: ("arm-touch", WHOLE)}, task="my_touch.py")
@@ -169,9 +176,8 @@ def docking() -> None:
     save(Image.open("docking/belief.png"), "docking", 1100)
 
 
-GROUPS = {
-    draw.__name__: draw for draw in (tutorial, fair, lesson, line, maze, cans, crawler, pretraining, docking, arm)
-}
+DRAWINGS = tutorial, fair, lesson, line, maze, cans, crawler, pretraining, transfer, docking, arm
+GROUPS = {draw.__name__: draw for draw in DRAWINGS}
 
 
 def main() -> None:

@@ -17,14 +17,15 @@ from numpy.typing import NDArray
 from brain.core.bodies import RoverBody
 from brain.core.policy import Policy, follower, policy_among
 from brain.core.scores import FEWER
-from brain.engine.model import Model
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulated, Simulator
 from brain.jit.compiler import as_arrays, copier
 from hw.support.errors import UserError
+from hw.support.settings import Settings
 from sim.rules import Ints
 
 Actions: TypeAlias = NDArray[np.int64]  # a policy that leaves nothing to chance: one for each state
+Physics: TypeAlias = Callable[[int], Settings]  # for a world's seed, settings that replace the varied ones
 STEPS = 400
 _ROAMING_SHARE = 0.4  # of the distance at full speed
 _ATTEMPTS = 20  # at a varied world that has room for the robot
@@ -39,22 +40,27 @@ class Outcomes(NamedTuple):
     crashes: NDArray[np.int64]
 
 
+def unfitted(seed: int) -> Settings:
+    return {}
+
+
 class RollOuts:
-    def __init__(self, engine: Engine, model: Model | None = None, job_steps: float = math.inf) -> None:
-        self.engine, self._model = engine, model
+    def __init__(self, engine: Engine, job_steps: float = math.inf, physics: Physics = unfitted) -> None:
+        self.engine, self.physics = engine, physics
         self.shape = states, actions = len(engine.task.states), len(engine.task.actions)
         any_policy = policy_among([[0]] * states, actions)
         self._following = Engine(engine.settings | _FROM_NOTHING, learner=follower(any_policy))
-        self._simulator = Simulator(self._following, model, job_steps)
+        self._simulator = Simulator(self._following, job_steps=job_steps)
         self._roaming_mm = _roaming_mm(engine)
         self.slow_because, self.compiled = self._simulator.slow_because, self._simulator.compiled
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _made_again, (pickle.dumps(self.engine.settings),)
+        return _made_again, (pickle.dumps((self.engine.settings, self.physics)),)
 
     def compare(self, policies: Sequence[Actions], seed: int) -> Outcomes:
         """Each policy meets the same world, with the same luck."""
-        simulator, (states, actions), drives = _in_varied_world(self._simulator, seed), self.shape, []
+        simulator = _in_varied_world(self._simulator, seed, self.physics(seed))
+        (states, actions), drives = self.shape, []
         for chosen in policies:
             simulator.policy = Policy(np.eye(actions)[chosen].ravel())
             drives.append(simulator.fastest(seed, STEPS, logging=False))
@@ -63,12 +69,12 @@ class RollOuts:
             return np.array(counts)[:, : states * actions].reshape(-1, states, actions)
 
         return Outcomes(
-            rewards=np.array([self._credit(drive) for drive in drives]),
+            rewards=np.array([self.credit(drive) for drive in drives]),
             tries=by_cell([drive.run.agent.tries for drive in drives]),
             crashes=by_cell([drive.run.crashes for drive in drives]),
         )
 
-    def _credit(self, drive: Simulated) -> float:
+    def credit(self, drive: Simulated) -> float:
         """Its reward. Circling can be well paid, so a drive that should roam keeps its gains only as far as it does."""
         reward, made_good_mm = drive.run.totals.reward, drive.run.travel.leg.made_good_mm
         if made_good_mm >= self._roaming_mm:
@@ -76,14 +82,20 @@ class RollOuts:
         return reward - drive.rewards.clip(min=0).sum() * (1 - made_good_mm / self._roaming_mm)
 
     def logged(self, chosen: Actions, epsilon: float, seeds: Sequence[int]) -> list[Simulated]:
-        simulator = Simulator(self._following, self._model, job_steps=0)
+        simulator = Simulator(self._following, job_steps=0)
         simulator.policy = policy_among(chosen[:, None].tolist(), self.shape[1], epsilon)
-        return [_in_varied_world(simulator, seed).fastest(seed, STEPS, logging=True) for seed in seeds]
+        return [_in_varied_world(simulator, seed, self.physics(seed)).fastest(seed, STEPS, True) for seed in seeds]
+
+    def drive(self, policy: Policy, seed: int, steps: int, physics: Settings) -> Simulated:
+        """A logged drive in a varied world, where the settings in `physics` are exactly as given."""
+        simulator = _in_varied_world(self._simulator, seed, physics)
+        simulator.policy = Policy(np.array(policy.chances, float))
+        return simulator.fastest(seed, steps, logging=True)
 
     def learned(self, seed: int, steps: int) -> Actions:
         """By the task's own learner, from nothing."""
-        simulator = Simulator(self.engine.afresh(**_FROM_NOTHING), self._model, job_steps=0)
-        q = _in_varied_world(simulator, seed).fastest(seed, steps, logging=False).run.agent.q
+        simulator = Simulator(self.engine.afresh(**_FROM_NOTHING), job_steps=0)
+        q = _in_varied_world(simulator, seed, self.physics(seed)).fastest(seed, steps, logging=False).run.agent.q
         states, actions = self.shape
         return np.reshape(q, (-1, actions))[:states].argmax(axis=1)
 
@@ -96,26 +108,27 @@ def _roaming_mm(engine: Engine) -> float:
     return _ROAMING_SHARE * STEPS * engine.config.step.step_s * max(sum(wheels) / 2 for wheels in task.motor_values)
 
 
-def _in_varied_world(simulator: Simulator, seed: int) -> Simulator:
+def _in_varied_world(simulator: Simulator, seed: int, physics: Settings) -> Simulator:
     moved = copy.copy(simulator)
-    moved.make_world, world = _varied_world(simulator, seed)
+    moved.make_world, world = _varied_world(simulator, seed, physics)
     if simulator.compiled:
         copy_of_world = copier(as_arrays(world))
         moved.make_world = lambda seed: copy_of_world()
     return moved
 
 
-def _varied_world(simulator: Simulator, seed: int) -> tuple[Callable[[int], object], object]:
+def _varied_world(simulator: Simulator, seed: int, physics: Settings) -> tuple[Callable[[int], object], object]:
     """What makes it, and one that is made."""
     rng, model = Random(seed), simulator.model
     for _ in range(_ATTEMPTS):
         with contextlib.suppress(UserError):
-            make_world = model.world_maker(model.varied(simulator.settings, rng))
+            make_world = model.world_maker(model.varied(simulator.settings, rng) | physics)
             return make_world, make_world(seed)
     return simulator.make_world, simulator.make_world(seed)
 
 
 @functools.lru_cache(1)
-def _made_again(settings: bytes) -> RollOuts:
+def _made_again(pickled: bytes) -> RollOuts:
     """In another process."""
-    return RollOuts(Engine(pickle.loads(settings)))
+    settings, physics = pickle.loads(pickled)
+    return RollOuts(Engine(settings), physics=physics)

@@ -14,7 +14,7 @@ from brain.engine import standard_drive
 from brain.engine.model import simulated
 from brain.engine.setup import Engine
 from brain.engine.simulator import Simulator
-from brain.pretrain.roll_outs import STEPS, RollOuts
+from brain.pretrain.roll_outs import STEPS, Physics, RollOuts, unfitted
 from brain.pretrain.search import POLICIES_A_WORLD, ROUNDS, search
 from brain.pretrain.settings import WORLDS
 from brain.pretrain.values import policy_of, table_for
@@ -31,10 +31,27 @@ _FROZEN_RUNS, _MAX_FROZEN_STEPS = 8, 1000
 
 def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: int) -> tuple[str, dict[str, Any], str]:
     """The folder, its summary, and the same in words."""
+    table, summary = best_table(settings, worlds, cores)
+    folder = create_folder(out, "pretrain", settings, {"worlds": summary["worlds"]})
+    q_table.write_table(folder, table)
+    write_json(os.path.join(folder, "summary.json"), summary)
+    parts = [
+        f"The best table found in {summary['worlds']:,} simulated worlds:",
+        q_table.as_text(table),
+        *scores_in_words(summary, scores_listed(Engine(settings).task.scores)),
+        f"Saved in {folder}\nTo start from it, add --policy {quoted(folder)} to a run or a deployment.",
+    ]
+    return folder, summary, "\n\n".join(parts)
+
+
+def best_table(
+    settings: RunSettings, worlds: int | None, cores: int, physics: Physics = unfitted
+) -> tuple[q_table.QTable, dict[str, Any]]:
+    """With the summary of its search and of its test drive."""
     engine = Engine(settings)
     if engine.is_pupil:
         raise UserError("Pretraining goes by a task's reward, and takes no teacher. To teach, use tandem run.")
-    roll_outs = RollOuts(engine, job_steps=(worlds or WORLDS.default) * POLICIES_A_WORLD * STEPS)
+    roll_outs = RollOuts(engine, (worlds or WORLDS.default) * POLICIES_A_WORLD * STEPS, physics)
     rng, first_table = np.random.default_rng(engine.seed), engine.starting_table()
     start = policy_of(first_table) if first_table else None
     worlds = worlds or round(WORLDS.default * (_INTERPRETED_SHARE if roll_outs.slow_because else 1))
@@ -53,16 +70,7 @@ def pretrain(settings: RunSettings, worlds: int | None, out: str | None, cores: 
     }
     if engine.task.travels:
         summary["test_drive"] = standard_drive.standard_drive(settings, table)
-    folder = create_folder(out, "pretrain", settings, {"worlds": worlds})
-    q_table.write_table(folder, table)
-    write_json(os.path.join(folder, "summary.json"), summary)
-    parts = [
-        f"The best table found in {worlds:,} simulated worlds:",
-        q_table.as_text(table),
-        *scores_in_words(summary, scores_listed(engine.task.scores)),
-        f"Saved in {folder}\nTo start from it, add --policy {quoted(folder)} to a run or a deployment.",
-    ]
-    return folder, summary, "\n\n".join(parts)
+    return table, summary
 
 
 def _frozen_runs(engine: Engine, table: q_table.QTable) -> dict[str, Any]:

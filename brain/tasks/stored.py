@@ -56,11 +56,16 @@ def require_same_task(folder: str, settings: RunSettings) -> None:
     ):
         other = f"another version of {task}" if theirs["task"] == task else f"the task {theirs['task']}, not {task}"
         raise UserError(f"{folder} is a run of {other}. Its steps cannot be learned from here, so leave it out.")
-    for name in sorted({*spec_of(settings).table_settings, "rewards"}.difference(_of_any_task())):
+    for name in settings_of_meaning(settings):
         if name in theirs and theirs[name] != settings.get(name):
             raise UserError(
                 f"{folder} was run with {name} = {theirs[name]}, and this run has {settings.get(name)}. Leave it out."
             )
+
+
+def settings_of_meaning(settings: RunSettings) -> list[str]:
+    """The names of those that change what a step's state, action or reward means."""
+    return sorted({*spec_of(settings).table_settings, "rewards"}.difference(_of_any_task()))
 
 
 def is_lesson_of(folder: str, settings: RunSettings) -> bool:

@@ -1,1 +1,4 @@
-"""Sim-to-real: makes simulated experience read like a real robot's logs, and retrains a policy on it."""
+"""Sim-to-real: makes simulated experience resemble a real robot's logs, and trains a policy on it.
+
+For a task, `fit` fits the model's settings. For the saw of `cutting`, `pipeline` translates the simulated readings.
+"""

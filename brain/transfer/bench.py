@@ -8,11 +8,10 @@ import numpy as np
 
 from brain.analysis.stats import mean_interval
 from brain.transfer import translators
-from brain.transfer.cutting.world import CuttingWorld
+from brain.transfer.cutting.world import CuttingWorld, new_seed
 from brain.transfer.pipeline import NONE, has_sensing_gap, retrain, stream, validate_translators
 from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import hold_out
-from brain.transfer.world import TransferWorld, new_seed, open_world
 from hw.support.cli import say
 from hw.support.config import fill
 from hw.support.settings import Settings
@@ -21,9 +20,9 @@ ORACLE, CHOSEN = "oracle", "chosen"
 _CLEAR_GAP = 0.01  # of the oracle's return; a share of anything less would mostly be noise
 
 
-def run_training(world: TransferWorld[Any], episodes_seed: int) -> dict[str, Any]:
+def run_training(world: CuttingWorld, episodes_seed: int) -> dict[str, Any]:
     """Logs the stand-in once, makes a policy by each method, and scores them all on the same episodes."""
-    world, seed, methods = world.idealised(), world.config.seed, world.config.methods
+    seed, methods = world.config.seed, world.config.methods
     logs = world.record(stream(seed, "logs"))
     domains = world.domains(logs, stream(seed, "domains"))
     validation = validate_translators(world, domains)
@@ -34,8 +33,8 @@ def run_training(world: TransferWorld[Any], episodes_seed: int) -> dict[str, Any
         for name, translate in validation.translators.items()
         if name != NONE or "clone" in methods
     }
-    policies = {NONE: world.expert} | {name: new.policy for name, new in retrained.items()}
-    if "gp-dagger" in methods and isinstance(world, CuttingWorld):
+    policies = {NONE: world.expert} | retrained
+    if "gp-dagger" in methods:
         add_noise = translators.fit("gp", hold_out(domains)[0], world.config.translators, stream(seed, "gp"))
         policies["gp-dagger"] = world.dagger(add_noise, stream(seed, "dagger"))
     if "randomised" in methods:
@@ -46,8 +45,6 @@ def run_training(world: TransferWorld[Any], episodes_seed: int) -> dict[str, Any
     if "median" in methods:
         scores["median"] = world.score(world.expert, episodes_seed, median=True)
     chosen = validation.best() if has_sensing_gap(world, domains) else NONE
-    if chosen != NONE and not retrained[chosen].is_gain:
-        chosen = NONE
     return {"chosen": chosen, "scores": {**scores, CHOSEN: scores[chosen]}, "measures": validation.measures}
 
 
@@ -56,7 +53,7 @@ def run_bench(settings: Settings) -> list[dict[str, Any]]:
     rng = stream(config.seed, "bench")
     episodes_seed, trainings = new_seed(rng), []
     for number in range(1, config.trainings + 1):
-        world = open_world({**settings, "seed": new_seed(rng)})
+        world = CuttingWorld({**settings, "seed": new_seed(rng)})
         trainings.append(run_training(world, episodes_seed))
         say(f"Training {number} of {config.trainings} chose {trainings[-1]['chosen']}.")
     return trainings

@@ -1,4 +1,4 @@
-"""What each command does and saves."""
+"""What each command does and saves in the cutting world."""
 
 from __future__ import annotations
 
@@ -15,13 +15,11 @@ from brain.transfer.cutting.strategies import write_data_set
 from brain.transfer.cutting.world import CuttingWorld
 from brain.transfer.gap import curves, summarise_gap
 from brain.transfer.logs import Logs
-from brain.transfer.settings import SETTINGS, TransferConfig
+from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains
-from brain.transfer.world import AnyPolicy, TransferWorld, open_world
 from hw.support.config import fill
-from hw.support.errors import UserError
 from hw.support.files import write_json
-from hw.support.settings import Settings, pick
+from hw.support.settings import Settings
 
 Summary: TypeAlias = dict[str, Any]
 
@@ -36,7 +34,7 @@ def carry_out(settings: Settings, args: Namespace) -> Summary:
 
 
 def _gap(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
-    world = open_world(settings)
+    world = CuttingWorld(settings)
     logs = world.read(args.logs, args.column)
     domains = world.domains(logs, pipeline.stream(config.seed, "domains"))
     folder = _new_folder(settings, args)
@@ -45,16 +43,10 @@ def _gap(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[P
 
 
 def _adapt(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
-    world = open_world(settings)
+    world = CuttingWorld(settings)
     logs = world.read(args.logs, args.column)
-    # Without a policy to start from, one is first trained where its simulator's flaws cannot pass for the robot's.
-    start = world if config.policy else world.idealised()
-    domains, validation, chosen, policy, comparisons = pipeline.adapt(start, logs)
-    if run_settings := world.run_settings():
-        # Like any run's, this settings.json must do for `tandem run --config`, which knows no transfer settings.
-        folder = _new_folder(run_settings, args, transfer=pick(settings, SETTINGS))
-    else:
-        folder = _new_folder(settings, args)
+    domains, validation, chosen, policy = pipeline.adapt(world, logs)
+    folder = _new_folder(settings, args)
     world.save(policy, folder)
     if validation and chosen != pipeline.NONE:
         write_json(folder / "curves.json", curves(validation.held_out, {f"after {chosen}": validation.outputs[chosen]}))
@@ -65,7 +57,6 @@ def _adapt(config: TransferConfig, settings: Settings, args: Namespace) -> tuple
         "chosen": chosen,
         "translator": validation.best() if validation else pipeline.NONE,
         "measures": validation.measures if validation else {},
-        "comparisons": {name: comparison._asdict() for name, comparison in comparisons.items()},
     }
 
 
@@ -78,17 +69,15 @@ def _bench(config: TransferConfig, settings: Settings, args: Namespace) -> tuple
 
 
 def _record(config: TransferConfig, settings: Settings, args: Namespace) -> tuple[Path, Summary]:
-    if config.world != "cutting":
-        raise UserError("record is for --world cutting. The EV3's logs are the folders that tandem run writes.")
     world, folder = CuttingWorld(settings), _new_folder(settings, args)
     return folder, {"reality": config.reality, **write_data_set(world, folder, np.random.default_rng(config.seed))}
 
 
-def _gap_summary(world: TransferWorld[AnyPolicy], logs: Logs, domains: Domains) -> dict[str, Any]:
+def _gap_summary(world: CuttingWorld, logs: Logs, domains: Domains) -> dict[str, Any]:
     about = {"minutes": logs.minutes, "rate_hz": logs.rate_hz, "notes": list(logs.notes)}
     return {**about, **summarise_gap(domains), "other_dynamics": world.other_dynamics(domains)}
 
 
-def _new_folder(settings: Settings, args: Namespace, **more_origin: Any) -> Path:
-    origin = {"command": args.command, "logs": args.logs, "columns": args.column, **more_origin}
+def _new_folder(settings: Settings, args: Namespace) -> Path:
+    origin = {"command": args.command, "logs": args.logs, "columns": args.column}
     return Path(create_folder(args.out, "transfer", settings, origin))

@@ -12,7 +12,7 @@ from brain.transfer import measures
 from brain.transfer.signals import Domains, Traces, frequencies, moments, spectrum
 
 # Below these, a difference is not worth a new policy even if it is real.
-NOTICEABLE_DB, NOTICEABLE_LOSS_SHARE, NOTICEABLE_OFFSET = 3.0, 0.05, 0.25
+NOTICEABLE_DB, NOTICEABLE_OFFSET = 3.0, 0.25
 _CHANCE = 2.5  # standard errors
 _TONE_RATIO = 4.0
 _EXCERPT_STEPS, _HISTOGRAM_BINS = 96, 40
@@ -42,11 +42,8 @@ def summarise_gap(domains: Domains) -> dict[str, Any]:
         {"name": name, "unit": unit, **{figure: float(values[at]) for figure, values in columns.items()}}
         for at, (name, unit) in enumerate(zip(sensors.names, sensors.units))
     ]
-    if sensors.limits:
-        for side, traces in (("simulated", simulated), ("real", real)):
-            channels[0][f"{side}_lost_share"] = measures.lost_share(sensors, traces)
     found = findings(domains)
-    return {**measures.distances(sensors, simulated, real), "channels": channels, "findings": found, "gap": bool(found)}
+    return {**measures.distances(simulated, real), "channels": channels, "findings": found, "gap": bool(found)}
 
 
 def curves(domains: Domains, others: Mapping[str, Traces]) -> dict[str, Any]:
@@ -73,15 +70,9 @@ def curves(domains: Domains, others: Mapping[str, Traces]) -> dict[str, Any]:
 def _levels(domains: Domains) -> list[str]:
     """For each channel, how its level differs, or nothing."""
     sensors, simulated, real, _ = domains
-    noticeable = NOTICEABLE_LOSS_SHARE if sensors.limits else NOTICEABLE_OFFSET
-    differs = measures.level_gap(sensors, simulated, real) > np.maximum(noticeable, _CHANCE * _level_error(domains))
-    if sensors.limits:
-        share, simulated_share = (measures.lost_share(sensors, traces) for traces in (real, simulated))
-        runs = f", in runs of {measures.mean_run_s(sensors, real):.2g} s" if share else ""
-        clauses = [f"is lost in {share:.0%} of the readings{runs} ({simulated_share:.0%} in the simulator)"]
-    else:
-        offsets = zip(moments(real)[0] - moments(simulated)[0], sensors.units)
-        clauses = [f"reads {abs(by):.3g} {unit} {'higher' if by > 0 else 'lower'}" for by, unit in offsets]
+    differs = measures.level_gap(simulated, real) > np.maximum(NOTICEABLE_OFFSET, _CHANCE * _level_error(domains))
+    offsets = zip(moments(real)[0] - moments(simulated)[0], sensors.units)
+    clauses = [f"reads {abs(by):.3g} {unit} {'higher' if by > 0 else 'lower'}" for by, unit in offsets]
     return [clause if shown else "" for clause, shown in zip(clauses, differs)]
 
 
@@ -102,9 +93,8 @@ def _noises(domains: Domains) -> list[str]:
 
 def _level_error(domains: Domains) -> Array:
     """The standard error of `level_gap`, from how it varies between stretches of the logs."""
-    sensors, simulated, real, aligned = domains
+    _, simulated, real, aligned = domains
     rows = np.concatenate(real) - np.concatenate(simulated) if aligned else np.concatenate(real)
     size = np.maximum(moments(real)[1], moments(simulated)[1])
-    levels = sensors.lost(rows)[:, None] if sensors.limits else rows / size
-    means = [stretch.mean(axis=0) for stretch in np.array_split(levels, 10)]
+    means = [stretch.mean(axis=0) for stretch in np.array_split(rows / size, 10)]
     return np.std(means, axis=0, ddof=1) / np.sqrt(len(means))

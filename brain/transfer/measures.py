@@ -7,7 +7,7 @@ import scipy
 from scipy.ndimage import uniform_filter1d
 
 from brain.neural.network import Array
-from brain.transfer.signals import WINDOW, Sensors, Traces, moments, spectrum, windows
+from brain.transfer.signals import WINDOW, Traces, moments, spectrum, windows
 
 _LOW_PASS_STEPS = 9
 _POWER_FLOOR = 1e-10
@@ -35,27 +35,15 @@ def wasserstein(first: Traces, second: Traces) -> Array:
     return np.array([scipy.stats.wasserstein_distance(a, b) for a, b in channels])
 
 
-def lost_share(sensors: Sensors, traces: Traces) -> float:
-    return float(sensors.lost(np.concatenate(traces)).mean())
-
-
-def mean_run_s(sensors: Sensors, traces: Traces) -> float:
-    """How long a run of lost readings lasts."""
-    runs = sum(np.count_nonzero(np.diff(sensors.lost(trace), prepend=False, append=False)) // 2 for trace in traces)
-    return lost_share(sensors, traces) * sum(map(len, traces)) / max(runs, 1) / sensors.rate_hz
-
-
-def level_gap(sensors: Sensors, first: Traces, second: Traces) -> Array:
-    """For each channel, the offset in standard deviations. A range's mean tells of the room, so its losses count."""
-    if sensors.limits:
-        return np.array([abs(lost_share(sensors, first) - lost_share(sensors, second))])
+def level_gap(first: Traces, second: Traces) -> Array:
+    """For each channel, the offset in standard deviations."""
     (mean, spread), (other_mean, other_spread) = moments(first), moments(second)
     return np.abs(mean - other_mean) / np.maximum(spread, other_spread)
 
 
-def mismatch(sensors: Sensors, first: Traces, second: Traces) -> float:
+def mismatch(first: Traces, second: Traces) -> float:
     """The one figure by which translators are ranked: spectra and levels together, in decibels."""
-    return float(_rms(spectral_gap_db(first, second)) + _DB_PER_LEVEL * _rms(level_gap(sensors, first, second)))
+    return float(_rms(spectral_gap_db(first, second)) + _DB_PER_LEVEL * _rms(level_gap(first, second)))
 
 
 def classifier_accuracy(first: Traces, second: Traces) -> float:
@@ -76,36 +64,26 @@ def classifier_accuracy(first: Traces, second: Traces) -> float:
     return float(np.mean(new_a @ direction > border) + np.mean(new_b @ direction <= border)) / 2
 
 
-def content_correlation(sensors: Sensors, source: Traces, translated: Traces) -> float:
-    """The correlation of low-passed output with low-passed source, averaged over the channels that carry a signal.
-
-    A lost reading says nothing rather than something false, so the steps at which the output is lost are left out.
-    A range must also keep its value, since logs cannot tell a sensor that reads long from a larger room: it gets
-    Lin's concordance, which an offset or a gain lowers.
-    """
-    heard = [~sensors.lost(trace) for trace in translated]
-    raw, output = ([trace[kept] for trace, kept in zip(traces, heard)] for traces in (source, translated))
-    if sum(map(len, raw)) < WINDOW:
-        return 0.0
+def content_correlation(source: Traces, translated: Traces) -> float:
+    """The correlation of low-passed output with low-passed source, averaged over the channels that carry a signal."""
     a, b = (
         np.concatenate([uniform_filter1d(trace.astype(float), _LOW_PASS_STEPS, axis=0) for trace in traces])
-        for traces in (raw, output)
+        for traces in (source, translated)
     )
     products = ((a - a.mean(axis=0)) * (b - b.mean(axis=0))).mean(axis=0)
-    strict = (a.var(axis=0) + b.var(axis=0) + np.square((a - b).mean(axis=0))) / 2
-    correlations = products / np.maximum(strict if sensors.limits else a.std(axis=0) * b.std(axis=0), _POWER_FLOOR)
+    correlations = products / np.maximum(a.std(axis=0) * b.std(axis=0), _POWER_FLOOR)
     # The filter leaves a third of white noise, so a channel that keeps half of its spread holds more than noise.
-    carries_signal = a.std(axis=0) > 0.5 * moments(raw)[1]
+    carries_signal = a.std(axis=0) > 0.5 * moments(source)[1]
     return float(correlations[carries_signal].mean()) if carries_signal.any() else 1.0
 
 
-def distances(sensors: Sensors, made: Traces, real: Traces) -> dict[str, float]:
+def distances(made: Traces, real: Traces) -> dict[str, float]:
     """Every measure of how far `made` is from `real`. Wasserstein's is in standard deviations of the real traces."""
     return {
         "spectral_gap_db": float(_rms(spectral_gap_db(made, real))),
         "wasserstein": float(np.mean(wasserstein(made, real) / moments(real)[1])),
         "classifier_accuracy": classifier_accuracy(made, real),
-        "mismatch_db": mismatch(sensors, made, real),
+        "mismatch_db": mismatch(made, real),
     }
 
 

@@ -1,19 +1,23 @@
-"""From logs to a new policy: compare, fit the translators, judge them on held-out logs, restyle and retrain."""
+"""From logs of cuts to a new policy: compare, fit the translators, judge them on held-out logs, restyle and retrain.
+
+The authors hide the observations that echo the actions from the new policy. Here that, `hide_echo`, did worse.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Generic, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
+from brain.neural.network import GaussianPolicy
 from brain.transfer import measures, translators
+from brain.transfer.cutting.world import CuttingWorld, Demonstrations
 from brain.transfer.gap import findings
 from brain.transfer.logs import Logs
 from brain.transfer.settings import TRANSLATORS
 from brain.transfer.signals import Domains, Traces, Translator, hold_out
-from brain.transfer.world import AnyPolicy, Comparison, Demonstrations, Retrained, TransferWorld
 from hw.support.cli import Progress
 
 NONE = "none"
@@ -46,36 +50,28 @@ class Validation(NamedTuple):
         return next(name for name in helpful if mismatch[name] <= close_enough)
 
 
-class Adaptation(NamedTuple, Generic[AnyPolicy]):
+class Adaptation(NamedTuple):
     domains: Domains
     validation: Validation | None  # None if there is no gap that a translator could close
     chosen: str
-    policy: AnyPolicy
-    comparisons: dict[str, Comparison]
+    policy: GaussianPolicy
 
 
-def adapt(world: TransferWorld[AnyPolicy], logs: Logs) -> Adaptation[AnyPolicy]:
-    seed, source = world.config.seed, world.idealised()
-    domains = world.domains(logs, stream(seed, "domains"))
-    if not has_sensing_gap(world, domains):
-        return Adaptation(domains, None, NONE, world.expert, {})
-    source_domains = domains if source is world else source.domains(logs, stream(seed, "domains"))
-    validation = validate_translators(source, source_domains)
-    chosen = validation.best()
-    if chosen == NONE:
-        return Adaptation(domains, validation, NONE, world.expert, {})
-    demonstrations = source.demonstrations(stream(seed, "demonstrations"))
-    new = retrain(source, demonstrations, validation.translators[chosen], logs.channels)
-    if not new.is_gain:
-        return Adaptation(domains, validation, NONE, world.expert, new.comparisons)
-    return Adaptation(domains, validation, chosen, new.policy, new.comparisons)
+def adapt(world: CuttingWorld, logs: Logs) -> Adaptation:
+    domains = world.domains(logs, stream(world.config.seed, "domains"))
+    validation = validate_translators(world, domains) if has_sensing_gap(world, domains) else None
+    if validation is None or (chosen := validation.best()) == NONE:
+        return Adaptation(domains, validation, NONE, world.expert)
+    demonstrations = world.demonstrations(stream(world.config.seed, "demonstrations"))
+    policy = retrain(world, demonstrations, validation.translators[chosen], logs.channels)
+    return Adaptation(domains, validation, chosen, policy)
 
 
-def has_sensing_gap(world: TransferWorld[AnyPolicy], domains: Domains) -> bool:
+def has_sensing_gap(world: CuttingWorld, domains: Domains) -> bool:
     return bool(findings(domains)) and not world.other_dynamics(domains)
 
 
-def validate_translators(world: TransferWorld[AnyPolicy], domains: Domains) -> Validation:
+def validate_translators(world: CuttingWorld, domains: Domains) -> Validation:
     config, (fitting, held_out) = world.config, hold_out(domains)
     names = [name for name in TRANSLATORS if name in config.methods]
     if domains.sensors.rate_hz != world.sensors.rate_hz:
@@ -92,8 +88,8 @@ def validate_translators(world: TransferWorld[AnyPolicy], domains: Domains) -> V
             )
             validation.translators[name], validation.outputs[name] = translate, translate(source)
             validation.measures[name] = {
-                **measures.distances(domains.sensors, validation.outputs[name], real),
-                "content_correlation": measures.content_correlation(domains.sensors, source, validation.outputs[name]),
+                **measures.distances(validation.outputs[name], real),
+                "content_correlation": measures.content_correlation(source, validation.outputs[name]),
             }
             progress.update(done, name)
     return validation
@@ -103,13 +99,13 @@ def _min_content(domains: Domains) -> float:
     """Where the logs show that the real sensors blur the content, a faithful translator must be allowed to."""
     if not domains.aligned:
         return MIN_CONTENT
-    real = measures.content_correlation(domains.sensors, domains.simulated, domains.real)
+    real = measures.content_correlation(domains.simulated, domains.real)
     return min(MIN_CONTENT, real - _CONTENT_SLACK)
 
 
 def retrain(
-    world: TransferWorld[AnyPolicy], demonstrations: Demonstrations, translate: Translator, channels: Sequence[int]
-) -> Retrained[AnyPolicy]:
+    world: CuttingWorld, demonstrations: Demonstrations, translate: Translator, channels: Sequence[int]
+) -> GaussianPolicy:
     """Only the channels that were logged are restyled."""
     restyled = [trace.copy() for trace in demonstrations.traces]
     for trace, translated in zip(restyled, translate([trace[:, channels] for trace in restyled])):

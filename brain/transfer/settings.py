@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-import hw.rover
-import sim.rover_world
-from brain import learners
-from brain.core.settings import ONE_POLICY, RunSettings
-from brain.core.step import StepConfig
+from brain.core.settings import ONE_POLICY, TASK
 from brain.neural.settings import HIDDEN_LAYERS, CloningConfig
-from brain.store.folder import read_record
-from brain.tasks import avoid, stepwise
-from brain.tasks.avoid import AvoidConfig
-from hw.support.config import config, fill, names_in, setting, settings_in, shared
-from hw.support.errors import UserError
-from hw.support.settings import SEED, Setting, Settings, check, pick, resolve
-from sim.arena import ARENA
+from hw.support.config import config, names_in, setting, settings_in, shared
+from hw.support.settings import SEED, Setting, Settings, resolve
 
 TRANSLATORS = ("moments", "noise", "gp", "style", "style-plain", "cvae", "cyclegan")  # the simplest first
 CONTROLS = ("clone", "median", "randomised")
 METHODS = (*TRANSLATORS, "gp-dagger", *CONTROLS)
 
-WORLD = Setting("world", "avoid", "The EV3, or a saw on a compliant arm.", choices=("avoid", "cutting"))
-_POLICY = ONE_POLICY._replace(help="The folder of the policy to adapt. Default: an expert trained in the simulator.")
+TASK_WORLD = "task"
+WORLD = Setting("world", TASK_WORLD, "A task's robot, or a saw on a compliant arm.", choices=(TASK_WORLD, "cutting"))
+_POLICY = ONE_POLICY._replace(help="The folder of the policy to adapt. Default: one that is trained in the simulator.")
+_TASK = TASK._replace(help="The task of the logs. It is needed only if that is a Python file.")
 
 
 @config
@@ -41,7 +32,7 @@ class TranslatorConfig(NamedTuple):
     vae_steps: int = setting(1000, "Gradient steps that train a VAE.", 1, 100_000)
     gan_steps: int = setting(1000, "Gradient steps that train CycleGAN.", 1, 100_000)
     style_steps: int = setting(40, "Gradient steps that restyle a window.", 1, 10_000)
-    style_weight: float = setting(10.0, "Weight of the style loss against the content loss; 0.3 for avoid.", 0, 1e6)
+    style_weight: float = setting(10.0, "Weight of the style loss against the content loss.", 0, 1e6)
 
 
 @config
@@ -54,7 +45,9 @@ class TransferConfig(NamedTuple):
         "bench and record: how the stand-in for reality differs from the simulator.",
         choices=("none", "sensing", "dynamics", "both"),
     )
-    methods: list[str] = setting(list(METHODS), "What adapt and bench try, such as noise,style.", choices=METHODS)
+    methods: list[str] = setting(
+        list(METHODS), "cutting: what adapt and bench try, such as noise,style.", choices=METHODS
+    )
     minutes: float = setting(5.0, "bench and record: how long the stand-in for reality is logged.", 0.5, 60)
     trainings: int = setting(5, "bench: independent repeats, each with logs of its own.", 1, 100)
     episodes: int = setting(50, "bench: episodes on which each policy is scored.", 1, 1000)
@@ -69,54 +62,32 @@ class TransferConfig(NamedTuple):
 
 SETTINGS = settings_in(TransferConfig)
 _OPTIONS = ("world", "seed", "policy", "reality", "methods", "minutes", "trainings", "episodes")
-SHORTCUTS = [each for each in SETTINGS if each.name in _OPTIONS]
+SHORTCUTS = [*(each for each in SETTINGS if each.name in _OPTIONS), _TASK]
+FIT_SETTINGS = (WORLD, *settings_in(LogConfig))  # a fit's others are those of a run
 
 _OF_TRAINING = ("methods", "lesson_episodes", "hide_echo", *names_in(TranslatorConfig, CloningConfig))
 _OF_BENCH = ("trainings", "episodes", "oracle_steps")
 _OF_STAND_IN, _OF_LOGS = ("reality", "minutes"), names_in(LogConfig)
-_IDLE = {  # by command and by world
+_IDLE = {  # by command
     "gap": (*_OF_TRAINING, *_OF_BENCH, *_OF_STAND_IN),
     "adapt": (*_OF_BENCH, *_OF_STAND_IN),
     "bench": _OF_LOGS,
     "record": (*_OF_TRAINING, *_OF_BENCH, *_OF_LOGS),
-    "avoid": ("hide_echo", "oracle_steps"),
-    "cutting": ("log_range_unit",),
 }
-
-_TASK_NAMES = ("actions", "rewards", "sensor", "distance_bins_cm", "memory", "speed_mm_s", "step_s", "gamma")
-_OF_AVOID = (*avoid.SETTINGS, *stepwise.SETTINGS, *learners.SETTINGS)
-_TASK = (*(each for each in _OF_AVOID if each.name in _TASK_NAMES), *hw.rover.SETTINGS)
-ROVER_SETTINGS = (*_TASK, *sim.rover_world.SETTINGS)
 _CLONING = [each for each in settings_in(CloningConfig) if each != HIDDEN_LAYERS]
 _CLONING_DEFAULTS = {"clone_epochs": 20, "clone_minibatch": 256, "clone_learning_rate": 2e-3}
 
 
-@config
-class LoggedTaskConfig(NamedTuple):
-    step: StepConfig = StepConfig()
-    avoid: AvoidConfig = AvoidConfig()
-
-
-def transfer_settings(given: Settings, logs: Sequence[str] = ()) -> Settings:
-    """Every setting, checked. The EV3's simulator is set up like the run that made the policy, or else the logs."""
-    if check(WORLD, given.get("world", WORLD.default)) == "cutting":
-        return resolve((*SETTINGS, *_CLONING), given, _CLONING_DEFAULTS)
-    # A heavier style loss moves ranges across the edges of the table's bins, which makes the robot timid.
-    defaults: Settings = {"sensor": "ultrasonic", "style_weight": 0.3}
-    sources = [(folder, (*_TASK, ARENA)) for folder in logs[:1]] + [(given.get("policy"), ROVER_SETTINGS)]
-    for folder, inherited in sources:
-        if folder and Path(str(folder), "settings.json").is_file():
-            record = read_record(str(folder))
-            if record.get("task", "avoid") != "avoid":
-                raise UserError(f"{folder} is of the task {record['task']}. Transfer knows only avoid on the EV3.")
-            defaults |= resolve(inherited, pick(record, inherited), defaults)
-    settings = resolve((*SETTINGS, *ROVER_SETTINGS), given, defaults)
-    avoid.SPEC.check(RunSettings({**resolve(_OF_AVOID, {}), **settings}))
-    return settings
+def cutting_settings(given: Settings) -> Settings:
+    return resolve((*SETTINGS, *_CLONING), {**given, "world": "cutting"}, _CLONING_DEFAULTS)
 
 
 def idle_settings(settings: Settings, command: str) -> list[str]:
-    """The settings that were changed, but have no effect on this command in this world."""
-    world = fill(TransferConfig, settings).world
-    usual = transfer_settings({"world": world})
-    return sorted(name for name in {*_IDLE[command], *_IDLE[world]} if settings.get(name) != usual.get(name))
+    """The settings that were changed, but have no effect on this command in the cutting world."""
+    usual = cutting_settings({})
+    return sorted(name for name in {*_IDLE[command], "log_range_unit"} if settings.get(name) != usual.get(name))
+
+
+def idle_for_a_task(given: Settings, command: str, has_columns: bool) -> list[str]:
+    idle = {*_IDLE["gap"], *(() if has_columns else _OF_LOGS), *["worlds"] * (command == "gap")}
+    return sorted(idle.intersection(given))

@@ -17,32 +17,13 @@ SMALLEST_SPREAD = 1e-6
 
 
 class Sensors(NamedTuple):
-    """A range sensor is one channel with `limits`, whose upper one also means that it found nothing."""
-
     names: tuple[str, ...]
     units: tuple[str, ...]
     rate_hz: float
-    limits: tuple[float, float] | None = None
-    grain: float = 0.0
 
     def select(self, channels: Sequence[int]) -> Sensors:
         names, units = (tuple(words[channel] for channel in channels) for words in (self.names, self.units))
         return self._replace(names=names, units=units)
-
-    def lost(self, trace: Array) -> Array:
-        """The steps at which a range sensor found nothing."""
-        return trace[:, 0] >= self.limits[1] if self.limits else np.zeros(len(trace), bool)
-
-    def bridged(self, trace: Array) -> Array:
-        """The trace with a straight line across each run of lost readings."""
-        heard = np.flatnonzero(~self.lost(trace))
-        if len(heard) in (0, len(trace)):
-            return trace
-        return np.interp(np.arange(len(trace)), heard, trace[heard, 0])[:, None]
-
-    def readable(self, trace: Array) -> Array:
-        """The nearest trace that the sensor could have given."""
-        return (np.round(trace / self.grain) * self.grain).round(6).clip(*self.limits) if self.limits else trace
 
 
 class Domains(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from brain.transfer.fit.wording import fit_in_words
 from brain.transfer.pipeline import MAX_MISMATCH_LEFT, NONE
 from hw.support.cli import text_table
 
@@ -16,6 +17,8 @@ _SCORES = ("return", "collisions_per_1000_steps", "distance_m", "failures", "sec
 
 
 def parts_of(summary: Summary) -> list[str | Table]:
+    if "fit" in summary:
+        return fit_in_words(summary)
     return {"gap": _gap, "adapt": _adapt, "bench": _bench, "record": _record}[summary["command"]](summary)
 
 
@@ -55,7 +58,7 @@ def _adapt(summary: Summary) -> list[str | Table]:
     names = sorted(measures, key=lambda name: measures[name]["mismatch_db"])
     table = [["on held-out logs", *map(_label, _MEASURES)]]
     table += [[name, *(f"{measures[name][figure]:.2f}" for figure in _MEASURES)] for name in names]
-    comparisons = summary.get("comparisons")  # older folders lack them
+    comparisons = summary.get("comparisons")  # only in the EV3's folders of formats 4 and 5
     if chosen != NONE:
         before, after = (measures[name]["spectral_gap_db"] for name in (NONE, chosen))
         verdict = (

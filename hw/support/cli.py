@@ -114,7 +114,10 @@ def _number(text: str) -> Any:
 
 def read_settings_file(path: str) -> Settings:
     document = read_document(path)
-    if "format" in document and document.get("kind") in ("run", "sweep", "teleop", "pretrain", "table"):
+    is_of_a_task = document.get("kind") == "transfer" and "task" in document
+    if "format" in document and (
+        is_of_a_task or document.get("kind") in ("run", "sweep", "teleop", "pretrain", "table")
+    ):
         return {RECORDED: document}
     given = {fold(name): value for name, value in document.items()}
     if len(given) < len(document):

@@ -26,12 +26,15 @@ def build(page: Page, folders: Sequence[Path]) -> None:
 
 def _add(page: Page, folder: Path, suffix: str) -> None:
     summary = read_document(folder / "summary.json")
-    page.heading(f"{folder.resolve().name}: {summary['command']}, world {summary['world']}")
+    page.heading(f"{folder.resolve().name}: {summary['command']}, {summary.get('task', summary['world'])}")
     for part in parts_of(summary):
         if isinstance(part, str):
             page.text(part)
         else:
             page.table(part[0], part[1:])
+    if "fit" in summary:
+        caption = "Each setting's 95% interval before the logs were seen, and after. A tick marks what was assumed."
+        page.figure("fit" + suffix, _fit(summary["fit"]), caption)
     if "channels" in summary:
         figure = _signals(summary["channels"], read_document(folder / "curves.json", _MAX_CURVES_BYTES))
         caption = "An excerpt, the spectrum and the spread of readings, for the sensors that differ most."
@@ -40,6 +43,20 @@ def _add(page: Page, folder: Path, suffix: str) -> None:
         caption = "Return in the stand-in, with 95% intervals. The lines mark no transfer and the oracle."
         page.figure("returns" + suffix, _returns(summary), caption)
     page.settings(settings_of(read_record(folder)))
+
+
+def _fit(fit: list[dict[str, Any]]) -> Figure:
+    figure = new_figure(9, 1 + 0.6 * len(fit))
+    for axes, setting in zip(figure.subplots(len(fit), squeeze=False)[:, 0], fit):
+        axes.hlines(0, *setting["prior"], linewidth=12, color="0.85", label="before the logs")
+        axes.hlines(0, *setting["interval"], linewidth=4, color=COLOURS[0], label="after")
+        axes.plot(setting["fitted"], 0, "o", color=COLOURS[0], markersize=9, label="fitted")
+        axes.plot(setting["assumed"], 0, "|", color="black", markersize=16, label="assumed")
+        axes.set_yticks([0], [f"{setting['name']} ({setting['shown']})"])
+        axes.spines[:].set_visible(False)
+        axes.grid(False)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    return figure
 
 
 def _signals(channels: list[dict[str, Any]], curves: dict[str, Any]) -> Figure:

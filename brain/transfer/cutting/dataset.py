@@ -1,4 +1,8 @@
-"""The layout of Hathaway, Rastegarpanah and Stolkin's cutting data set: a CSV file for each episode, in SI units."""
+"""The layout of Hathaway, Rastegarpanah and Stolkin's cutting data set: a CSV file for each episode, in SI units.
+
+`train/` and `val/` each hold `sim/` and `real/`. The columns are `obs_0` to `obs_17` and `action_0` to `action_4`.
+Actions are taken to go from 0 to 1, and rows to come 50 a second unless `log_rate_hz` says otherwise.
+"""
 
 from __future__ import annotations
 

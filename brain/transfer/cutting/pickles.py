@@ -2,7 +2,7 @@
 
 Python's unpickler is never called. The file's instructions are followed here, for plain data only. Where one would
 call a function, a `Call` is noted instead, and arrays are then built from those notes. Nothing recurses, and only
-text is hashed, so time and memory stay in step with the file's size.
+text is hashed, so time and memory stay in step with the file's size. Any other class is refused.
 """
 
 from __future__ import annotations

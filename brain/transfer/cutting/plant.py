@@ -1,6 +1,8 @@
 """The arm, reduced to a mass on an adjustable spring, and what a step of cutting earns. Units: mm, N and s.
 
-x runs along the path, y along the saw's axle, and z out of the workpiece.
+x runs along the path, y along the saw's axle, and z out of the workpiece. A slitting saw cuts a 100 mm slot, with a
+force that is linear in chip thickness. The arm is 5 kg on a critically damped spring. A cut ends at 50 N or 45 s, and
+fails if it stops short or is under 0.5 mm deep on average.
 """
 
 from __future__ import annotations

@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +20,6 @@ from brain.transfer.cutting.replay import replays
 from brain.transfer.logs import Logs, files_in, read_columns
 from brain.transfer.settings import TransferConfig
 from brain.transfer.signals import Domains, Sensors, Traces, Translator, moments
-from brain.transfer.world import Demonstrations, Retrained, TransferWorld, new_seed
 from hw.support.config import fill
 from hw.support.errors import UserError
 from hw.support.settings import Settings, fold
@@ -39,7 +39,16 @@ _DAGGER_EXPERT_SHARES = (1.0, 0.5, 0.0)
 _DAGGER_NOISE_STEPS = 600
 
 
-class CuttingWorld(TransferWorld[GaussianPolicy]):
+class Demonstrations(NamedTuple):
+    """Simulated episodes to retrain on."""
+
+    traces: Traces  # what the sensors said
+    rest: Traces  # the other observations, and the expert's actions
+
+
+class CuttingWorld:
+    """Only a benchmark may record, score or train an oracle, which reach the stand-in that `reality` names."""
+
     sensors = SENSORS
 
     def __init__(self, settings: Settings) -> None:
@@ -67,6 +76,7 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
         return Domains(sensors, simulated, logs.traces).slowed_to(logs.rate_hz)
 
     def other_dynamics(self, domains: Domains) -> str:
+        """A sentence if the logs show a robot that moves differently, which a translator would take for sensing."""
         if not domains.aligned:
             return ""
         real, simulated = (moments(traces)[0][0] for traces in (domains.real, domains.simulated))
@@ -77,7 +87,7 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
     def demonstrations(self, rng: Generator) -> Demonstrations:
         return self._demonstrations_of(self.explore(SIMULATOR, self.config.lesson_episodes, self.expert.mean, rng))
 
-    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> Retrained[GaussianPolicy]:
+    def retrain(self, demonstrations: Demonstrations, restyled: Traces, rng: Generator) -> GaussianPolicy:
         from brain.neural.cloning import clone
 
         rows = np.column_stack([np.concatenate(restyled), np.concatenate(demonstrations.rest)])
@@ -91,7 +101,7 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
             observations[:, SENSED:] = start.centre[SENSED:]
             (weights, biases), *later = start.layers
             start = start._replace(layers=[(weights * (np.arange(OBSERVATIONS) < SENSED)[:, None], biases), *later])
-        return Retrained(clone(observations, actions, self._cloning, new_seed(rng), start), {})
+        return clone(observations, actions, self._cloning, new_seed(rng), start)
 
     def dagger(self, add_noise: Translator, rng: Generator) -> GaussianPolicy:
         """The learner takes over step by step, seeing noisy readings, while the expert labels the clean ones."""
@@ -102,7 +112,7 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
             episodes += new
             for episode, added in zip(new, noise):
                 restyled.append(episode.observations[:, :SENSED] + np.resize(added, (len(episode.states), SENSED)))
-            learner = self.retrain(self._demonstrations_of(episodes), restyled, rng).policy
+            learner = self.retrain(self._demonstrations_of(episodes), restyled, rng)
         return learner
 
     def save(self, policy: GaussianPolicy, folder: Path) -> None:
@@ -119,6 +129,7 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
         return episodes[: max(1, int(np.searchsorted(ends_s, seconds)))]
 
     def score(self, policy: GaussianPolicy, seed: int, median: bool = False) -> dict[str, float]:
+        """Means over `episodes`. `median` puts a three-reading median filter before the policy."""
         rng = np.random.default_rng(seed)
         cuts = Cuts(self.reality, draw_workpieces(self.reality, self.config.episodes, rng), rng)
         recent: deque[Array] = deque(maxlen=3)
@@ -154,6 +165,10 @@ class CuttingWorld(TransferWorld[GaussianPolicy]):
         from brain.transfer.cutting.expert import train
 
         return train(rig, self.config.oracle_steps, new_seed(rng), self.expert)
+
+
+def new_seed(rng: Generator) -> int:
+    return int(rng.integers(2**31))
 
 
 def channels_of(columns: Sequence[str]) -> list[int]:

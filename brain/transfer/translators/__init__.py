@@ -1,4 +1,8 @@
-"""Translators make simulated traces read like real ones."""
+"""Translators make simulated traces read like real ones.
+
+`style-plain` follows the paper. `style` adds the logs' offset first. We had the abstracts of the papers, but not their
+code or figures, so the settings are ours.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,6 @@ from brain.transfer.signals import Domains, Translator
 
 
 def fit(name: str, domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
-    """The named translator, with its output brought back to values that the sensor can give."""
     from brain.transfer.translators import residual, simple
 
     fitters = {"moments": simple.fit_moments, "noise": simple.fit_noise, "gp": residual.fit_gp}
@@ -18,5 +21,4 @@ def fit(name: str, domains: Domains, config: TranslatorConfig, rng: Generator) -
 
         fitters["style"], fitters["style-plain"] = style.fit_style, style.fit_plain_style
         fitters["cvae"], fitters["cyclegan"] = vae.fit_conditional_vae, cyclegan.fit_cyclegan
-    translate = fitters[name](domains, config, rng)
-    return lambda traces: [domains.sensors.readable(trace) for trace in translate(traces)]
+    return fitters[name](domains, config, rng)

@@ -40,26 +40,22 @@ def fit_plain_style(domains: Domains, config: TranslatorConfig, rng: Generator) 
 
 
 def fit_style(domains: Domains, config: TranslatorConfig, rng: Generator) -> Translator:
-    """With our additions, since Gram matrices carry a constant offset and a lost echo badly.
+    """With our additions, since Gram matrices carry a constant offset badly.
 
     The offset between the domains is added first, and the partner is moved to the content's level, so that only
-    its texture counts. A range gets no offset, and takes its lost readings from the partner as they are.
+    its texture counts.
     """
-    data, is_range = Windows(domains), bool(domains.sensors.limits)
+    data = Windows(domains)
     vae, real = train_vae(data, config.vae_steps, rng), _partners(data, rng)
     offset = data.real.mean(axis=(0, 1)) - data.simulated.mean(axis=(0, 1))
-    # Pairing must not see where a range is lost, or windows without losses would choose partners without any.
-    seen = np.array([1, 0] if is_range else [1], np.float32)
 
     def restyle(content: Array) -> Array:
-        content = content.copy() if is_range else content + offset
-        own, theirs = (_latents(vae, x * seen) for x in (content, real))
+        content = content + offset
+        own, theirs = (_latents(vae, x) for x in (content, real))
         style = real[pair(own - own.mean(axis=0), theirs - theirs.mean(axis=0), _CANDIDATES, rng)]
-        if is_range:
-            content[:, :, 1] = np.maximum(content[:, :, 1], style[:, :, 1])
         style = style + (content - style).mean(axis=1, keepdims=True)
         start = content + _JITTER * rng.standard_normal(content.shape, np.float32)
-        return content + seen * (in_chunks(_stylist(vae, config), start, content, style) - content)
+        return in_chunks(_stylist(vae, config), start, content, style)
 
     return data.translator(restyle)
 

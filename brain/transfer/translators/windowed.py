@@ -16,14 +16,10 @@ SAMPLES, BATCH, CHUNK = 4096, 32, 128
 
 
 class Windows:
-    """Traces as a network's input. Both domains share one scale, or their offset and gain would be erased.
-
-    Gradients cannot follow a jump to full scale, so a range gets a second channel, which is 1 where it is lost.
-    """
+    """Traces as a network's input. Both domains share one scale, or their offset and gain would be erased."""
 
     def __init__(self, domains: Domains) -> None:
-        self._sensors = domains.sensors
-        channels = [self._channels(traces) for traces in (domains.simulated, domains.real)]
+        channels = domains.simulated, domains.real
         (mean, spread), (real_mean, real_spread) = map(moments, channels)
         self._centre = (mean + real_mean) / 2
         self._scale = np.sqrt((spread**2 + real_spread**2) / 2 + ((mean - real_mean) / 2) ** 2)
@@ -37,17 +33,9 @@ class Windows:
         """Makes a translator of a function on standardised windows."""
 
         def translate(traces: Traces) -> Traces:
-            tiles = restyle(self._standardised(tile(self._channels(traces)))) * self._scale + self._centre
-            if self._sensors.limits:
-                tiles = np.where(tiles[:, :, 1:] > 0.5, np.inf, tiles[:, :, :1])
-            return untile(tiles, traces)
+            return untile(restyle(self._standardised(tile(traces))) * self._scale + self._centre, traces)
 
         return translate
-
-    def _channels(self, traces: Traces) -> Traces:
-        if not self._sensors.limits:
-            return traces
-        return [np.column_stack([self._sensors.bridged(trace), self._sensors.lost(trace)]) for trace in traces]
 
     def _standardised(self, cut: Array) -> Array:
         return ((cut - self._centre) / self._scale).astype(np.float32)

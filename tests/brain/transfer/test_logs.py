@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from brain.transfer.avoid.logs import read_ranges
+from brain.engine.setup import Engine
+from brain.tasks import run_settings
 from brain.transfer.cutting.world import channels_of
+from brain.transfer.fit.logs import read_ranges
 from brain.transfer.logs import files_in, read_columns
-from brain.transfer.settings import LogConfig, LoggedTaskConfig, transfer_settings
-from hw.support.config import fill
+from brain.transfer.settings import LogConfig
 from hw.support.errors import UserError
 
 RANGES_CM = [255.0 if step % 7 == 0 else 20 + step % 50 + 0.5 for step in range(200)]
@@ -17,8 +18,8 @@ def write(path, header, rows, separator=","):
 
 
 def ranges(path, column, **given):
-    settings = transfer_settings(given)
-    return read_ranges([str(path)], [column], fill(LoggedTaskConfig, settings), fill(LogConfig, settings))
+    engine = Engine(run_settings({"sensor": "ultrasonic", "seed": 1}))
+    return read_ranges([path], [column], engine, LogConfig(**given))[0]["ultrasonic_cm"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -32,21 +33,20 @@ def ranges(path, column, **given):
 )
 def test_units_of_time_and_range_do_not_change_what_is_read(tmp_path, header, column, per_step, per_cm):
     rows = [(1000 + step * per_step, round(cm * per_cm, 4)) for step, cm in enumerate(RANGES_CM)]
-    (trace,) = ranges(write(tmp_path / "log.csv", header, rows), column).traces
-    assert trace[:, 0].tolist() == RANGES_CM
+    assert ranges(write(tmp_path / "log.csv", header, rows), column) == RANGES_CM
 
 
 def test_a_spreadsheets_copy_reads_the_same(tmp_path):
     rows = [(str(step / 4).replace(".", ","), str(cm).replace(".", ",")) for step, cm in enumerate(RANGES_CM)]
     path = write(tmp_path / "log.csv", "My robot\n\nTIME;Distance\n;", rows, ";")
-    assert ranges(path, "distance").traces[0][:, 0].tolist() == RANGES_CM
+    assert ranges(path, "distance") == RANGES_CM
 
 
 def test_fast_logs_are_thinned_without_inventing_values(tmp_path):
     path = write(tmp_path / "log.csv", "time,d", [(step * 145, cm) for step, cm in enumerate(RANGES_CM * 2)])
-    logs = ranges(path, "d")
-    assert logs.minutes == pytest.approx(400 * 0.145 / 60, abs=0.01)
-    assert set(logs.traces[0][:, 0]) <= set(RANGES_CM)
+    read = ranges(path, "d")
+    assert len(read) == pytest.approx(400 * 0.145 / 0.25, abs=2)
+    assert set(read) <= set(RANGES_CM)
 
 
 def test_pauses_restarts_and_missing_stretches_end_a_trace(tmp_path):
@@ -82,8 +82,8 @@ def test_unusable_logs_get_their_cause_named(tmp_path, rows, message):
 
 def test_a_given_rate_and_unit_beat_the_files_own(tmp_path):
     path = write(tmp_path / "log.csv", "time,d", enumerate(RANGES_CM))
-    (trace,) = ranges(path, "d", log_rate_hz=4, log_range_unit="mm").traces
-    assert trace[:, 0] == pytest.approx(np.array(RANGES_CM) / 10, abs=0.06)
+    read = ranges(path, "d", log_rate_hz=4, log_range_unit="mm")
+    assert read == pytest.approx(np.array(RANGES_CM) / 10, abs=0.06)
 
 
 def test_only_the_real_half_of_a_data_set_is_logs(tmp_path):

@@ -12,7 +12,6 @@ from brain.transfer.translators.residual import fit_kernel
 from brain.transfer.translators.style import pair
 
 FORCE = Sensors(("force",), ("N",), 50)
-RANGE = Sensors(("range",), ("cm",), 4, (0, 255), 0.1)
 CONFIG = TranslatorConfig(vae_steps=200, gan_steps=300)
 STEPS = np.arange(400)[:, None]
 
@@ -27,18 +26,12 @@ def rough(rng):
     return [trace + 4 + tone + rng.normal(0, 0.3, tone.shape) for trace, tone in zip(smooth(rng), tones)]
 
 
-def ranges(rng, losing=False):
-    lost = [np.repeat(rng.random(100) < 0.3 * losing, 4)[:, None] for _ in range(12)]
-    return [RANGE.readable(np.where(gone, 255, 80 + 20 * trace)) for trace, gone in zip(smooth(rng), lost)]
-
-
-def translated(name, sensors=FORCE):
+def translated(name):
     """A fresh source, its translation, and fresh real traces."""
     rng = np.random.default_rng(0)
-    simulate, log = (smooth, rough) if sensors is FORCE else (ranges, lambda rng: ranges(rng, losing=True))
-    translate = translators.fit(name, Domains(sensors, simulate(rng), log(rng)), CONFIG, rng)
-    source = simulate(rng)
-    return source, translate(source), log(rng)
+    translate = translators.fit(name, Domains(FORCE, smooth(rng), rough(rng)), CONFIG, rng)
+    source = smooth(rng)
+    return source, translate(source), rough(rng)
 
 
 @pytest.mark.parametrize(
@@ -55,15 +48,8 @@ def translated(name, sensors=FORCE):
 )
 def test_a_translator_nears_unseen_real_traces_and_keeps_the_content(name, left):
     source, output, real = translated(name)
-    assert measures.mismatch(FORCE, output, real) < left * measures.mismatch(FORCE, source, real)
-    assert measures.content_correlation(FORCE, source, output) > 0.9
-
-
-def test_the_noise_model_loses_echoes_as_often_and_as_long_as_the_logs():
-    source, output, real = translated("noise", RANGE)
-    assert measures.lost_share(RANGE, output) == pytest.approx(measures.lost_share(RANGE, real), abs=0.06)
-    assert measures.mean_run_s(RANGE, output) == pytest.approx(measures.mean_run_s(RANGE, real), rel=0.2)
-    assert measures.content_correlation(RANGE, source, output) > 0.99
+    assert measures.mismatch(output, real) < left * measures.mismatch(source, real)
+    assert measures.content_correlation(source, output) > 0.9
 
 
 def test_the_kernel_fit_finds_a_tones_period_and_the_noise():
@@ -101,19 +87,16 @@ def test_measures_of_noise_ten_times_as_large_and_shifted():
     assert measures.classifier_accuracy([noise[0][:10_000]], [noise[0][10_000:]]) == pytest.approx(0.5, abs=0.07)
 
 
-def test_copying_real_traces_loses_the_content_and_so_does_shifting_a_range():
+def test_copying_real_traces_loses_the_content():
     rng = np.random.default_rng(0)
-    assert measures.content_correlation(FORCE, smooth(rng), rough(rng)) < 0.5
-    source = ranges(rng)
-    assert measures.content_correlation(RANGE, source, [trace + 60 for trace in source]) < 0.6
+    assert measures.content_correlation(smooth(rng), rough(rng)) < 0.5
 
 
-def test_findings_name_the_offset_the_tone_and_lost_echoes_and_nothing_by_chance():
+def test_findings_name_the_offset_and_the_tone_and_nothing_by_chance():
     rng = np.random.default_rng(0)
     simulated, real = smooth(rng), rough(rng)
     (sentence,) = findings(Domains(FORCE, simulated, real))
     assert f"{(moments(real)[0] - moments(simulated)[0])[0]:.3g} N higher" in sentence and "7.8 Hz" in sentence
-    assert "is lost in" in findings(Domains(RANGE, ranges(rng), ranges(rng, losing=True)))[0]
     assert findings(Domains(FORCE, smooth(rng), smooth(rng))) == []
 
 

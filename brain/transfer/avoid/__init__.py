@@ -1,1 +1,0 @@
-"""The avoid world: the EV3 and its Q table."""
