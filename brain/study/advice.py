@@ -130,10 +130,8 @@ class Advice(Activity):
         run, length = log.folder / "run", self._rounds[round_.condition].episode_length
         log_name, numbered_by = ("episodes.csv", "episode_id") if self._is_shake else ("steps.csv", "step")
         rows = list(_rows(run / log_name))
-        results = {
-            number: {**dict.fromkeys(self.columns, 0), **log.episodes.get(number, {})}
-            for number in range(1, len(rows) // length + 1)
-        }
+        nothing = {name: 0.0 if name.endswith("_s") else 0 for name in self.columns}
+        results = {number: {**nothing, **log.episodes.get(number, {})} for number in range(1, len(rows) // length + 1)}
 
         def count(place: int | str, **amounts: float) -> None:
             """Adds to the episode of that step, if it was finished."""
