@@ -60,7 +60,8 @@ def test_a_checkpoint_gives_the_table_and_the_points_that_were_saved_with_it(nam
     saved = rows_of(table)
     after = resume_run(folder, length).summary
     assert after["total_reward"] == pytest.approx(before["total_reward"])
-    if before["learner"] not in ("cq-bayes", "q-replay") or "frozen" in name:  # their last steps get today's rules
+    is_learned_again = before["learner"] in ("cq-bayes", "q-replay") or before["task"] == "racer"  # by today's rules
+    if "frozen" in name or not is_learned_again:
         assert rows_of(table) == saved
 
 
@@ -214,3 +215,12 @@ def test_a_stored_robot_is_known_with_its_key_and_settings():
     assert roster.find("rex").address == "ev3dev.local:18861"
     assert read_key(roster.key_path("rex")) == b"a-sample-key-that-opens-no-robot"
     assert run_settings(with_deployed({}, "rex"), "ev3")["sensor"] == "ultrasonic"
+
+
+@pytest.mark.parametrize("lost_mm", [100, 10_000])
+def test_a_journal_is_followed_where_today_s_rules_would_end_an_episode_elsewhere(lost_mm):
+    folder = copy_of("format-5/racer")
+    record, logged = Path(folder, "settings.json"), rows_of(f"{folder}/steps.csv")
+    record.write_text(json.dumps({**json.loads(record.read_bytes()), "lost_mm": lost_mm}), encoding="utf-8")
+    assert resume_run(folder, {"steps": len(logged) + 1}).summary["finished"]
+    assert rows_of(f"{folder}/steps.csv")[:-1] == logged

@@ -77,6 +77,10 @@ class Trial(ABC):
     def plan(self) -> Command:
         """The next command. Asking again gives the same one, until the trial is told something new."""
 
+    def plan_again(self, step: Step, by: str) -> None:
+        """Before a journalled step is told again. It draws the random numbers that planning drew."""
+        self.plan()
+
     def preview(self, robot: Any) -> str:
         """For `--dry-run`: the first motion, as the robot would be given it."""
         raise UserError("--dry-run shows the first job of shake. To try another run safely, use --backend sim.")

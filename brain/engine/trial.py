@@ -135,6 +135,14 @@ class TaskTrial(Trial):
         move = self._rules.next_move(self.run, self.engine.params)
         return PUT_BACK if move == recovery.PUT_BACK else self._moves[move]
 
+    def plan_again(self, step: Step, by: str) -> None:
+        """In an earlier release's journal, a recovery may begin or end at another move than today's rules say."""
+        now, is_action, planned = self.run.now, step.command in self.commands, self.plan()
+        if not (is_action or is_over(now) or step.command == PUT_BACK):
+            now.cut_off = True
+        elif is_action and is_over(now) and by == LEARNER and step.command != planned:
+            self._rules.before_command(self.run, self.engine.params, recovery.PUT_BACK, step.reading)
+
     def instruction(self, command: Command) -> str:
         return self.engine.task.body.put_back_instruction if command == PUT_BACK else ""
 

@@ -128,7 +128,7 @@ class Logbook:
             self._robot.restore(world)
         for commands_done, kind, values in map(self._lines.parse, events):  # noqa: B007
             if kind == "learn":
-                self.trial.plan()  # draws the random numbers that planning drew
+                self.trial.plan_again(*values)
                 if with_world:
                     self._robot.execute(values[0].command)
             self._write(self._apply[kind](*values) or {}, append)

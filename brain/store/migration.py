@@ -8,7 +8,7 @@ from typing import Any
 from hw.support.errors import UserError
 from hw.support.settings import BY_USER
 
-FORMAT = 5
+FORMAT = 6
 SET_BY = "set_by"  # in a settings.json
 BY_FORMAT_1, BY_FORMAT_2 = "format 1", "format 2"
 
@@ -81,7 +81,7 @@ def upgraded_record(record: dict[str, Any], path: str = "That settings.json") ->
 
 def upgraded_snapshot(snapshot: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
     """The first line of a checkpoint in today's format."""
-    if snapshot.get("format") == FORMAT:
+    if snapshot.get("format") in (5, FORMAT):
         return snapshot
     if snapshot.get("format") != 4:
         snapshot = _in_format_4(snapshot, settings)

@@ -1,3 +1,3 @@
 """What every layer shares, kept in the lowest one: errors, settings, command lines and files."""
 
-VERSION = "0.5.0"
+VERSION = "0.6.0"
