@@ -1,6 +1,6 @@
 """The figures of docs/line.md and docs/bodies.md: python -m benchmarks.bodies [SEEDS] [line] [crawl]
 
-Both run through the real driver on the emulated brick. `line` was tuned on the random tracks from 1000 to 1419.
+Both run through the real driver on the emulated brick. `line` was tuned on the random tracks from 1000 to 2119.
 """
 
 from __future__ import annotations
@@ -133,6 +133,7 @@ def line(seeds: int) -> None:
         print(gains)
         drivers = {
             "Learning from nothing, fourth minute": functools.partial(table_lap, 180, {}),
+            "The same with astray_deg=180": functools.partial(table_lap, 180, {"astray_deg": 180}),
             "Pretrained and frozen, first minute": functools.partial(table_lap, 0, frozen),
             "The same with past_steps=0": functools.partial(table_lap, 0, {**frozen, "past_steps": 0}),
             "Proportional controller, first minute": functools.partial(controller_lap, gains),
@@ -142,11 +143,11 @@ def line(seeds: int) -> None:
         columns = {**{kind: np.array(kinds) == kind for kind in kinds}, **columns}
         for tape, floor in SURFACES:
             columns[f"{tape} and {floor}"] = np.array([world["tape_percent"] == tape for world in worlds])
-        rows = [["mm/s", *columns, "Reach 120", "Reach 160", "Endings a run", "Calls (most)", "Fresh, in 3D"]]
+        rows = [["mm/s", *columns, "Reach 120", "Backwards", "Endings a run", "Calls (most)", "Fresh, in 3D"]]
         for name, driver in drivers.items():
             speeds, endings, calls = np.array(on_all_cores(driver, worlds)).T
             means = [f"{speeds[chosen].mean():.0f}" for chosen in columns.values()]
-            counts = (speeds >= 120).sum(), (speeds >= 160).sum(), f"{endings.mean():.1f}"
+            counts = (speeds >= 120).sum(), (speeds < 0).sum(), f"{endings.mean():.1f}"
             rigid = fmean(lap.mm_s for lap in on_all_cores(driver, [{**world, **RIGID} for world in worlds[seeds:]]))
             rows.append([name, *means, *counts, f"{calls.sum():.0f} ({calls.max():.0f})", f"{rigid:.0f}"])
         print(f"{len(worlds)} runs each:\n{text_table(rows)}", flush=True)

@@ -12,6 +12,9 @@ LONG_STEPS = 8  # on the floor
 LOST_STEPS = 17
 PAST_STEPS = 5  # on the tape's wrong side count as on the tape; after that it is lost
 SWERVE = 0.27  # a clear turn: one wheel rolls farther than the other by this share of a step at full speed
+TURN_MM = 754  # one wheel rolls this much farther than the other in a whole turn
+ASTRAY_DEG = 125  # if it finds the tape again turned farther than this, it would follow it backwards
+SETTLE = 0.7  # of its turn is remembered after a step along the tape
 BESIDE = 0.9  # of the edge's points, for a step on the floor just beside it
 FAR_POINTS = -1.2  # for a step on the floor after LONG_STEPS
 LOST_POINTS = -4
@@ -30,7 +33,7 @@ ACTIONS = [
     ("hard right", SPEED, SPEED * HARD),
 ]
 RECOVERY_MOVES = [("spin left", -60, 60), ("spin right", 60, -60)]
-MEMORY = {"darkest": 100, "brightest": 0, "floor_steps": 0, "on_tape": 0, "crossed": 0, "found": 0}
+MEMORY = {"darkest": 100, "brightest": 0, "floor_steps": 0, "on_tape": 0, "crossed": 0, "found": 0, "astray": 0}
 SCORES = {"total_reward": "more", "made_good_m": "more", "calls_for_help": "fewer"}
 
 
@@ -46,11 +49,21 @@ def beneath(step):
     return "tape" if above_darkest < DARK * contrast else "edge"
 
 
+def note_turn(step):
+    """The tape looks the same both ways, so only the wheels can tell that the robot has turned round."""
+    if step.number > 0:
+        turned_deg = 360 * (step.right_mm - step.left_mm) / TURN_MM
+        step.memory["astray"] = (step.memory["astray"] + turned_deg + 180) % 360 - 180
+
+
 def state(step):
     if step.number == 0:
         step.memory["floor_steps"] = step.memory["on_tape"] = step.memory["crossed"] = step.memory["found"] = 0
+    note_turn(step)
     place = beneath(step)
     if place != "floor":
+        if step.number > LOST_STEPS:  # before that it may only be crossing the tape
+            step.memory["astray"] *= SETTLE
         step.memory["floor_steps"] = 0
         if place == "tape":
             step.memory["on_tape"], step.memory["crossed"] = 1, 0
@@ -83,19 +96,24 @@ def reward(step):
 
 def recover(step):
     """It backs along its own path until it sees the tape, or else looks left and right. Then it turns to the edge."""
+    note_turn(step)
     place = beneath(step)
     if place == "tape":
         step.memory["found"] = 1
-    if step.memory["found"] and step.number < 150:
+    if step.memory["found"]:
+        if step.number >= 150 or abs(step.memory["astray"]) > ASTRAY_DEG:
+            return ask_for_help(step)
         return "spin right" if place == "tape" else "done"
     if step.number < 2 * LOST_STEPS + 6:
         return "retrace"
     if step.number < 2 * LOST_STEPS + 20:
         return "spin left"
-    if step.number < 2 * LOST_STEPS + 100:
-        return "spin right"
-    # A person will lift it, and the sensor then sees nothing like the floor.
-    step.memory["darkest"], step.memory["brightest"] = 100, 0
+    return "spin right" if step.number < 2 * LOST_STEPS + 100 else ask_for_help(step)
+
+
+def ask_for_help(step):
+    """A person will lift it, and the sensor then sees nothing like the floor."""
+    step.memory["darkest"], step.memory["brightest"], step.memory["astray"] = 100, 0, 0
     return "help"
 
 

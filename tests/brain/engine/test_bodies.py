@@ -9,7 +9,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from benchmarks.bodies import EMULATED, driven
+from benchmarks.bodies import EMULATED, driven, line_world, table_lap
 from benchmarks.tracks import speed_along_tape
 from brain.console.recordings import open_recording
 from brain.engine.track_worlds import varied
@@ -204,3 +204,11 @@ def test_pretraining_meets_other_tracks_unless_a_person_chose_one():
         return {len(varied(settings, Random(seed))["arena"]["tapes"][0]) for seed in range(20)}
 
     assert len(corner_counts()) > 2 and corner_counts(arena="oval") == {4}
+
+
+def test_line_calls_for_help_when_it_has_turned_round_and_would_lap_backwards():
+    def fourth_minute(**changes):
+        return table_lap(180, changes, {**line_world(2041, "oval"), **EMULATED})
+
+    assert fourth_minute(astray_deg=180).mm_s < -100
+    assert fourth_minute().mm_s > 100
