@@ -1,7 +1,7 @@
 """`racer` beside a PD controller of 20 ms: python -m benchmarks.racer [RUNS]
 
 Both drive rigid bodies through the real driver on the emulated brick, and each seed has a robot and a track of its own.
-Both were tuned on the seeds from 1000 to 1023.
+Both were tuned on seeds from 1000 to 1199. Four pretrained tables take turns, since each seed finds another.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import functools
 import itertools
 import os
 import sys
+from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
@@ -22,14 +23,15 @@ from brain.engine.track_worlds import random_track
 from brain.pretrain.session import pretrain
 from brain.tasks import run_settings
 from hw.support.settings import Settings
+from hw.support.tables import csv_text
 from robot.open import open_robot
 
 PD_STEP_S, DRIVE_S = 0.02, 60.0
 # A bare script takes 2 ms from a reading to its first write. Each sysfs call is charged apart, for both.
 SCRIPT_COSTS = {"thinking_s": 0.002, "learning_s": 0.0}
-BRICK_COSTS = {"thinking_s": 0.028, "learning_s": 0.04}  # from benchmarks.step_cost
-WITHOUT_COSTS = {"step_s": 0.03, "speed": 400, "thinking_s": 0.006}
-TUNING_SEEDS, FIRST_FRESH_SEED = range(1000, 1008), 7000
+BRICK_COSTS = {"thinking_s": 0.027, "learning_s": 0.037}  # from benchmarks.step_cost, less the sysfs calls
+TUNING_SEEDS, FIRST_FRESH_SEED, TABLES = range(1000, 1008), 8000, 4
+STRAIGHT_TURNS = 0, 35, 70, 110, 170, 170, 240  # by the size of the drift
 
 
 class Gains(NamedTuple):
@@ -70,18 +72,28 @@ def tuned_gains(top_mm_s: float) -> Gains:
     return max(zip(on_all_cores(_tuning_speed, grid), grid))[1]
 
 
-def racer_drive(from_s: float, changes: Settings, world: Settings) -> Lap:
-    trial, places = driven({**world, "steps": 10**6, **changes}, from_s + DRIVE_S)
+def racer_drive(from_s: float, world: Settings) -> Lap:
+    trial, places = driven({**world, "steps": 10**6}, from_s + DRIVE_S)
     speed = speed_along_tape(trial.settings["arena"], *places[:, ::2], from_s, from_s + DRIVE_S)
     return Lap(speed, trial.scores()["endings"], trial.scores()["calls_for_help"])
 
 
-def table(name: str, changes: Settings) -> Settings:
-    folder, _, _ = pretrain(run_settings({"task": "racer", "seed": 1, **changes}), None, name, 1)
-    return {**changes, "policy": os.path.abspath(folder)}
+def pretrained(task: str) -> list[str]:
+    settings = [run_settings({"task": task, "seed": seed}) for seed in range(TABLES)]
+    return [os.path.abspath(pretrain(each, None, None, os.cpu_count() or 1)[0]) for each in settings]
 
 
-def main(runs: str = "16") -> None:
+def straight_table() -> str:
+    """Written by hand: `racer` turns in proportion to the drift."""
+    actions, rows = run_settings({"task": "racer"}).description["actions"], []
+    for drift in range(-6, 7):
+        best = f"{'left' if drift > 0 else 'right'} {STRAIGHT_TURNS[abs(drift)]}" if drift else "forward"
+        rows.append([f"drift {drift}", *[int(action == best) for action in actions]])
+    Path("straight.csv").write_text(csv_text([["state", *actions], *rows]), encoding="utf-8")
+    return os.path.abspath("straight.csv")
+
+
+def main(runs: str = "32") -> None:
     worlds = [world_of(FIRST_FRESH_SEED + run) for run in range(int(runs))]
     laps_mm = np.array([lap_mm(world["arena"]) for world in worlds])
     print("Mean mm/s on random, twisty and all tracks; the least; laps, losses of the line, and calls for help")
@@ -93,15 +105,18 @@ def main(runs: str = "16") -> None:
         print(name, *[f"{each:.0f}" for each in (*figures, *counts)], sep="  ", flush=True)
 
     with scratch():
-        usual, quick = {**table("usual", {}), **BRICK_COSTS}, {**table("quick", WITHOUT_COSTS), **SCRIPT_COSTS}
-        for name, from_s, changes in [
-            ("racer, frozen", 0, {**usual, "frozen": True}),
-            ("racer, frozen, third minute", 120, {**usual, "frozen": True}),
-            ("racer, learning on, third minute", 120, usual),
-            ("racer at 30 ms and 400 mm/s, with a script's costs", 0, {**quick, "frozen": True}),
-            ("line, frozen", 0, {**table("line", {"task": "line"}), "frozen": True}),
+        tables, straight, frozen = pretrained("racer"), [straight_table()], {**BRICK_COSTS, "frozen": True}
+        for name, from_s, policies, changes in [
+            ("racer, frozen", 0, tables, frozen),
+            ("racer, frozen, third minute", 120, tables, frozen),
+            ("racer, learning on, third minute", 120, tables, BRICK_COSTS),
+            ("racer, a straight table", 0, straight, frozen),
+            ("The same with a script's costs", 0, straight, {**frozen, **SCRIPT_COSTS}),
+            ("line, frozen", 0, pretrained("line"), {"task": "line", "frozen": True}),
         ]:
-            show(name, on_all_cores(functools.partial(racer_drive, from_s, changes), worlds), from_s + DRIVE_S)
+            # Each table gets both kinds of track, and both floors.
+            cases = [{**world, **changes, "policy": policies[n // 4 % len(policies)]} for n, world in enumerate(worlds)]
+            show(name, on_all_cores(functools.partial(racer_drive, from_s), cases), from_s + DRIVE_S)
     for top_mm_s in (300.0, 400.0):
         gains = tuned_gains(top_mm_s)
         show(f"PD, {gains}", on_all_cores(functools.partial(pd_drive, gains), worlds))

@@ -3,41 +3,37 @@
 SPEED = 300
 STEP_S = 0.07
 LOST_MM = 320  # of driving or turning on the bare floor. Much more, and it would find the tape facing backwards
-LOST_POINTS = -30
+LOST_POINTS = -60
 LAP_MM = 754  # one wheel rolls this much farther than the other in a lap: 2 pi times the distance between them
 LEARNER = "q"
-ALPHA = 0.02
-GAMMA = 0.8
-INITIAL_Q = 5.0
+ALPHA = 0.01
 EPSILON_START = 0.0
 ARENA = "oval"
-
 STATES = [f"drift {drift}" for drift in range(-6, 7)]  # how far it is about to get to the right of the edge
 TURNS = [240, 170, 110, 70, 35, 0, -35, -70, -110, -170, -240]  # to the left. The outer wheel keeps its full speed
 NAMES = [f"left {turn}" if turn > 0 else f"right {-turn}" if turn else "forward" for turn in TURNS]
 ACTIONS = [(name, SPEED - abs(turn) - turn, SPEED - abs(turn) + turn) for name, turn in zip(NAMES, TURNS)]
-RECOVERY_MOVES = [("spin right", 60, -60)]
-MEMORY = {"black": 100, "white": 1, "shade": 0, "bend": 0, "off_edge": 0, "floor_mm": 0}
-MEMORY.update({"mm": 0, "seconds": 0, "clock": 0, "turned_mm": 0, "speed": 0, "laps": 0})
+RECOVERY_MOVES = [("spin", 60, -60)]
+MEMORY = {"black": 100, "white": 1, "off": 0, "bend": 0, "floor_mm": 0}  # for driving, and then for the scores
+MEMORY.update({"mm": 0, "turned_mm": 0, "seconds": 0, "clock": 0, "speed": 0, "laps": 0})
 SCORES = {"millimetres_a_second": "more", "laps": "more", "endings": "fewer"}
 
 
 def state(step):
-    memory = step.memory
-    count_travel(step)
-    memory["white"] = max(memory["white"] - 0.01, step.light_percent - 2, 1)  # less the noise; it slowly forgets
+    memory, turned_mm, clock = step.memory, step.right_mm - step.left_mm, step.time_s or 0
+    memory["seconds"] += clock - memory["clock"] if 0 < clock - memory["clock"] < 1 else STEP_S  # but not a pause
+    memory["clock"] = clock
+    memory["mm"] += (step.left_mm + step.right_mm) / 2
+    memory["turned_mm"] += turned_mm
+    memory["white"] = max(memory["white"] - 0.01, step.light_percent - 2, 1)  # the brightest lately, less noise
     memory["black"] = min(memory["black"] + 0.01, step.light_percent + 2, 0.6 * memory["white"])
     shade = max(-1, min(1, 2 * (step.light_percent - memory["black"]) / (memory["white"] - memory["black"]) - 1))
-    if step.number == 0:
-        memory["shade"], memory["bend"], memory["floor_mm"] = shade, 0, 0
-    moved_mm = max(step.left_mm, step.right_mm, abs(step.left_mm - step.right_mm))
-    memory["floor_mm"] = memory["floor_mm"] + moved_mm if shade > 0.6 else 0
-    last, memory["shade"] = memory["shade"], shade  # -1 on the tape, and 1 on the floor
-    memory["off_edge"] = min(3, memory["off_edge"] + 1) if shade * last > 0.4 else 0
-    memory["bend"] += 0.3 * ((step.right_mm - step.left_mm) / (2 * STEP_S) - memory["bend"])
-    seen = shade * (2.4 + 0.55 * memory["off_edge"]) + 2.75 * (shade - last)
-    steered = TURNS[NAMES.index(step.action)] if step.number > 0 else 0  # the wheels have yet to do most of that
-    return max(0, min(12, round(6 + seen + memory["bend"] / 50 - steered / 73)))
+    moved_mm = max(step.left_mm, step.right_mm, abs(turned_mm))
+    memory["floor_mm"] = memory["floor_mm"] + moved_mm if shade > 0.6 and step.number else 0
+    was_off, memory["off"] = memory["off"], shade + shade**3  # off the edge: from -2 on the tape to 2 on the floor
+    memory["bend"] += 0.65 * (turned_mm / (2 * STEP_S) - memory["bend"])  # how it has been turning
+    steered = TURNS[NAMES.index(step.action)] if step.number else 0  # the wheels have yet to do most of this
+    return max(0, min(12, round(5.9 + 2.65 * memory["off"] - 1.45 * was_off + memory["bend"] / 28 - steered / 48)))
 
 
 def ended(step):
@@ -49,30 +45,16 @@ def reward(step):
 
 
 def recover(step):
-    """It backs along its own path until it sees the tape, and then turns to the edge."""
-    count_travel(step)
-    if 2 * step.light_percent < step.memory["black"] + step.memory["white"]:
-        step.memory["floor_mm"] = 0
-        return "spin right"
-    return "done" if step.memory["floor_mm"] == 0 else "retrace" if step.number < 70 else "help"
-
-
-def count_travel(step):
-    """A pause does not count."""
-    before, step.memory["clock"] = step.memory["clock"], step.time_s or 0
-    if step.number > 0:
-        step.memory["seconds"] += step.time_s - before if before < step.memory["clock"] < before + 1 else STEP_S
-        step.memory["mm"] += (step.left_mm + step.right_mm) / 2
-        step.memory["turned_mm"] += step.right_mm - step.left_mm
+    was_dark = step.memory["off"] < 0  # it backs along its own path until it sees the tape, and spins to the edge
+    state(step)
+    return "spin" if step.memory["off"] < 0 else "done" if was_dark else "retrace" if step.number < 70 else "help"
 
 
 def millimetres_a_second(step):
-    """Scores are added up, so these two give what has changed."""
     before, step.memory["speed"] = step.memory["speed"], round(step.memory["mm"] / step.memory["seconds"])
-    return step.memory["speed"] - before
+    return step.memory["speed"] - before  # only what has changed, since scores are added up
 
 
 def laps(step):
-    """A lap is a whole turn, so one the wrong way round takes one away."""
     before, step.memory["laps"] = step.memory["laps"], int(abs(step.memory["turned_mm"]) / LAP_MM)
-    return step.memory["laps"] - before
+    return step.memory["laps"] - before  # a lap is a whole turn, so one the wrong way round takes one away

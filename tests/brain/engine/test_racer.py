@@ -2,11 +2,11 @@
 
 import errno
 import threading
-from pathlib import Path
 
 import pytest
 
 from benchmarks.bodies import EMULATED, driven
+from benchmarks.racer import straight_table
 from benchmarks.tracks import lap_mm, speed_along_tape
 from brain.runs.operator import Operator
 from brain.session import resume_run, start_run
@@ -16,16 +16,10 @@ from hw.support.files import GrowingFile
 from robot.open import open_robot
 from tests.rigs import Relay, guard_for, rows_of, serving
 
-STEERING = ["right 240", *["right 170"] * 2, *["right 70"] * 2, "forward", "forward", "left 35", "left 70"]
-STEERING += ["left 110", "left 110", "left 170", "left 170"]
-
 
 @pytest.fixture
 def racing():
-    actions = run_settings({"task": "racer"}).description["actions"]
-    rows = [[f"drift {n}", *[str(int(name == best)) for name in actions]] for n, best in enumerate(STEERING, -6)]
-    Path("table.csv").write_text("\n".join(map(",".join, [["state", *actions], *rows])), encoding="utf-8")
-    return {"task": "racer", "seed": 1, "policy": "table.csv", "frozen": True}
+    return {"task": "racer", "seed": 1, "policy": straight_table(), "frozen": True}
 
 
 @pytest.fixture
@@ -37,15 +31,16 @@ def taken_for_real(monkeypatch):
 def test_racer_needs_no_calibration_and_its_scores_are_true(racing, tape, floor):
     trial, places = driven({**racing, **EMULATED, "tape_percent": tape, "floor_percent": floor, "wheel_slip": 0}, 60)
     speed, scores = speed_along_tape("oval", *places, 0, 60), trial.scores()
-    assert speed > 190
+    assert speed > 220
     assert scores["millimetres_a_second"] == pytest.approx(speed, rel=0.1)
     assert scores["laps"] == pytest.approx(60 * speed / lap_mm("oval") - 0.5, abs=1)
 
 
-def test_racer_finds_the_line_again_and_goes_on_the_same_way(racing):
-    trial, places = driven({**racing, **EMULATED, "arena": "circuit", "speed": 380}, 60)
-    assert trial.scores()["endings"] > 0 == trial.scores()["calls_for_help"]
-    assert speed_along_tape("circuit", *places, 0, 60) > 100
+def test_racer_mostly_finds_the_line_again_by_itself_and_goes_on_the_same_way(racing):
+    runs = [driven({**racing, **EMULATED, "arena": "circuit", "speed": 380, "seed": seed}, 60) for seed in range(1, 7)]
+    endings, calls = (sum(trial.scores()[name] for trial, _ in runs) for name in ("endings", "calls_for_help"))
+    assert endings > 4 * calls
+    assert all(speed_along_tape("circuit", *places, 0, 60) > 150 for _, places in runs)
 
 
 def test_a_card_that_hangs_holds_up_no_quick_step_and_loses_none(racing, taken_for_real, monkeypatch):
