@@ -72,7 +72,7 @@ def test_a_real_robot_that_goes_nowhere_stands_until_a_person_has_seen_to_it():
     )
     with serving(Guard(robot_settings({"backend": "ev3"}), device)) as address:
         outcome = start_run(
-            run_settings({"steps": 400, "learner": "onward.py"}, "ev3"), "run", address, operator=Person()
+            run_settings({"steps": 400, "learner": "onward.py", "seed": 1}, "ev3"), "run", address, operator=Person()
         )
     ((step, was_driven),) = asked_at
     assert not was_driven

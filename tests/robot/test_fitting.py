@@ -69,7 +69,7 @@ def test_added_senses_end_with_their_run():
     robot = driver(guard, GYRO)
     assert robot.read().gyro_deg == 0
     robot.release()
-    assert robot.reading_type(*robot.line.status()["reading"]).gyro_deg is None
+    assert robot.reading_type(*LocalLine(guard).status()["reading"]).gyro_deg is None
     driver(guard, GYRO).release()
     assert driver(guard, ()).read().gyro_deg is None
 

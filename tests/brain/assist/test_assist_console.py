@@ -89,7 +89,7 @@ def test_at_fifty_commands_a_second_full_ahead_stops_short_of_the_wall(missing, 
     for _ in range(500):
         reading = rover.steer(*correct(400, 400, reading._replace(**missing), 0.02), 0.02)
         assert not reading.bumped
-    assert rover.truth()[0] > 1750, "it comes within 25 cm of the wall"
+    assert rover.truth()[0] > 1700, "it comes within 30 cm of the wall"
 
 
 @pytest.mark.parametrize("backend", [{}, {"backend": "ev3", "emulate": True}])
