@@ -5,8 +5,8 @@ import sys
 import time
 
 TIMINGS = "commands sweep engine link brick classroom console gym shake plan rigid"
-LEARNING = "yardstick learning teaching pretraining bodies racer maze"
-OTHERS = "step_cost timing lego sensors slip verdicts motoman soak assist transfer"
+LEARNING = "racer bodies transfer yardstick learning teaching pretraining maze"
+OTHERS = "step_cost timing lego sensors slip verdicts motoman soak assist"
 
 if __name__ == "__main__":
     failed = []

@@ -47,6 +47,7 @@ COMMANDS = (
     ("rank mine.py --runs N", 10),
     ("plan --domain tiger --episodes N", 100),
     ("assist eval --world lander --episodes N", 20),
+    ("transfer gap --logs run-N", 2000),
     ("transfer record --world cutting --minutes N", 5),
     ("transfer gap --world cutting --logs transfer-record-N", 5),
     ("arena circuit", 0),
