@@ -101,9 +101,10 @@ def round_trips(step: Callable[[], Any]) -> int:
 
 
 @contextlib.contextmanager
-def both_steps(folder: Path, env: dict[str, str], round_trip_s: float) -> Iterator[list[Callable[[], Any]]]:
+def both_steps(
+    classic_env: dict[str, str], env: dict[str, str], round_trip_s: float
+) -> Iterator[list[Callable[[], Any]]]:
     with contextlib.ExitStack() as stack:
-        classic_env = with_whole_libraries(env, folder / "classic")
         classic = stack.enter_context(background(PYTHON35, "-c", CLASSIC_SERVER, env=classic_env))
         ours = stack.enter_context(served("--emulate", python=PYTHON35, env=env))
         addresses = [classic.stdout.readline().strip(), ours.address]
@@ -124,9 +125,10 @@ def with_whole_libraries(env: dict[str, str], folder: Path) -> dict[str, str]:
 def main() -> None:
     with scratch() as folder:
         env = brick_environment(folder)
+        classic_env = with_whole_libraries(env, folder / "classic")
         rows = [("", "Classic", "Tandem", "Ratio")]
         for label, round_trip_s, turns, steps_a_turn in CASES:
-            with both_steps(folder, env, round_trip_s) as steps:
+            with both_steps(classic_env, env, round_trip_s) as steps:
                 classic_s, ours_s = median_times(steps, turns, steps_a_turn)
                 trips = [round_trips(step) for step in steps]
             rows.append((label, f"{1000 * classic_s:.3g} ms", f"{1000 * ours_s:.3g} ms", f"{classic_s / ours_s:.1f}"))
