@@ -5,7 +5,7 @@ standard     Hallway and TagAvoid are from SARSOP's examples, and the small file
 continuous   With random roll-outs comcts never goes to the light first on detour, and earns -4.38 ± 0.42.
 splits       On two-step Tiger the best plan is worth 1.179 and the default's 1.17. The published form's is worth -1.95
              after five times the simulations, and 0.67 with the per-action test alone.
-speed        Simulations a second beside pomdp-py. The lead, 44 to 64 times, is that of compiled code over Python.
+speed        Simulations a second beside pomdp-py. The lead, 23 to 41 times, is that of compiled code over Python.
 dock         From random starts in pen. The planner's caution was chosen in 3D, on other seeds. Its Gaussian errors are
              not the simulator's kind of noise. In posts, IR sees too little to be sure within the 150 steps.
 """
