@@ -18,7 +18,6 @@ from brain.core.settings import RunSettings
 from brain.core.step import LEARNED, NO_STATE, Params, Parts, Run, StepRules, is_over, make_step, take_advice
 from brain.core.tallies import Tallies
 from brain.core.task import Task
-from brain.engine.model import Model
 from brain.engine.models import model_of
 from brain.engine.setup import Engine
 from brain.files.acceleration import Accelerated, compilable, with_rows
@@ -49,10 +48,10 @@ class Simulator(Accelerated[Simulated]):
     policy: Policy | None = None  # for an engine whose learner is a `follower`: the one to follow now
     table: QTable | None = None  # for a frozen engine: the one to drive by now
 
-    def __init__(self, engine: Engine, model: Model | None = None, job_steps: float = math.inf) -> None:
+    def __init__(self, engine: Engine, job_steps: float = math.inf) -> None:
         """`job_steps` says how many steps are to be made with its rules. With 0 it only ever interprets them."""
         self.engine, self.settings = engine, engine.settings
-        self.model = model or model_of(engine)
+        self.model = model_of(engine)
         self.make_world = self.model.world_maker(self.settings)
         self._first_run = engine.new_run(0)  # which each run is a copy of, since a policy's logs take long to learn
         engine.begin(self._first_run)
