@@ -22,7 +22,7 @@ from brain.runs.write_behind import WriteBehind
 from brain.store.migration import FORMAT, upgraded_snapshot
 from hw.support.cli import say
 from hw.support.errors import UserError
-from hw.support.files import GrowingFile, write_atomically, write_json
+from hw.support.files import GrowingFile, is_whole_line, write_atomically, write_json
 from hw.support.tables import csv_text, header_width
 from robot.client import Robot, Step
 
@@ -206,7 +206,7 @@ def _set_aside_rest(log: GrowingFile) -> None:
     with open(log.path, "rb") as file:
         header = file.readline()
         file.seek(log.size)
-        rows = [row for row in file if row.endswith(b"\n") and b"\0" not in row]
+        rows = list(filter(is_whole_line, file))
     if rows:
         path = os.path.splitext(log.path)[0] + "-dropped.csv"
         with open(path, "ab") as file:

@@ -167,6 +167,11 @@ def _user_folder(xdg_variable: str, windows_variable: str, on_mac: str, elsewher
     return os.path.join(os.path.expanduser(os.environ.get(xdg_variable) or usual), "tandem")
 
 
+def is_whole_line(line: bytes) -> bool:
+    """A power cut leaves a line without its end, or with zeros in it."""
+    return line.endswith(b"\n") and b"\0" not in line
+
+
 class GrowingFile:
     """A file that grows by whole entries: a write that fails part-way, as on a full disk, is taken back.
 
@@ -211,7 +216,7 @@ class GrowingFile:
         for line in text.encode().splitlines(True):
             written = self._file.readline()
             self._file.seek(self.size)
-            self.append(written if written.endswith(b"\n") and b"\0" not in written else line)
+            self.append(written if is_whole_line(written) else line)
 
     def trim(self) -> None:
         self._file.truncate(self.size)
